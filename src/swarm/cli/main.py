@@ -1,0 +1,30 @@
+"""The `swarm` command."""
+
+import sys
+
+import typer
+
+from swarm import __version__
+from swarm.cli import check
+from swarm.cli.options import err
+from swarm.errors import InputError
+
+app = typer.Typer(
+    help=f"swarm {__version__}: drones that share airspace by right-of-way rules.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.callback()(lambda: None)
+
+app.command()(check.check)
+
+
+def main() -> None:
+    """Run a command. Exit status: 0 fine, 1 it found a failure, 2 bad input."""
+    try:
+        app(prog_name="swarm")
+    except (InputError, OSError) as error:
+        err.print(f"error: {error}")
+        sys.exit(2)

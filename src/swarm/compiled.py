@@ -1,0 +1,41 @@
+"""The decorator for numba kernels, with a cache that is never stale."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("swarm"))
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on first use, and keep the machine code in the user's cache folder.
+
+    numba notices a change to a kernel's own file but not to the files that it calls into, so each
+    module gets a folder named after its own source and that of the kernels that it imports.
+    """
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_CACHE / _fingerprint(function.__module__))
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    module = sys.modules[name]
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for key, value in vars(module).items():
+        if hasattr(value, "py_func") and value.__module__ != name:
+            digest.update(_fingerprint(value.__module__).encode())
+        elif key.isupper() and isinstance(value, int | float):  # compiled in as constants
+            digest.update(repr(value).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,187 @@
+"""Reads YAML files into pydantic models, with errors that name the file, line and cause."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from swarm.errors import InputError
+
+MAX_BYTES = 16_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 2_000_000  # with every alias expanded
+
+Place = Sequence[str | int]
+
+
+class PlacedError(ValueError):
+    """Raised by a validator to blame a place below the model that it checks."""
+
+    def __init__(self, place: Place, cause: str) -> None:
+        super().__init__(cause)
+        self.place = tuple(place)
+
+
+class Document(BaseModel):
+    """Base of every file's schema: immutable, finite, and strict about its keys."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = cls.model_fields
+        for key in data:
+            if key not in known:
+                near = difflib.get_close_matches(str(key).lower(), known, n=1)
+                hint = f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}"
+                raise PlacedError([str(key)], f"unknown key; {hint}")
+        return {key: value for key, value in data.items() if value is not None}
+
+
+D = TypeVar("D", bound=Document)
+
+
+class _Loader(yaml.CSafeLoader):
+    """Leaves scalars as text for the schema to convert: `no` is a name and `010` is ten."""
+
+
+def _text(_: object, node: yaml.ScalarNode) -> str:
+    return str(node.value).replace(".inf", "inf").replace(".nan", "nan")
+
+
+for _tag in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _text)
+
+
+def load(path: Path, schema: type[D]) -> D:
+    """Read and validate the YAML file at `path`."""
+    return parse(read_bytes(path), schema, str(path))
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """The content of a file of at most `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(content) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit // 1_000_000} MB")
+    return content
+
+
+def parse(content: bytes | str, schema: type[D], source: str) -> D:
+    """Validate YAML text; `source` names it in errors."""
+    data, root = _compose(content, source)
+    return validate(data, schema, source, root)
+
+
+def top_keys(path: Path) -> set[str]:
+    """The keys at the top of a YAML file, which tell what kind of file it is."""
+    return set(_compose(read_bytes(path), str(path))[0])
+
+
+def validate(data: Any, schema: type[D], source: str, root: yaml.Node | None = None) -> D:
+    """Validate plain data, and turn its first fault into an `InputError`."""
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors(include_url=False)[0]
+        raised = fault.get("ctx", {}).get("error")
+        place = (*fault["loc"], *getattr(raised, "place", ()))
+        cause = str(raised or fault["msg"][0].lower() + fault["msg"][1:])
+        if not raised and isinstance(fault["input"], str):
+            cause += f", not {fault['input'][:40]!r}"
+        line = f":{_line(root, place)}" if root else ""
+        where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
+        raise InputError(": ".join(filter(None, [source + line, where, cause]))) from None
+
+
+def dump(document: Document, defaults: bool = False) -> str:
+    """YAML text that `parse` reads back as the same document; `defaults` spells those out too."""
+    data = document.model_dump(exclude_none=True, exclude_unset=not defaults)
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=120)
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _compose(content: bytes | str, source: str) -> tuple[dict[str, Any], yaml.Node]:
+    try:
+        _check_depth(content)
+        loader = _Loader(content)
+        root = loader.get_single_node()
+        if not isinstance(root, yaml.MappingNode):
+            raise InputError(f"{source}:1: expected lines of 'key: value'")
+        _check_keys(root)
+        return loader.construct_document(root), root
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = " (indent with spaces, not tabs)" if "cannot start any" in str(error.problem) else ""
+        raise InputError(f"{source}:{line}: {error.problem}{hint}") from None
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"{source}: byte {error.position}: not text; save it as UTF-8") from None
+
+
+def _check_depth(content: bytes | str) -> None:
+    depth = 0
+    for event in yaml.parse(content, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise _refusal(f"nested more than {MAX_DEPTH} deep", event)
+
+
+def _check_keys(root: yaml.Node) -> None:
+    pending, count = [root], 0
+    while pending:
+        node = pending.pop()
+        if isinstance(node, yaml.ScalarNode):
+            continue
+        count += len(node.value)
+        if count > MAX_VALUES:
+            raise _refusal(f"more than {MAX_VALUES:,} values", node)
+        if isinstance(node, yaml.SequenceNode):
+            pending += node.value
+            continue
+        seen = set()
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _refusal("a key must be plain text", key)
+            if key.value in seen:
+                raise _refusal(f"'{key.value}' is given twice", key)
+            seen.add(key.value)
+            pending.append(value)
+
+
+def _refusal(problem: str, at: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
+
+
+def _line(node: yaml.Node, place: Place) -> int:
+    """The line of the deepest part of `place` that the file has."""
+    line = node.start_mark.line
+    for step in place:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == step:
+                    node, line = value, key.start_mark.line
+                    break
+        elif isinstance(node, yaml.SequenceNode) and step in range(len(node.value)):
+            node = node.value[step]
+            line = node.start_mark.line
+    return line + 1

@@ -1,0 +1,1 @@
+"""The vehicle, the obstacles and the scenario file."""

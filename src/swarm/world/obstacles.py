@@ -1,0 +1,96 @@
+"""Exact obstacle geometry, and the occupancy grid that pilots are given in its place."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from swarm.documents import PlacedError
+from swarm.world.records import Array
+from swarm.world.schema import Obstacle
+
+CELLS_PER_RADIUS = 6
+RASTER_CELLS = 4_000_000  # a raster that would have more is made coarser
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """An occupancy grid: `occupied[row, column]`, with rows along +y from the corner (x, y)."""
+
+    occupied: Array
+    resolution: float
+    x: float
+    y: float
+
+
+class Shapes:
+    """Obstacles as shapely cores (a point or a polygon), each swollen by a radius."""
+
+    def __init__(self, obstacles: Sequence[Obstacle]) -> None:
+        self.cores = np.array([_core(obstacle) for obstacle in obstacles], dtype=object)
+        self.radii = np.array([obstacle.radius or 0.0 for obstacle in obstacles])
+        self.tops = np.array([obstacle.top for obstacle in obstacles])
+        for index in np.flatnonzero(~shapely.is_valid(self.cores)):
+            cause = f"not a simple polygon: {shapely.is_valid_reason(self.cores[index])}"
+            raise PlacedError(["obstacles", int(index), "polygon"], cause)
+        self.boxes = shapely.bounds(self.cores) + np.outer(self.radii, [-1, -1, 1, 1])
+        self._tree = shapely.STRtree(shapely.box(*self.boxes.T))
+
+    def touched(self, centers: Array, radii: Array) -> Array:
+        """For each sphere, the index of an obstacle that it touches, or -1."""
+        points = shapely.points(centers[:, :2])
+        sphere, near = self._tree.query(points, "dwithin", radii)
+        aside = np.maximum(shapely.distance(points[sphere], self.cores[near]) - self.radii[near], 0)
+        above = np.maximum(centers[sphere, 2] - self.tops[near], 0)
+        hit = np.hypot(aside, above) <= radii[sphere]
+        found = np.full(len(centers), -1)
+        found[sphere[hit]] = near[hit]
+        return found
+
+
+def _core(obstacle: Obstacle) -> shapely.Geometry:
+    return shapely.Polygon(obstacle.polygon) if obstacle.polygon else shapely.Point(obstacle.center)
+
+
+@lru_cache(maxsize=16)
+def shapes(obstacles: tuple[Obstacle, ...]) -> Shapes:
+    """The geometry of `obstacles`, which the seeds of a scenario share."""
+    return Shapes(obstacles)
+
+
+@lru_cache(maxsize=16)
+def rasterize(obstacles: tuple[Obstacle, ...], radius: float, floor: float) -> Grid | None:
+    """Mark every cell touched by an obstacle that rises above `floor`; None if there is none.
+
+    The cells are sized for a drone of `radius`.
+    """
+    tall = tuple(obstacle for obstacle in obstacles if obstacle.top >= floor)
+    if not tall:
+        return None
+    found = shapes(tall)
+    low, high = found.boxes[:, :2].min(axis=0), found.boxes[:, 2:].max(axis=0)
+    fine = max(radius / CELLS_PER_RADIUS, math.sqrt((high - low).prod() / RASTER_CELLS))
+    cell = float(np.float32(max(fine, (high - low).max() / 20_000)))  # as a ROS map carries it
+    columns, rows = np.ceil((high - low) / cell).astype(int)
+    occupied = np.zeros((rows, columns), dtype=bool)
+    for core, swell, box in zip(found.cores, found.radii, found.boxes, strict=True):
+        (c0, r0), (c1, r1) = np.floor((box[:2] - low) / cell), np.ceil((box[2:] - low) / cell)
+        window = occupied[int(r0) : int(r1), int(c0) : int(c1)]
+        xs = low[0] + (c0 + 0.5 + np.arange(window.shape[1])) * cell
+        ys = low[1] + (r0 + 0.5 + np.arange(window.shape[0]))[:, None] * cell
+        window |= _touched_cells(core, swell, xs, ys, cell / 2)
+    return Grid(occupied, cell, float(low[0]), float(low[1]))
+
+
+def _touched_cells(
+    core: shapely.Geometry, swell: float, xs: Array, ys: Array, half: float
+) -> Array:
+    if swell:
+        gaps = (np.maximum(abs(at - to) - half, 0) for at, to in ((xs, core.x), (ys, core.y)))
+        return np.asarray(np.hypot(*gaps) < swell)
+    # A cell touches a polygon when its center is within half a diagonal of it.
+    swollen = core.buffer(half * math.sqrt(2), join_style="mitre", mitre_limit=2)
+    return np.asarray(shapely.intersects_xy(swollen, xs, ys))

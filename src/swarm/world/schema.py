@@ -1,0 +1,187 @@
+"""The parts of a scenario file."""
+
+import math
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, model_validator
+
+from swarm.documents import Document, PlacedError
+
+MAX_COORDINATE = 1e6  # m
+MAX_VERTICES = 10_000  # of one polygon
+
+
+def _ros_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,62}", name):
+        raise ValueError(
+            f"{name[:40]!r} cannot name a ROS namespace: "
+            "start with a letter, then use letters, digits and single underscores"
+        )
+    return name
+
+
+def _ascending(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] >= span[1]:
+        raise ValueError(f"give the lower end first, not [{span[0]:g}, {span[1]:g}]")
+    return span
+
+
+Name = Annotated[str, AfterValidator(_ros_name)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Length = Annotated[float, Field(gt=0, le=MAX_COORDINATE)]
+Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+Point = tuple[Coordinate, Coordinate]
+Position = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
+Span = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ascending)]
+
+
+class Vehicle(Document):
+    """A sphere whose velocity moves toward its command within these limits."""
+
+    radius: float = Field(1.5, ge=0.01, le=100)
+    """m"""
+    max_speed: float = Field(15.0, ge=0.05, le=200)
+    """m/s"""
+    max_accel: float = Field(5.0, ge=0.05, allow_inf_nan=True)
+    """m/s², turns included; `.inf` changes velocity at once."""
+    max_yaw_rate: float = Field(1.0, gt=0, le=100)
+    """rad/s"""
+
+    def overridden(self, other: "Vehicle | None") -> "Vehicle":
+        """This vehicle, with the limits that `other` states in their place."""
+        return self.model_copy(update=other.model_dump(exclude_unset=True)) if other else self
+
+
+class Bounds(Document):
+    """The geofence, which each drone's center must stay within."""
+
+    x: Span
+    y: Span
+    z: Span | None = None
+
+    def spans(self) -> tuple[tuple[float, float], ...]:
+        """The limits in x, y and z; infinite where there are none."""
+        return self.x, self.y, self.z or (-math.inf, math.inf)
+
+
+class Obstacle(Document):
+    """An upright cylinder (`center`, `radius`) or prism (`polygon`) that stands on the ground."""
+
+    center: Point | None = None
+    radius: Length | None = None
+    polygon: tuple[Point, ...] | None = Field(None, min_length=3, max_length=MAX_VERTICES)
+    height: Length | None = None
+    """m; without one, no drone can fly over it."""
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> "Obstacle":
+        given = (self.center is not None, self.radius is not None, self.polygon is not None)
+        if given not in ((True, True, False), (False, False, True)):
+            raise ValueError("give either center and radius, or polygon")
+        return self
+
+    @property
+    def top(self) -> float:
+        """The height, infinite where none is given."""
+        return self.height or math.inf
+
+
+class Blackout(Document):
+    """A time in which one drone's radio neither sends nor receives."""
+
+    drone: Name
+    start: Seconds = Field(ge=0.1)
+    duration: Seconds | None = None
+    """s; without one, the radio stays dead."""
+
+
+class Link(Document):
+    """The radio between drones. Each receiver's faults are independent of the others'."""
+
+    delay: float = Field(0.0, ge=0, le=5)
+    """s"""
+    jitter: float = Field(0.0, ge=0, le=5)
+    """s; each message is later by a uniform share of this."""
+    loss: float = Field(0.0, ge=0, le=1)
+    """The fraction of messages lost."""
+    range: Length | None = None
+    """m"""
+    blackouts: tuple[Blackout, ...] = ()
+
+
+class Faults(Document):
+    """How the simulated vehicles and their position sensors fall short of the ideal."""
+
+    position_noise: Extent = 0.0
+    """m; the largest horizontal error that is drawn anew on each tick."""
+    position_bias: Extent = 0.0
+    """m; the largest horizontal error that drifts slowly."""
+    wind: Point = (0.0, 0.0)
+    """m/s; the drift that the autopilot leaves uncorrected."""
+    gust: Extent = 0.0
+    """m/s; the largest further drift, which changes over seconds."""
+    lag: float = Field(0.0, ge=0, le=5)
+    """s; the time constant of the response to a velocity command."""
+
+
+class Safety(Document):
+    """What the safety filter assumes. A bound left out follows from `link` and `faults`."""
+
+    filter: bool = True
+    """False flies the pilot's commands unchecked."""
+    delay: Seconds | None = None
+    """s; the longest that a message takes."""
+    silence: Seconds | None = None
+    """s; the greatest age that the newest message from a working radio reaches."""
+    position_error: Extent | None = None
+    """m; how far a drone may be from where it believes it is."""
+    tracking_error: Extent | None = None
+    """m; how far a vehicle strays from the motion that was commanded."""
+    lag: Seconds | None = None
+    """s; the response time that commands make up for."""
+
+
+class Randomize(Document):
+    """How far each seed may move the drones from where the file puts them."""
+
+    start: Extent = 0.0
+    """m, anywhere in a disc."""
+    goal: Extent = 0.0
+    """m, anywhere in a disc."""
+
+
+class Region(Document):
+    """The asymmetric conflict region, in radii of its drone."""
+
+    delta1: float = Field(1.5, gt=0, le=20)
+    """Its reach on the side where others pass lawfully."""
+    delta2: float = Field(3.0, gt=0, le=20)
+    """Its reach on the other side."""
+    h: float = 0.5
+    """How far its longest chord lies toward the lawful side."""
+    epsilon: float = Field(1e-6, ge=0)
+    """The overlap, in radii squared, above which two regions conflict."""
+
+    @model_validator(mode="after")
+    def _convex(self) -> "Region":
+        if not -self.delta2 < self.h < self.delta1:
+            raise PlacedError(["h"], "must lie between -delta2 and delta1")
+        return self
+
+
+class Drone(Document):
+    """One free drone."""
+
+    name: Name
+    start: Position
+    goal: Position
+    waypoints: tuple[Point, ...] = Field((), max_length=1000)
+    """Points to fly through, in order, before the goal."""
+    vehicle: Vehicle | None = None
+    """Limits that differ from the scenario's."""
+    intruder: bool = False
+    """True flies its waypoints straight, and yields to nobody."""
+    freeze_at: Seconds | None = None
+    """s; the time at which it stops dead and answers no more commands."""
