@@ -1,6 +1,8 @@
 """Options and consoles that several commands share."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,8 +19,24 @@ Model = Annotated[Path | None, typer.Option(help="An ONNX policy in place of the
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Tracks = Annotated[Path | None, typer.Option(help="Write every drone's track to this CSV file.")]
 Report = Annotated[Path | None, typer.Option(help="Write a report to this HTML file.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=1024, help="Local processes; one a core by default.")
+]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+]
 
 
 def print_json(result: dict[str, Any]) -> None:
     """Write `result` to stdout as strict JSON."""
     print(json.dumps(result, allow_nan=False))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield `update(done, total)`, which draws a bar on stderr if that is a terminal."""
+    from rich.progress import Progress
+
+    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

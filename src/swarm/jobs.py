@@ -1,0 +1,202 @@
+"""Runs many seeded jobs on local processes or a Dask cluster, and resumes where it stopped."""
+
+import hashlib
+import json
+import os
+import signal
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, as_completed, wait
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import loky
+from pydantic_core import to_jsonable_python
+
+from swarm import __version__
+from swarm.errors import InputError
+from swarm.outputs import replacing
+
+FORMAT = 1  # of a kept result
+MAX_ATTEMPTS = 3  # for a job whose worker dies
+CONNECT_TIMEOUT = 10  # s
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+J = TypeVar("J")
+R = TypeVar("R")
+Finished = Generator[tuple[int, R], None, None]  # a job's index and result, in any order
+
+
+def run_jobs(
+    function: Callable[[J], R],
+    jobs: Sequence[J],
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    folder: Path | None = None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+) -> list[R]:
+    """`[function(job) for job in jobs]`, where each job is picklable and holds its own seed.
+
+    `workers` local processes share the work (one a core by default; a single one is this process),
+    or else the Dask scheduler at the address `cluster` does. A job whose worker dies is run again.
+    An exception in a job, or Ctrl-C, ends the local workers and is raised here.
+
+    With `folder`, each result is kept there as it arrives and its job is skipped from then on.
+    Results then come back as JSON data. A job is known by its content and the function's name, so
+    one that reads a file should hold a digest of that file.
+
+    `progress(done, total)` is called at the start and after each job.
+    """
+    if workers is not None and workers < 1:
+        raise InputError(f"workers: must be at least 1, not {workers}")
+    store = _Store(folder, function, jobs) if folder else None
+    results: dict[int, R] = store.load() if store else {}
+    pending = {index: job for index, job in enumerate(jobs) if index not in results}
+    progress(len(results), len(jobs))
+    with closing(_finish(function, pending, workers, cluster)) as finished:
+        for index, result in finished:
+            results[index] = store.keep(index, result) if store else result
+            progress(len(results), len(jobs))
+    return [results[index] for index in range(len(jobs))]
+
+
+def _finish(
+    function: Callable[[J], R], jobs: dict[int, J], workers: int | None, cluster: str | None
+) -> Finished[R]:
+    if cluster and jobs:
+        return _on_cluster(function, jobs, cluster)
+    workers = min(workers or loky.cpu_count(), len(jobs))
+    if workers > 1:
+        return _on_processes(function, jobs, workers)
+    return ((index, function(job)) for index, job in jobs.items())
+
+
+def _on_processes(function: Callable[[J], R], jobs: dict[int, J], workers: int) -> Finished[R]:
+    """Each worker is a pool of its own, so that its death costs only the job that it held."""
+    pools = [_new_pool() for _ in range(workers)]
+    idle, waiting = list(range(workers)), deque(jobs)
+    running: dict[Future[R], tuple[int, int]] = {}
+    deaths: Counter[int] = Counter()
+    try:
+        while waiting or running:
+            while waiting and idle:
+                slot, index = idle.pop(), waiting.popleft()
+                running[_submit(pools[slot], function, jobs[index])] = slot, index
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                slot, index = running.pop(future)
+                idle.append(slot)
+                if not isinstance(future.exception(), loky.process_executor.TerminatedWorkerError):
+                    yield index, future.result()
+                    continue
+                deaths[index] += 1
+                if deaths[index] == MAX_ATTEMPTS:
+                    raise _deadly(index)
+                pools[slot].shutdown(kill_workers=True)
+                pools[slot] = _new_pool()
+                waiting.appendleft(index)
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+
+
+def _new_pool() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=[os.getpid()], env=ONE_THREAD)
+
+
+def _submit(pool: loky.ProcessPoolExecutor, function: Callable[[J], R], job: J) -> Future[R]:
+    """A worker that died while idle is reported like one that died at work."""
+    try:
+        return pool.submit(function, job)
+    except loky.BrokenProcessPool as error:
+        failed: Future[R] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _serve(parent: int) -> None:
+    """Make this worker leave Ctrl-C to its parent, and never outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _deadly(index: int) -> ChildProcessError:
+    return ChildProcessError(f"job {index + 1} keeps killing its worker; is memory short?")
+
+
+def _on_cluster(function: Callable[[J], R], jobs: dict[int, J], address: str) -> Finished[R]:
+    """The scheduler itself gives the jobs of a dead worker to another."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("a cluster needs Dask: pip install distributed") from None
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler there: {error}") from None
+    with client:
+        executor = client.get_executor(pure=False)
+        # Bound in a partial, because Dask would look inside a bare job and rebuild it.
+        indices = {executor.submit(partial(function, job)): index for index, job in jobs.items()}
+        for future in as_completed(indices):
+            if future.cancelled():
+                raise ConnectionError(f"{address}: the scheduler stopped or dropped the jobs")
+            if isinstance(future.exception(), KilledWorker):
+                raise _deadly(indices[future])
+            yield indices[future], future.result()
+
+
+class _Store:
+    """A folder with one JSON file for each finished job, named after what was asked."""
+
+    def __init__(self, folder: Path, function: Callable[..., Any], jobs: Sequence[Any]) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot hold results: {error.strerror}") from error
+        keys = (json.dumps(_plain([__version__, function, job]), sort_keys=True) for job in jobs)
+        self._paths = [folder / f"{hashlib.sha256(k.encode()).hexdigest()[:32]}.json" for k in keys]
+
+    def load(self) -> dict[int, Any]:
+        """The results kept so far, by job index. A missing or damaged one is computed again."""
+        results = {}
+        for index, path in enumerate(self._paths):
+            try:
+                kept = json.loads(path.read_bytes())
+                if kept["format"] == FORMAT:
+                    results[index] = kept["result"]
+            except (FileNotFoundError, ValueError, KeyError, TypeError):
+                continue
+        return results
+
+    def keep(self, index: int, result: Any) -> Any:
+        """Write `result`, and return it as a later run will read it."""
+        plain = _plain(result)
+        with replacing(self._paths[index]) as scratch:
+            scratch.write_text(json.dumps({"format": FORMAT, "result": plain}), encoding="utf-8")
+        return plain
+
+
+def _plain(value: Any) -> Any:
+    """`value` as JSON data; it may hold dataclasses, documents, paths, arrays and functions."""
+    return to_jsonable_python(value, bytes_mode="hex", fallback=_describe)
+
+
+def _describe(value: Any) -> Any:
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if callable(value):
+        return f"{value.__module__}.{value.__qualname__}"
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be kept as JSON")
