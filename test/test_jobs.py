@@ -1,3 +1,4 @@
+import importlib
 import os
 import signal
 import subprocess
@@ -141,6 +142,8 @@ def test_a_cluster_gives_the_same_results_and_survives_a_killed_worker(tmp_path)
         there = partial(run_jobs, cluster=cluster.scheduler_address)
         assert there(draw, DRAWS) == [draw(job) for job in DRAWS]
         assert there(partial(die_once, tmp_path), range(3)) == [0, 1, 4]
+        with pytest.raises(InputError, match=r"lacks some code.*absent_module"):
+            there(importlib.import_module, ["absent_module"])
     assert len(list(tmp_path.glob("1-*"))) == 2
 
 

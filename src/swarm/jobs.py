@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import pickle
 import signal
 import threading
 import time
@@ -10,10 +11,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, as_completed, wait
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cloudpickle
 import loky
 from pydantic_core import to_jsonable_python
 
@@ -146,14 +149,30 @@ def _on_cluster(function: Callable[[J], R], jobs: dict[int, J], address: str) ->
         raise InputError(f"{address}: no Dask scheduler there: {error}") from None
     with client:
         executor = client.get_executor(pure=False)
-        # Bound in a partial, because Dask would look inside a bare job and rebuild it.
-        indices = {executor.submit(partial(function, job)): index for index, job in jobs.items()}
+        indices = {
+            executor.submit(pickle.loads, cloudpickle.dumps(_Call(function, job))): index
+            for index, job in jobs.items()
+        }
         for future in as_completed(indices):
             if future.cancelled():
                 raise ConnectionError(f"{address}: the scheduler stopped or dropped the jobs")
             if isinstance(future.exception(), KilledWorker):
                 raise _deadly(indices[future])
+            if isinstance(future.exception(), ImportError):
+                raise InputError(f"{address}: a worker lacks some code: {future.exception()}")
             yield indices[future], future.result()
+
+
+@dataclass
+class _Call:
+    """Runs the job when unpickled, as a task. A Dask worker that cannot unpickle a task itself,
+    say for want of this package, would restart for ever and report nothing."""
+
+    function: Callable[[Any], Any]
+    job: Any
+
+    def __reduce__(self) -> tuple[Callable[[], Any], tuple[()]]:
+        return partial(self.function, self.job), ()
 
 
 class _Store:
