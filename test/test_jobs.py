@@ -66,15 +66,18 @@ def test_an_error_in_a_job_reaches_the_caller():
         run_jobs(lambda job: 1 / job, [1, 0], workers=2)
 
 
+ran, stop_at = [], []
+
+
+def logged(job):
+    if job.seed in stop_at:
+        raise KeyboardInterrupt
+    ran.append(job)
+    return {"draw": np.array(draw(job)), "gap": float("inf")}
+
+
 def test_a_restart_runs_only_what_is_missing_damaged_or_changed(tmp_path):
-    ran, stop_at = [], [3]
-
-    def logged(job):
-        if job.seed in stop_at:
-            raise KeyboardInterrupt
-        ran.append(job)
-        return {"draw": np.array(draw(job)), "gap": float("inf")}
-
+    ran[:], stop_at[:] = [], [3]
     resume = partial(run_jobs, logged, workers=1, folder=tmp_path)
     with pytest.raises(KeyboardInterrupt):
         resume(DRAWS)
@@ -93,6 +96,15 @@ def test_functions_and_bound_arguments_do_not_share_results(tmp_path):
         [243],
         [5],
     ]
+
+
+def test_a_function_with_hidden_arguments_cannot_keep_results(tmp_path):
+    def closure(job):
+        return tmp_path.name * job
+
+    for function in (closure, lambda job: job):
+        with pytest.raises(TypeError, match="use a partial"):
+            run_jobs(function, [1], folder=tmp_path)
 
 
 def alive(pid):

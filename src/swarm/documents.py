@@ -98,15 +98,21 @@ def validate(data: Any, schema: type[D], source: str, root: yaml.Node | None = N
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        fault = error.errors(include_url=False)[0]
-        raised = fault.get("ctx", {}).get("error")
-        place = (*fault["loc"], *getattr(raised, "place", ()))
-        cause = str(raised or fault["msg"][0].lower() + fault["msg"][1:])
-        if not raised and isinstance(fault["input"], str):
-            cause += f", not {fault['input'][:40]!r}"
+        place, cause = first_fault(error)
         line = f":{_line(root, place)}" if root else ""
         where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
         raise InputError(": ".join(filter(None, [source + line, where, cause]))) from None
+
+
+def first_fault(error: ValidationError) -> tuple[Place, str]:
+    """Where the first fault lies, and its cause in words."""
+    fault = error.errors(include_url=False)[0]
+    raised = fault.get("ctx", {}).get("error")
+    place = (*fault["loc"], *getattr(raised, "place", ()))
+    cause = str(raised or fault["msg"][0].lower() + fault["msg"][1:])
+    if not raised and isinstance(fault["input"], str):
+        cause += f", not {fault['input'][:40]!r}"
+    return place, cause
 
 
 def dump(document: Document, defaults: bool = False) -> str:

@@ -1,6 +1,7 @@
 """Runs many seeded jobs on local processes or a Dask cluster, and resumes where it stopped."""
 
 import hashlib
+import inspect
 import json
 import os
 import pickle
@@ -214,7 +215,11 @@ def _plain(value: Any) -> Any:
 def _describe(value: Any) -> Any:
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
-    if callable(value):
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
+    if inspect.isroutine(value) or inspect.isclass(value):
+        if value.__name__ == "<lambda>" or getattr(value, "__closure__", None):
+            raise TypeError(f"{value.__qualname__}: a name cannot identify it; use a partial")
         return f"{value.__module__}.{value.__qualname__}"
     if hasattr(value, "tolist"):
         return value.tolist()

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from swarm import __version__
-from swarm.cli import check
+from swarm.cli import check, migrate
 from swarm.cli.options import err
 from swarm.errors import InputError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.callback()(lambda: None)
 
 app.command()(check.check)
+app.command()(migrate.migrate)
 
 
 def main() -> None:
