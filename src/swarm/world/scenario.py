@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from swarm import documents, shipped
 from swarm.documents import Document, PlacedError
 from swarm.world.placement import Spots, check_placement
+from swarm.world.records import Array
 from swarm.world.schema import (
     Bounds,
     Coordinate,
@@ -56,6 +58,10 @@ class Airspace(Document):
     def side(self) -> float:
         """1 for keep-right traffic, and -1 for its mirror image."""
         return 1.0 if self.traffic_side == "right" else -1.0
+
+    def fence(self) -> Array:
+        """The bounds as rows of (low, high) for x, y and z; infinite where there are none."""
+        return np.array(self.bounds.spans() if self.bounds else [(-np.inf, np.inf)] * 3, float)
 
     @model_validator(mode="after")
     def _no_dead_zone(self) -> "Airspace":

@@ -1,0 +1,1 @@
+"""Turns what a drone knows into a velocity command. Knows nothing of ROS or the simulator."""

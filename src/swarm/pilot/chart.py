@@ -1,0 +1,110 @@
+"""A map as a field of distances to the nearest obstacle."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.errors import InputError
+from swarm.world.obstacles import Grid
+from swarm.world.records import Array, Record, record
+from swarm.world.vehicle import clamp, norm
+
+MAX_CELLS = 25_000_000
+SLACK = 1.02  # a path is sampled for this much more room than it needs, which bounds the samples
+FAR = 1e9  # m; the clearance where there is no map
+
+FRAME = record("x y cell", "columns rows")
+
+
+class Chart(NamedTuple):
+    """Squared distances, in cells, from each corner of the grid to the nearest occupied cell."""
+
+    frame: Record
+    field: Array
+
+
+OPEN_SKY = Chart(np.void((0.0, 0.0, 1.0, 0, 0), FRAME), np.zeros((2, 2), np.float32))
+
+
+@lru_cache(maxsize=4)
+def chart_of(grid: Grid | None) -> Chart:
+    """Measure a grid. All that lies outside it is free."""
+    if grid is None or not grid.occupied.any():
+        return OPEN_SKY
+    if grid.occupied.size > MAX_CELLS:
+        raise InputError(f"the map has {grid.occupied.size:,} cells; the limit is {MAX_CELLS:,}")
+    rows, columns = grid.occupied.shape
+    field = _squared_distances(np.ascontiguousarray(grid.occupied, bool))
+    return Chart(np.void((grid.x, grid.y, grid.resolution, columns, rows), FRAME), field)
+
+
+@kernel
+def clearance(frame: Record, field: Array, x: float, y: float) -> float:
+    """A tight lower bound, in m, on the distance from (x, y) to any occupied cell."""
+    if frame.columns == 0:
+        return FAR
+    u, v = (x - frame.x) / frame.cell, (y - frame.y) / frame.cell
+    inside_u, inside_v = clamp(u, 0.0, frame.columns - 1e-6), clamp(v, 0.0, frame.rows - 1e-6)
+    column, row = np.uint64(inside_u), np.uint64(inside_v)
+    right, up = column + np.uint64(1), row + np.uint64(1)
+    s, t = inside_u - column, inside_v - row
+    below = field[row, column] * (1 - s) + field[row, right] * s
+    above = field[up, column] * (1 - s) + field[up, right] * s
+    # A squared distance less x² + y² is concave, so this interpolation never exceeds it.
+    square = max(below * (1 - t) + above * t - s * (1 - s) - t * (1 - t), 0.0)
+    return frame.cell * math.sqrt(square + (u - inside_u) ** 2 + (v - inside_v) ** 2)
+
+
+@kernel
+def free_run(
+    frame: Record, field: Array, x: float, y: float, dx: float, dy: float, radius: float
+) -> float:
+    """The share of the move from (x, y) by (dx, dy) that a disc can make; 1 if it is all clear."""
+    length = max(norm(dx, dy, 0.0), 1e-12)
+    share = 0.0
+    while True:
+        room = clearance(frame, field, x + share * dx, y + share * dy)
+        if room < SLACK * radius:
+            return min(share, 0.999)
+        if share >= 1:
+            return 1.0
+        share = min(1.0, share + max(math.sqrt(room * room - radius * radius), 1e-3) / length)
+
+
+@kernel
+def _squared_distances(occupied: Array) -> Array:
+    """An exact distance transform: down the columns, then lower envelopes along the rows."""
+    rows, columns = occupied.shape
+    field = np.full((rows + 1, columns + 1), 1e6, np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            if occupied[row, column]:
+                field[row, column] = field[row, column + 1] = 0
+                field[row + 1, column] = field[row + 1, column + 1] = 0
+    for row in range(1, rows + 1):
+        for column in range(columns + 1):
+            field[row, column] = min(field[row, column], field[row - 1, column] + 1)
+    for row in range(rows - 1, -1, -1):
+        for column in range(columns + 1):
+            field[row, column] = min(field[row, column], field[row + 1, column] + 1)
+    apex, height = np.empty(columns + 1), np.empty(columns + 1)
+    begins = np.empty(columns + 1)
+    for row in range(rows + 1):
+        top = -1
+        for column in range(columns + 1):
+            own, start = np.float64(field[row, column]) ** 2, -math.inf
+            while top >= 0:
+                start = (own + column**2 - height[top] - apex[top] ** 2) / (2 * (column - apex[top]))
+                if start > begins[top]:
+                    break
+                top -= 1
+            top += 1
+            apex[top], height[top], begins[top] = column, own, start if top else -math.inf
+        for column in range(columns, -1, -1):
+            while begins[top] > column:
+                top -= 1
+            field[row, column] = height[top] + (column - apex[top]) ** 2
+    return field

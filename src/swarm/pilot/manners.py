@@ -1,0 +1,220 @@
+"""What a drone does besides following its route: arriving, making way, dodging and holding."""
+
+import math
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.pilot.records import NOTICE, Reason, Route
+from swarm.pilot.traffic import ENVELOPE, is_silent, widen
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+from swarm.world.vehicle import approach_speed, clamp, has_arrived, nearest_share, norm
+
+BLOCKED_AFTER = 1.5  # s without progress, after which a drone asks for room
+PUSH_AFTER = 4.0  # s, after which it leaves the way through to the filter
+PUSH_CYCLE = 8.0  # s; it takes turns with the policy, in case either is what is stuck
+DODGE_AHEAD = 5.0  # s; how early an intruder is dodged
+
+
+@kernel
+def update_phases(own: Array, nav: Array, settings: Record) -> None:
+    """Decide whether each drone is cruising, blocked, hovering, stranded or landed."""
+    for i in range(len(own)):
+        me, plan = own[i], nav[i]
+        if me.phase == Phase.LANDED:
+            continue
+        speed = norm(me.vx, me.vy, me.vz)
+        distance = norm(plan.leg_x - me.x, plan.leg_y - me.y, plan.leg_z - me.z)
+        error = settings.position_error + settings.tracking_error
+        tolerance = max(settings.tolerance - error, 0.3 * settings.tolerance)
+        settled = plan.remaining < 0.05 * tolerance and distance < settings.tolerance
+        there = has_arrived(distance, speed, me.max_accel, tolerance) or (settled and speed < REST_SPEED)
+        there = there and plan.last_leg
+        if there and settings.lands and speed < REST_SPEED and me.phase >= Phase.HOVER:
+            me.phase = Phase.LANDED.value
+        elif me.phase == Phase.UNYIELDING:
+            continue
+        elif there or (me.phase == Phase.HOVER and distance < tolerance + 8 * me.radius):
+            me.phase = Phase.HOVER.value
+        elif plan.route == Route.NONE:
+            me.phase = Phase.STRANDED.value
+        else:
+            _track_progress(me, plan)
+
+
+@kernel
+def _track_progress(me: Record, plan: Record) -> None:
+    left = norm(plan.remaining, plan.leg_z - me.z, 0.0)
+    stride = min(0.5 * me.radius, 0.3 * me.max_speed, 0.2 * me.max_accel, 0.3 * left)
+    detour = left > plan.best + 4 * me.radius + plan.look / 2
+    if left < plan.best - stride or detour or me.phase >= Phase.HOVER or plan.corners == 0:
+        plan.best, plan.stuck = left, 0.0
+    plan.stuck += TICK
+    if plan.stuck <= BLOCKED_AFTER:
+        me.phase = Phase.CRUISE.value
+    elif me.phase != Phase.BLOCKED or plan.stuck % BLOCKED_AFTER < TICK:
+        me.phase, me.aim_x, me.aim_y = Phase.BLOCKED.value, plan.way_x, plan.way_y
+
+
+@kernel
+def prefer(
+    own: Array, nav: Array, reports: Array, starts: Array, heard: Array, settings: Record, now: float
+) -> Array:
+    """The velocity that each drone would fly with no traffic but the silent, which it skirts."""
+    velocities, zone = np.empty((len(own), 3)), np.empty(1, ENVELOPE)[0]
+    for i in range(len(own)):
+        me, plan = own[i], nav[i]
+        nearest, x, y, radius = math.inf, 0.0, 0.0, 0.0
+        for slot in range(starts[i], starts[i + 1]):
+            other = reports[heard[slot]]
+            if not is_silent(other, now, settings) or other.phase == Phase.LANDED:
+                continue
+            widen(other, now, settings, zone)
+            middle = (zone.early + zone.late) / 2
+            dx, dy = other.x + other.vx * middle - me.x, other.y + other.vy * middle - me.y
+            size = zone.width + norm(other.vx, other.vy, 0.0) * (zone.late - middle)
+            size += 1.2 * (me.radius + me.margin + other.radius + other.margin)
+            along, aside = dx * plan.dir_x + dy * plan.dir_y, dy * plan.dir_x - dx * plan.dir_y
+            in_way = 0 < along < plan.distance and abs(aside) < size
+            if in_way and along - size < nearest and abs(other.z - me.z) < size:
+                nearest, x, y, radius = along - size, dx, dy, size
+        if nearest < plan.look and me.phase <= Phase.BLOCKED:
+            _skirt(plan, x, y, radius, settings.side)
+        velocities[i, 0], velocities[i, 1] = plan.dir_x * plan.pace, plan.dir_y * plan.pace
+        velocities[i, 2] = plan.climb
+    return velocities
+
+
+@kernel
+def _skirt(plan: Record, x: float, y: float, radius: float, side: float) -> None:
+    """Aim along the nearer tangent to the circle at (x, y) from the drone."""
+    to_left = plan.dir_x * y - plan.dir_y * x + 0.1 * radius * side > 0
+    spread = math.asin(min(radius / max(norm(x, y, 0.0), 1e-9), 1.0))
+    angle = math.atan2(y, x) + (-spread if to_left else spread)
+    plan.dir_x, plan.dir_y = math.cos(angle), math.sin(angle)
+
+
+@kernel
+def mind_others(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    settings: Record,
+    now: float,
+    velocities: Array,
+) -> None:
+    """Amend `velocities` to leave a neighbor that is too close, make way, and dodge intruders."""
+    for i in range(len(own)):
+        me, plan = own[i], nav[i]
+        if me.phase >= Phase.UNYIELDING:
+            continue
+        if me.phase == Phase.BLOCKED and (plan.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2:
+            velocities[i, 0], velocities[i, 1] = plan.dir_x * plan.pace, plan.dir_y * plan.pace
+        apart_x = apart_y = way_x = way_y = dodge_x = dodge_y = 0.0
+        for slot in range(starts[i], starts[i + 1]):
+            other = reports[heard[slot]]
+            age = max(now - other.stamp, 0.0)
+            x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
+            size = me.radius + me.margin + other.radius + other.margin
+            if other.phase == Phase.CRUISE and x * x + y * y >= size * size:
+                continue
+            level = abs(me.z - other.z - other.vz * age) < size
+            if other.phase == Phase.LANDED or not level or is_silent(other, now, settings):
+                continue
+            distance = max(norm(x, y, 0.0), 1e-9)
+            if norm(distance, me.z - other.z, 0.0) < size:
+                apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
+            if other.phase == Phase.UNYIELDING:
+                dx, dy = _dodge(me, other, x, y, size, velocities[i], settings.side)
+                dodge_x, dodge_y = dodge_x + dx, dodge_y + dy
+            elif _owes_way(me, plan, other):
+                # Its envelope on a slow link is what keeps the other drone from passing.
+                blur = me.max_accel * (settings.listen / 2 + TICK) ** 2
+                dx, dy = _step_aside(other, x, y, size + min(blur, 2 * size), settings.side)
+                way_x, way_y = way_x + dx, way_y + dy
+        amble = min(me.max_speed, approach_speed(me.radius, me.max_accel))
+        if dodge_x != 0 or dodge_y != 0:
+            velocities[i, 0] += dodge_x
+            velocities[i, 1] += dodge_y
+            plan.reason = Reason.INTRUDER.value
+        elif apart_x != 0 or apart_y != 0:
+            scale = 0.5 * amble / norm(apart_x, apart_y, 0.0)
+            velocities[i, 0], velocities[i, 1] = scale * apart_x, scale * apart_y
+            plan.reason = Reason.TOO_CLOSE.value
+        elif way_x != 0 or way_y != 0:
+            urge = norm(way_x, way_y, 0.0)
+            keep = max(1 - 4 * urge, 0.0) * min(1.0, amble / max(plan.pace, 1e-9))
+            scale = amble * min(2.0, 1 / urge)
+            velocities[i, 0] = keep * velocities[i, 0] + scale * way_x
+            velocities[i, 1] = keep * velocities[i, 1] + scale * way_y
+            plan.reason = Reason.MAKING_WAY.value
+
+
+@kernel
+def _owes_way(me: Record, plan: Record, other: Record) -> bool:
+    """Idle drones yield to a blocked one; in a long stand-off, so does the one of higher rank."""
+    if other.phase != Phase.BLOCKED:
+        return False
+    return me.phase >= Phase.HOVER or (plan.stuck > PUSH_AFTER and me.rank > other.rank)
+
+
+@kernel
+def _step_aside(other: Record, x: float, y: float, size: float, side: float) -> tuple[float, float]:
+    """A push, of length 0 to 1, out of the lane ahead of `other`, from which we are at (x, y)."""
+    ux, uy = other.aim_x - other.x, other.aim_y - other.y
+    length = max(norm(ux, uy, 0.0), 1e-9)
+    ux, uy, length = ux / length, uy / length, min(length, 2 * size)
+    along = length * nearest_share(-x, -y, 0.0, ux * length, uy * length, 0.0)
+    # The lane is laid a little to the lawful side, so that a drone dead ahead has a way to go.
+    dx, dy = x - along * ux - 0.1 * size * side * uy, y - along * uy + 0.1 * size * side * ux
+    gap, distance = max(norm(dx, dy, 0.0), 1e-9), max(norm(x, y, 0.0), 1e-9)
+    urge = clamp(2 - gap / size, 0.0, 1.0)
+    # Backing away as well gets it out of a doorway.
+    return urge * (dx / gap + 0.5 * x / distance), urge * (dy / gap + 0.5 * y / distance)
+
+
+@kernel
+def _dodge(
+    me: Record, other: Record, x: float, y: float, size: float, wanted: Array, side: float
+) -> tuple[float, float]:
+    """The change to `wanted` that would pass an intruder widely, if it holds its velocity."""
+    vx, vy = me.vx - other.vx, me.vy - other.vy
+    speed = norm(vx, vy, 0.0)
+    if speed < REST_SPEED or norm(other.vx, other.vy, 0.0) < REST_SPEED:
+        return 0.0, 0.0
+    time = -(x * vx + y * vy) / speed**2
+    if not 0 < time < DODGE_AHEAD + size / me.max_speed:
+        return 0.0, 0.0
+    nx, ny = vy / speed, -vx / speed
+    miss = x * nx + y * ny
+    if miss + 0.2 * size * side < 0:
+        nx, ny, miss = -nx, -ny, -miss
+    short = 2 * (2 * size - miss) / max(time, TICK)
+    short -= (wanted[0] - me.vx) * nx + (wanted[1] - me.vy) * ny
+    short = clamp(short, 0.0, 2 * me.max_speed)
+    return short * nx, short * ny
+
+
+@kernel
+def hold_if_needed(
+    own: Array, nav: Array, echoes: Array, settings: Record, now: float, velocities: Array
+) -> None:
+    """Brake the drones that are told to, have no sound command, or may not have heard everyone."""
+    for i in range(len(own)):
+        plan = nav[i]
+        if now - echoes[i] > settings.delay + NOTICE - TICK + 1e-6:
+            plan.link_lost = now + TICK
+        elif math.isnan(plan.link_lost):
+            plan.link_lost = now
+        if plan.held:
+            plan.reason = Reason.HELD.value
+        elif not math.isfinite(velocities[i, 0] + velocities[i, 1] + velocities[i, 2]):
+            plan.reason = Reason.BAD_COMMAND.value
+        elif now < plan.link_lost + settings.listen - 1e-6 and own[i].phase != Phase.UNYIELDING:
+            plan.reason = Reason.NO_LINK.value
+        else:
+            continue
+        plan.stuck = 0.0
+        velocities[i, 0] = velocities[i, 1] = velocities[i, 2] = 0.0

@@ -1,0 +1,129 @@
+"""The pilot: from what a drone knows to a velocity command, for one drone or for thousands.
+
+    own state, heard traffic, map, goal -> router -> steering -> manners -> safety filter -> command
+
+Each tick: `sense`, broadcast what it returns, `command`, send that, then `plan`.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from swarm.pilot import manners, reference
+from swarm.pilot.chart import Chart, chart_of
+from swarm.pilot.records import NAV, Reason, Route, settings
+from swarm.pilot.router import Router
+from swarm.pilot.safety import filter_commands
+from swarm.pilot.traffic import Traffic
+from swarm.world.itinerary import Itinerary
+from swarm.world.obstacles import Grid
+from swarm.world.records import REPORT, Array, Phase
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+
+CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
+LOOK_TIME = 1.2  # s of flight that a drone looks beyond its braking distance
+
+Steering = Callable[["Pilot", Traffic, Array], None]
+"""Edits rows of (vx, vy, vz) in place. They hold what each drone would fly with no traffic."""
+
+
+class Pilot:
+    """Flies the drones of a roster, each on its own knowledge alone.
+
+    `own` holds each drone's REPORT, which is what it plans from and broadcasts, and `nav` its NAV.
+    Setting `nav["held"]` brakes a drone until it is cleared.
+    """
+
+    def __init__(self, airspace: Airspace, roster: Roster, steering: Steering) -> None:
+        self.drones = drones = roster.drones.copy()
+        self.steering = steering
+        self.filtered = airspace.safety.filter
+        self.settings = settings(airspace)
+        self.own = np.zeros(len(drones), REPORT)
+        for field in ("radius", "max_speed", "max_accel", "rank", "formation"):
+            self.own[field] = drones[field]
+        self.own["phase"] = np.where(drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
+        self.set_accuracy(0.0)
+        reference.derate(self.own, self.settings)
+        self.nav = np.zeros(len(drones), NAV)
+        speed, accel = self.own["max_speed"], self.own["max_accel"]
+        self.nav["look"] = 6 * drones["radius"] + speed * (speed / (2 * accel) + LOOK_TIME)
+        self.nav["max_yaw_rate"], self.nav["dir_x"] = drones["max_yaw_rate"], 1.0
+        self.nav["link_lost"] = np.nan
+        self.router = Router(self.own, self.nav, self.settings)
+        self.now = 0.0
+        self._states = roster.initial_states()
+        self._itinerary = Itinerary(roster, airspace.goal_tolerance)
+        self._begin_leg(np.arange(len(drones)))
+
+    @property
+    def chart(self) -> Chart:
+        """The map in use."""
+        return self.router.chart
+
+    def set_map(self, grid: Grid | None) -> None:
+        """Fly by this map from now on."""
+        self.router.set_chart(chart_of(grid))
+
+    def set_goal(self, index: int, x: float, y: float, z: float | None = None) -> None:
+        """Send a drone to a new goal, in place of any waypoints; without `z`, at its old height."""
+        drone = self.drones[index]
+        drone["goal_x"], drone["goal_y"] = x, y
+        if z is not None:
+            drone["goal_z"] = z
+        self._itinerary.next[index] = self._itinerary.end[index]
+        if self.own["phase"][index] != Phase.UNYIELDING:
+            self.own["phase"][index] = Phase.CRUISE
+        self._begin_leg(np.array([index]))
+
+    def set_accuracy(self, error: float) -> None:
+        """Allow for a position error of `error` m, or of the airspace's bound if that is more."""
+        errors = max(error, self.settings["position_error"]) + self.settings["tracking_error"]
+        self.own["margin"] = CLEARANCE * self.own["radius"] + errors
+
+    def sense(self, states: Array, now: float) -> Array:
+        """Take the measured STATE records, and return the REPORT records to broadcast."""
+        self.now, self._states = now, states
+        reference.anchor(self.own, self.nav, states, self.settings, now)
+        return self.own
+
+    def command(self, traffic: Traffic) -> Array:
+        """Decide the coming tick, and return COMMAND records."""
+        velocities = self.prefer(traffic)
+        self.steering(self, traffic, velocities)
+        return self.commit(traffic, velocities)
+
+    def prefer(self, traffic: Traffic) -> Array:
+        """The first half of `command`: follow the route, and return the velocities to steer."""
+        if len(passed := self._itinerary.advance(self.own)):
+            self._begin_leg(passed)
+        self.router.follow()
+        manners.update_phases(self.own, self.nav, self.settings)
+        return manners.prefer(self.own, self.nav, *traffic[:3], self.settings, self.now)
+
+    def commit(self, traffic: Traffic, velocities: Array) -> Array:
+        """The second half of `command`: make steered velocities safe, and turn them into commands."""
+        own, nav, rules, now = self.own, self.nav, self.settings, self.now
+        nav["reason"] = Reason.NONE.value
+        if self.filtered:
+            manners.mind_others(own, nav, *traffic[:3], rules, now, velocities)
+        manners.hold_if_needed(own, nav, traffic.echoes, rules, now, velocities)
+        if self.filtered:
+            filter_commands(own, nav, *traffic[:3], *self.chart, rules, now, velocities)
+        return reference.track(own, nav, self._states, self.drones, rules, velocities)
+
+    def plan(self) -> None:
+        """Work on routes, to a fixed budget."""
+        self.router.plan()
+
+    def _begin_leg(self, rows: Array) -> None:
+        nav, stops = self.nav, self._itinerary
+        goals = np.column_stack([self.drones["goal_x"][rows], self.drones["goal_y"][rows]])
+        for field, ahead in (("leg", stops.next[rows]), ("after", stops.next[rows] + 1)):
+            points = stops.points[np.minimum(ahead, len(stops.points) - 1)]
+            points = np.where((ahead < stops.end[rows])[:, None], points, goals)
+            nav[f"{field}_x"][rows], nav[f"{field}_y"][rows] = points.T
+        nav["leg_z"][rows] = self.drones["goal_z"][rows]
+        nav["last_leg"][rows] = stops.next[rows] == stops.end[rows]
+        nav["route"][rows], nav["best"][rows], nav["stuck"][rows] = Route.NEW, np.inf, 0.0

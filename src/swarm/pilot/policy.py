@@ -1,0 +1,53 @@
+"""Steering by a learned policy."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.pilot.layout import flat
+from swarm.pilot.observation import observe
+from swarm.pilot.pilot import Pilot
+from swarm.pilot.traffic import Traffic
+from swarm.world.records import Array, Phase
+
+
+class Policy:
+    """Steers the drones that are under way with `model`: a `Model`, or any function like it."""
+
+    def __init__(self, model: Callable[[Array], Array]) -> None:
+        self.model = model
+
+    def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
+        """See `Steering`."""
+        rows = under_way(pilot)
+        if len(rows):
+            apply(pilot, rows, self.model(observations(pilot, traffic, rows)), velocities)
+
+
+def under_way(pilot: Pilot) -> Array:
+    """The rows of the free drones that are making for their goals."""
+    return np.flatnonzero((pilot.own["phase"] <= Phase.BLOCKED.value) & (pilot.own["formation"] == 0))
+
+
+def observations(pilot: Pilot, traffic: Traffic, rows: Array) -> Array:
+    """What the drones in `rows` see, as a model takes it."""
+    own, nav = pilot.own, pilot.nav
+    return flat(observe(own, nav, *traffic[:3], *pilot.chart, pilot.settings, pilot.now, rows))
+
+
+def apply(pilot: Pilot, rows: Array, outputs: Array, velocities: Array) -> None:
+    """Write a model's outputs for `rows` into `velocities`, in the world frame."""
+    outputs = np.ascontiguousarray(outputs, np.float32)
+    _to_world(pilot.own, pilot.nav, pilot.settings["side"], rows, outputs, velocities)
+
+
+@kernel
+def _to_world(
+    own: Array, nav: Array, side: float, rows: Array, outputs: Array, velocities: Array
+) -> None:
+    for k in range(len(rows)):
+        plan, top = nav[rows[k]], own[rows[k]].max_speed
+        ahead, left = outputs[k, 0] * top, outputs[k, 1] * top * side
+        velocities[rows[k], 0] = ahead * plan.dir_x - left * plan.dir_y
+        velocities[rows[k], 1] = ahead * plan.dir_y + left * plan.dir_x

@@ -1,0 +1,96 @@
+"""What a pilot keeps for each drone, and the settings that its kernels share."""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+
+from swarm.world.records import Record, record
+from swarm.world.scenario import Airspace
+
+NOTICE = 0.3  # s that a drone takes to notice that its radio is dead, beyond the link's delay
+RARE_OUTAGE = 1e-4  # a run of losses less likely than this counts as a dead radio
+
+
+class Reason(IntEnum):
+    """Why a drone flies something other than what its policy asked for."""
+
+    NONE = 0
+    TRAFFIC = 1  # it could not have stopped clear of a neighbor
+    OBSTACLE = 2
+    FENCE = 3
+    TOO_CLOSE = 4  # it is moving away from a neighbor
+    MAKING_WAY = 5
+    INTRUDER = 6  # it is dodging a drone that does not yield
+    NO_LINK = 7  # its radio is down, or it has yet to hear everyone
+    BAD_COMMAND = 8  # the policy's output was not a finite number
+    HELD = 9  # it was told to stop
+
+
+class Route(IntEnum):
+    """How far the router has come."""
+
+    NEW = 0  # the goal or the map has changed
+    WANTED = 1  # it needs a search
+    SEARCHING = 2
+    FOUND = 3
+    NONE = 4  # the goal cannot be reached
+
+
+NAV = record(
+    # The current leg's end, and the end of the leg after it (the same, on the last leg).
+    "leg_x leg_y leg_z after_x after_y "
+    # The nearest point to the leg's end at which the drone fits.
+    "target_x target_y "
+    # The next waypoint: where, which way, how far, and the turn that follows it.
+    "way_x way_y dir_x dir_y distance turn_cos turn_sin "
+    # The distance left along the route, its least value so far, and the time since then.
+    "remaining best stuck "
+    # The horizontal and vertical speeds to fly if nothing were in the way.
+    "pace climb "
+    # The direction of travel, held while at rest, and how far ahead the drone looks.
+    "course_x course_y look max_yaw_rate "
+    # The smoothed distance from the vehicle to its reference.
+    "error_x error_y error_z "
+    # When the radio was last down.
+    "link_lost",
+    "route corner corners hidden last_leg reason held anchored strayed",
+)
+
+SETTINGS = record(
+    "side tolerance layer_height delay silence listen range position_error tracking_error lag "
+    "headwind x0 x1 y0 y1 z0 z1",
+    "lands",
+)
+
+
+def settings(airspace: Airspace) -> Record:
+    """The SETTINGS of an airspace, with each bound that it leaves out worked out from its faults."""
+    link, faults, safety = airspace.link, airspace.faults, airspace.safety
+    delay = _given(safety.delay, link.delay + link.jitter)
+    losses = math.log(RARE_OUTAGE) / math.log(min(link.loss, 0.8)) if link.loss else 0.0
+    silence = _given(safety.silence, delay + math.ceil(losses) / 10 + NOTICE)
+    error = _given(safety.position_error, faults.position_noise + faults.position_bias)
+    lag = _given(safety.lag, faults.lag)
+    wind = math.hypot(*faults.wind) + faults.gust
+    tracking = 1.5 * error + 0.8 * wind + 1.5 * lag
+    values = {
+        "side": airspace.side,
+        "tolerance": airspace.goal_tolerance,
+        "layer_height": airspace.layer_height,
+        "delay": delay,
+        "silence": max(silence, delay + NOTICE),
+        "listen": max(silence - NOTICE, delay),
+        "range": link.range or math.inf,
+        "position_error": error,
+        "tracking_error": _given(safety.tracking_error, tracking),
+        "lag": lag,
+        "headwind": wind,
+        "lands": airspace.on_arrival == "land",
+        **dict(zip(("x0", "x1", "y0", "y1", "z0", "z1"), airspace.fence().flat, strict=True)),
+    }
+    return np.void(tuple(values[name] for name in SETTINGS.names or ()), SETTINGS)
+
+
+def _given(bound: float | None, default: float) -> float:
+    return default if bound is None else bound

@@ -1,0 +1,79 @@
+"""Keeps a real vehicle on the ideal motion that the safety filter reasons about.
+
+Where a vehicle lags, drifts or measures its position with noise, the pilot plans and broadcasts a
+reference that has part of its limits, and spends the rest on following that reference.
+"""
+
+import math
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.world.records import COMMAND, REST_SPEED, TICK, Array, Phase, Record
+from swarm.world.vehicle import clamp, limited, norm, toward, wrap
+
+ACCEL_SHARE = 0.8
+SPEED_SHARE = 0.95
+GAIN = 1.5  # 1/s, on the distance from the reference
+SMOOTHING = 0.5  # the weight of each tick's distance
+
+
+def derate(own: Array, settings: Record) -> None:
+    """Cut the limits of the REPORT records `own` to those of their references."""
+    if settings["tracking_error"] > 0:
+        top = own["max_speed"]
+        own["max_speed"] = np.maximum(SPEED_SHARE * top - settings["headwind"], 0.3 * top)
+        own["max_accel"] *= ACCEL_SHARE
+
+
+@kernel
+def anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) -> None:
+    """Bring each reference up to `now`; it is the measured state if that can be relied on."""
+    for i in range(len(own)):
+        me, plan, state = own[i], nav[i], states[i]
+        elapsed = now - me.stamp
+        me.stamp, me.yaw, plan.strayed = now, state.yaw, False
+        if not plan.anchored:
+            plan.course_x, plan.course_y = math.cos(state.yaw), math.sin(state.yaw)
+        if settings.tracking_error == 0 or not plan.anchored or not 0 <= elapsed < 5 * TICK:
+            me.x, me.y, me.z = state.x, state.y, state.z
+            me.vx, me.vy, me.vz = state.vx, state.vy, state.vz
+            plan.anchored, plan.error_x, plan.error_y, plan.error_z = True, 0.0, 0.0, 0.0
+            continue
+        dx = me.x + me.vx * elapsed - state.x
+        dy = me.y + me.vy * elapsed - state.y
+        dz = me.z + me.vz * elapsed - state.z
+        if norm(dx, dy, dz) > settings.tracking_error:  # never broadcast a place that it is not near
+            plan.strayed = True
+            dx, dy, dz = limited(dx, dy, dz, settings.tracking_error)
+            me.vx, me.vy, me.vz = toward(me, state.vx, state.vy, state.vz, me.max_accel)
+        me.x, me.y, me.z = state.x + dx, state.y + dy, state.z + dz
+        plan.error_x += SMOOTHING * (dx - plan.error_x)
+        plan.error_y += SMOOTHING * (dy - plan.error_y)
+        plan.error_z += SMOOTHING * (dz - plan.error_z)
+
+
+@kernel
+def track(
+    own: Array, nav: Array, states: Array, drones: Array, settings: Record, velocities: Array
+) -> Array:
+    """Move each reference toward its row of `velocities`, and return the COMMAND that follows it."""
+    commands = np.zeros(len(own), COMMAND)
+    lead = 1 / (1 - math.exp(-TICK / settings.lag)) if settings.lag > 0 else 1.0
+    for i in range(len(own)):
+        me, plan, state, command = own[i], nav[i], states[i], commands[i]
+        if me.phase == Phase.LANDED:
+            continue
+        x, y, z = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
+        me.vx, me.vy, me.vz = toward(me, x, y, z, me.max_accel)
+        if settings.tracking_error > 0:
+            x = state.vx + lead * (me.vx + GAIN * plan.error_x - state.vx)
+            y = state.vy + lead * (me.vy + GAIN * plan.error_y - state.vy)
+            z = state.vz + lead * (me.vz + GAIN * plan.error_z - state.vz)
+        command.vx, command.vy, command.vz = limited(x, y, z, drones[i].max_speed)
+        speed = norm(me.vx, me.vy, 0.0)
+        if speed >= REST_SPEED:
+            plan.course_x, plan.course_y = me.vx / speed, me.vy / speed
+        turn = wrap(math.atan2(plan.course_y, plan.course_x) - state.yaw) / TICK
+        command.yaw_rate = clamp(turn, -plan.max_yaw_rate, plan.max_yaw_rate)
+    return commands

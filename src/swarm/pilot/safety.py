@@ -1,0 +1,243 @@
+"""The safety filter: passes a command only if braking after it would touch nothing.
+
+docs/safety.md gives the argument. Braking keeps a drone on a path that was cleared on an earlier
+tick, so it is always allowed.
+"""
+
+import math
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.pilot.chart import SLACK, clearance, free_run
+from swarm.pilot.records import Reason
+from swarm.pilot.traffic import ENVELOPE, coasting, widen
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+from swarm.world.vehicle import Vector, clamp, limited, nearest_share, norm, passing_distance, toward
+
+DIRECTIONS = 16  # of acceleration, tried when a command is refused
+SWERVE = math.radians(60)  # toward the lawful side
+
+
+@kernel
+def filter_commands(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    frame: Record,
+    field: Array,
+    settings: Record,
+    now: float,
+    velocities: Array,
+) -> None:
+    """Replace each row of `velocities` with the nearest one that is safe for the coming tick."""
+    most = 0
+    for i in range(len(own)):
+        most = max(most, starts[i + 1] - starts[i])
+    threats, sizes = np.empty(most + 1, ENVELOPE), np.empty(most + 1)
+    options, costs = np.empty((DIRECTIONS + 1, 3)), np.empty(DIRECTIONS + 1)
+    for i in range(len(own)):
+        me = own[i]
+        wanted = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
+        w = toward(me, wanted[0], wanted[1], wanted[2], me.max_accel)
+        brake = toward(me, 0.0, 0.0, 0.0, me.max_accel)
+        braking = norm(w[0] - brake[0], w[1] - brake[1], w[2] - brake[2]) < 1e-9
+        if braking or me.phase >= Phase.UNYIELDING:
+            continue
+        count = _gather(me, reports, heard, starts[i], starts[i + 1], now, settings, threats, sizes)
+        reason = _refusal(me, w, threats, sizes, count, frame, field, settings)
+        if reason == Reason.NONE:
+            continue
+        nav[i].reason = reason.value
+        swerve = -settings.side * SWERVE if reason == Reason.TRAFFIC else 0.0
+        _offer(me, wanted, swerve, options, costs)
+        w = brake
+        for _ in range(len(costs)):
+            k = costs.argmin()
+            if costs[k] == math.inf:
+                break
+            costs[k], option = math.inf, (options[k, 0], options[k, 1], options[k, 2])
+            if _refusal(me, option, threats, sizes, count, frame, field, settings) == Reason.NONE:
+                w = option
+                break
+        velocities[i, 0], velocities[i, 1], velocities[i, 2] = w
+
+
+@kernel
+def _gather(
+    me: Record,
+    reports: Array,
+    heard: Array,
+    first: int,
+    last: int,
+    now: float,
+    settings: Record,
+    threats: Array,
+    sizes: Array,
+) -> int:
+    """List the envelopes that any command could reach, with the gap that each must be given."""
+    step, speed = me.max_accel * TICK, norm(me.vx, me.vy, me.vz)
+    braking = coasting(min(speed + step, max(me.max_speed, speed)), step, math.inf)
+    half = braking / 2
+    x, y, z = me.x + me.vx * half, me.y + me.vy * half, me.z + me.vz * half
+    reach = speed * half + min(step, me.max_speed + speed) * braking + me.radius + me.margin
+    count = 0
+    for slot in range(first, last):
+        other = reports[heard[slot]]
+        pace, age = norm(other.vx, other.vy, other.vz), max(now - other.stamp, 0.0)
+        if other.phase == Phase.LANDED or (other.phase == Phase.UNYIELDING and pace >= REST_SPEED):
+            continue  # braking in an intruder's way is no refuge: see manners.py
+        # A bound that needs no division rules most neighbors out.
+        gap = norm(other.x - x, other.y - y, other.z - z) - reach - other.radius - other.margin
+        top = min(pace + other.max_accel * (age + TICK), max(other.max_speed, pace))
+        if 2 * other.max_accel * (gap - top * (age + TICK)) > top * top:
+            continue
+        threat = threats[count]
+        widen(other, now, settings, threat)
+        middle = (threat.early + threat.late) / 2
+        apart = norm(
+            other.x + other.vx * middle - x,
+            other.y + other.vy * middle - y,
+            other.z + other.vz * middle - z,
+        )
+        bulk = pace * (threat.late - middle) + threat.width + other.radius + other.margin
+        if apart <= reach + bulk:
+            sizes[count] = me.radius + me.margin + other.radius + other.margin
+            count += 1
+    return count
+
+
+@kernel
+def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Array) -> None:
+    """List coasting and each direction of acceleration, costed by distance from the swerved wish."""
+    cos, sin = math.cos(swerve), math.sin(swerve)
+    x, y = cos * wanted[0] - sin * wanted[1], sin * wanted[0] + cos * wanted[1]
+    step = min(me.max_accel * TICK, max(norm(x, y, 0.0), norm(me.vx, me.vy, 0.0)))
+    rise = clamp(wanted[2] - me.vz, -0.5 * step, 0.5 * step)
+    level = math.sqrt(step * step - rise * rise)
+    bearing = math.atan2(y - me.vy, x - me.vx)
+    ux, uy = math.cos(bearing), math.sin(bearing)
+    turn_cos = math.cos(2 * math.pi / DIRECTIONS)
+    turn_sin = math.copysign(math.sin(2 * math.pi / DIRECTIONS), swerve)
+    at_rest = norm(me.vx, me.vy, me.vz) <= me.max_accel * TICK
+    for k in range(DIRECTIONS + 1):
+        push = level if k < DIRECTIONS else 0.0
+        w = limited(me.vx + push * ux, me.vy + push * uy, me.vz + rise, me.max_speed)
+        w = toward(me, w[0], w[1], w[2], me.max_accel)
+        options[k, 0], options[k, 1], options[k, 2] = w
+        costs[k] = norm(w[0] - x, w[1] - y, 0.0) * (1 + 1e-6 * k)  # the factor breaks ties
+        if at_rest and w[0] * x + w[1] * y <= 0:  # standing still is better
+            costs[k] = math.inf
+        ux, uy = ux * turn_cos - uy * turn_sin, ux * turn_sin + uy * turn_cos
+
+
+@kernel
+def _refusal(
+    me: Record,
+    w: Vector,
+    threats: Array,
+    sizes: Array,
+    count: int,
+    frame: Record,
+    field: Array,
+    settings: Record,
+) -> Reason:
+    """What flying `w` for a tick and then braking could touch."""
+    speed = norm(w[0], w[1], w[2])
+    time = coasting(speed, me.max_accel * TICK, math.inf)
+    path = (w[0] * time, w[1] * time, w[2] * time)
+    if not (
+        _within(me.x, path[0], settings.x0 + me.margin, settings.x1 - me.margin)
+        and _within(me.y, path[1], settings.y0 + me.margin, settings.y1 - me.margin)
+        and _within(me.z, path[2], settings.z0 + me.margin, settings.z1 - me.margin)
+    ):
+        return Reason.FENCE
+    for k in range(count):
+        threat, size = threats[k], sizes[k]
+        if _swept_gap(me, path, threat) > size + threat.width or _leaving(me, w, speed, threat):
+            continue
+        if threat.silent or not _clear_in_step(me, w, speed, threat, size):
+            return Reason.TRAFFIC
+    if frame.columns and not _clear_of_walls(me, path, speed, frame, field):
+        return Reason.OBSTACLE
+    return Reason.NONE
+
+
+@kernel
+def _within(at: float, move: float, low: float, high: float) -> bool:
+    """Whether a move ends between the limits, or at least no further outside than it began."""
+    return min(low, at) - 1e-9 <= at + move <= max(high, at) + 1e-9
+
+
+@kernel
+def _clear_of_walls(me: Record, path: Vector, speed: float, frame: Record, field: Array) -> bool:
+    radius, room = me.radius + me.margin, clearance(frame, field, me.x, me.y)
+    if room < SLACK * radius:  # too near already: it may creep to where there is more room
+        ahead = clearance(frame, field, me.x + path[0], me.y + path[1])
+        if speed > 1.001 * me.max_accel * TICK or ahead < room or ahead == 0:
+            return False
+        radius = room / (SLACK * 1.001)
+    return free_run(frame, field, me.x, me.y, path[0], path[1], radius) == 1
+
+
+@kernel
+def _swept_gap(me: Record, path: Vector, threat: Record) -> float:
+    """The distance between the drone's braking path and the axis of a neighbor's envelope."""
+    x = me.x - threat.x - threat.vx * threat.early
+    y = me.y - threat.y - threat.vy * threat.early
+    z = me.z - threat.z - threat.vz * threat.early
+    span = threat.late - threat.early
+    ex, ey, ez = threat.vx * span, threat.vy * span, threat.vz * span
+    px, py, pz = path
+    own, other, both = px * px + py * py + pz * pz, ex * ex + ey * ey + ez * ez, px * ex + py * ey + pz * ez
+    skew = own * other - both * both
+    s = 0.0
+    if skew > 1e-12 * own * other:
+        s = (both * (ex * x + ey * y + ez * z) - other * (px * x + py * y + pz * z)) / skew
+        s = clamp(s, 0.0, 1.0)
+    t = nearest_share(-x - s * px, -y - s * py, -z - s * pz, ex, ey, ez)
+    return passing_distance(x - t * ex, y - t * ey, z - t * ez, px, py, pz)
+
+
+@kernel
+def _leaving(me: Record, w: Vector, speed: float, threat: Record) -> bool:
+    """Whether a drone that is all but stopped would move away from the whole envelope."""
+    if norm(me.vx, me.vy, me.vz) > 1.001 * me.max_accel * TICK:
+        return False
+    x, y, z = me.x - threat.x, me.y - threat.y, me.z - threat.z
+    away = w[0] * x + w[1] * y + w[2] * z
+    chased = w[0] * threat.vx + w[1] * threat.vy + w[2] * threat.vz
+    away -= max(chased * threat.early, chased * threat.late)
+    # No way leads away from all of an envelope that has grown over the drone: take the best.
+    width = threat.width
+    if threat.silent:
+        width = min(width, 0.9 * _swept_gap(me, (0.0, 0.0, 0.0), threat))
+    return away >= width * speed
+
+
+@kernel
+def _clear_in_step(me: Record, w: Vector, speed: float, threat: Record, size: float) -> bool:
+    """Whether the drone is clear of the neighbor's envelope at every equal time."""
+    step, tick = me.max_accel * TICK, 1.0
+    while True:
+        closing = max(speed - (tick - 1) * step, 0.0)
+        closing += max(threat.fastest - (tick - 1) * threat.step, 0.0)
+        if closing == 0:
+            return True
+        own = coasting(speed, step, tick)
+        least = coasting(threat.slowest, threat.step, tick)
+        most = coasting(threat.fastest, threat.step, tick)
+        gap = passing_distance(
+            threat.x + threat.vx * (threat.age + least) - me.x - w[0] * own,
+            threat.y + threat.vy * (threat.age + least) - me.y - w[1] * own,
+            threat.z + threat.vz * (threat.age + least) - me.z - w[2] * own,
+            threat.vx * (most - least),
+            threat.vy * (most - least),
+            threat.vz * (most - least),
+        )
+        gap -= threat.blur + threat.spread * most + norm(size, closing * TICK / 2, 0.0)
+        if gap < 0:
+            return False
+        tick += 1 + math.floor(gap / ((closing + threat.spread) * TICK))  # none sooner can fail

@@ -1,0 +1,76 @@
+"""What the monitor reports."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from swarm.world.records import record
+
+
+class What(IntEnum):
+    """The types of event."""
+
+    COLLISION = 0  # two drones touch
+    OBSTACLE = 1  # a drone touches obstacle `b`
+    FENCE = 2  # a drone leaves the bounds
+    CONFLICT = 3  # two regions begin to overlap
+    ENCOUNTER = 4  # two drones that were near have parted
+
+
+class Kind(IntEnum):
+    """The kinds of encounter."""
+
+    STATIONARY = 0
+    HEAD_ON = 1
+    OVERTAKING = 2
+    CONVERGING = 3
+
+
+# `a` and `b` are rows of the roster. For an encounter, `time` and `distance` are those of closest
+# approach, and `verdict` is 1 for lawful, -1 for the wrong side and 0 where no rule applies.
+EVENT = record("time distance", "what a b kind verdict")
+
+
+@dataclass(frozen=True)
+class Encounter:
+    """A pair of drones from coming near to parting."""
+
+    kind: str
+    drones: list[str]
+    time: float
+    compliant: bool | None
+    distance: float
+
+
+@dataclass(frozen=True)
+class Violation:
+    """The onset of a `collision` or an `acr_conflict`, or a `wrong_side` pass."""
+
+    kind: str
+    drones: list[str]
+    time: float
+    message: str
+
+
+def encounter(event: tuple, names: list[str]) -> Encounter:
+    """Describe an ENCOUNTER event, given as the tuple of its fields."""
+    time, distance, _, a, b, kind, verdict = event
+    compliant = verdict > 0 if verdict else None
+    return Encounter(Kind(kind).name.lower(), [names[a], names[b]], time, compliant, distance)
+
+
+def violation(event: tuple, names: list[str]) -> Violation | None:
+    """Describe an event, given as the tuple of its fields; None if it breaks no rule."""
+    time, distance, what, a, b, kind, verdict = event
+    if what == What.OBSTACLE:
+        return Violation("collision", [names[a]], time, f"{names[a]} hit obstacles[{b}]")
+    if what == What.FENCE:
+        return Violation("collision", [names[a]], time, f"{names[a]} left the bounds")
+    pair, both = [names[a], names[b]], f"{names[a]} and {names[b]}"
+    if what == What.COLLISION:
+        return Violation("collision", pair, time, f"{both} collided")
+    if what == What.CONFLICT:
+        return Violation("acr_conflict", pair, time, f"{both} conflict, {distance:.1f} m apart")
+    if verdict < 0:
+        message = f"{both} passed on the wrong side ({Kind(kind).name.lower()})"
+        return Violation("wrong_side", pair, time, message)
+    return None

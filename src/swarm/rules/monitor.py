@@ -1,0 +1,212 @@
+"""The one monitor: turns a stream of states into events and metrics."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.rules import events as reported
+from swarm.rules.contacts import find_contacts, solids
+from swarm.rules.events import EVENT, What
+from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, judge_pairs, part_all
+from swarm.rules.region import circumradius, outline
+from swarm.world.itinerary import Itinerary
+from swarm.world.proximity import near
+from swarm.world.records import REST_SPEED, Array, Phase, Record, record
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+from swarm.world.vehicle import has_arrived, norm
+
+SETTLE_TIME = 5.0  # s; a flight goes on this long after the last arrival, if any drone still moves
+
+# What the monitor remembers of a drone. (x, y, z) is where it was on the tick before, unless it is
+# `fresh`; `room` is how far it can move without reaching an obstacle; `arrival` is NaN until then.
+# A flight does not wait for an `excused` drone.
+WATCHED = record(
+    "radius max_accel goal_x goal_y goal_z x y z moved room course_x course_y arrival",
+    "world formation present fresh moving collided excused",
+)
+WORLD = record("min_separation last_busy", "conflicts collisions finished")
+
+_NO_EVENTS = np.zeros(0, EVENT)
+
+
+class Monitor:
+    """Watches a roster's drones. Feed it states in order of time, at any rate.
+
+    A drone whose phase is LANDED is absent: on the ground, or not observed. Goals may be NaN.
+    """
+
+    def __init__(self, airspace: Airspace, roster: Roster) -> None:
+        self.names = roster.names
+        self.watched = np.zeros(len(roster.drones), WATCHED)
+        for field in set(WATCHED.names or ()) & set(roster.drones.dtype.names or ()):
+            self.watched[field] = roster.drones[field]
+        self.watched["arrival"] = np.nan
+        self.world_starts = roster.world_starts()
+        self.worlds = np.zeros(len(self.world_starts) - 1, WORLD)
+        self.worlds["min_separation"] = np.inf
+        self.vertices = outline(airspace.region, airspace.side)
+        self.rules = np.void(
+            (
+                airspace.side,
+                airspace.layer_height,
+                airspace.terminal_zone,
+                airspace.goal_tolerance,
+                airspace.region.epsilon,
+                circumradius(self.vertices),
+            ),
+            RULES,
+        )
+        self.time = math.nan
+        self._solids = solids(airspace.obstacles)
+        self._fence = airspace.fence()
+        self._bounded = bool(airspace.obstacles or airspace.bounds)
+        self._itinerary = Itinerary(roster, airspace.goal_tolerance)
+        self._itinerary.reach = 2 * (self._itinerary.reach + roster.drones["radius"])
+        self._pairs = np.zeros(0, PAIR)
+        self._log = [_NO_EVENTS]
+
+    def step(self, time: float, states: Array) -> Array:
+        """Judge the moves up to `states` (STATE records), and return the new EVENT records."""
+        span = (time if math.isnan(self.time) else self.time, time)
+        self.time = time
+        reach = _prepare(states, self.watched, self.worlds, self.rules)
+        nearby = near(states, reach, self.world_starts, True)
+        events = np.zeros(3 * len(nearby[1]) + len(self._pairs), EVENT)
+        self._pairs, count = judge_pairs(
+            states, self.watched, self.worlds, nearby, self._pairs, self.rules, self.vertices, span, events
+        )
+        events = events[:count].copy() if count else _NO_EVENTS
+        if self._bounded:
+            contacts = np.zeros(len(states) + 16, EVENT)
+            count = find_contacts(states, self.watched, *self._solids, self._fence, time, contacts)
+            events = np.concatenate([events, contacts[:count]]) if count else events
+        self._itinerary.advance(states)
+        last_leg = self._itinerary.next == self._itinerary.end
+        _conclude(states, self.watched, self.worlds, last_leg, events, self.rules["tolerance"], time)
+        if len(events):
+            self._log.append(events)
+        return events
+
+    def finish(self) -> Array:
+        """End the encounters still under way, and return their events."""
+        events = np.zeros(len(self._pairs), EVENT)
+        self._log.append(events[: part_all(self._pairs, self.rules["side"], events, 0)])
+        self._pairs = self._pairs[:0]
+        return self._log[-1]
+
+    def retarget(self, index: int, x: float, y: float) -> None:
+        """Give a drone a new goal, at which it has yet to arrive."""
+        drone = self.watched[index]
+        drone["goal_x"], drone["goal_y"], drone["arrival"] = x, y, np.nan
+        self._itinerary.next[index] = self._itinerary.end[index]
+
+    @property
+    def finished(self) -> bool:
+        """Whether every drone has come to rest at its goal, or has given it up."""
+        return bool(self.worlds["finished"].all())
+
+    def events(self) -> Array:
+        """Every event so far, in order of time."""
+        self._log = [np.concatenate(self._log, dtype=EVENT)]
+        log = self._log[0]
+        return log[np.lexsort((log["b"], log["a"], log["time"].round(6)))]
+
+    def violations(self, events: Array) -> list[reported.Violation]:
+        """The breaches of the rules among `events`."""
+        found = (reported.violation(event, self.names) for event in events.tolist())
+        return [violation for violation in found if violation]
+
+    def summary(self) -> dict[str, Any]:
+        """The metrics so far, as plain data; `arrived` is None where no goal is known."""
+        events, watched = self.events(), self.watched
+        known, arrived = ~np.isnan(watched["goal_x"]), ~np.isnan(watched["arrival"])
+        separation = float(self.worlds["min_separation"].min())
+        met = events[events["what"] == What.ENCOUNTER].tolist()
+        return {
+            "drones": len(watched),
+            "arrived": int(arrived.sum()) if known.any() else None,
+            "not_arrived": [self.names[index] for index in np.flatnonzero(known & ~arrived)],
+            "collisions": int(self.worlds["collisions"].sum()),
+            "min_separation": separation if math.isfinite(separation) else None,
+            "acr_conflicts": int(self.worlds["conflicts"].sum()),
+            "encounters": [vars(reported.encounter(event, self.names)) for event in met],
+            "violations": [vars(violation) for violation in self.violations(events)],
+            "end_time": None if math.isnan(self.time) else round(self.time, 6),
+        }
+
+
+def failed(summary: dict[str, Any]) -> bool:
+    """Whether a flight had a collision, or a drone that did not arrive."""
+    return bool(summary["collisions"] or summary["not_arrived"])
+
+
+@kernel
+def _prepare(states: Array, watched: Array, worlds: Array, rules: Record) -> Array:
+    """Update each drone's course, and return how far round it a pair can matter."""
+    reach = np.full(len(states), -1.0)
+    before = -1
+    for i in range(len(states)):
+        now, was = states[i], watched[i]
+        if now.phase == Phase.LANDED:
+            was.present = False
+            continue
+        was.fresh, was.present = not was.present, True
+        if was.fresh:
+            was.x, was.y, was.z, was.room = now.x, now.y, now.z, 0.0
+            was.course_x, was.course_y = math.cos(now.yaw), math.sin(now.yaw)
+        was.moved = norm(now.x - was.x, now.y - was.y, now.z - was.z)
+        speed = norm(now.vx, now.vy, 0.0)
+        was.moving = speed >= REST_SPEED
+        if was.moving:
+            was.course_x, was.course_y = now.vx / speed, now.vy / speed
+        if before >= 0 and watched[before].world == was.world:  # any pair bounds the least gap
+            gap = norm(now.x - states[before].x, now.y - states[before].y, now.z - states[before].z)
+            worlds[was.world].min_separation = min(worlds[was.world].min_separation, gap)
+        before = i
+    for i in range(len(states)):
+        was = watched[i]
+        if was.present:
+            own = max(ENCOUNTER_RANGE, rules.circumradius) * was.radius
+            reach[i] = max(own, worlds[was.world].min_separation / 2) + was.moved
+    return reach
+
+
+@kernel
+def _conclude(
+    states: Array,
+    watched: Array,
+    worlds: Array,
+    last_leg: Array,
+    events: Array,
+    tolerance: float,
+    time: float,
+) -> None:
+    """Count the collisions, note the arrivals, and decide which worlds are finished."""
+    for event in events:
+        if event.what <= What.FENCE:
+            worlds[watched[event.a].world].collisions += 1
+            watched[event.a].collided = True
+        if event.what == What.COLLISION:
+            watched[event.b].collided = True
+    for world in worlds:
+        world.finished = True
+    for i in range(len(states)):
+        now, was, world = states[i], watched[i], worlds[watched[i].world]
+        if not was.present:
+            continue
+        was.x, was.y, was.z = now.x, now.y, now.z
+        speed = norm(now.vx, now.vy, now.vz)
+        if math.isnan(was.arrival) and last_leg[i]:
+            distance = norm(was.goal_x - now.x, was.goal_y - now.y, was.goal_z - now.z)
+            if has_arrived(distance, speed, was.max_accel, tolerance):
+                was.arrival = time
+        if math.isnan(was.arrival) and not was.excused and now.phase != Phase.STRANDED:
+            world.last_busy, world.finished = time, False
+    for i in range(len(states)):
+        now, world = states[i], worlds[watched[i].world]
+        moving = watched[i].present and norm(now.vx, now.vy, now.vz) >= REST_SPEED
+        if moving and time - world.last_busy < SETTLE_TIME:
+            world.finished = False

@@ -1,0 +1,172 @@
+"""Judges pairs of drones: collisions, conflicts of their regions, and the side that they pass."""
+
+import math
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.rules.events import Kind, What
+from swarm.rules.region import Pose, overlap, workspace
+from swarm.world.records import Array, Record, record
+from swarm.world.vehicle import nearest_share, norm
+
+ENCOUNTER_RANGE = 3.0  # times the sum of the radii
+LEAST_TURN = math.radians(30)  # of the line of sight, for a pass to have a side
+TAIL_CONE = math.cos(math.radians(70))
+HEAD_ON_CONE = math.cos(math.radians(30))
+
+# A pair that is near. While it is `meeting`, `turn` sums the rotation of its line of sight, and
+# `exempt` says that no rule applied at the closest approach so far.
+PAIR = record("turn distance time", "a b meeting overlapping kind resting exempt carried")
+
+RULES = record("side layer_height terminal_zone tolerance epsilon circumradius")
+
+
+@kernel
+def judge_pairs(
+    states: Array,
+    watched: Array,
+    worlds: Array,
+    nearby: tuple[Array, Array],
+    old: Array,
+    rules: Record,
+    vertices: Array,
+    span: tuple[float, float],
+    events: Array,
+) -> tuple[Array, int]:
+    """Judge the moves of the time `span`. Returns the pairs still near, and the events written."""
+    starts, others = nearby
+    pairs = np.zeros(len(others), PAIR)
+    scratch = workspace(vertices)
+    kept = count = cursor = 0
+    for i in range(len(states)):
+        while cursor < len(old) and old[cursor].a < i:
+            cursor += 1
+        for slot in range(starts[i], starts[i + 1]):
+            j = others[slot]
+            a, b, world = watched[i], watched[j], worlds[watched[i].world]
+            fresh = a.fresh or b.fresh
+            x1, y1, z1 = states[j].x - states[i].x, states[j].y - states[i].y, states[j].z - states[i].z
+            x, y, z = (x1, y1, z1) if fresh else (b.x - a.x, b.y - a.y, b.z - a.z)
+            dx, dy, dz = x1 - x, y1 - y, z1 - z
+            share = 1.0 if fresh else nearest_share(x, y, z, dx, dy, dz)
+            closest = norm(x + share * dx, y + share * dy, z + share * dz)
+            time = span[0] + share * (span[1] - span[0])
+            radii = a.radius + b.radius
+            world.min_separation = min(world.min_separation, closest)
+            if closest <= radii and (fresh or norm(x, y, z) > radii):
+                count = _note(events, count, What.COLLISION, i, j, time, closest)
+            mates = a.formation != 0 and a.formation == b.formation
+            if mates or abs(z + share * dz) > rules.layer_height:
+                continue
+            k = cursor
+            while k < len(old) and old[k].a == i and old[k].b != j:
+                k += 1
+            if k < len(old) and old[k].a == i:
+                pairs[kept] = old[k]
+                old[k].carried = True
+            pair = pairs[kept]
+            pair.a, pair.b = i, j
+            exempt = waived(states[i], states[j], a, b, rules)
+
+            overlapped, pair.overlapping = pair.overlapping, False
+            on_layer = abs(z1) <= rules.layer_height and (a.moving or b.moving) and not exempt
+            if on_layer and norm(x1, y1, 0.0) < rules.circumradius * radii:
+                area = overlap(vertices, pose(states[i], a), pose(states[j], b), scratch)
+                if area > rules.epsilon * a.radius * b.radius:
+                    pair.overlapping = True
+                    world.conflicts += 1
+                    if not overlapped:
+                        count = _note(events, count, What.CONFLICT, i, j, span[1], norm(x1, y1, z1))
+
+            zone = ENCOUNTER_RANGE * radii
+            if closest <= zone:
+                if not pair.meeting:
+                    pair.meeting, pair.turn, pair.distance = True, 0.0, math.inf
+                    pair.kind = Kind.STATIONARY.value
+                if pair.kind == Kind.STATIONARY and a.moving and b.moving:
+                    pair.kind = _kind(x, y, states[i], states[j], a, b).value
+                if closest < pair.distance - 1e-9:
+                    pair.distance, pair.time = closest, time
+                    pair.resting, pair.exempt = not (a.moving and b.moving), exempt
+                pair.turn += _turn_within(x, y, dx, dy, zone)
+            if pair.meeting and norm(x1, y1, z1) > zone:
+                count = _part(pair, rules.side, events, count)
+            kept += 1 if pair.meeting or pair.overlapping else 0
+    return pairs[:kept], part_all(old, rules.side, events, count)
+
+
+@kernel
+def part_all(pairs: Array, side: float, events: Array, count: int) -> int:
+    """End the encounters of the pairs that were not carried on; returns the new event count."""
+    for pair in pairs:
+        if pair.meeting and not pair.carried:
+            count = _part(pair, side, events, count)
+    return count
+
+
+@kernel
+def pose(state: Record, watched: Record) -> Pose:
+    """Where a drone's region is."""
+    return state.x, state.y, watched.course_x, watched.course_y, watched.radius
+
+
+@kernel
+def sight_turn(x0: float, y0: float, x1: float, y1: float) -> float:
+    """The counter-clockwise angle from one line of sight to the next."""
+    cross = x0 * y1 - y0 * x1
+    # Flying exactly through each other has no side.
+    return math.atan2(cross, x0 * x1 + y0 * y1) if abs(cross) > 1e-12 else 0.0
+
+
+@kernel
+def _turn_within(x: float, y: float, dx: float, dy: float, zone: float) -> float:
+    """The turn of the line of sight over the part of a move that lies within `zone`."""
+    square = dx * dx + dy * dy
+    if square == 0:
+        return 0.0
+    middle = -(x * dx + y * dy) / square
+    half = math.sqrt(max(middle * middle - (x * x + y * y - zone * zone) / square, 0.0))
+    enter, leave = max(middle - half, 0.0), min(middle + half, 1.0)
+    return sight_turn(x + enter * dx, y + enter * dy, x + leave * dx, y + leave * dy)
+
+
+@kernel
+def _kind(x: float, y: float, first: Record, second: Record, a: Record, b: Record) -> Kind:
+    """The kind of an encounter that begins with b at (x, y) from a."""
+    facing = a.course_x * b.course_x + a.course_y * b.course_y
+    if facing <= -HEAD_ON_CONE:
+        return Kind.HEAD_ON
+    cone = TAIL_CONE * norm(x, y, 0.0)
+    lead = norm(second.vx, second.vy, 0.0) - norm(first.vx, first.vy, 0.0)
+    a_behind = x * b.course_x + y * b.course_y > cone and lead < 0
+    b_behind = x * a.course_x + y * a.course_y < -cone and lead > 0
+    return Kind.OVERTAKING if a_behind or b_behind else Kind.CONVERGING
+
+
+@kernel
+def waived(first: Record, second: Record, a: Record, b: Record, rules: Record) -> bool:
+    """Whether both are within the terminal zone of a goal that they share."""
+    return (
+        rules.terminal_zone > 0
+        and norm(a.goal_x - b.goal_x, a.goal_y - b.goal_y, 0.0) <= rules.tolerance
+        and norm(first.x - a.goal_x, first.y - a.goal_y, 0.0) <= rules.terminal_zone
+        and norm(second.x - b.goal_x, second.y - b.goal_y, 0.0) <= rules.terminal_zone
+    )
+
+
+@kernel
+def _part(pair: Record, side: float, events: Array, count: int) -> int:
+    pair.meeting = False
+    event = events[count]
+    event.kind = Kind.STATIONARY.value if pair.resting else pair.kind
+    if not (pair.resting or pair.exempt or abs(pair.turn) < LEAST_TURN):
+        event.verdict = 1 if pair.turn * side > 0 else -1
+    return _note(events, count, What.ENCOUNTER, pair.a, pair.b, pair.time, pair.distance)
+
+
+@kernel
+def _note(events: Array, count: int, what: What, a: int, b: int, time: float, gap: float) -> int:
+    event = events[count]
+    event.what, event.a, event.b, event.time, event.distance = what.value, a, b, time, gap
+    return count + 1

@@ -1,0 +1,1 @@
+"""The kinematic simulator, its faults, the baseline pilots, scoring and rewards."""

@@ -1,0 +1,147 @@
+"""The simulated link: which broadcast each drone last heard from each other."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.pilot.pilot import Pilot
+from swarm.pilot.traffic import Traffic
+from swarm.sim.chance import drone_keys, uniform
+from swarm.world.proximity import near
+from swarm.world.records import REPORT, TICK, Array, Record, record
+from swarm.world.roster import Roster
+from swarm.world.scenario import Scenario
+from swarm.world.vehicle import norm
+
+LOST = -1
+_LINK = record("delay jitter loss range")
+_OUTAGE = record("start end", "drone")  # in ticks
+_FORGOTTEN = 1e-9  # the chance that every broadcast that the link remembers was lost
+
+
+class Radio:
+    """The link of a batch of worlds. Each message's fate follows from the seed and the names."""
+
+    def __init__(self, scenarios: Sequence[Scenario], roster: Roster, seeds: Sequence[int]) -> None:
+        link = scenarios[0].link
+        self._link = np.void((link.delay, link.jitter, link.loss, link.range or math.inf), _LINK)
+        self._keys = drone_keys(roster, seeds)
+        self._world_starts = roster.world_starts()
+        outages = [
+            (out.start / TICK, (out.start + _lasting(out.duration)) / TICK, first + scenario.names.index(out.drone))
+            for scenario, first in zip(scenarios, self._world_starts, strict=False)
+            for out in scenario.link.blackouts
+        ]
+        self.outages = np.sort(np.array(outages, _OUTAGE), order="drone")
+        self._outage_starts = np.searchsorted(self.outages["drone"], np.arange(len(self._keys) + 1))
+        self.perfect = not (link.delay or link.jitter or link.loss or link.range or outages)
+        losses = math.log(_FORGOTTEN) / math.log(min(link.loss, 0.9)) if link.loss else 0
+        depth = math.ceil((link.delay + link.jitter) / TICK + losses) + 1
+        self._history = np.zeros((depth, len(self._keys)), REPORT)
+        self._sent = np.zeros(len(self._keys), np.int64)
+        self._echoes = np.full(len(self._keys), -np.inf)
+
+    def arrival(self, tick: int, sender: int, receiver: int) -> int:
+        """The tick on which a broadcast reaches a receiver in range (or its sender), or `LOST`."""
+        return _arrival(self._link, self._keys, self.outages, self._outage_starts, tick, sender, receiver)
+
+    def exchange(self, pilot: Pilot, states: Array, active: Array, tick: int) -> Traffic:
+        """Broadcast `pilot.own`, and return what each `active` drone now holds of those near it."""
+        own, silence = pilot.own, pilot.settings["silence"]
+        stale = 0.0 if self.perfect else 2 * silence
+        speed = own["max_speed"]
+        # A drone sees twice its own `look`, and its filter no further than the two looks together.
+        reach = np.where(active, pilot.nav["look"] + 2 * own["margin"] + speed * stale, -1.0)
+        sight = np.maximum.reduceat(reach, self._world_starts[:-1])[pilot.drones["world"]]
+        starts, others = near(states, np.where(active, sight, -1.0), self._world_starts, False)
+        if self.perfect:
+            return Traffic(own.copy(), starts, others, own["stamp"].copy())
+        faults = (self._link, self._keys, self.outages, self._outage_starts)
+        _send(own, self._history, self._sent, self._echoes, *faults, tick)
+        _receive(states, starts, others, self._history, self._sent, *faults, tick)
+        return Traffic(self._history.reshape(-1), starts, others, self._echoes)
+
+
+def _lasting(duration: float | None) -> float:
+    return math.inf if duration is None else duration
+
+
+@kernel
+def _down(outages: Array, outage_starts: Array, drone: int, tick: int) -> bool:
+    for k in range(outage_starts[drone], outage_starts[drone + 1]):
+        if outages[k].start - 1e-6 <= tick < outages[k].end - 1e-6:
+            return True
+    return False
+
+
+@kernel
+def _arrival(
+    link: Record, keys: Array, outages: Array, outage_starts: Array, tick: int, sender: int, receiver: int
+) -> int:
+    delay = link.delay
+    if sender != receiver:  # an echo tells of the radio itself, and is lost only to an outage
+        draw = uniform(keys[sender], keys[receiver], tick)
+        if draw < link.loss:
+            return LOST
+        delay += link.jitter * (draw - link.loss) / (1 - link.loss)
+    arrival = tick + math.ceil(delay / TICK - 1e-6)
+    if len(outages) and (_down(outages, outage_starts, sender, tick) or _down(outages, outage_starts, receiver, arrival)):
+        return LOST
+    return arrival
+
+
+@kernel
+def _send(
+    own: Array,
+    history: Array,
+    sent: Array,
+    echoes: Array,
+    link: Record,
+    keys: Array,
+    outages: Array,
+    outage_starts: Array,
+    tick: int,
+) -> None:
+    echoed = tick - math.ceil(link.delay / TICK - 1e-6)
+    for i in range(len(own)):
+        if not _down(outages, outage_starts, i, tick):
+            history[sent[i] % len(history), i] = own[i]
+            sent[i] += 1
+        if echoed >= 0 and _arrival(link, keys, outages, outage_starts, echoed, i, i) != LOST:
+            echoes[i] = echoed * TICK
+
+
+@kernel
+def _receive(
+    states: Array,
+    starts: Array,
+    others: Array,
+    history: Array,
+    sent: Array,
+    link: Record,
+    keys: Array,
+    outages: Array,
+    outage_starts: Array,
+    tick: int,
+) -> None:
+    """Turn the lists of drones in `others` into lists of rows of `history`, in place."""
+    depth, count, first = len(history), 0, 0
+    for i in range(len(states)):
+        last = starts[i + 1]
+        for slot in range(first, last):
+            j = others[slot]
+            page = sent[j] % depth
+            for _ in range(min(sent[j], depth)):
+                page = page - 1 if page else depth - 1
+                report = history[page, j]
+                age = tick - round(report.stamp / TICK)
+                if age * TICK < link.delay - 1e-6:
+                    continue
+                if 0 <= _arrival(link, keys, outages, outage_starts, tick - age, j, i) <= tick:
+                    gap = norm(report.x - states[i].x, report.y - states[i].y, report.z - states[i].z)
+                    others[count] = page * len(states) + j
+                    count += gap <= link.range
+                    break
+        first, starts[i + 1] = last, count

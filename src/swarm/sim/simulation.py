@@ -1,0 +1,85 @@
+"""Flies a batch of worlds in one process: pilots, radio, vehicles and monitor."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from swarm.pilot.pilot import Pilot, Steering
+from swarm.pilot.records import Reason
+from swarm.pilot.traffic import Traffic
+from swarm.rules.monitor import Monitor
+from swarm.sim.radio import Radio
+from swarm.sim.vehicles import Vehicles, map_of
+from swarm.world.records import Array, Phase
+from swarm.world.roster import Roster
+from swarm.world.scenario import Scenario
+
+Watcher = Callable[[float, Array], None]
+"""Is given the time and the true STATE records of every tick."""
+
+
+class Simulation:
+    """One world for each scenario and seed. The scenarios may differ in their drones alone.
+
+    A world flies the same whether it is alone or in a batch.
+    """
+
+    def __init__(self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Steering) -> None:
+        self.scenario = scenarios[0]
+        self.roster = Roster.batch([Roster.draw(*pair) for pair in zip(scenarios, seeds, strict=True)])
+        self.vehicles = Vehicles(scenarios, self.roster, seeds)
+        self.radio = Radio(scenarios, self.roster, seeds)
+        self.pilot = Pilot(self.scenario, self.roster, steering)
+        self.pilot.set_map(map_of(self.scenario, self.roster))
+        self.monitor = Monitor(self.scenario, self.roster)
+        self.states = self.vehicles.states
+        self.events = self.monitor.step(0.0, self.states)
+        """The monitor's EVENT records of the last tick."""
+        self.reasons = np.zeros(len(Reason), np.int64)
+        """The drone-ticks under way so far, by `Reason`."""
+        self._active = np.ones(len(self.states), bool)
+
+    @property
+    def finished(self) -> bool:
+        """Whether every world is over, or time is up."""
+        return self.monitor.finished or self.vehicles.time >= self.scenario.time_limit - 1e-9
+
+    def run(self, *watchers: Watcher) -> "Simulation":
+        """Fly to the end."""
+        while True:
+            for watch in watchers:
+                watch(self.vehicles.time, self.states)
+            if self.finished:
+                self.monitor.finish()
+                return self
+            self.advance(self.pilot.command(self.listen()))
+
+    def listen(self) -> Traffic:
+        """Begin a tick: every drone measures itself and broadcasts. Returns what they hear."""
+        if self.monitor.worlds["finished"].any():
+            self._active = self.monitor.worlds["finished"][self.roster.drones["world"]] == 0
+            self.pilot.own["phase"][~self._active] = Phase.LANDED.value
+        self.pilot.sense(self.vehicles.measure(), self.vehicles.time)
+        return self.radio.exchange(self.pilot, self.states, self._active, self.vehicles.tick)
+
+    def advance(self, commands: Array) -> None:
+        """End a tick: the vehicles fly their commands, and the monitor judges the moves."""
+        self.pilot.plan()
+        phases = self.states["phase"] = self.pilot.own["phase"]
+        reasons = self.pilot.nav["reason"][phases <= Phase.BLOCKED.value]
+        self.reasons += np.bincount(reasons, minlength=len(Reason))
+        self.vehicles.advance(commands)
+        self.events = self.monitor.step(self.vehicles.time, self.states)
+
+    def summary(self) -> dict[str, Any]:
+        """The monitor's metrics, and what the pilots had to say."""
+        stranded = np.flatnonzero(self.states["phase"] == Phase.STRANDED)
+        return self.monitor.summary() | {
+            "unreachable": [self.roster.names[index] for index in stranded],
+            "interventions": {
+                reason.name.lower(): int(self.reasons[reason])
+                for reason in Reason
+                if reason and self.reasons[reason]
+            },
+        }

@@ -1,0 +1,120 @@
+"""The simulated aircraft: kinematics, wind, lag, freezes and position errors."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.sim.chance import drone_keys, uniform
+from swarm.world.obstacles import Grid, rasterize
+from swarm.world.records import TICK, Array, Phase, Record, record
+from swarm.world.roster import Roster
+from swarm.world.scenario import Scenario
+from swarm.world.vehicle import clamp, limited, toward, wrap
+
+GUST_TIME = 3.0  # s between independent gusts
+BIAS_TIME = 20.0  # s between independent position biases
+
+_FAULTS = record("noise bias wind_x wind_y gust response")
+_NOISE, _BIAS, _GUST = 1, 3, 5  # random streams, two each
+
+
+class Vehicles:
+    """The true states of a batch of worlds, one for each of `scenarios`."""
+
+    def __init__(self, scenarios: Sequence[Scenario], roster: Roster, seeds: Sequence[int]) -> None:
+        self.states = roster.initial_states()
+        self.tick = 0
+        self._drones = roster.drones
+        self._keys = drone_keys(roster, seeds)
+        self.freeze_times = np.full(len(self.states), np.inf)
+        for scenario, first in zip(scenarios, roster.world_starts(), strict=False):
+            for index, drone in enumerate(scenario.drones):
+                if drone.freeze_at is not None:
+                    self.freeze_times[first + index] = drone.freeze_at
+        faults = scenarios[0].faults
+        response = 1 - math.exp(-TICK / faults.lag) if faults.lag else 1.0
+        self._exact = not (faults.position_noise or faults.position_bias)
+        self._faults = np.void(
+            (faults.position_noise, faults.position_bias, *faults.wind, faults.gust, response), _FAULTS
+        )
+
+    @property
+    def time(self) -> float:
+        """s since the start."""
+        return round(self.tick * TICK, 6)
+
+    def measure(self) -> Array:
+        """The STATE records that the drones' own sensors give."""
+        if self._exact:
+            return self.states
+        return _measure(self.states, self._keys, self._faults, self.tick)
+
+    def advance(self, commands: Array) -> None:
+        """Fly COMMAND records for one tick."""
+        _advance(self.states, self._drones, commands, self._keys, self.freeze_times, self._faults, self.time)
+        self.tick += 1
+
+
+def map_of(scenario: Scenario, roster: Roster) -> Grid | None:
+    """The occupancy grid that the drones are given: every obstacle that one could touch."""
+    drones = roster.drones
+    floor = np.minimum(drones["start_z"], drones["goal_z"]) - 1.5 * drones["radius"]
+    return rasterize(scenario.obstacles, float(drones["radius"].min()), float(floor.min()))
+
+
+@kernel
+def _in_disc(key: int, stream: int, index: int) -> tuple[float, float]:
+    radius, angle = math.sqrt(uniform(key, stream, index)), 2 * math.pi * uniform(key, stream + 1, index)
+    return radius * math.cos(angle), radius * math.sin(angle)
+
+
+@kernel
+def _wander(key: int, stream: int, phase: float) -> tuple[float, float]:
+    """A point that moves through the unit disc, to a new random place at each whole `phase`."""
+    share = phase - int(phase)
+    (x0, y0), (x1, y1) = _in_disc(key, stream, int(phase)), _in_disc(key, stream, int(phase) + 1)
+    return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+
+
+@kernel
+def _measure(states: Array, keys: Array, faults: Record, tick: int) -> Array:
+    measured = states.copy()
+    for i in range(len(states)):
+        noise, bias = _in_disc(keys[i], _NOISE, tick), _wander(keys[i], _BIAS, tick * TICK / BIAS_TIME)
+        measured[i].x += faults.noise * noise[0] + faults.bias * bias[0]
+        measured[i].y += faults.noise * noise[1] + faults.bias * bias[1]
+    return measured
+
+
+@kernel
+def _advance(
+    states: Array,
+    drones: Array,
+    commands: Array,
+    keys: Array,
+    freeze_times: Array,
+    faults: Record,
+    time: float,
+) -> None:
+    for i in range(len(states)):
+        state, drone, command = states[i], drones[i], commands[i]
+        if state.phase == Phase.LANDED or time >= freeze_times[i]:
+            state.vx = state.vy = state.vz = 0.0
+            continue
+        x, y, z = limited(command.vx, command.vy, command.vz, drone.max_speed)
+        x, y = x + faults.wind_x, y + faults.wind_y
+        if faults.gust > 0:
+            gust = _wander(keys[i], _GUST, time / GUST_TIME)
+            x, y = x + faults.gust * gust[0], y + faults.gust * gust[1]
+        x, y, z = limited(x, y, z, drone.max_speed)
+        if faults.response < 1:
+            x = state.vx + faults.response * (x - state.vx)
+            y = state.vy + faults.response * (y - state.vy)
+            z = state.vz + faults.response * (z - state.vz)
+        state.vx, state.vy, state.vz = toward(state, x, y, z, drone.max_accel)
+        state.x += state.vx * TICK
+        state.y += state.vy * TICK
+        state.z += state.vz * TICK
+        state.yaw = wrap(state.yaw + TICK * clamp(command.yaw_rate, -drone.max_yaw_rate, drone.max_yaw_rate))
