@@ -12,7 +12,8 @@ from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("swarm"))
+_CONFIG: Any = numba.config
+_CACHE = Path(_CONFIG.CACHE_DIR or user_cache_path("swarm"))
 
 
 def kernel(function: F) -> F:
@@ -21,12 +22,12 @@ def kernel(function: F) -> F:
     numba notices a change to a kernel's own file but not to the files that it calls into, so each
     module gets a folder named after its own source and that of the kernels that it imports.
     """
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_CACHE / _fingerprint(function.__module__))
+    usual = _CONFIG.CACHE_DIR
+    _CONFIG.CACHE_DIR = str(_CACHE / _fingerprint(function.__module__))
     try:
         return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        _CONFIG.CACHE_DIR = usual
 
 
 @cache

@@ -57,7 +57,7 @@ class _Loader(yaml.CSafeLoader):
     """Leaves scalars as text for the schema to convert: `no` is a name and `010` is ten."""
 
 
-def _text(_: object, node: yaml.ScalarNode) -> str:
+def _text(_: _Loader, node: yaml.ScalarNode) -> str:
     return str(node.value).replace(".inf", "inf").replace(".nan", "nan")
 
 

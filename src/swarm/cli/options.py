@@ -15,6 +15,9 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 ScenarioName = Annotated[str, typer.Argument(help="A scenario file, or the name of a shipped one.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**62, help="Fixes everything that is random.")]
+ScenarioSeed = Annotated[
+    int | None, typer.Option(min=0, max=2**62, help="In place of the scenario's own seed.")
+]
 Model = Annotated[Path | None, typer.Option(help="An ONNX policy in place of the shipped one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Tracks = Annotated[Path | None, typer.Option(help="Write every drone's track to this CSV file.")]

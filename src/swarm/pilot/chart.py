@@ -97,7 +97,9 @@ def _squared_distances(occupied: Array) -> Array:
         for column in range(columns + 1):
             own, start = np.float64(field[row, column]) ** 2, -math.inf
             while top >= 0:
-                start = (own + column**2 - height[top] - apex[top] ** 2) / (2 * (column - apex[top]))
+                start = (own + column**2 - height[top] - apex[top] ** 2) / (
+                    2 * (column - apex[top])
+                )
                 if start > begins[top]:
                     break
                 top -= 1

@@ -8,11 +8,27 @@ from swarm.world.records import Array
 
 FORMAT = "1"
 
-OWN = (
-    "pace vx vy drift heading_x heading_y waypoint goal_far goal_near turn_x turn_y "
-    "braking stride margin yaw_step stuck"
-).split()
-RAY_ANGLES = tuple(map(math.radians, (-90, -45, -20, -7, 7, 20, 45, 90)))  # then one along the course
+OWN = [
+    "pace",
+    "vx",
+    "vy",
+    "drift",
+    "heading_x",
+    "heading_y",
+    "waypoint",
+    "goal_far",
+    "goal_near",
+    "turn_x",
+    "turn_y",
+    "braking",
+    "stride",
+    "margin",
+    "yaw_step",
+    "stuck",
+]
+RAY_ANGLES = tuple(
+    map(math.radians, (-90, -45, -20, -7, 7, 20, 45, 90))
+)  # then one along the course
 CROWD = 15
 NEIGHBORS = 6
 NEIGHBOR_FIELDS = 24
@@ -33,7 +49,7 @@ SIZE = OBSERVATION.itemsize // 4
 
 def column(field: str) -> int:
     """Where a field begins in the flat observation."""
-    return int((OBSERVATION.fields or {})[field][1]) // 4
+    return int(dict(OBSERVATION.fields or ())[field][1]) // 4
 
 
 def flat(views: Array) -> Array:

@@ -28,7 +28,9 @@ def update_phases(own: Array, nav: Array, settings: Record) -> None:
         error = settings.position_error + settings.tracking_error
         tolerance = max(settings.tolerance - error, 0.3 * settings.tolerance)
         settled = plan.remaining < 0.05 * tolerance and distance < settings.tolerance
-        there = has_arrived(distance, speed, me.max_accel, tolerance) or (settled and speed < REST_SPEED)
+        there = has_arrived(distance, speed, me.max_accel, tolerance) or (
+            settled and speed < REST_SPEED
+        )
         there = there and plan.last_leg
         if there and settings.lands and speed < REST_SPEED and me.phase >= Phase.HOVER:
             me.phase = Phase.LANDED.value
@@ -58,7 +60,13 @@ def _track_progress(me: Record, plan: Record) -> None:
 
 @kernel
 def prefer(
-    own: Array, nav: Array, reports: Array, starts: Array, heard: Array, settings: Record, now: float
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    settings: Record,
+    now: float,
 ) -> Array:
     """The velocity that each drone would fly with no traffic but the silent, which it skirts."""
     velocities, zone = np.empty((len(own), 3)), np.empty(1, ENVELOPE)[0]

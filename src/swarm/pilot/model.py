@@ -41,7 +41,7 @@ def ratios(drones: Array) -> dict[str, Array]:
 
 
 class Model:
-    """A policy: rows of observations in, rows of velocities out. Without a path, the shipped one."""
+    """A policy: observations in, velocities out. Without a path, the shipped one."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or shipped.share() / "models" / "policy.onnx"
@@ -54,7 +54,10 @@ class Model:
     def __call__(self, observations: Array) -> Array:
         """The velocities, in the waypoint frame and in units of top speed."""
         return np.concatenate(
-            [self._run(observations[at : at + _BATCH]) for at in range(0, len(observations), _BATCH)]
+            [
+                self._run(observations[at : at + _BATCH])
+                for at in range(0, len(observations), _BATCH)
+            ]
         )
 
     def warnings(self, names: list[str], drones: Array) -> list[str]:
@@ -80,8 +83,12 @@ class Model:
     def _check(self) -> None:
         found = self.metadata.get("swarm.observation")
         if found != FORMAT:
-            has = f"is for observation format {found}" if found else "has no swarm.observation entry"
-            raise InputError(f"{self.path}: metadata: the model {has}; a policy needs format {FORMAT}")
+            has = (
+                f"is for observation format {found}" if found else "has no swarm.observation entry"
+            )
+            raise InputError(
+                f"{self.path}: metadata: the model {has}; a policy needs format {FORMAT}"
+            )
         signature = f"'observation' float32 [N, {SIZE}] to 'velocity' [N, 2]"
         try:
             fits = self._run(np.zeros((3, SIZE), np.float32)).shape == (3, 2)

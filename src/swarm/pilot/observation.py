@@ -88,7 +88,9 @@ def _describe_self(me: Record, plan: Record, side: float, view: Record) -> None:
     vx, vy = _turned(me.vx, me.vy, plan.dir_x, plan.dir_y, side)
     view.pace, view.vx, view.vy = plan.pace / top, vx / top, vy / top
     view.drift = _squash(vy / (0.2 * top))
-    view.heading_x, view.heading_y = _turned(plan.course_x, plan.course_y, plan.dir_x, plan.dir_y, side)
+    view.heading_x, view.heading_y = _turned(
+        plan.course_x, plan.course_y, plan.dir_x, plan.dir_y, side
+    )
     view.waypoint = _squash(plan.distance / plan.look)
     view.goal_far = _squash(plan.remaining / (2 * plan.look))
     view.goal_near = 1 - _squash(plan.remaining / (6 * size))
@@ -116,7 +118,10 @@ def _describe_walls(
             cos, sin = _RAYS[k, 0], settings.side * _RAYS[k, 1]
             ux, uy = plan.dir_x * cos - plan.dir_y * sin, plan.dir_y * cos + plan.dir_x * sin
         dx, dy = ux * plan.look, uy * plan.look
-        share = min(_to_fence(me.x, dx, settings.x0, settings.x1), _to_fence(me.y, dy, settings.y0, settings.y1))
+        share = min(
+            _to_fence(me.x, dx, settings.x0, settings.x1),
+            _to_fence(me.y, dy, settings.y0, settings.y1),
+        )
         if room - radius < plan.look:
             share *= free_run(frame, field, me.x, me.y, dx * share, dy * share, radius)
         view.rays[k] = 1 - math.sqrt(share)
@@ -172,7 +177,9 @@ def _weigh(
     size, top = me.radius + me.margin + other.radius + other.margin, me.max_speed
     # Judged halfway between the present velocity and the wanted one, since either may be flown.
     vx, vy = seen.vx - (view.vx * top + plan.pace) / 2, seen.vy - view.vy * top / 2
-    time = clamp(-(seen.x * vx + seen.y * vy) / (vx * vx + vy * vy + 1e-4), 0.0, 2 * plan.look / top)
+    time = clamp(
+        -(seen.x * vx + seen.y * vy) / (vx * vx + vy * vy + 1e-4), 0.0, 2 * plan.look / top
+    )
     miss = norm(seen.x + vx * time, seen.y + vy * time, 0.0)
     seen.urgency = np.float32(0.75 * miss + 0.25 * distance - size)
     fade = 1 - distance / (2 * plan.look)

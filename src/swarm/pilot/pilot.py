@@ -103,7 +103,7 @@ class Pilot:
         return manners.prefer(self.own, self.nav, *traffic[:3], self.settings, self.now)
 
     def commit(self, traffic: Traffic, velocities: Array) -> Array:
-        """The second half of `command`: make steered velocities safe, and turn them into commands."""
+        """The second half of `command`: make the velocities safe, and return the commands."""
         own, nav, rules, now = self.own, self.nav, self.settings, self.now
         nav["reason"] = Reason.NONE.value
         if self.filtered:

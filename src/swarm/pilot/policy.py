@@ -27,7 +27,9 @@ class Policy:
 
 def under_way(pilot: Pilot) -> Array:
     """The rows of the free drones that are making for their goals."""
-    return np.flatnonzero((pilot.own["phase"] <= Phase.BLOCKED.value) & (pilot.own["formation"] == 0))
+    return np.flatnonzero(
+        (pilot.own["phase"] <= Phase.BLOCKED.value) & (pilot.own["formation"] == 0)
+    )
 
 
 def observations(pilot: Pilot, traffic: Traffic, rows: Array) -> Array:

@@ -65,7 +65,7 @@ SETTINGS = record(
 
 
 def settings(airspace: Airspace) -> Record:
-    """The SETTINGS of an airspace, with each bound that it leaves out worked out from its faults."""
+    """The SETTINGS of an airspace; each bound that it leaves out follows from its faults."""
     link, faults, safety = airspace.link, airspace.faults, airspace.safety
     delay = _given(safety.delay, link.delay + link.jitter)
     losses = math.log(RARE_OUTAGE) / math.log(min(link.loss, 0.8)) if link.loss else 0.0

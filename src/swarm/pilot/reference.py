@@ -43,7 +43,9 @@ def anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) 
         dx = me.x + me.vx * elapsed - state.x
         dy = me.y + me.vy * elapsed - state.y
         dz = me.z + me.vz * elapsed - state.z
-        if norm(dx, dy, dz) > settings.tracking_error:  # never broadcast a place that it is not near
+        if (
+            norm(dx, dy, dz) > settings.tracking_error
+        ):  # never broadcast a place that it is not near
             plan.strayed = True
             dx, dy, dz = limited(dx, dy, dz, settings.tracking_error)
             me.vx, me.vy, me.vz = toward(me, state.vx, state.vy, state.vz, me.max_accel)
@@ -57,7 +59,7 @@ def anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) 
 def track(
     own: Array, nav: Array, states: Array, drones: Array, settings: Record, velocities: Array
 ) -> Array:
-    """Move each reference toward its row of `velocities`, and return the COMMAND that follows it."""
+    """Move each reference toward its row of `velocities`; return the COMMAND that follows it."""
     commands = np.zeros(len(own), COMMAND)
     lead = 1 / (1 - math.exp(-TICK / settings.lag)) if settings.lag > 0 else 1.0
     for i in range(len(own)):

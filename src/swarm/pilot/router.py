@@ -26,7 +26,7 @@ class Router:
         self._searches: dict[int, Search] = {}
 
     def set_chart(self, chart: Chart) -> None:
-        """Take a new map. Routes are kept while they stay clear, and lost causes are tried again."""
+        """Take a new map. Routes are kept while they stay clear, and lost causes are retried."""
         self.chart = chart
         route = self._nav["route"]
         route[route == Route.NONE] = Route.NEW
@@ -95,9 +95,7 @@ def _follow(
 
 
 @kernel
-def _aim_all(
-    own: Array, nav: Array, frame: Record, field: Array, settings: Record
-) -> None:
+def _aim_all(own: Array, nav: Array, frame: Record, field: Array, settings: Record) -> None:
     for i in range(len(own)):
         plan = nav[i]
         if plan.route != Route.NEW:
@@ -142,7 +140,9 @@ def _advance(me: Record, plan: Record, route: Array, frame: Record, field: Array
     at_corner = norm(x - me.x, y - me.y, 0.0) < radius
     if plan.corner + 1 < plan.corners:
         ahead_x, ahead_y = route[plan.corner + 1, 0], route[plan.corner + 1, 1]
-        if in_sight(frame, field, me.x, me.y, ahead_x, ahead_y, radius * (0.97 if at_corner else 1.1)):
+        if in_sight(
+            frame, field, me.x, me.y, ahead_x, ahead_y, radius * (0.97 if at_corner else 1.1)
+        ):
             plan.corner, plan.hidden = plan.corner + 1, 0
             return
     dead_end = at_corner and (x, y) != (plan.target_x, plan.target_y)

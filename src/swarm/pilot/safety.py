@@ -13,7 +13,15 @@ from swarm.pilot.chart import SLACK, clearance, free_run
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import ENVELOPE, coasting, widen
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
-from swarm.world.vehicle import Vector, clamp, limited, nearest_share, norm, passing_distance, toward
+from swarm.world.vehicle import (
+    Vector,
+    clamp,
+    limited,
+    nearest_share,
+    norm,
+    passing_distance,
+    toward,
+)
 
 DIRECTIONS = 16  # of acceleration, tried when a command is refused
 SWERVE = math.radians(60)  # toward the lawful side
@@ -111,7 +119,7 @@ def _gather(
 
 @kernel
 def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Array) -> None:
-    """List coasting and each direction of acceleration, costed by distance from the swerved wish."""
+    """List coasting and each direction of acceleration, costed against the swerved wish."""
     cos, sin = math.cos(swerve), math.sin(swerve)
     x, y = cos * wanted[0] - sin * wanted[1], sin * wanted[0] + cos * wanted[1]
     step = min(me.max_accel * TICK, max(norm(x, y, 0.0), norm(me.vx, me.vy, 0.0)))
@@ -191,7 +199,11 @@ def _swept_gap(me: Record, path: Vector, threat: Record) -> float:
     span = threat.late - threat.early
     ex, ey, ez = threat.vx * span, threat.vy * span, threat.vz * span
     px, py, pz = path
-    own, other, both = px * px + py * py + pz * pz, ex * ex + ey * ey + ez * ez, px * ex + py * ey + pz * ez
+    own, other, both = (
+        px * px + py * py + pz * pz,
+        ex * ex + ey * ey + ez * ez,
+        px * ex + py * ey + pz * ez,
+    )
     skew = own * other - both * both
     s = 0.0
     if skew > 1e-12 * own * other:

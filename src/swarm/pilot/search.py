@@ -26,7 +26,9 @@ _PAUSED, _EXHAUSTED = -3, -4
 class Search:
     """A search for a way from `start` to `goal` for a disc of `radius`, inside `fence`."""
 
-    def __init__(self, chart: Chart, start: Array, goal: Array, radius: float, fence: Array) -> None:
+    def __init__(
+        self, chart: Chart, start: Array, goal: Array, radius: float, fence: Array
+    ) -> None:
         frame = chart.frame
         pitch = max(radius, frame["cell"])
         corner = np.array([frame["x"], frame["y"]])
@@ -38,7 +40,7 @@ class Search:
         self._nodes, self._frontier = _begin(*chart, self._job)
 
     def advance(self, budget: int) -> Array | None:
-        """Expand up to `budget` nodes. Returns the corners (none: no route), or None if not done."""
+        """Expand up to `budget` nodes. Returns the corners (empty: no route), or None so far."""
         last = _expand(*self._chart, self._job, self._nodes, self._frontier, budget)
         if last == _PAUSED:
             return None
@@ -58,7 +60,9 @@ def _begin(frame: Record, field: Array, job: Record) -> tuple[Any, Any]:
 
 
 @kernel
-def _expand(frame: Record, field: Array, job: Record, nodes: Any, frontier: Any, budget: int) -> int:
+def _expand(
+    frame: Record, field: Array, job: Record, nodes: Any, frontier: Any, budget: int
+) -> int:
     """Returns the key of a node that sees the goal, or `_PAUSED` or `_EXHAUSTED`."""
     for _ in range(budget):
         if not frontier:
@@ -171,14 +175,14 @@ def _widened(
     corner: tuple[float, float],
     ahead: tuple[float, float],
 ) -> tuple[float, float]:
-    """Move a corner away from the wall, where both of its legs stay clear, to leave room to turn."""
+    """Move a corner off the wall, if both of its legs stay clear, to leave room to turn."""
     x, y = corner
     room = clearance(frame, field, x, y)
     for k in range(8):
         px = clamp(corner[0] + 0.5 * job.radius * math.cos(k * math.pi / 4), job.x0, job.x1)
         py = clamp(corner[1] + 0.5 * job.radius * math.sin(k * math.pi / 4), job.y0, job.y1)
         there = clearance(frame, field, px, py)
-        if there > room and _sees(frame, field, job, from_x, from_y, px, py):
-            if _sees(frame, field, job, px, py, ahead[0], ahead[1]):
-                x, y, room = px, py, there
+        reached = there > room and _sees(frame, field, job, from_x, from_y, px, py)
+        if reached and _sees(frame, field, job, px, py, ahead[0], ahead[1]):
+            x, y, room = px, py, there
     return x, y

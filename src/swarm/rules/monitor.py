@@ -76,7 +76,15 @@ class Monitor:
         nearby = near(states, reach, self.world_starts, True)
         events = np.zeros(3 * len(nearby[1]) + len(self._pairs), EVENT)
         self._pairs, count = judge_pairs(
-            states, self.watched, self.worlds, nearby, self._pairs, self.rules, self.vertices, span, events
+            states,
+            self.watched,
+            self.worlds,
+            nearby,
+            self._pairs,
+            self.rules,
+            self.vertices,
+            span,
+            events,
         )
         events = events[:count].copy() if count else _NO_EVENTS
         if self._bounded:
@@ -85,7 +93,9 @@ class Monitor:
             events = np.concatenate([events, contacts[:count]]) if count else events
         self._itinerary.advance(states)
         last_leg = self._itinerary.next == self._itinerary.end
-        _conclude(states, self.watched, self.worlds, last_leg, events, self.rules["tolerance"], time)
+        _conclude(
+            states, self.watched, self.worlds, last_leg, events, self.rules["tolerance"], time
+        )
         if len(events):
             self._log.append(events)
         return events

@@ -46,7 +46,11 @@ def judge_pairs(
             j = others[slot]
             a, b, world = watched[i], watched[j], worlds[watched[i].world]
             fresh = a.fresh or b.fresh
-            x1, y1, z1 = states[j].x - states[i].x, states[j].y - states[i].y, states[j].z - states[i].z
+            x1, y1, z1 = (
+                states[j].x - states[i].x,
+                states[j].y - states[i].y,
+                states[j].z - states[i].z,
+            )
             x, y, z = (x1, y1, z1) if fresh else (b.x - a.x, b.y - a.y, b.z - a.z)
             dx, dy, dz = x1 - x, y1 - y, z1 - z
             share = 1.0 if fresh else nearest_share(x, y, z, dx, dy, dz)

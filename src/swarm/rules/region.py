@@ -10,7 +10,7 @@ Pose = tuple[float, float, float, float, float]  # x, y, course cosine, course s
 
 
 def outline(region: Region, side: float = 1.0) -> Array:
-    """The counter-clockwise vertices in radii, x ahead and y to the left; `side` -1 mirrors them."""
+    """The counter-clockwise vertices in radii, x ahead and y left; `side` -1 mirrors them."""
     near, far, h = region.delta1, region.delta2, region.h
     vertices = np.array([(-1.5, h), (-0.75, -far), (0.75, -far), (1.5, h), (1, near), (-1, near)])
     return vertices if side > 0 else np.ascontiguousarray(vertices[::-1] * [1, -1])
@@ -64,5 +64,7 @@ def overlap(vertices: Array, a: Pose, b: Pose, scratch: Array) -> float:
     twice = 0.0
     for k in range(count):
         j = k - 1 if k else count - 1
-        twice += scratch[page, j, 0] * scratch[page, k, 1] - scratch[page, j, 1] * scratch[page, k, 0]
+        twice += (
+            scratch[page, j, 0] * scratch[page, k, 1] - scratch[page, j, 1] * scratch[page, k, 0]
+        )
     return max(twice, 0.0) / 2 * a[4] ** 2

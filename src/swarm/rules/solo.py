@@ -22,7 +22,8 @@ class Solo:
     def __init__(self, airspace: Airspace, roster: Roster) -> None:
         drones = roster.drones
         starts, goals = (
-            np.column_stack([drones[f"{end}_{axis}"] for axis in "xyz"]) for end in ("start", "goal")
+            np.column_stack([drones[f"{end}_{axis}"] for axis in "xyz"])
+            for end in ("start", "goal")
         )
         lengths = np.linalg.norm(goals - starts, axis=1)
         straight = drones["scripted"] == 0
@@ -68,7 +69,7 @@ def _solo_times(drones: Array, lengths: Array, tolerance: float) -> Array:
 
 @kernel
 def _due(drones: Array, states: Array, lengths: Array, ends: Array, world_starts: Array) -> Array:
-    """Fly every drone straight until its time in `ends`; key the pairs that come near, as a N + b."""
+    """Fly each drone straight until its time in `ends`; list the pairs that meet as a N + b."""
     keys = [0 for _ in range(0)]
     left, speeds, reach = lengths.copy(), np.zeros(len(drones)), np.zeros(len(drones))
     for tick in range(round(ends.max() / TICK)):

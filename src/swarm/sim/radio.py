@@ -30,7 +30,11 @@ class Radio:
         self._keys = drone_keys(roster, seeds)
         self._world_starts = roster.world_starts()
         outages = [
-            (out.start / TICK, (out.start + _lasting(out.duration)) / TICK, first + scenario.names.index(out.drone))
+            (
+                out.start / TICK,
+                (out.start + _lasting(out.duration)) / TICK,
+                first + scenario.names.index(out.drone),
+            )
             for scenario, first in zip(scenarios, self._world_starts, strict=False)
             for out in scenario.link.blackouts
         ]
@@ -45,7 +49,9 @@ class Radio:
 
     def arrival(self, tick: int, sender: int, receiver: int) -> int:
         """The tick on which a broadcast reaches a receiver in range (or its sender), or `LOST`."""
-        return _arrival(self._link, self._keys, self.outages, self._outage_starts, tick, sender, receiver)
+        return _arrival(
+            self._link, self._keys, self.outages, self._outage_starts, tick, sender, receiver
+        )
 
     def exchange(self, pilot: Pilot, states: Array, active: Array, tick: int) -> Traffic:
         """Broadcast `pilot.own`, and return what each `active` drone now holds of those near it."""
@@ -78,7 +84,13 @@ def _down(outages: Array, outage_starts: Array, drone: int, tick: int) -> bool:
 
 @kernel
 def _arrival(
-    link: Record, keys: Array, outages: Array, outage_starts: Array, tick: int, sender: int, receiver: int
+    link: Record,
+    keys: Array,
+    outages: Array,
+    outage_starts: Array,
+    tick: int,
+    sender: int,
+    receiver: int,
 ) -> int:
     delay = link.delay
     if sender != receiver:  # an echo tells of the radio itself, and is lost only to an outage
@@ -87,7 +99,10 @@ def _arrival(
             return LOST
         delay += link.jitter * (draw - link.loss) / (1 - link.loss)
     arrival = tick + math.ceil(delay / TICK - 1e-6)
-    if len(outages) and (_down(outages, outage_starts, sender, tick) or _down(outages, outage_starts, receiver, arrival)):
+    if len(outages) and (
+        _down(outages, outage_starts, sender, tick)
+        or _down(outages, outage_starts, receiver, arrival)
+    ):
         return LOST
     return arrival
 
@@ -140,7 +155,9 @@ def _receive(
                 if age * TICK < link.delay - 1e-6:
                     continue
                 if 0 <= _arrival(link, keys, outages, outage_starts, tick - age, j, i) <= tick:
-                    gap = norm(report.x - states[i].x, report.y - states[i].y, report.z - states[i].z)
+                    gap = norm(
+                        report.x - states[i].x, report.y - states[i].y, report.z - states[i].z
+                    )
                     others[count] = page * len(states) + j
                     count += gap <= link.range
                     break

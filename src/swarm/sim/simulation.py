@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from swarm.compiled import kernel
 from swarm.pilot.pilot import Pilot, Steering
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import Traffic
@@ -25,9 +26,13 @@ class Simulation:
     A world flies the same whether it is alone or in a batch.
     """
 
-    def __init__(self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Steering) -> None:
+    def __init__(
+        self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Steering
+    ) -> None:
         self.scenario = scenarios[0]
-        self.roster = Roster.batch([Roster.draw(*pair) for pair in zip(scenarios, seeds, strict=True)])
+        self.roster = Roster.batch(
+            [Roster.draw(*pair) for pair in zip(scenarios, seeds, strict=True)]
+        )
         self.vehicles = Vehicles(scenarios, self.roster, seeds)
         self.radio = Radio(scenarios, self.roster, seeds)
         self.pilot = Pilot(self.scenario, self.roster, steering)
@@ -36,8 +41,8 @@ class Simulation:
         self.states = self.vehicles.states
         self.events = self.monitor.step(0.0, self.states)
         """The monitor's EVENT records of the last tick."""
-        self.reasons = np.zeros(len(Reason), np.int64)
-        """The drone-ticks under way so far, by `Reason`."""
+        self.reasons = np.zeros((len(self.states), len(Reason)), np.int64)
+        """Each drone's ticks under way so far, by `Reason`."""
         self._active = np.ones(len(self.states), bool)
 
     @property
@@ -66,20 +71,27 @@ class Simulation:
     def advance(self, commands: Array) -> None:
         """End a tick: the vehicles fly their commands, and the monitor judges the moves."""
         self.pilot.plan()
-        phases = self.states["phase"] = self.pilot.own["phase"]
-        reasons = self.pilot.nav["reason"][phases <= Phase.BLOCKED.value]
-        self.reasons += np.bincount(reasons, minlength=len(Reason))
+        _tally(self.pilot.own, self.pilot.nav, self.states, self.reasons)
         self.vehicles.advance(commands)
         self.events = self.monitor.step(self.vehicles.time, self.states)
 
     def summary(self) -> dict[str, Any]:
         """The monitor's metrics, and what the pilots had to say."""
         stranded = np.flatnonzero(self.states["phase"] == Phase.STRANDED)
+        totals = self.reasons.sum(axis=0).tolist()
         return self.monitor.summary() | {
             "unreachable": [self.roster.names[index] for index in stranded],
             "interventions": {
-                reason.name.lower(): int(self.reasons[reason])
+                reason.name.lower(): totals[reason]
                 for reason in Reason
-                if reason and self.reasons[reason]
+                if reason and totals[reason]
             },
         }
+
+
+@kernel
+def _tally(own: Array, nav: Array, states: Array, reasons: Array) -> None:
+    for i in range(len(own)):
+        states[i].phase = own[i].phase
+        if own[i].phase <= Phase.BLOCKED or (nav[i].reason and own[i].phase < Phase.UNYIELDING):
+            reasons[i, nav[i].reason] += 1

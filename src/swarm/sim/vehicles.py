@@ -37,7 +37,8 @@ class Vehicles:
         response = 1 - math.exp(-TICK / faults.lag) if faults.lag else 1.0
         self._exact = not (faults.position_noise or faults.position_bias)
         self._faults = np.void(
-            (faults.position_noise, faults.position_bias, *faults.wind, faults.gust, response), _FAULTS
+            (faults.position_noise, faults.position_bias, *faults.wind, faults.gust, response),
+            _FAULTS,
         )
 
     @property
@@ -53,7 +54,15 @@ class Vehicles:
 
     def advance(self, commands: Array) -> None:
         """Fly COMMAND records for one tick."""
-        _advance(self.states, self._drones, commands, self._keys, self.freeze_times, self._faults, self.time)
+        _advance(
+            self.states,
+            self._drones,
+            commands,
+            self._keys,
+            self.freeze_times,
+            self._faults,
+            self.time,
+        )
         self.tick += 1
 
 
@@ -66,7 +75,10 @@ def map_of(scenario: Scenario, roster: Roster) -> Grid | None:
 
 @kernel
 def _in_disc(key: int, stream: int, index: int) -> tuple[float, float]:
-    radius, angle = math.sqrt(uniform(key, stream, index)), 2 * math.pi * uniform(key, stream + 1, index)
+    radius, angle = (
+        math.sqrt(uniform(key, stream, index)),
+        2 * math.pi * uniform(key, stream + 1, index),
+    )
     return radius * math.cos(angle), radius * math.sin(angle)
 
 
@@ -82,7 +94,10 @@ def _wander(key: int, stream: int, phase: float) -> tuple[float, float]:
 def _measure(states: Array, keys: Array, faults: Record, tick: int) -> Array:
     measured = states.copy()
     for i in range(len(states)):
-        noise, bias = _in_disc(keys[i], _NOISE, tick), _wander(keys[i], _BIAS, tick * TICK / BIAS_TIME)
+        noise, bias = (
+            _in_disc(keys[i], _NOISE, tick),
+            _wander(keys[i], _BIAS, tick * TICK / BIAS_TIME),
+        )
         measured[i].x += faults.noise * noise[0] + faults.bias * bias[0]
         measured[i].y += faults.noise * noise[1] + faults.bias * bias[1]
     return measured
@@ -117,4 +132,6 @@ def _advance(
         state.x += state.vx * TICK
         state.y += state.vy * TICK
         state.z += state.vz * TICK
-        state.yaw = wrap(state.yaw + TICK * clamp(command.yaw_rate, -drone.max_yaw_rate, drone.max_yaw_rate))
+        state.yaw = wrap(
+            state.yaw + TICK * clamp(command.yaw_rate, -drone.max_yaw_rate, drone.max_yaw_rate)
+        )

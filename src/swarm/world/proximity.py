@@ -28,7 +28,9 @@ def near(states: Array, reach: Array, world_starts: Array, once: bool) -> tuple[
         cells = np.zeros(columns * rows + 2, np.int64)
         for i in range(first, last):
             if reach[i] >= 0:
-                cells[int((states[i].y - y0) / size) * columns + int((states[i].x - x0) / size) + 2] += 1
+                cells[
+                    int((states[i].y - y0) / size) * columns + int((states[i].x - x0) / size) + 2
+                ] += 1
         for cell in range(2, len(cells)):
             cells[cell] += cells[cell - 1]
         for i in range(first, last):
@@ -49,7 +51,9 @@ def near(states: Array, reach: Array, world_starts: Array, once: bool) -> tuple[
                     column, row = int((x - x0) / size), int((y - y0) / size)
                     left, right = max(column - 1, 0), min(column + 2, columns)
                     for line in range(max(row - 1, 0), min(row + 2, rows)):
-                        for slot in range(cells[line * columns + left], cells[line * columns + right]):
+                        for slot in range(
+                            cells[line * columns + left], cells[line * columns + right]
+                        ):
                             j = others[count] = order[slot]
                             gap = (points[slot, 0] - x) ** 2 + (points[slot, 1] - y) ** 2
                             listed = j > i if once else j != i

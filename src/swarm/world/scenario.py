@@ -75,6 +75,8 @@ class Scenario(Airspace):
     """One flight, or a family of them where `randomize` is set."""
 
     randomize: Randomize = Randomize()
+    seed: int = Field(0, ge=0, le=2**62)
+    """The seed of a single flight, unless the command gives one."""
     drones: tuple[Drone, ...] = Field(min_length=1, max_length=MAX_DRONES)
 
     @property

@@ -1,0 +1,43 @@
+algorithm: ppo
+slots: 16
+capacity: 256
+stages:
+  - scenarios:
+      headon: 3
+      overtake: 2
+      converge: 4
+      obstacles: 1
+      pairs: 6
+      near-pairs: 3
+      quartets: 3
+      symmetric: 1
+      circle-small: 3
+      circle-medium: 3
+      circle-50: 1
+      circle-100: 0.5
+      circle-250: 0.3
+      crowd: 4
+      dense-crowd: 2
+      mixed-crowd: 3
+      mixed-circle: 2
+      streams: 1
+      ranks: 1
+      blocks: 0.5
+      clutter: 1
+      corridor: 0.5
+      door: 0.5
+      maze: 0.3
+      hovering: 1
+      packed: 0.5
+      landing: 0.5
+      pairs+sizes: 3
+      quartets+sizes: 2
+      circle-medium+sizes: 1
+      crowd+sizes: 1
+      clutter+sizes: 0.5
+      quartets+bad-link: 0.5
+      crowd+bad-link: 0.5
+      circle-small+delay+lag: 0.5
+      crowd+delay+lag: 0.5
+    steps: 8000000
+    final_learning_rate: 0.0003

@@ -1,0 +1,50 @@
+"""`swarm sim`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swarm.cli.options import Json, Model, ScenarioName, ScenarioSeed, Tracks, err, progress_bar
+from swarm.cli.verdict import conclude
+
+PILOT_HELP = (
+    "policy, rules, orca, astar-apf or straight; add +filter or -filter to switch the filter."
+)
+
+
+def sim(
+    scenario: ScenarioName,
+    pilot: Annotated[str, typer.Option(help=PILOT_HELP)] = "policy",
+    seed: ScenarioSeed = None,
+    model: Model = None,
+    tracks: Tracks = None,
+    as_json: Json = False,
+) -> None:
+    """Fly a scenario in one process, as fast as it can, without ROS."""
+    from swarm.outputs import refuse_overwriting
+    from swarm.sim.suite import Family
+
+    refuse_overwriting([tracks], [Path(scenario), model])
+    flown = Family(scenario).scenario(seed or 0)
+
+    from swarm.sim.pilots import PilotChoice
+    from swarm.sim.tracks import tracks_writer
+
+    choice = PilotChoice(pilot, model)
+    simulation = choice.simulation([flown], [flown.seed if seed is None else seed])
+    roster = simulation.roster
+    warnings = (
+        choice.policy().warnings(roster.names, roster.drones) if choice.kind == "policy" else []
+    )
+    for warning in warnings:
+        err.print(f"warning: {warning}")
+    with ExitStack() as stack:
+        update = stack.enter_context(progress_bar("flying"))
+        arrivals = simulation.monitor.watched["arrival"]
+        watchers = [lambda time, states: update(int((arrivals >= 0).sum()), len(states))]
+        if tracks:
+            watchers.append(stack.enter_context(tracks_writer(tracks, roster.names)))
+        simulation.run(*watchers)
+    conclude(simulation.summary() | {"warnings": warnings}, as_json)

@@ -1,0 +1,58 @@
+"""`swarm train`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from swarm.cli.evaluate import print_table
+from swarm.cli.options import Json, err, out, print_json, progress_bar
+from swarm.errors import InputError
+
+LOG_EVERY = 15.0  # s
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(help="A recipe file, or the name of a shipped one.")],
+    folder: Annotated[Path, typer.Option("--out", help="The folder for the run.")],
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from its checkpoint.")] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="In place of the recipe's seed.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train a policy, export it as policy.onnx, and score it."""
+    from swarm.learning.recipe import load_recipe
+
+    loaded = load_recipe(recipe)
+    loaded = loaded if seed is None else loaded.model_copy(update={"seed": seed})
+    try:
+        from swarm.learning.export import TrainingError
+        from swarm.learning.run import Run
+    except ModuleNotFoundError as error:
+        raise InputError(f"training needs {error.name}: install swarm's 'train' extra") from None
+    from swarm.sim.evaluation import evaluate
+    from swarm.sim.pilots import PilotChoice
+
+    run, began, lines = Run(loaded, folder, resume), time.monotonic(), 0
+
+    def show(done: int, total: int, figures: dict[str, float]) -> None:
+        nonlocal lines
+        update(done, total)
+        if (elapsed := time.monotonic() - began) >= lines * LOG_EVERY:
+            lines = int(elapsed / LOG_EVERY) + 1
+            values = ", ".join(f"{key} {value:.3g}" for key, value in figures.items())
+            err.print(f"{elapsed:5.0f} s, step {done:,} of {total:,}: {values}")
+
+    try:
+        with progress_bar("training") as update:
+            run.train(show)
+    except TrainingError as error:
+        err.print(f"error: {error}")
+        raise typer.Exit(1) from None
+    pilots = [PilotChoice(model=run.model)]
+    rows = evaluate(loaded.score, pilots, range(loaded.score_episodes), workers=1)
+    if as_json:
+        print_json({"model": str(run.model), "results": rows})
+    else:
+        print_table(rows)
+        out.print(f"wrote {run.model}")

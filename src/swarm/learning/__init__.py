@@ -1,0 +1,1 @@
+"""Trainers and export: the only package that imports torch. Recipes need none."""

@@ -1,0 +1,98 @@
+"""The actor and the critics."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from swarm.learning.recipe import Network
+from swarm.pilot.layout import GRID, NEIGHBOR_FIELDS, NEIGHBORS, SIZE, column
+
+ACTIONS = 2
+GRID_FEATURES = 16
+FIRST_STD = 0.3
+
+_NEIGHBORS, _GRID = column("neighbors"), column("grid")
+
+
+class Encoder(nn.Module):
+    """Sums up an observation, so that the order of the neighbors does not matter."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = _NEIGHBORS + 2 * width + GRID_FEATURES
+        self.context = nn.Linear(_NEIGHBORS, width)
+        self.first = nn.Linear(NEIGHBOR_FIELDS, width, bias=False)
+        self.second = nn.Linear(width, width, bias=False)
+        self.grid = nn.Linear(GRID * GRID, GRID_FEATURES)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """Rows of `width` features."""
+        own, others = observation[:, :_NEIGHBORS], observation[:, _NEIGHBORS:_GRID]
+        others = others.reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS).transpose(0, 1).contiguous()
+        present = others[:, :, :1]
+        codes = self.second((self.first(others) + self.context(own)).relu() * present).relu()
+        grid = self.grid(observation[:, _GRID:]).relu()
+        return torch.cat([own, codes[0], codes.sum(0) / 2, grid], 1)
+
+
+def _body(network: Network, extra: int, outputs: int) -> tuple[nn.Module, nn.Sequential]:
+    encoder = Encoder(network.neighbor) if network.neighbor else nn.Identity()
+    inputs, hidden = getattr(encoder, "width", SIZE) + extra, network.hidden
+    layers = [nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()]
+    last = nn.Linear(hidden, outputs)
+    last.weight.data *= 0.05
+    last.bias.data *= 0
+    return encoder, nn.Sequential(*layers, last)
+
+
+class Actor(nn.Module):
+    """The policy: a Gaussian, squashed by tanh into an action, which `velocity` scales."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.action = network.action
+        self.encoder, self.layers = _body(network, 0, 2 * ACTIONS)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """What the exported model computes: the velocity of the likeliest action."""
+        mean = self.layers(self.encoder(observation))[:, :ACTIONS]
+        return self.velocity(observation, mean.tanh())
+
+    def gaussian(self, observation: Tensor) -> torch.distributions.Normal:
+        """The distribution of the action before it is squashed."""
+        mean, spread = self.layers(self.encoder(observation)).split(ACTIONS, 1)
+        std = FIRST_STD * (2.5 * (spread / 2.5).tanh()).exp()
+        return torch.distributions.Normal(mean, std, validate_args=False)
+
+    def velocity(self, observation: Tensor, action: Tensor) -> Tensor:
+        """An action in [-1, 1]² as a velocity in the waypoint frame, in units of top speed."""
+        throttle, turn = action[:, :1], action[:, 1:]
+
+        def seen(field: str) -> Tensor:
+            return observation[:, column(field) : column(field) + 1]
+
+        if self.action == "unicycle":
+            cos, sin = (turn * seen("yaw_step")).cos(), (turn * seen("yaw_step")).sin()
+            x, y = seen("heading_x"), seen("heading_y")
+            return (throttle + 1) / 2 * torch.cat([x * cos - y * sin, y * cos + x * sin], 1)
+        # Zero flies straight at the waypoint at full pace, and small turns are finely graded.
+        speed = seen("pace") * (1.1 + 1.2 * throttle).clamp(0, 1)
+        angle = turn * (0.6 + (0.75 * math.pi - 0.6) * turn * turn)
+        return speed * torch.cat([angle.cos(), angle.sin()], 1)
+
+
+class Critic(nn.Module):
+    """The value of an observation and, if it takes one, an action."""
+
+    def __init__(self, network: Network, actions: int) -> None:
+        super().__init__()
+        self.encoder, self.layers = _body(network, actions, 1)
+
+    def forward(self, observation: Tensor, *action: Tensor) -> Tensor:
+        """One value for each row."""
+        return self.judge(self.encoder(observation), *action)
+
+    def judge(self, features: Tensor, *action: Tensor) -> Tensor:
+        """The value of an observation that `encoder` has already summed up."""
+        return self.layers(torch.cat([features, *action], 1) if action else features)[:, 0]

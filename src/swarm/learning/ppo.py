@@ -1,0 +1,92 @@
+"""Proximal policy optimization, with generalized advantage estimation."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from swarm.learning.learner import Learner
+from swarm.learning.networks import Critic
+from swarm.learning.recipe import Recipe
+from swarm.sim.environment import Environment
+
+
+class Rollout(NamedTuple):
+    """Decisions of any drones, a row each. `drawn` is the action before it was squashed."""
+
+    seen: Tensor
+    drawn: Tensor
+    log_chance: Tensor
+    advantage: Tensor
+    value: Tensor
+
+
+class PpoLearner(Learner):
+    """Flies `horizon` decisions, then takes a few passes over them."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        self.critic = Critic(recipe.network, 0)
+        self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-6, fused=True)
+
+    def improve(self, environment: Environment) -> dict[str, float]:
+        """See `Learner`."""
+        rollout, reward = self._gather(environment)
+        count, losses = len(rollout.seen), {}
+        for _ in range(self.recipe.ppo.epochs if count > 1 else 0):
+            for rows in torch.randperm(count).tensor_split(max(count // self.recipe.ppo.batch, 1)):
+                losses = self._update(Rollout(*(part.index_select(0, rows) for part in rollout)))
+        return {"steps": count, "reward": reward / max(count, 1), **losses}
+
+    @torch.no_grad()
+    def _gather(self, environment: Environment) -> tuple[Rollout, float]:
+        recipe, steps = self.recipe, []
+        observations, live = (
+            torch.from_numpy(environment.observations),
+            torch.from_numpy(environment.live),
+        )
+        values = torch.zeros(len(live))
+        values[live] = self.critic(observations[live])
+        for _ in range(recipe.ppo.horizon):
+            rows = live.nonzero()[:, 0]
+            seen, value = observations.index_select(0, rows), values[rows]
+            gaussian = self.actor.gaussian(seen)
+            drawn = gaussian.sample()
+            rewards, ended = map(torch.from_numpy, self.fly(environment, rows, seen, drawn.tanh()))
+            valued = live.index_fill(0, rows, True).nonzero()[:, 0]
+            values[valued] = self.critic(observations.index_select(0, valued))
+            future = recipe.discount * values[rows] * ~ended[rows]
+            surprise = recipe.reward_scale * rewards[rows] + future - value
+            chance = gaussian.log_prob(drawn).sum(1)
+            steps.append(
+                (rows, live[rows], rewards.sum(), Rollout(seen, drawn, chance, surprise, value))
+            )
+        later = torch.zeros(len(live))
+        for rows, goes_on, _, step in reversed(steps):
+            step.advantage.add_(recipe.discount * recipe.ppo.gae_lambda * later[rows] * goes_on)
+            later[rows] = step.advantage
+        parts = zip(*(step for *_, step in steps), strict=True)
+        return Rollout(*map(torch.cat, parts)), float(sum(total for _, _, total, _ in steps))
+
+    def _update(self, batch: Rollout) -> dict[str, float]:
+        settings = self.recipe.ppo
+        gaussian = self.actor.gaussian(batch.seen)
+        ratio = (gaussian.log_prob(batch.drawn).sum(1) - batch.log_chance).exp()
+        advantage = (batch.advantage - batch.advantage.mean()) / (batch.advantage.std() + 1e-8)
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        entropy = gaussian.entropy().sum(1).mean()
+        actor_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
+        # Keeps the mean where tanh and the throttle still respond, so that learning never stalls.
+        saturation = (gaussian.mean - gaussian.mean.detach().clamp(-1.5, 1.5)).square().mean()
+        critic_loss = nn.functional.mse_loss(self.critic(batch.seen), batch.value + batch.advantage)
+        self.optimizer.zero_grad()
+        (actor_loss - settings.entropy * entropy + 0.1 * saturation + critic_loss).backward()
+        for network in (self.actor, self.critic):
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        self.optimizer.step()
+        moved = ((ratio - clipped) != 0).float().mean()
+        return {
+            "critic_loss": critic_loss.item(),
+            "entropy": entropy.item(),
+            "clipped": moved.item(),
+        }

@@ -1,0 +1,1 @@
+"""Pilots to compare the policy with."""

@@ -1,0 +1,106 @@
+"""Flies many seeded episodes of several scenarios under several pilots."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from swarm import documents
+from swarm.jobs import run_jobs
+from swarm.outputs import replacing
+from swarm.sim.cases import CASES
+from swarm.sim.pilots import PilotChoice
+from swarm.sim.scores import EPISODE, fly, summarize
+from swarm.sim.suite import LAYOUT_SEEDS, Family
+from swarm.world.scenario import Airspace, Scenario
+
+BATCH_DRONES = 1000
+FAULTS = ("bad-link", "blackout", "dead-radio", "lag", "jitter+range+noise+wind")
+
+GROUPS = {
+    "paper": ["headon", "overtake", "converge"],
+    "open": list(CASES),
+    "suite": [*CASES, *(f"{case}+{fault}" for fault in FAULTS for case in CASES)],
+}
+"""Names that stand for several scenarios."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some seeds of one scenario under one pilot."""
+
+    family: Family
+    pilot: PilotChoice
+    seeds: range
+
+
+def expand(names: Sequence[str]) -> list[str]:
+    """Replace the name of each group, with any `+conditions`, by its members."""
+    found = []
+    for name in names:
+        base, plus, conditions = name.partition("+")
+        members = [base] if Path(name).is_file() else GROUPS.get(base, [base])
+        found += [member + plus + conditions for member in members]
+    return found
+
+
+def evaluate(
+    names: Sequence[str], pilots: Sequence[PilotChoice], seeds: range, **where: Any
+) -> list[dict[str, Any]]:
+    """A row of figures for each scenario and pilot, on the same seeds; `where` is `run_jobs`'s."""
+    jobs = []
+    for family in map(Family, expand(names)):
+        fleet = len(family.scenario(seeds.start).names)
+        size = max(
+            1, BATCH_DRONES // fleet // LAYOUT_SEEDS * LAYOUT_SEEDS, min(BATCH_DRONES // fleet, 8)
+        )
+        jobs += [
+            Job(family, p, seeds[at : at + size])
+            for p in pilots
+            for at in range(0, len(seeds), size)
+        ]
+    results = zip(jobs, run_jobs(score, jobs, **where), strict=True)
+    rows = []
+    for (family, pilot), group in groupby(results, lambda pair: (pair[0].family, pair[0].pilot)):
+        episodes = np.array([tuple(row) for _, result in group for row in result], EPISODE)
+        rows.append({"scenario": family.name, "pilot": pilot.name, **summarize(episodes)})
+    return rows
+
+
+def score(job: Job) -> list[tuple[float, ...]]:
+    """The EPISODE records of a job, as tuples."""
+    episodes = []
+    for scenarios, seeds in _batches(job):
+        episodes += fly(job.pilot.simulation(scenarios, seeds), seeds).tolist()
+    return episodes
+
+
+def _batches(job: Job) -> Iterator[tuple[list[Scenario], list[int]]]:
+    drawn = [(job.family.scenario(seed), seed) for seed in job.seeds]
+    for _, batch in groupby(drawn, lambda pair: _setting(pair[0])):
+        scenarios, seeds = zip(*batch, strict=True)
+        yield list(scenarios), list(seeds)
+
+
+def _setting(scenario: Scenario) -> list[object]:
+    """What the worlds of a batch have in common."""
+    shared = [getattr(scenario, field) for field in Airspace.model_fields if field != "link"]
+    return [*shared, scenario.link.model_copy(update={"blackouts": ()})]
+
+
+def write_failures(rows: Sequence[dict[str, Any]], folder: Path) -> list[Path]:
+    """Write each failed episode as a scenario file that flies the same again."""
+    paths = []
+    for row in rows:
+        family = Family(row["scenario"])
+        for seed in row["failed_seeds"]:
+            stem = Path(row["scenario"]).name.replace(".yaml", "")
+            paths.append(folder / f"{stem}-{row['pilot']}-{seed}.yaml")
+            scenario = family.scenario(seed).model_copy(update={"seed": seed})
+            with replacing(paths[-1]) as scratch:
+                header = f"# Fails under: swarm sim FILE --pilot {row['pilot']}\n"
+                scratch.write_text(header + documents.dump(scenario), encoding="utf-8")
+    return paths

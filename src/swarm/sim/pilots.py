@@ -1,0 +1,68 @@
+"""The pilots that `--pilot` can name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from swarm.errors import InputError
+from swarm.pilot.model import Model
+from swarm.pilot.pilot import Steering
+from swarm.pilot.policy import Policy
+from swarm.sim.baselines.potential import astar_apf
+from swarm.sim.baselines.rules import rules
+from swarm.sim.simulation import Simulation
+from swarm.world.scenario import Airspace, Scenario
+
+PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
+_FILTERED = ("policy", "rules")  # the others are flown as they are published
+
+
+@dataclass(frozen=True)
+class PilotChoice:
+    """A pilot's name, which may end in `+filter` or `-filter`, and the policy's model file."""
+
+    name: str = "policy"
+    model: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in PILOTS:
+            raise InputError(
+                f"--pilot: no pilot is named '{self.name}'; use {', '.join(PILOTS)}, "
+                "with +filter or -filter to put the safety filter on or off"
+            )
+
+    @property
+    def kind(self) -> str:
+        """The name without its ending."""
+        return self.name.removesuffix("+filter").removesuffix("-filter")
+
+    def policy(self) -> Model:
+        """The model, loaded once for as long as its file stays the same."""
+        exists = self.model and self.model.exists()
+        return _load(self.model, self.model.stat().st_mtime_ns if self.model and exists else 0)
+
+    def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
+        """A batch of worlds under this pilot."""
+        simulation = Simulation(scenarios, seeds, self._steering(scenarios[0]))
+        if self.name != self.kind or self.kind not in _FILTERED:
+            simulation.pilot.filtered = self.name.endswith("+filter")
+        if self.name == "straight":
+            simulation.pilot.set_map(None)
+        return simulation
+
+    def _steering(self, airspace: Airspace) -> Steering:
+        if self.kind == "policy":
+            return Policy(self.policy())
+        if self.kind == "orca":
+            try:
+                from swarm.sim.baselines.orca import Orca
+            except ModuleNotFoundError:
+                raise InputError("--pilot orca needs pyrvo: pip install pyrvo") from None
+            return Orca(airspace)
+        return {"rules": rules, "astar-apf": astar_apf}.get(self.kind, lambda *_: None)
+
+
+@cache
+def _load(path: Path | None, _modified: int) -> Model:
+    return Model(path)

@@ -1,0 +1,184 @@
+"""Works out each drone's reward from the true state of a simulation."""
+
+import math
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.pilot.records import Reason
+from swarm.rules.events import What
+from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
+from swarm.rules.region import overlap, workspace
+from swarm.rules.solo import Solo
+from swarm.sim.simulation import Simulation
+from swarm.world.proximity import near
+from swarm.world.records import TICK, Array, Phase, Record, record
+from swarm.world.reward import Reward
+from swarm.world.vehicle import clamp, norm, wrap
+
+STALL_TIME = 10.0  # s
+SPIN_ANGLE = 4 * math.pi
+BERTH = 1.3  # times the summed radii: a lawful pass at least this wide is lined up
+
+_WEIGHTS = record(
+    "progress time conflict overlap overlap_scale pass_side near_pass_side line_up intervention "
+    "effort per_metre share"
+)
+
+
+class Rewards:
+    """Scores the ticks of a simulation, for decisions that each last `hold` ticks."""
+
+    def __init__(self, reward: Reward, simulation: Simulation, hold: int) -> None:
+        self._reward, self._simulation = reward, simulation
+        values = dict(reward) | {"per_metre": reward.progress_unit == "metre", "share": 1 / hold}
+        self._weights = np.void(tuple(values[name] for name in _WEIGHTS.names or ()), _WEIGHTS)
+        drones, monitor = simulation.roster.drones, simulation.monitor
+        self._due = Solo(simulation.scenario, simulation.roster).pairs
+        # In a crowd, a drone's many partners together count for less than their number.
+        self._shares = np.bincount(self._due.ravel(), minlength=len(drones)).clip(1) ** -0.5
+        radii = max(ENCOUNTER_RANGE, monitor.rules["circumradius"] * reward.overlap_scale)
+        self._reach = radii * drones["radius"]
+        self._before = simulation.states.copy()
+        self._spin = np.zeros(len(drones))
+        self._hit_obstacle = np.zeros(len(drones), bool)
+
+    def add_tick(self, rewards: Array) -> None:
+        """Add the terms of the tick just flown to `rewards`."""
+        simulation, weights, before = self._simulation, self._weights, self._before
+        states, monitor, pilot = simulation.states, simulation.monitor, simulation.pilot
+        watched, rules = monitor.watched, monitor.rules
+        nearby = near(states, self._reach, monitor.world_starts, True)
+        _near_terms(states, before, watched, *nearby, rules, monitor.vertices, weights, rewards)
+        _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
+        _own_terms(states, before, pilot.own, pilot.nav, weights, self._spin, rewards)
+        if len(events := simulation.events):
+            static = (events["what"] == What.OBSTACLE.value) | (events["what"] == What.FENCE.value)
+            self._hit_obstacle[events["a"][static]] = True
+
+    def add_endings(self, rewards: Array) -> Array:
+        """Add the terminal rewards, and return which drones' episodes have ended."""
+        reward, simulation = self._reward, self._simulation
+        watched, ended = simulation.monitor.watched, np.zeros(len(rewards), bool)
+        for value, happened in (
+            (reward.obstacle, self._hit_obstacle),
+            (reward.collision, watched["collided"] != 0),
+            (reward.goal, np.isfinite(watched["arrival"])),
+            (reward.stall, simulation.pilot.nav["stuck"] > STALL_TIME),
+            (reward.spin, abs(self._spin) > SPIN_ANGLE),
+            (reward.timeout, simulation.vehicles.time >= simulation.scenario.time_limit),
+        ):
+            if value is not None:
+                rewards[happened & ~ended] += value
+                ended |= happened
+        return ended
+
+
+@kernel
+def _own_terms(
+    states: Array,
+    before: Array,
+    own: Array,
+    nav: Array,
+    weights: Record,
+    spin: Array,
+    rewards: Array,
+) -> None:
+    """Add progress, time, intervention and effort; then `before` becomes `states`."""
+    for i in range(len(states)):
+        now, was, me, plan = states[i], before[i], own[i], nav[i]
+        gain = norm(plan.way_x - was.x, plan.way_y - was.y, 0.0)
+        gain -= norm(plan.way_x - now.x, plan.way_y - now.y, 0.0)
+        total = weights.time + weights.progress * gain / (
+            1.0 if weights.per_metre else me.max_speed * TICK
+        )
+        if Reason.TRAFFIC <= plan.reason <= Reason.FENCE:
+            total += weights.intervention
+        change = norm(now.vx - was.vx, now.vy - was.vy, 0.0) / min(
+            me.max_accel * TICK, me.max_speed
+        )
+        rewards[i] += weights.share * (total + weights.effort * change * change)
+        spin[i] += wrap(now.yaw - was.yaw)
+        before[i] = now
+
+
+@kernel
+def _near_terms(
+    states: Array,
+    before: Array,
+    watched: Array,
+    starts: Array,
+    others: Array,
+    rules: Record,
+    vertices: Array,
+    weights: Record,
+    rewards: Array,
+) -> None:
+    """Add the conflict penalties, and the pass-side term of the drones in an encounter."""
+    scratch = workspace(vertices)
+    for i in range(len(states)):
+        for slot in range(starts[i], starts[i + 1]):
+            j = others[slot]
+            p, q, a, b = states[i], states[j], watched[i], watched[j]
+            if not (a.present and b.present and (a.moving or b.moving)):
+                continue
+            if abs(p.z - q.z) > rules.layer_height or waived(p, q, a, b, rules):
+                continue
+            total = 0.0
+            area = _shared_area(p, q, a, b, weights.overlap_scale, vertices, scratch)
+            if area > rules.epsilon:
+                total += weights.overlap * math.sqrt(area)
+                if _shared_area(p, q, a, b, 1.0, vertices, scratch) > rules.epsilon:
+                    total += weights.conflict
+            total *= weights.share
+            meeting = norm(q.x - p.x, q.y - p.y, 0.0) <= ENCOUNTER_RANGE * (a.radius + b.radius)
+            if meeting and a.moving and b.moving:
+                total += weights.near_pass_side * _wrong_turn(states, before, i, j, rules.side)
+            rewards[i] += total
+            rewards[j] += total
+
+
+@kernel
+def _due_terms(
+    states: Array,
+    before: Array,
+    watched: Array,
+    pairs: Array,
+    shares: Array,
+    rules: Record,
+    weights: Record,
+    rewards: Array,
+) -> None:
+    """Add the pass-side and line-up terms of the pairs whose straight flights would meet."""
+    for k in range(len(pairs)):
+        i, j = pairs[k, 0], pairs[k, 1]
+        p, q, a, b = states[i], states[j], watched[i], watched[j]
+        if p.phase == Phase.LANDED or q.phase == Phase.LANDED or waived(p, q, a, b, rules):
+            continue
+        total = weights.pass_side * _wrong_turn(states, before, i, j, rules.side)
+        x, y, vx, vy = q.x - p.x, q.y - p.y, q.vx - p.vx, q.vy - p.vy
+        speed = norm(vx, vy, 0.0) + 1e-6
+        time = -(x * vx + y * vy) / speed**2
+        if time > 0:
+            miss = rules.side * (x * vy - y * vx) / (speed * (a.radius + b.radius))
+            soon = 1 / (1 + (time * weights.share / (10 * TICK)) ** 2)  # half at ten decisions
+            total += weights.share * weights.line_up * soon * clamp(BERTH - miss, 0.0, 5.0)
+        rewards[i] += total * shares[i]
+        rewards[j] += total * shares[j]
+
+
+@kernel
+def _wrong_turn(states: Array, before: Array, i: int, j: int, side: float) -> float:
+    x0, y0 = before[j].x - before[i].x, before[j].y - before[i].y
+    x1, y1 = states[j].x - states[i].x, states[j].y - states[i].y
+    return abs(sight_turn(x0, y0, x1, y1)) if side * (x0 * y1 - y0 * x1) < 0 else 0.0
+
+
+@kernel
+def _shared_area(
+    p: Record, q: Record, a: Record, b: Record, scale: float, vertices: Array, scratch: Array
+) -> float:
+    """The overlap, in radii², of two regions enlarged by `scale`."""
+    first = (p.x, p.y, a.course_x, a.course_y, scale * a.radius)
+    second = (q.x, q.y, b.course_x, b.course_y, scale * b.radius)
+    return overlap(vertices, first, second, scratch) / (a.radius * b.radius)

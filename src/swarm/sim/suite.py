@@ -1,0 +1,116 @@
+"""Turns a name such as `crowd+bad-link` into a scenario for each seed."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from swarm import documents, shipped
+from swarm.errors import InputError
+from swarm.sim.cases import CASES, Case, Data
+from swarm.world.scenario import Scenario, load_scenario
+
+Condition = Callable[[Data, Generator, Generator], None]
+
+LAYOUT_SEEDS = 8  # in a row share their obstacles
+
+_LENGTHS = {"start", "goal", "waypoints", "center", "radius", "polygon", "x", "y"}
+
+
+def _set(section: str, **values: Any) -> Condition:
+    return lambda data, rng, layout: data.update({section: data.get(section, {}) | values})
+
+
+def _blackout(data: Data, rng: Generator, layout: Generator, duration: float | None) -> None:
+    name = data["drones"][rng.integers(len(data["drones"]))]["name"]
+    outage = {"drone": name, "start": round(rng.uniform(2, 8), 1), "duration": duration}
+    _set("link", blackouts=[outage])(data, rng, layout)
+
+
+def _frozen(data: Data, rng: Generator, _: Generator) -> None:
+    data["drones"][rng.integers(len(data["drones"]))]["freeze_at"] = round(rng.uniform(2, 8), 1)
+
+
+def _intruder(data: Data, rng: Generator, _: Generator) -> None:
+    """One drone flies straight and yields to nobody; among obstacles it would only hit those."""
+    if not data.get("obstacles"):
+        data["drones"][rng.integers(len(data["drones"]))]["intruder"] = True
+
+
+def _sizes(data: Data, _: Generator, layout: Generator) -> None:
+    """Fly the same situation with another vehicle, in an airspace scaled to suit it."""
+    radius = math.exp(layout.uniform(math.log(0.15), math.log(2)))
+    speed = math.exp(layout.uniform(0, math.log(20)))
+    accel = math.exp(layout.uniform(math.log(2), math.log(10)))
+    scale = radius / 1.5
+    run_up = min(layout.uniform(0.3, 1) * speed**2 / accel / 45, 4)  # room to reach its speed
+    room = scale if data.get("obstacles") else max(scale, run_up)
+    data.update(_scaled(data, room))
+    for drone in data["drones"]:
+        own = drone.pop("vehicle", {})
+        drone["vehicle"] = {"max_speed": speed * own.get("max_speed", 15) / 15}
+        if "radius" in own:
+            drone["vehicle"]["radius"] = own["radius"] * scale / room
+    data["vehicle"] = {"radius": radius, "max_speed": speed, "max_accel": accel}
+    data["goal_tolerance"] = radius * layout.uniform(1, 3)
+    data["terminal_zone"] = data.get("terminal_zone", 0) * scale
+    data["time_limit"] = data.get("time_limit", 120) * max(1, room * 15 / speed)
+
+
+def _scaled(data: Any, scale: float, length: bool = False) -> Any:
+    if isinstance(data, dict):
+        return {key: _scaled(value, scale, key in _LENGTHS) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_scaled(value, scale, length) for value in data]
+    return data * scale if length else data
+
+
+CONDITIONS: dict[str, Condition] = {
+    "left": lambda data, rng, layout: data.update(traffic_side="left"),
+    "sizes": _sizes,
+    "delay": _set("link", delay=0.1),
+    "bad-link": _set("link", delay=0.3, loss=0.3),
+    "jitter": _set("link", jitter=0.2),
+    "range": _set("link", range=120),
+    "blackout": partial(_blackout, duration=5),
+    "dead-radio": partial(_blackout, duration=None),
+    "lag": _set("faults", lag=0.3),
+    "noise": _set("faults", position_noise=0.05, position_bias=0.15),
+    "wind": _set("faults", wind=[0.3, 0.1], gust=0.3),
+    "frozen": _frozen,
+    "intruder": _intruder,
+}
+
+
+class Family:
+    """A scenario file, a shipped scenario or a case of the suite, under any `+conditions`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        base, *added = [name] if Path(name).is_file() else name.split("+")
+        if unknown := [word for word in added if word not in CONDITIONS]:
+            raise InputError(f"{name}: '{unknown[0]}' is no condition; use {', '.join(CONDITIONS)}")
+        self._conditions = added
+        self._case: Case | None = None if Path(base).is_file() else CASES.get(base)
+        if not (self._case or Path(base).exists() or base in shipped.names("scenarios")):
+            known = ", ".join([*shipped.names("scenarios"), *CASES])
+            raise InputError(f"{base}: no such file, shipped scenario or case; those are {known}")
+        self._file = None if self._case else load_scenario(base)
+
+    def scenario(self, seed: int, layout: int | None = None) -> Scenario:
+        """The scenario of a seed. Those with one `layout` can fly as one batch."""
+        if self._file and not self._conditions:
+            return self._file
+        rng = np.random.default_rng([seed, 1])
+        shared = np.random.default_rng([seed // LAYOUT_SEEDS if layout is None else layout, 2])
+        if self._file:
+            data = self._file.model_dump(exclude_unset=True, exclude_none=True)
+        elif self._case:
+            data = self._case(rng, shared)
+        for word in self._conditions:
+            CONDITIONS[word](data, rng, shared)
+        return documents.validate(data, Scenario, self.name)

@@ -1,0 +1,46 @@
+"""The terms of the training reward, as a recipe states them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from swarm.documents import Document
+
+
+class Reward(Document):
+    """Weights of the reward's terms. Those marked "a tick" are averaged over a decision's ticks."""
+
+    progress: float = 1.0
+    """For each `progress_unit` gained on the next waypoint, a tick."""
+    progress_unit: Literal["tick", "metre"] = "tick"
+    """`tick` is the distance that the drone covers in a tick at top speed."""
+    time: float = -1.0
+    """A tick."""
+    conflict: float = -1.0
+    """For each neighbor whose region overlaps the drone's, a tick: the indicator."""
+    overlap: float = -1.0
+    """For each neighbor, times the root of the overlap in radii², a tick: the graded penalty."""
+    overlap_scale: float = Field(1.2, ge=1, le=3)
+    """The graded penalty enlarges the regions by this, so that it begins before a conflict."""
+    pass_side: float = -3.0
+    """For each radian that the line of sight to a drone that is due to be met turns wrongly."""
+    near_pass_side: float = -1.0
+    """The same, for any drone in an encounter."""
+    line_up: float = -0.3
+    """For heading to pass a drone that is due to be met too near or on the wrong side, a tick."""
+    intervention: float = -0.5
+    """For the safety filter having to act, a tick."""
+    effort: float = -0.05
+    """Times the square of the acceleration, as a share of its limit, a tick."""
+    goal: float = 0.0
+    """On arrival, which ends a drone's episode, as do the cases below."""
+    collision: float = -50.0
+    """On touching a drone."""
+    obstacle: float = -50.0
+    """On touching an obstacle or leaving the bounds."""
+    timeout: float | None = None
+    """At the time limit. Without it, the limit only cuts the episode short."""
+    stall: float | None = None
+    """After ten seconds without progress. Without it, the episode goes on."""
+    spin: float | None = None
+    """After two whole turns in one direction. Without it, the episode goes on."""
