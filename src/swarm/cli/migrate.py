@@ -67,15 +67,21 @@ def migrate(
         _print_table(outcome.words)
 
 
-def _single(game: "Game", report: Path | None, progress: Callable[..., object]) -> _Outcome:
-    from swarm.migration.report import Film, game_page
+def _single(game: "Game", report: Path | None, progress: Callable[[int, int], None]) -> _Outcome:
     from swarm.migration.run import MEASURES, play
     from swarm.migration.sweep import rounded
 
-    film = Film(game)
-    run = play(game, film.watch, lambda step, _: step % 16 or progress(step, game.steps))
+    def tick(step: int, _: object) -> None:
+        progress(step, game.steps)
+
     if report:
+        from swarm.migration.report import Film, game_page
+
+        film = Film(game)
+        run = play(game, tick, film.watch)
         game_page(run, film).write(report)
+    else:
+        run = play(game, tick)
     rows = [sample._asdict() for sample in run.samples]
     words = [
         {"measure": name.replace("_", " ")}
@@ -86,11 +92,12 @@ def _single(game: "Game", report: Path | None, progress: Callable[..., object]) 
 
 
 def _sweep(file: "GameFile", report: Path | None, **execution: Any) -> _Outcome:
-    from swarm.migration.report import sweep_page
     from swarm.migration.sweep import run_sweep
 
     points = run_sweep(file, **execution)
     if report:
+        from swarm.migration.report import sweep_page
+
         sweep_page(file, points).write(report)
     rows = [point.summary() for point in points]
     result = {

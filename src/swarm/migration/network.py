@@ -97,30 +97,40 @@ def in_sight(own: complex, x: float, y: float, box: float, radius: float) -> boo
     return dx * dx + dy * dy < radius * radius
 
 
-@kernel
-def clustering(grid: Grid, position: np.ndarray) -> float:
+def clustering(grid: Grid, position: np.ndarray, degree: np.ndarray) -> float:
     """The mean share of an agent's pairs of neighbors that are linked; 0 with fewer than two."""
-    total = 0.0
-    for row in range(grid.side):
-        band = band_of(row, grid, position)
-        x, y = np.empty(len(band.members) + 1), np.empty(len(band.members) + 1)
-        for n in range(len(band.begin)):
-            own, degree = position[band.first + n], 0
-            for j in range(band.begin[n], band.end[n]):
-                x[degree], y[degree] = band.x[j], band.y[j]
-                seen = in_sight(own, band.x[j], band.y[j], grid.box, grid.radius)
-                degree += seen & (band.members[j] != band.first + n)
-            if degree > 1:
-                links = _links_among(x[:degree], y[:degree], grid.box, grid.radius)
-                total += 2 * links / (degree * (degree - 1))
-    return total / len(position)
+    return float(np.mean(2 * _triangles(grid, position) / np.maximum(degree * (degree - 1), 1)))
 
 
 @kernel
-def _links_among(x: np.ndarray, y: np.ndarray, box: float, radius: float) -> int:
-    links = 0
+def _triangles(grid: Grid, position: np.ndarray) -> np.ndarray:
+    """How many each agent is part of. Each is found once, from its first agent."""
+    triangles = np.zeros(len(position), np.int64)
+    for row in range(grid.side):
+        first, begin, end, members, x, y = band_of(row, grid, position)
+        later = np.empty(len(members) + 1, np.uint64)
+        for n in range(len(begin)):
+            own, count = position[first + n], 0
+            for j in range(begin[n], end[n]):
+                later[count] = j  # kept only if counted
+                count += (members[j] > first + n) & in_sight(own, x[j], y[j], grid.box, grid.radius)
+            if count > 1:
+                links = _links_among(x[later[:count]], y[later[:count]], grid.box, grid.radius)
+                triangles[first + n] += links.sum() // 2
+                for k in range(count):
+                    triangles[members[later[k]]] += links[k]
+    return triangles
+
+
+@kernel
+def _links_among(x: np.ndarray, y: np.ndarray, box: float, radius: float) -> np.ndarray:
+    """For each of these points, how many of the others it sees."""
+    links = np.zeros(len(x), np.int64)
     for i in range(len(x)):
-        own = complex(x[i], y[i])
+        own, count = complex(x[i], y[i]), 0
         for j in range(uint64(i)):
-            links += in_sight(own, x[j], y[j], box, radius)
+            seen = in_sight(own, x[j], y[j], box, radius)
+            count += seen
+            links[j] += seen
+        links[i] = count
     return links

@@ -103,7 +103,7 @@ def measure(step: int, played: Round, response: Response) -> Sample:
         satisfaction=_mean(response.satisfaction),
         mean_payoff=float(played.payoff.mean()),
         degree=float(played.degree.mean()),
-        clustering=clustering(played.grid, played.agents.position),
+        clustering=clustering(played.grid, played.agents.position, played.degree),
     )
 
 

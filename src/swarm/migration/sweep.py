@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from scipy.special import stdtrit
-
 from swarm.jobs import run_jobs
 from swarm.migration.game import Game
 from swarm.migration.gamefile import GameFile
@@ -47,6 +45,8 @@ class Point:
 
     def estimate(self, name: str) -> Estimate:
         """One of `MEASURES` at the last step, over the seeds that have it."""
+        from scipy.special import stdtrit  # slow to import, and no worker or single game needs it
+
         values = [value for final in self.finals if (value := getattr(final, name)) is not None]
         if len(values) < 2:
             return Estimate(values[0] if values else None, None, None, len(values))
