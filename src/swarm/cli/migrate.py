@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
-from rich.table import Table
 
 from swarm import shipped
 from swarm.cli.options import Cluster, Json, Report, Workers, out, print_json, progress_bar
@@ -120,7 +119,7 @@ def _write_csv(path: Path, rows: list[dict[str, Any]]) -> None:
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
-    table = Table(*rows[0], box=None)
-    for row in rows:
-        table.add_row(*row.values())
-    out.print(table)
+    """Columns are as wide as their text, so that a narrow terminal cuts no figure."""
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    out.print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))

@@ -127,7 +127,8 @@ def sweep_page(file: GameFile, points: Sequence[Point]) -> Page:
         summary=f"Model {', '.join(sorted(models))}, over {', '.join([*names, 'seeds'])}.",
         facts={"Points": len(points), "Seeds": file.seeds, "Runs": file.runs},
         sections=[
-            Section("Final cooperator fraction", text, [*figures, _histories(points, names)]),
+            Section("Final cooperator fraction", text, figures),
+            Section("Over time", figures=[_histories(points, names)]),
             Section("Points", cut, table=Table(list(rows[0]), [[*row.values()] for row in rows])),
             _parameters(file, models, skip=[*names, "sweep", "sample_every"]),
         ],
@@ -185,7 +186,7 @@ def _intervals(title: str, points: list[Point], names: list[str]) -> go.Figure:
 
 
 def _histories(points: Sequence[Point], names: list[str]) -> go.Figure:
-    plot = figure("Over time", x="step", y="cooperators")
+    plot = figure(x="step", y="cooperators")
     for n, (name, (point,)) in enumerate(_spread(_grouped(points, names))):
         steps, means = zip(*point.curve.items(), strict=True)
         plot.add_scatter(x=steps, y=means, name=label(name), line_dash=DASHES[n % len(DASHES)])
