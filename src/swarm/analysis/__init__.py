@@ -1,0 +1,1 @@
+"""Audits recorded flights: bags, autopilot logs and tracks files. Needs no ROS."""
