@@ -1,6 +1,7 @@
 """Writes files whole or not at all."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,18 +15,14 @@ def replacing(path: Path) -> Iterator[Path]:
 
     Enter it before long work: a place that cannot be written is refused at once.
     """
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder; name a file")
+    _check_writable(path)
     if path.exists() and not path.is_file():  # a device or a pipe must not be renamed over
         yield path
         return
     target = path.resolve()
     scratch = target.with_name(f".{target.stem}.{os.getpid()}.part{target.suffix}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch.touch()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch.touch()
     try:
         yield scratch
         with scratch.open("rb") as written:
@@ -36,9 +33,21 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def refuse_overwriting(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuse an output that is also an input, or another output, of the same command."""
+    """Refuse an output file that cannot be written, or that the same command also uses."""
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise InputError(f"{path}: this command already uses that file; name another output")
         taken.add(path.resolve())
+        _check_writable(path)
+
+
+def _check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file")
+    if path.is_file() or not path.exists():
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from error

@@ -1,14 +1,87 @@
 """`swarm check`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, NamedTuple
 
 import typer
 
-from swarm.cli.options import out
+from swarm.cli.options import Json, out, print_json
+from swarm.errors import InputError
 
 
-def check(file: Annotated[str, typer.Argument(help="A path, or a shipped name.")]) -> None:
-    """Validate a scenario file."""
+class Kind(NamedTuple):
+    """A kind of YAML file."""
+
+    name: str
+    folder: str
+    """Where the shipped ones are, under `config`."""
+    keys: str
+    """Top-level keys that mark it; the first kind that has any of a file's keys is taken."""
+    describe: Callable[[Path], str]
+    """Validates a file, and says in a few words what it holds."""
+
+
+def _scenario(path: Path) -> str:
+    from swarm.rules.verdict import counted
     from swarm.world.scenario import load_scenario
 
-    out.print(f"{file}: a valid scenario of {len(load_scenario(file).names)} drones")
+    return counted(len(load_scenario(path).names), "drone")
+
+
+def _recipe(path: Path) -> str:
+    from swarm.learning.recipe import load_recipe
+    from swarm.rules.verdict import counted
+    from swarm.sim.evaluation import expand
+    from swarm.sim.suite import Family
+
+    recipe = load_recipe(path)
+    named = [*recipe.score, *(name for stage in recipe.stages for name in stage.scenarios)]
+    for name in dict.fromkeys(expand(named)):
+        try:
+            Family(name)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    return counted(len(recipe.stages), "stage")
+
+
+def _game(path: Path) -> str:
+    from swarm.migration.gamefile import load_game
+
+    return f"{load_game(path).agents:,} agents"
+
+
+SCENARIO = Kind("scenario", "scenarios", "", _scenario)  # any file that no other kind claims
+KINDS = (
+    Kind("recipe", "recipes", "stages algorithm network sac ppo", _recipe),
+    Kind("game", "games", "model agents temptation inertia box sweep steps", _game),
+    SCENARIO,
+)
+
+
+def check(
+    file: Annotated[str, typer.Argument(help="A path, or a shipped name.")], as_json: Json = False
+) -> None:
+    """Validate a scenario, fleet, training, game or model file."""
+    path = _locate(file)
+    if path.suffix.lower() == ".onnx":
+        from swarm.pilot.model import Model
+
+        name, holds = "model", f"SHA-256 {Model(path).sha256}"
+    else:
+        from swarm.documents import top_keys
+
+        keys = top_keys(path)
+        kind = next((kind for kind in KINDS if keys & set(kind.keys.split())), SCENARIO)
+        name, holds = kind.name, kind.describe(path)
+    if as_json:
+        print_json({"file": file, "kind": name, "holds": holds})
+    else:
+        out.print(f"{file}: a valid {name}: {holds}")
+
+
+def _locate(file: str) -> Path:
+    from swarm import shipped
+
+    folders = [kind.folder for kind in reversed(KINDS) if file in shipped.names(kind.folder)]
+    return shipped.locate(folders[0] if folders else SCENARIO.folder, file)

@@ -9,6 +9,8 @@ from swarm.cli.options import (
     Cluster,
     Json,
     Model,
+    Picture,
+    Report,
     Seed,
     Workers,
     err,
@@ -16,20 +18,11 @@ from swarm.cli.options import (
     print_json,
     progress_bar,
 )
-from swarm.cli.sim import PILOT_HELP
+from swarm.cli.sim import PILOT_HELP, flight_title
 
 SCENARIOS_HELP = (
     "Files, shipped scenarios, cases of the suite, or the groups paper (the default), open and "
     "suite; each may take +conditions, as in crowd+bad-link."
-)
-
-# Each column's heading, its key, the factor that it is shown at, and its decimals.
-COLUMNS = (
-    ("success %", "success", 100, 2),
-    ("lawful %", "compliance", 100, 1),
-    ("lawful episodes %", "compliant_episodes", 100, 1),
-    ("ACR conflicts", "acr_conflicts", 1, 3),
-    ("delay %", "relative_delay", 100, 1),
 )
 
 
@@ -42,11 +35,15 @@ def evaluate(
     failures: Annotated[
         Path | None, typer.Option(help="Write failed episodes to this folder.")
     ] = None,
+    report: Report = None,
+    picture: Picture = None,
     workers: Workers = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Score many seeded episodes, with 95% confidence intervals."""
+    from swarm.outputs import refuse_overwriting
+    from swarm.report.picture import check_picture
     from swarm.sim import evaluation
     from swarm.sim.pilots import PILOTS, PilotChoice
 
@@ -54,6 +51,8 @@ def evaluate(
     # `--pilot a b` leaves b among the arguments.
     extra = [w for w in words if pilot and w.startswith(PILOTS) and not Path(w).exists()]
     names = [word for word in words if word not in extra] or ["paper"]
+    refuse_overwriting([report, picture], [*map(Path, names), model])
+    check_picture(picture)
     named = dict.fromkeys(",".join([*(pilot or ["policy"]), *extra]).split(","))
     pilots = [PilotChoice(name, model) for name in named]
     for choice in pilots:
@@ -68,6 +67,8 @@ def evaluate(
         err.print(
             f"wrote {len(evaluation.write_failures(rows, failures))} failed episodes to {failures}"
         )
+    if report or picture:
+        _write_report(rows, seed, model, report, picture)
     if as_json:
         print_json({"results": rows})
     else:
@@ -79,22 +80,35 @@ def print_table(rows: list[dict[str, Any]]) -> None:
     """Print the rows of an evaluation."""
     from rich.table import Table
 
-    headings = ["flights", "collisions", *(column[0] for column in COLUMNS), "filtered %"]
-    table = Table("scenario", "pilot", box=None, pad_edge=False)
-    for heading in headings:
+    from swarm.report.scores import score_table
+
+    scores = score_table(rows)
+    table = Table(*scores.header[:2], box=None, pad_edge=False)
+    for heading in scores.header[2:]:
         table.add_column(heading, justify="right")
-    for row in rows:
-        counts = (f"{row[key]:,}" for key in ("flights", "collisions"))
-        figures = (_figure(row[key], row[f"{key}_interval"], *form) for _, key, *form in COLUMNS)
-        table.add_row(
-            row["scenario"], row["pilot"], *counts, *figures, _figure(row["filtered"], None, 100, 1)
-        )
+    for cells in scores.rows:
+        table.add_row(*map(str, cells))
     out.width = max(out.width, 100 if out.is_terminal else 240)
     out.print(table, soft_wrap=False)
 
 
-def _figure(value: float | None, interval: list[float] | None, factor: int, decimals: int) -> str:
-    if value is None:
-        return "-"
-    shown = [f"{number * factor:.{decimals}f}" for number in (value, *(interval or ()))]
-    return shown[0] + (f" [{shown[1]}, {shown[2]}]" if interval else "")
+def _write_report(
+    rows: list[dict[str, Any]],
+    first_seed: int,
+    model: Path | None,
+    report: Path | None,
+    picture: Path | None,
+) -> None:
+    """Report the scores over one episode, flown again: the first that failed, or else the first."""
+    from swarm.report.flight import FlightReport
+    from swarm.report.scores import score_page
+    from swarm.sim.pilots import PilotChoice
+    from swarm.sim.suite import Family
+
+    row = next((row for row in rows if row["failed_seeds"]), rows[0])
+    seed = (row["failed_seeds"] or [first_seed])[0]
+    scenario = Family(row["scenario"]).scenario(seed)
+    simulation = PilotChoice(row["pilot"], model).simulation([scenario], [seed])
+    title = flight_title(row["scenario"], row["pilot"], seed)
+    shown = FlightReport(scenario, simulation.roster, title, report, picture)
+    shown.write(simulation.run(shown.watch).summary(), above=score_page(rows))

@@ -49,7 +49,7 @@ def migrate(
     file = load_game(config).with_seed(seed)
     if not file.is_sweep and (resume or cluster):
         raise InputError(f"{config}: --resume and --cluster need a 'sweep', or 'seeds' above 1")
-    refuse_overwriting([table, report, resume], [shipped.locate("games", config)])
+    refuse_overwriting([table, report], [shipped.locate("games", config), resume])
     with ExitStack() as stack:
         table, report = (path and stack.enter_context(replacing(path)) for path in (table, report))
         progress = stack.enter_context(progress_bar("Playing"))

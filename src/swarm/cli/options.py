@@ -22,6 +22,9 @@ Model = Annotated[Path | None, typer.Option(help="An ONNX policy in place of the
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Tracks = Annotated[Path | None, typer.Option(help="Write every drone's track to this CSV file.")]
 Report = Annotated[Path | None, typer.Option(help="Write a report to this HTML file.")]
+Picture = Annotated[
+    Path | None, typer.Option(help="Draw the flight to this file: a still PNG or a moving GIF.")
+]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Local processes; one a core by default.")
 ]

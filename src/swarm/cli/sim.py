@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from swarm.cli.options import Json, Model, ScenarioName, ScenarioSeed, Tracks, err, progress_bar
+from swarm.cli.options import (
+    Json,
+    Model,
+    Picture,
+    Report,
+    ScenarioName,
+    ScenarioSeed,
+    Tracks,
+    err,
+    progress_bar,
+)
 from swarm.cli.verdict import conclude
 
 PILOT_HELP = (
@@ -20,21 +30,26 @@ def sim(
     seed: ScenarioSeed = None,
     model: Model = None,
     tracks: Tracks = None,
+    report: Report = None,
+    picture: Picture = None,
     as_json: Json = False,
 ) -> None:
     """Fly a scenario in one process, as fast as it can, without ROS."""
     from swarm.outputs import refuse_overwriting
     from swarm.sim.suite import Family
 
-    refuse_overwriting([tracks], [Path(scenario), model])
+    refuse_overwriting([tracks, report, picture], [Path(scenario), model])
     flown = Family(scenario).scenario(seed or 0)
 
+    from swarm.report.flight import FlightReport
     from swarm.sim.pilots import PilotChoice
     from swarm.sim.tracks import tracks_writer
 
     choice = PilotChoice(pilot, model)
-    simulation = choice.simulation([flown], [flown.seed if seed is None else seed])
+    seed = flown.seed if seed is None else seed
+    simulation = choice.simulation([flown], [seed])
     roster = simulation.roster
+    shown = FlightReport(flown, roster, flight_title(scenario, pilot, seed), report, picture)
     warnings = (
         choice.policy().warnings(roster.names, roster.drones) if choice.kind == "policy" else []
     )
@@ -46,5 +61,12 @@ def sim(
         watchers = [lambda time, states: update(int((arrivals >= 0).sum()), len(states))]
         if tracks:
             watchers.append(stack.enter_context(tracks_writer(tracks, roster.names)))
-        simulation.run(*watchers)
-    conclude(simulation.summary() | {"warnings": warnings}, as_json)
+        simulation.run(shown.watch, *watchers)
+    summary = simulation.summary() | {"warnings": warnings}
+    shown.write(summary)
+    conclude(summary, as_json)
+
+
+def flight_title(scenario: str, pilot: str, seed: int) -> str:
+    """Says which simulated flight a report shows."""
+    return f"Scenario {Path(scenario).name}, pilot {pilot}, seed {seed}"

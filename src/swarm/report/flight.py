@@ -1,0 +1,127 @@
+"""The report of one flight, for `sim`, `fly`, `analyze` and `eval` alike."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from swarm.outputs import replacing
+from swarm.report.page import BLUE, VERMILION, Page, figure, label
+from swarm.report.picture import check_picture, draw_picture
+from swarm.report.recording import Recording
+from swarm.report.scene import DRONE_COLORS, Scene
+from swarm.rules.verdict import details, verdict
+from swarm.world.records import Array
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+
+NOTES = 200  # lines
+
+
+@dataclass
+class FlightReport:
+    """Watches a flight, then writes its HTML `page` and its `picture`; either may be None."""
+
+    airspace: Airspace
+    roster: Roster
+    title: str
+    page: Path | None = None
+    picture: Path | None = None
+    _recording: Recording | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        check_picture(self.picture)
+        if self.page or self.picture:
+            self._recording = Recording(len(self.roster.names))
+
+    def watch(self, time: float, states: Array) -> None:
+        """Take the STATE records of a tick, as the monitor does."""
+        if self._recording:
+            self._recording.watch(time, states)
+
+    def write(
+        self, summary: dict[str, Any], notes: Sequence[str] = (), above: Page | None = None
+    ) -> None:
+        """Save the outputs, each whole or not at all.
+
+        `notes` are lines of text. The flight is shown below `above`, if it is part of more.
+        """
+        if not self._recording:
+            return
+        scene = Scene(self.airspace, self.roster, self._recording, summary)
+        word, grounds = verdict(summary)
+        if self.page:
+            lines = [*details(summary), *dict.fromkeys([*summary.get("warnings", ()), *notes])]
+            if len(lines) > NOTES:
+                lines[NOTES:] = [f"and {len(lines) - NOTES:,} more notes"]
+            html = (above or Page(f"{word}: {grounds}", self.title)).render(
+                "flight.html",
+                heading=f"{self.title}. {word}: {grounds}" if above else "",
+                notes=lines,
+                scene=scene,
+                data=_data(scene),
+                separation=_separation(scene),
+            )
+            with replacing(self.page) as scratch:
+                scratch.write_text(html, encoding="utf-8", errors="replace")
+        if self.picture:
+            draw_picture(scene, f"{word}: {grounds}", self.picture)
+
+
+def _data(scene: Scene) -> dict[str, Any]:
+    """What the map's script reads. Times in `times` count from the start of `span`."""
+    tracks = scene.tracks
+    return {
+        "names": scene.names,
+        "colors": DRONE_COLORS,
+        "alarm": VERMILION,
+        "span": tracks.span,
+        "origin": tracks.origin.tolist(),
+        "extent": scene.extent().tolist(),
+        "hexagon": scene.hexagon.tolist(),
+        "fence": None if scene.fence is None else scene.fence.tolist(),
+        "rows": [{"time": row.time, "drones": row.drones, "bad": row.bad} for row in scene.rows],
+        "polygons": [_packed(polygon) for polygon in scene.polygons],
+        "discs": _packed(scene.discs),
+        "radii": _packed(scene.radii),
+        "goals": _packed(scene.goals),
+        "starts": _packed(tracks.starts),
+        "times": _packed(tracks.times - tracks.span[0]),
+        **{name: _packed(tracks.poses[name]) for name in ("x", "y", "z", "course")},
+    }
+
+
+def _packed(values: Array) -> str:
+    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+
+
+def _separation(scene: Scene) -> go.Figure | None:
+    gaps = scene.tracks.gaps
+    seen = np.isfinite(gaps["gap"])
+    if not seen.any():
+        return None
+    names = scene.names
+    plot = figure(x="time, s", y="center to center, m", height=300)
+    plot.add_scatter(
+        x=gaps["time"],
+        y=np.where(seen, gaps["gap"], np.nan),
+        text=[label(f"{names[a][:40]} and {names[b][:40]}") for a, b in gaps[["a", "b"]].tolist()],
+        hovertemplate="%{y:.2f} m at %{x:.1f} s<br>%{text}<extra></extra>",
+        name="nearest pair",
+        mode="lines" if seen.sum() > 1 else "markers",
+        line={"color": BLUE},
+    )
+    plot.add_scatter(
+        x=gaps["time"],
+        y=np.where(seen, scene.radii[gaps["a"]] + scene.radii[gaps["b"]], np.nan),
+        name="that pair touches",
+        mode="lines",
+        line={"color": VERMILION, "dash": "dash", "shape": "hvh"},
+        hoverinfo="skip",
+    )
+    legend = {"orientation": "h", "y": 1.15}
+    return plot.update_layout(yaxis_rangemode="tozero", legend=legend, hovermode="x", margin_t=30)

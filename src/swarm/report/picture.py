@@ -1,0 +1,132 @@
+"""A flight as a still PNG or an animated GIF."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from swarm.errors import InputError
+from swarm.outputs import replacing
+from swarm.report.page import GRAY, VERMILION
+from swarm.report.scene import DRONE_COLORS, Scene
+from swarm.world.records import Array
+
+WIDTH, MAX_HEIGHT, CAPTION = 800, 560, 32  # pixels
+FRAMES = 100
+FRAME_MS, LAST_FRAME_MS = 80, 1500
+DETAILED = 300  # drones; more are drawn as dots
+NAMED = 20  # drones
+_FINE = 2  # drawn this many times as large, then shrunk, for smooth edges
+
+
+def check_picture(path: Path | None) -> None:
+    """Refuse a name that gives no format."""
+    if path and path.suffix.lower() not in (".png", ".gif"):
+        raise InputError(f"{path}: a picture's name must end in .png or .gif")
+
+
+def draw_picture(scene: Scene, caption: str, path: Path) -> None:
+    """Save the whole flight as a GIF, or its tracks and its tightest moment as a PNG."""
+    canvas, (start, end), gaps = _Canvas(scene, caption), scene.tracks.span, scene.tracks.gaps
+    with replacing(path) as scratch:
+        if path.suffix.lower() == ".png":
+            tight = np.isfinite(gaps["gap"]).any()
+            time = gaps["time"][gaps["gap"].argmin()] if tight else end
+            canvas.frame(time, end).save(scratch, "PNG")
+            return
+        times = np.linspace(start, end, min(FRAMES, 1 + round((end - start) * 10)))
+        palette = canvas.frame((start + end) / 2, end).quantize(96, Image.Quantize.FASTOCTREE)
+        first, *rest = (
+            canvas.frame(time, time).quantize(palette=palette, dither=Image.Dither.NONE)
+            for time in times
+        )
+        durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
+        first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+class _Canvas:
+    """Draws frames over a background of what never moves."""
+
+    def __init__(self, scene: Scene, caption: str) -> None:
+        self.scene = scene
+        low, high = scene.extent()
+        scale = min(np.array([WIDTH, MAX_HEIGHT]) / (high - low))
+        height = max(round((high - low)[1] * scale), 160)
+        self.scale, self.center = scale * _FINE, (low + high) / 2
+        self.middle = np.array([WIDTH, height]) * _FINE / 2
+        self.font = ImageFont.load_default(13 * _FINE)
+        self.background = Image.new("RGB", (WIDTH * _FINE, (height + CAPTION) * _FINE), "white")
+        self.caption = caption
+        pen = ImageDraw.Draw(self.background)
+        for x, y, radius in scene.discs:
+            pen.ellipse(self._box(x, y, radius * self.scale), "#bbbbbb")
+        for polygon in scene.polygons:
+            pen.polygon(self._pixels(polygon), "#bbbbbb")
+        if scene.fence is not None:
+            (x0, y0), (x1, y1) = scene.fence
+            pen.line(self._pixels([(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)]), GRAY, _FINE)
+        for drone, (x, y) in enumerate(scene.goals if len(scene.names) <= DETAILED else ()):
+            if math.isfinite(x):
+                pen.rectangle(self._box(x, y, 4 * _FINE), None, _color(drone), _FINE)
+
+    def frame(self, time: float, until: float) -> Image.Image:
+        """The drones at `time`, over their tracks up to `until`."""
+        scene, image = self.scene, self.background.copy()
+        pen = ImageDraw.Draw(image, "RGBA")
+        for drone in range(len(scene.names)) if len(scene.names) <= DETAILED else ():
+            times, poses = scene.tracks.of(drone)
+            points = np.column_stack([poses["x"], poses["y"]])[times <= until]
+            for piece in np.split(points, np.flatnonzero(np.isnan(points[:, 0]))):
+                if len(line := self._pixels(piece[np.isfinite(piece[:, 0])])) > 2:
+                    pen.line(line, _color(drone) + "99", _FINE + 1)
+        alarmed = {i for r in scene.rows if r.bad and abs(r.time - time) < 0.5 for i in r.drones}
+        for drone in range(len(scene.names)):
+            self._drone(pen, drone, time, drone in alarmed)
+        self._caption(pen, time)
+        return image.reduce(_FINE)
+
+    def _drone(self, pen: ImageDraw.ImageDraw, drone: int, time: float, alarmed: bool) -> None:
+        scene, color = self.scene, _color(drone)
+        times, poses = scene.tracks.of(drone)
+        if not len(times):
+            return
+        x, y = (float(np.interp(time, times, poses[axis])) for axis in "xy")
+        if math.isnan(x):
+            return
+        size = max(scene.radii[drone] * self.scale, 1.5 * _FINE)
+        if len(scene.names) <= DETAILED:
+            course = poses["course"][times.searchsorted(time).clip(max=len(times) - 1)]
+            cos, sin = scene.radii[drone] * np.array([np.cos(course), np.sin(course)])
+            region = scene.hexagon @ [[cos, sin], [-sin, cos]] + [x, y]
+            pen.polygon(self._pixels(region), color + "40", color)
+        pen.ellipse(self._box(x, y, size), color)
+        if alarmed:
+            pen.ellipse(self._box(x, y, size + 5 * _FINE), None, VERMILION, 2 * _FINE)
+        if len(scene.names) <= NAMED:
+            left, top = self._pixels([x, y])
+            name = " ".join(scene.names[drone].split())[:24]
+            pen.text((left, top - size - 4 * _FINE), name, "#222222", self.font, "md")
+
+    def _caption(self, pen: ImageDraw.ImageDraw, time: float) -> None:
+        width, top = 2 * self.middle
+        level, edge = top + CAPTION * _FINE / 2, 10 * _FINE
+        pen.rectangle((0, top, width, top + CAPTION * _FINE), "#f3f5f7")
+        pen.text((edge, level), self.caption, "#222222", self.font, "lm")
+        pen.text((width - edge, level), f"t = {time:.1f} s", "#222222", self.font, "rm")
+        meters = 10.0 ** math.floor(math.log10(width / 6 / self.scale))
+        end = width - 10 * edge
+        start = end - meters * self.scale
+        pen.line((start, level, end, level), "#222222", 2 * _FINE)
+        pen.text((start - edge / 2, level), f"{meters:g} m", "#222222", self.font, "rm")
+
+    def _pixels(self, points: Array | list) -> list[float]:
+        return list(((points - self.center) * [self.scale, -self.scale] + self.middle).ravel())
+
+    def _box(self, x: float, y: float, half: float) -> tuple[float, float, float, float]:
+        left, top = self._pixels([x, y])
+        return left - half, top - half, left + half, top + half
+
+
+def _color(drone: int) -> str:
+    return DRONE_COLORS[drone % len(DRONE_COLORS)]

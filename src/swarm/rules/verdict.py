@@ -1,0 +1,44 @@
+"""A monitor's summary in words, the same for the terminal and the report."""
+
+from collections import Counter
+from typing import Any
+
+from swarm.rules.monitor import failed
+
+SHOWN = 10  # lines or names of one sort
+
+
+def verdict(summary: dict[str, Any]) -> tuple[str, str]:
+    """SAFE, FAILED or (where part of the flight was not observed) INCOMPLETE, and the grounds."""
+    parts = [counted(summary["collisions"], "collision")]
+    if summary["arrived"] is None:
+        parts.append(counted(summary["drones"], "drone"))
+    else:
+        parts.append(f"{summary['arrived']} of {summary['drones']} arrived")
+    if summary["min_separation"] is not None:
+        parts.append(f"closest {summary['min_separation']:.2f} m")
+    word = "FAILED" if failed(summary) else "INCOMPLETE" if summary.get("unobserved") else "SAFE"
+    return word, ", ".join(parts)
+
+
+def details(summary: dict[str, Any]) -> list[str]:
+    """Lines on who did not arrive, the sides on which drones passed, and the safeguards."""
+    lines = []
+    for key, label in (("not_arrived", "did not arrive"), ("unreachable", "no route to the goal")):
+        if names := summary.get(key):
+            more = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""
+            lines.append(f"{label}: {', '.join(names[:SHOWN])}{more}")
+    sides = Counter(encounter["compliant"] for encounter in summary["encounters"])
+    lines.append(
+        f"encounters: {sides[True]} lawful, {sides[False]} on the wrong side, "
+        f"{sides[None]} with no side; ACR conflicts: {summary['acr_conflicts']}"
+    )
+    if acted := summary.get("interventions"):
+        reasons = ", ".join(f"{why.replace('_', ' ')} {ticks}" for why, ticks in acted.items())
+        lines.append(f"drone-ticks on which the pilot's safeguards acted: {reasons}")
+    return lines
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 drone` and `1,200 drones`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
