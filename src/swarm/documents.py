@@ -98,10 +98,18 @@ def validate(data: Any, schema: type[D], source: str, root: yaml.Node | None = N
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        place, cause = first_fault(error)
-        line = f":{_line(root, place)}" if root else ""
-        where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
-        raise InputError(": ".join(filter(None, [source + line, where, cause]))) from None
+        raise _located(source, root, *first_fault(error)) from None
+
+
+def blame(path: Path, error: PlacedError) -> InputError:
+    """The error for a fault that was found in a file after it was loaded."""
+    return _located(str(path), _compose(read_bytes(path), str(path))[1], error.place, str(error))
+
+
+def _located(source: str, root: yaml.Node | None, place: Place, cause: str) -> InputError:
+    line = f":{_line(root, place)}" if root else ""
+    where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
+    return InputError(": ".join(filter(None, [source + line, where, cause])))
 
 
 def first_fault(error: ValidationError) -> tuple[Place, str]:

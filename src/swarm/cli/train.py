@@ -1,6 +1,9 @@
 """`swarm train`."""
 
+import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -13,27 +16,45 @@ from swarm.errors import InputError
 LOG_EVERY = 15.0  # s
 
 
+@contextmanager
+def needing_torch() -> Iterator[None]:
+    """Round the imports that only the `train` extra can satisfy."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f"training needs {error.name}: install swarm's 'train' extra") from None
+
+
 def train(
     recipe: Annotated[str, typer.Argument(help="A recipe file, or the name of a shipped one.")],
     folder: Annotated[Path, typer.Option("--out", help="The folder for the run.")],
     resume: Annotated[bool, typer.Option("--resume", help="Go on from its checkpoint.")] = False,
-    seed: Annotated[int | None, typer.Option(min=0, help="In place of the recipe's seed.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**62, help="In place of the recipe's seed.")
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Fine-tune this ONNX file, or 'shipped'."),
+    ] = None,
+    device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1...; auto prefers a GPU.")] = "auto",
     as_json: Json = False,
 ) -> None:
     """Train a policy, export it as policy.onnx, and score it."""
+    from swarm.learning.check import check_recipe
     from swarm.learning.recipe import load_recipe
 
     loaded = load_recipe(recipe)
     loaded = loaded if seed is None else loaded.model_copy(update={"seed": seed})
-    try:
+    loaded = loaded.starting_from(start) if start else loaded
+    for flag in check_recipe(loaded, recipe):
+        err.print(f"warning: {flag}")
+    with needing_torch():
         from swarm.learning.export import TrainingError
         from swarm.learning.run import Run
-    except ModuleNotFoundError as error:
-        raise InputError(f"training needs {error.name}: install swarm's 'train' extra") from None
     from swarm.sim.evaluation import evaluate
     from swarm.sim.pilots import PilotChoice
 
-    run, began, lines = Run(loaded, folder, resume), time.monotonic(), 0
+    run, began, lines = Run(loaded, folder, resume, device), time.monotonic(), 0
 
     def show(done: int, total: int, figures: dict[str, float]) -> None:
         nonlocal lines
@@ -51,6 +72,7 @@ def train(
         raise typer.Exit(1) from None
     pilots = [PilotChoice(model=run.model)]
     rows = evaluate(loaded.score, pilots, range(loaded.score_episodes), workers=1)
+    run.write("scores.json", json.dumps({"results": rows}, indent=2) + "\n")
     if as_json:
         print_json({"model": str(run.model), "results": rows})
     else:

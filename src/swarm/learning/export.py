@@ -1,5 +1,6 @@
 """Writes a trained network as an ONNX file, once it is seen to compute the same."""
 
+import copy
 import io
 import warnings
 from pathlib import Path
@@ -7,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from swarm.errors import InputError
 from swarm.outputs import replacing
+from swarm.pilot.layout import FORMAT, SIZE
 from swarm.pilot.model import open_session
+from swarm.sim.actions import Action, velocity
 from swarm.world.records import Array
 
 OPSET = 17
@@ -25,6 +29,7 @@ def export(
     network: nn.Module, samples: Array, names: tuple[str, str], metadata: dict[str, str], path: Path
 ) -> None:
     """Export `network` with an input and an output of these `names`, and check it on `samples`."""
+    network = copy.deepcopy(network).cpu()
     inputs, buffer = torch.from_numpy(samples), io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter takes far longer
@@ -49,3 +54,32 @@ def export(
         raise TrainingError(f"{path}: not written: ONNX differs from torch by {error:.3g}")
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def load_weights(network: nn.Module, path: Path) -> None:
+    """Give `network` the weights of the ONNX file that one like it was exported as."""
+    graph = onnx.load(path, load_external_data=False).graph
+    weights = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    for node in graph.node:  # equal weights are stored once
+        if node.op_type == "Identity" and node.input[0] in weights:
+            weights[node.output[0]] = weights[node.input[0]]
+    try:
+        network.load_state_dict({key: torch.tensor(weights[key]) for key in network.state_dict()})
+    except (KeyError, RuntimeError):
+        raise InputError(f"{path}: its weights do not fit the network of its recipe") from None
+
+
+class _Scaled(nn.Module):
+    def __init__(self, network: nn.Module, action: Action) -> None:
+        super().__init__()
+        self.network, self.action = network, action
+
+    def forward(self, observation: Tensor) -> Tensor:
+        return velocity(self.action, observation, self.network(observation).clamp(-1, 1), torch)
+
+
+def export_policy(network: nn.Module, path: Path, action: Action = "course") -> None:
+    """Write any network from observations to the environments' actions as a model that flies."""
+    samples = np.random.default_rng(0).uniform(-1, 1, (64, SIZE)).astype(np.float32)
+    scaled = _Scaled(copy.deepcopy(network), action).eval()
+    export(scaled, samples, ("observation", "velocity"), {"swarm.observation": FORMAT}, path)

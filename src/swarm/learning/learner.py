@@ -20,6 +20,13 @@ class Learner(nn.Module, ABC):
         super().__init__()
         self.recipe = recipe
         self.actor = Actor(recipe.network)
+        self.critics_only = False
+        """Whether updates leave the actor as it is."""
+
+    @property
+    def device(self) -> torch.device:
+        """Where the networks are. Experience is gathered and kept on the processor."""
+        return next(self.actor.parameters()).device
 
     @abstractmethod
     def improve(self, environment: Environment) -> dict[str, float]:
@@ -32,6 +39,17 @@ class Learner(nn.Module, ABC):
         """Learn at this rate from now on."""
         for group in self.optimizer.param_groups:
             group["lr"] = rate
+
+    def is_finite(self) -> bool:
+        """Whether every weight is still a number."""
+        weights = nn.utils.parameters_to_vector(self.parameters())
+        return bool(weights.detach().sum().isfinite())
+
+    def descend(self) -> None:
+        """Take a step along the gradients."""
+        if self.critics_only:
+            self.actor.zero_grad()
+        self.optimizer.step()
 
     def fly(self, environment: Environment, rows: Tensor, seen: Tensor, action: Tensor) -> Step:
         """Step the environment with an action in [-1, 1]² for each of its live `rows`."""

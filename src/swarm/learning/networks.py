@@ -1,16 +1,13 @@
 """The actor and the critics."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 
 from swarm.learning.recipe import Network
 from swarm.pilot.layout import GRID, NEIGHBOR_FIELDS, NEIGHBORS, SIZE, column
+from swarm.sim.actions import ACTIONS, FIRST_STD, velocity
 
-ACTIONS = 2
 GRID_FEATURES = 16
-FIRST_STD = 0.3
 
 _NEIGHBORS, _GRID = column("neighbors"), column("grid")
 
@@ -67,19 +64,7 @@ class Actor(nn.Module):
 
     def velocity(self, observation: Tensor, action: Tensor) -> Tensor:
         """An action in [-1, 1]² as a velocity in the waypoint frame, in units of top speed."""
-        throttle, turn = action[:, :1], action[:, 1:]
-
-        def seen(field: str) -> Tensor:
-            return observation[:, column(field) : column(field) + 1]
-
-        if self.action == "unicycle":
-            cos, sin = (turn * seen("yaw_step")).cos(), (turn * seen("yaw_step")).sin()
-            x, y = seen("heading_x"), seen("heading_y")
-            return (throttle + 1) / 2 * torch.cat([x * cos - y * sin, y * cos + x * sin], 1)
-        # Zero flies straight at the waypoint at full pace, and small turns are finely graded.
-        speed = seen("pace") * (1.1 + 1.2 * throttle).clamp(0, 1)
-        angle = turn * (0.6 + (0.75 * math.pi - 0.6) * turn * turn)
-        return speed * torch.cat([angle.cos(), angle.sin()], 1)
+        return velocity(self.action, observation, action, torch)
 
 
 class Critic(nn.Module):

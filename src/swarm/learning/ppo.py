@@ -32,32 +32,34 @@ class PpoLearner(Learner):
     def improve(self, environment: Environment) -> dict[str, float]:
         """See `Learner`."""
         rollout, reward = self._gather(environment)
+        rollout = Rollout(*(part.to(self.device) for part in rollout))
         count, losses = len(rollout.seen), {}
         for _ in range(self.recipe.ppo.epochs if count > 1 else 0):
-            for rows in torch.randperm(count).tensor_split(max(count // self.recipe.ppo.batch, 1)):
+            order = torch.randperm(count).to(self.device)
+            for rows in order.tensor_split(max(count // self.recipe.ppo.batch, 1)):
                 losses = self._update(Rollout(*(part.index_select(0, rows) for part in rollout)))
         return {"steps": count, "reward": reward / max(count, 1), **losses}
 
     @torch.no_grad()
     def _gather(self, environment: Environment) -> tuple[Rollout, float]:
-        recipe, steps = self.recipe, []
+        recipe, device, steps = self.recipe, self.device, []
         observations, live = (
             torch.from_numpy(environment.observations),
             torch.from_numpy(environment.live),
         )
         values = torch.zeros(len(live))
-        values[live] = self.critic(observations[live])
+        values[live] = self.critic(observations[live].to(device)).cpu()
         for _ in range(recipe.ppo.horizon):
             rows = live.nonzero()[:, 0]
             seen, value = observations.index_select(0, rows), values[rows]
-            gaussian = self.actor.gaussian(seen)
+            gaussian = self.actor.gaussian(seen.to(device))
             drawn = gaussian.sample()
+            drawn, chance = drawn.cpu(), gaussian.log_prob(drawn).sum(1).cpu()
             rewards, ended = map(torch.from_numpy, self.fly(environment, rows, seen, drawn.tanh()))
             valued = live.index_fill(0, rows, True).nonzero()[:, 0]
-            values[valued] = self.critic(observations.index_select(0, valued))
+            values[valued] = self.critic(observations.index_select(0, valued).to(device)).cpu()
             future = recipe.discount * values[rows] * ~ended[rows]
             surprise = recipe.reward_scale * rewards[rows] + future - value
-            chance = gaussian.log_prob(drawn).sum(1)
             steps.append(
                 (rows, live[rows], rewards.sum(), Rollout(seen, drawn, chance, surprise, value))
             )
@@ -83,7 +85,7 @@ class PpoLearner(Learner):
         (actor_loss - settings.entropy * entropy + 0.1 * saturation + critic_loss).backward()
         for network in (self.actor, self.critic):
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        self.optimizer.step()
+        self.descend()
         moved = ((ratio - clipped) != 0).float().mean()
         return {
             "critic_loss": critic_loss.item(),

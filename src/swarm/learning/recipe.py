@@ -4,16 +4,21 @@ import math
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from swarm import documents, shipped
-from swarm.documents import Document
+from swarm.documents import Document, PlacedError
+from swarm.errors import InputError
+from swarm.pilot.model import Model
+from swarm.sim.actions import Action
 from swarm.world.reward import Reward
 from swarm.world.scenario import Scenario
-from swarm.world.schema import Region
+from swarm.world.schema import Extent, Length, Region, Vehicle
 
 Count = Annotated[int, Field(ge=1, le=10**6)]
 Rate = Annotated[float, Field(gt=0, le=1)]
+
+_INSTANT = Vehicle(max_accel=math.inf)
 
 
 class Network(Document):
@@ -23,7 +28,7 @@ class Network(Document):
     """The width of the encoder that all neighbors share; 0 feeds the observation in whole."""
     hidden: int = Field(128, ge=1, le=4096)
     """The width of the two hidden layers."""
-    action: Literal["course", "unicycle"] = "course"
+    action: Action = "course"
     """`course`: speed and angle from the waypoint. `unicycle`: speed and yaw rate."""
 
 
@@ -44,6 +49,8 @@ class Sac(Document):
     target_entropy: float = -3.0
     temperature: float = Field(0.02, gt=0)
     """Its first value."""
+    loss: Literal["huber", "square"] = "huber"
+    """Of the critics' errors."""
 
 
 class Ppo(Document):
@@ -65,7 +72,17 @@ class Stage(Document):
     scenarios: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1)
     """Each scenario, named as for `swarm eval`, with its weight."""
     steps: int = Field(ge=1)
-    """Decisions, summed over all drones."""
+    """Decisions, summed over all drones; with `promote_at`, the most that it may take."""
+    drones: Count | None = None
+    """Keeps this many of each scenario's drones, evenly spaced through its list."""
+    goal_tolerance: Length | None = None
+    """m; the arrival radius, in place of each scenario's."""
+    terminal_zone: Extent | None = None
+    """m; in place of each scenario's."""
+    promote_at: Rate | None = None
+    """The success in an exam that ends the stage. A run stops at a stage that never reaches it."""
+    exams: int = Field(10, ge=1, le=1000)
+    """Exams, evenly spaced through `steps`, after the one that opens the stage."""
     learning_rate: Rate = 1e-3
     final_learning_rate: Rate | None = None
     """The rate falls in a straight line to this; without it, the rate stays."""
@@ -81,12 +98,18 @@ class Recipe(Document):
     seed: int = Field(0, ge=0, le=2**62)
     stages: tuple[Stage, ...] = Field(min_length=1, max_length=100)
     network: Network = Network()
+    start_from: str | None = None
+    """A model to fine-tune: an ONNX file that `swarm train` wrote, or `shipped`."""
+    critic_warmup: int = Field(100_000, ge=0)
+    """The first steps of fine-tuning, in which only the critics learn: a model has none."""
     reward: Reward = Reward()
     region: Region = Region()
     safety_filter: bool = True
     """Whether the filter is in the loop."""
     instant: bool = False
     """Whether the vehicles change velocity at once, whatever the scenarios say."""
+    single_agent: bool = False
+    """Whether one drone of each world learns, among others that fly their routes regardless."""
     discount: float = Field(0.96, gt=0, lt=1)
     """For each decision."""
     reward_scale: float = Field(0.1, gt=0)
@@ -99,9 +122,17 @@ class Recipe(Document):
     """Drones in each batch."""
     sac: Sac = Sac()
     ppo: Ppo = Ppo()
+    exam_flights: Count = 240
+    """About how many flights an exam has."""
     score: tuple[str, ...] = ("paper",)
     """The scenarios on which the exported model is scored."""
     score_episodes: Count = 200
+
+    @model_validator(mode="after")
+    def _turns_as_in_flight(self) -> "Recipe":
+        if self.network.action == "unicycle" and self.hold != 1:
+            raise PlacedError(["hold"], "must be 1 for the unicycle action, which is a tick's turn")
+        return self
 
     def reward_of(self, stage: Stage) -> Reward:
         """The reward in force during a stage."""
@@ -114,15 +145,69 @@ class Recipe(Document):
         ]
         return self.model_copy(update={"stages": tuple(stages)})
 
-    def adapt(self, scenario: Scenario) -> Scenario:
-        """A scenario as this recipe trains on it."""
+    def adapt(self, scenario: Scenario, stage: Stage | None = None) -> Scenario:
+        """A scenario as this recipe trains on it, in a stage."""
         safety = scenario.safety.model_copy(update={"filter": self.safety_filter})
         changes: dict[str, object] = {"region": self.region, "safety": safety}
+        if stage:
+            changes |= stage.model_dump(
+                include={"goal_tolerance", "terminal_zone"}, exclude_none=True
+            )
+            scenario = _thinned(scenario, stage.drones) if stage.drones else scenario
         if self.instant:
-            changes["vehicle"] = scenario.vehicle.model_copy(update={"max_accel": math.inf})
+            changes["vehicle"] = scenario.vehicle.overridden(_INSTANT)
+            changes["drones"] = tuple(
+                drone.model_copy(update={"vehicle": drone.vehicle.overridden(_INSTANT)})
+                if drone.vehicle
+                else drone
+                for drone in scenario.drones
+            )
         return scenario.model_copy(update=changes)
+
+    def beside(self, folder: Path) -> "Recipe":
+        """The same recipe, with the names of files that lie in `folder` made whole paths."""
+
+        def whole(name: str) -> str:
+            found = (folder / name).is_file() or (folder / name.partition("+")[0]).is_file()
+            return str(folder.resolve() / name) if found else name
+
+        stages = tuple(
+            stage.model_copy(
+                update={"scenarios": {whole(k): v for k, v in stage.scenarios.items()}}
+            )
+            for stage in self.stages
+        )
+        start, score = self.start_from and whole(self.start_from), tuple(map(whole, self.score))
+        return self.model_copy(update={"stages": stages, "score": score, "start_from": start})
+
+    def starting_from(self, name: str) -> "Recipe":
+        """The same recipe for fine-tuning a model, whose network it takes on."""
+        model = first_model(name)
+        if "swarm.recipe" not in model.metadata:
+            raise InputError(f"{model.path}: not written by swarm train, so it cannot be tuned")
+        network = documents.parse(model.metadata["swarm.recipe"], Recipe, str(model.path)).network
+        if "network" in self.model_fields_set and network != self.network:
+            raise InputError(f"{model.path}: has another network ({network}); leave `network` out")
+        changes = {"start_from": name, "network": network}
+        return documents.validate(dict(self) | changes, Recipe, str(model.path))
+
+
+def first_model(name: str) -> Model:
+    """The model that `start_from` names."""
+    return Model(None if name == "shipped" else Path(name))
+
+
+def _thinned(scenario: Scenario, count: int) -> Scenario:
+    total = len(scenario.drones)
+    kept = tuple(scenario.drones[k] for k in sorted({k * total // count for k in range(count)}))
+    names = {drone.name for drone in kept}
+    blackouts = tuple(out for out in scenario.link.blackouts if out.drone in names)
+    link = scenario.link.model_copy(update={"blackouts": blackouts})
+    return scenario.model_copy(update={"drones": kept, "link": link})
 
 
 def load_recipe(name: str | Path) -> Recipe:
     """Read the recipe at a path, or the shipped one of that name."""
-    return documents.load(shipped.locate("recipes", name), Recipe)
+    path = shipped.locate("recipes", name)
+    recipe = documents.load(path, Recipe).beside(path.parent)
+    return recipe.starting_from(recipe.start_from) if recipe.start_from else recipe

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from swarm.learning.learner import Learner
-from swarm.learning.networks import ACTIONS, Critic
+from swarm.learning.networks import Critic
 from swarm.learning.recipe import Recipe
 from swarm.pilot.layout import SIZE
+from swarm.sim.actions import ACTIONS
 from swarm.sim.environment import Environment
 
 
@@ -42,10 +43,10 @@ class Replay:
             kept[rows] = part.to(kept.dtype)
         self.added += len(rows)
 
-    def sample(self, count: int) -> Transitions:
+    def sample(self, count: int, device: torch.device) -> Transitions:
         """Draw uniformly."""
         rows = torch.randint(min(self.added, self._capacity), (count,))
-        return Transitions(*(kept.index_select(0, rows).float() for kept in self._store))
+        return Transitions(*(kept.index_select(0, rows).to(device).float() for kept in self._store))
 
 
 class SacLearner(Learner):
@@ -74,7 +75,7 @@ class SacLearner(Learner):
             self._owed += steps * settings.replay / settings.batch
         while self._owed >= 1:
             self._owed -= 1
-            losses = self._update(self._replay.sample(settings.batch))
+            losses = self._update(self._replay.sample(settings.batch, self.device))
         return {"steps": steps, "reward": reward / max(steps, 1), **losses}
 
     @torch.no_grad()
@@ -85,7 +86,7 @@ class SacLearner(Learner):
         )
         acting = live.nonzero()[:, 0]
         seen = observations[acting]
-        action = self._act(seen)[0]
+        action = self._act(seen.to(self.device))[0].cpu()
         rewards, ended = map(torch.from_numpy, self.fly(environment, acting, seen, action))
         nothing = torch.zeros(len(acting))
         self._open.append((acting, Transitions(seen, action, nothing, nothing + 1, seen)))
@@ -121,7 +122,8 @@ class SacLearner(Learner):
         features = [critic.encoder(batch.seen) for critic in critics]
         pairs = list(zip(critics, features, strict=True))
         values = torch.stack([critic.judge(seen, batch.action) for critic, seen in pairs])
-        critic_loss = nn.functional.smooth_l1_loss(values, wanted.expand_as(values))
+        knee = 1.0 if self.recipe.sac.loss == "huber" else 1e30
+        critic_loss = nn.functional.huber_loss(values, wanted.expand_as(values), delta=knee)
 
         action, log_chance = self._act(batch.seen)
         value = torch.minimum(*(critic.judge(seen.detach(), action) for critic, seen in pairs))
@@ -132,7 +134,7 @@ class SacLearner(Learner):
         self.optimizer.zero_grad()
         actor_loss.backward(inputs=list(self.actor.parameters()))
         (critic_loss + temperature_loss).backward()
-        self.optimizer.step()
+        self.descend()
         with torch.no_grad():
             for target, source in zip(
                 self.targets.parameters(), self.critics.parameters(), strict=True

@@ -21,14 +21,26 @@ GRACE = 15
 MOST_DECISIONS = 400
 
 
+def decision_ticks(scenario: Scenario, hold: int) -> int:
+    """`hold`, or more for a slow, large vehicle, whose decisions would make little difference."""
+    vehicle = scenario.vehicle
+    return hold * min(max(1, math.floor(vehicle.radius / vehicle.max_speed / (2 * TICK))), 4)
+
+
 class Episode:
     """A simulation that pauses for the policy's decisions. Every array has a row for each drone.
 
-    `live` marks the drones that await a decision, and `observations` holds what they see.
+    `live` marks the drones that await a decision, and `observations` holds what they see. With
+    `alone`, one drone of each world decides, and the others fly their routes regardless.
     """
 
     def __init__(
-        self, scenarios: Sequence[Scenario], seeds: Sequence[int], reward: Reward, hold: int
+        self,
+        scenarios: Sequence[Scenario],
+        seeds: Sequence[int],
+        reward: Reward,
+        hold: int,
+        alone: bool = False,
     ) -> None:
         self.simulation = simulation = Simulation(scenarios, seeds, lambda *_: None)
         self._hold = hold
@@ -37,6 +49,13 @@ class Episode:
         self.observations = np.zeros((len(self.live), SIZE), np.float32)
         self._perceive()
         self.live[policy.under_way(simulation.pilot)] = True
+        self.deciding = len(self.live)
+        """How many drones the episode is for."""
+        if alone:
+            starts = simulation.monitor.world_starts
+            chosen = starts[:-1] + np.array(seeds) % np.diff(starts)
+            self.live &= np.isin(np.arange(len(self.live)), chosen)
+            self.deciding = len(chosen)
         self._observe()
 
     def step(self, outputs: Array) -> tuple[Array, Array]:
@@ -88,12 +107,13 @@ class Environment:
         hold: int,
         seed: int | Sequence[int],
         adapt: Callable[[Scenario], Scenario] = lambda scenario: scenario,
+        alone: bool = False,
     ) -> None:
         self._families = [Family(name) for name in scenarios]
         self._chances = np.array(list(scenarios.values())) / sum(scenarios.values())
-        self._reward, self._hold, self._adapt = reward, hold, adapt
+        self._reward, self._hold, self._adapt, self._alone = reward, hold, adapt, alone
         self._rng = np.random.default_rng(seed)
-        largest = max(len(family.scenario(FIRST_SEED).names) for family in self._families)
+        largest = max(len(adapt(family.scenario(FIRST_SEED)).names) for family in self._families)
         self._capacity = capacity = max(capacity, largest)
         self.observations = np.zeros((slots * capacity, SIZE), np.float32)
         self.live = np.zeros(slots * capacity, bool)
@@ -113,7 +133,7 @@ class Environment:
                 continue
             step.rewards[rows], step.ended[rows] = episode.step(outputs[rows])
             self._decisions_left[slot] -= 1
-            if episode.live.mean() <= STRAGGLERS:
+            if episode.live.sum() / episode.deciding <= STRAGGLERS:
                 self._decisions_left[slot] = min(self._decisions_left[slot], GRACE)
             over = episode.simulation.finished or self._decisions_left[slot] == 0
             self.live[rows] = episode.live & (not over)
@@ -127,19 +147,16 @@ class Environment:
         first, room = int(self._rng.integers(FIRST_SEED, 2 * FIRST_SEED)), self._capacity
         scenarios: list[Scenario] = []
         while True:
-            scenario = family.scenario(first + len(scenarios), layout=first)
+            scenario = self._adapt(family.scenario(first + len(scenarios), layout=first))
             room -= len(scenario.names)
             if room < 0:
                 break
-            scenarios.append(self._adapt(scenario))
+            scenarios.append(scenario)
         if not scenarios:
             return self._begin(slot)
-        vehicle = scenarios[0].vehicle
-        # A slow, large vehicle needs longer decisions for them to make as much difference.
-        slowness = min(max(1, math.floor(vehicle.radius / vehicle.max_speed / (2 * TICK))), 4)
-        episode = Episode(
-            scenarios, range(first, first + len(scenarios)), self._reward, self._hold * slowness
-        )
+        seeds = range(first, first + len(scenarios))
+        hold = decision_ticks(scenarios[0], self._hold)
+        episode = Episode(scenarios, seeds, self._reward, hold, self._alone)
         rows = self._rows(slot, episode)
         self.observations[rows], self.live[rows] = episode.observations, episode.live
         episode.observations = self.observations[rows]

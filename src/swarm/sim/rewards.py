@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
+import shapely
 
 from swarm.compiled import kernel
 from swarm.pilot.records import Reason
 from swarm.rules.events import What
 from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
-from swarm.rules.region import overlap, workspace
+from swarm.rules.region import circumradius, overlap, workspace
 from swarm.rules.solo import Solo
 from swarm.sim.simulation import Simulation
 from swarm.world.proximity import near
@@ -19,11 +20,25 @@ from swarm.world.vehicle import clamp, norm, wrap
 STALL_TIME = 10.0  # s
 SPIN_ANGLE = 4 * math.pi
 BERTH = 1.3  # times the summed radii: a lawful pass at least this wide is lined up
+NEAREST = 0.1  # of the separation range; the graded penalty grows no further within this
+CIRCLE_SIDES = 16
 
 _WEIGHTS = record(
     "progress time conflict overlap overlap_scale pass_side near_pass_side line_up intervention "
-    "effort per_metre share"
+    "effort separation closeness separation_range per_metre share"
 )
+
+
+def penalized_outline(vertices: Array, shape: str) -> Array:
+    """The outline that the penalties see, given the region's; both run counter-clockwise."""
+    if shape == "mirrored":
+        return np.ascontiguousarray(vertices[::-1] * [1, -1])
+    if shape == "circle":
+        step = 2 * math.pi / CIRCLE_SIDES
+        radius = math.sqrt(2 * shapely.Polygon(vertices).area / (CIRCLE_SIDES * math.sin(step)))
+        angles = step * np.arange(CIRCLE_SIDES)
+        return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return vertices
 
 
 class Rewards:
@@ -37,8 +52,9 @@ class Rewards:
         self._due = Solo(simulation.scenario, simulation.roster).pairs
         # In a crowd, a drone's many partners together count for less than their number.
         self._shares = np.bincount(self._due.ravel(), minlength=len(drones)).clip(1) ** -0.5
-        radii = max(ENCOUNTER_RANGE, monitor.rules["circumradius"] * reward.overlap_scale)
-        self._reach = radii * drones["radius"]
+        self._vertices = penalized_outline(monitor.vertices, reward.shape)
+        region = circumradius(self._vertices) * reward.overlap_scale
+        self._reach = max(ENCOUNTER_RANGE, region, reward.separation_range) * drones["radius"]
         self._before = simulation.states.copy()
         self._spin = np.zeros(len(drones))
         self._hit_obstacle = np.zeros(len(drones), bool)
@@ -49,7 +65,7 @@ class Rewards:
         states, monitor, pilot = simulation.states, simulation.monitor, simulation.pilot
         watched, rules = monitor.watched, monitor.rules
         nearby = near(states, self._reach, monitor.world_starts, True)
-        _near_terms(states, before, watched, *nearby, rules, monitor.vertices, weights, rewards)
+        _near_terms(states, before, watched, *nearby, rules, self._vertices, weights, rewards)
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
         _own_terms(states, before, pilot.own, pilot.nav, weights, self._spin, rewards)
         if len(events := simulation.events):
@@ -114,7 +130,7 @@ def _near_terms(
     weights: Record,
     rewards: Array,
 ) -> None:
-    """Add the conflict penalties, and the pass-side term of the drones in an encounter."""
+    """Add the conflict and separation penalties, and the pass-side term of an encounter."""
     scratch = workspace(vertices)
     for i in range(len(states)):
         for slot in range(starts[i], starts[i + 1]):
@@ -124,15 +140,18 @@ def _near_terms(
                 continue
             if abs(p.z - q.z) > rules.layer_height or waived(p, q, a, b, rules):
                 continue
+            apart = norm(q.x - p.x, q.y - p.y, 0.0) / (a.radius + b.radius)
             total = 0.0
             area = _shared_area(p, q, a, b, weights.overlap_scale, vertices, scratch)
             if area > rules.epsilon:
                 total += weights.overlap * math.sqrt(area)
                 if _shared_area(p, q, a, b, 1.0, vertices, scratch) > rules.epsilon:
                     total += weights.conflict
+            if apart < weights.separation_range:
+                total += weights.separation
+                total += weights.closeness / max(apart / weights.separation_range, NEAREST)
             total *= weights.share
-            meeting = norm(q.x - p.x, q.y - p.y, 0.0) <= ENCOUNTER_RANGE * (a.radius + b.radius)
-            if meeting and a.moving and b.moving:
+            if apart <= ENCOUNTER_RANGE and a.moving and b.moving:
                 total += weights.near_pass_side * _wrong_turn(states, before, i, j, rules.side)
             rewards[i] += total
             rewards[j] += total

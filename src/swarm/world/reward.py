@@ -22,6 +22,14 @@ class Reward(Document):
     """For each neighbor, times the root of the overlap in radii², a tick: the graded penalty."""
     overlap_scale: float = Field(1.2, ge=1, le=3)
     """The graded penalty enlarges the regions by this, so that it begins before a conflict."""
+    shape: Literal["region", "mirrored", "circle"] = "region"
+    """What those two penalties see: the region, its mirror image, or a circle of its area."""
+    separation: float = 0.0
+    """For each neighbor within `separation_range`, a tick: the flat penalty."""
+    closeness: float = 0.0
+    """For each such neighbor, times that range over its distance (10 at most), a tick: graded."""
+    separation_range: float = Field(2.0, gt=1, le=20)
+    """Times the sum of the two radii."""
     pass_side: float = -3.0
     """For each radian that the line of sight to a drone that is due to be met turns wrongly."""
     near_pass_side: float = -1.0

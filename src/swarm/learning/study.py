@@ -1,0 +1,92 @@
+"""The study file: variations of one recipe, to be trained over several seeds and compared."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import Field, ValidationError
+
+from swarm import documents, shipped
+from swarm.documents import Document, PlacedError
+from swarm.errors import InputError
+from swarm.learning.check import sample_scenarios
+from swarm.learning.recipe import Recipe, load_recipe
+from swarm.sim.evaluation import expand
+from swarm.sim.pilots import PilotChoice
+from swarm.sim.suite import Family
+
+
+class Arm(Document):
+    """One thing that a study tries."""
+
+    changes: dict[str, Any] = Field(default_factory=dict)
+    """Keys of the recipe that differ in this arm. Sections merge; lists are replaced."""
+    pilot: str | None = None
+    """A pilot of `swarm eval`, flown in place of any training."""
+    published: dict[str, str] = Field(default_factory=dict)
+    """What was published, for each scenario."""
+
+
+class StudyFile(Document):
+    """A question, and the arms that answer it."""
+
+    version: int = Field(1, ge=1, le=1)
+    title: str
+    question: str = ""
+    recipe: str = "study"
+    """A recipe file, or the name of a shipped one."""
+    changes: dict[str, Any] = Field(default_factory=dict)
+    """Keys of the recipe that differ in every arm."""
+    arms: dict[str, Arm] = Field(min_length=1, max_length=100)
+
+
+class Study(NamedTuple):
+    """A study file, with each arm's recipe."""
+
+    name: str
+    file: StudyFile
+    recipes: dict[str, Recipe]
+
+
+def load_study(name: str | Path) -> Study:
+    """Read the study at a path, or the shipped one of that name. An arm may have a dead zone."""
+    path = shipped.locate("studies", name)
+    file = documents.load(path, StudyFile)
+    beside = path.parent / file.recipe
+    try:
+        try:
+            base = load_recipe(beside if beside.is_file() else file.recipe)
+        except InputError as error:
+            raise PlacedError(["recipe"], str(error)) from None
+        common = _changed(base, file.changes, path.parent, ["changes"])
+        recipes = {}
+        for key, arm in file.arms.items():
+            recipes[key] = _changed(common, arm.changes, path.parent, ["arms", key, "changes"])
+            try:
+                PilotChoice(arm.pilot or "policy")
+            except InputError as error:
+                raise PlacedError(["arms", key, "pilot"], str(error)) from None
+    except PlacedError as error:
+        raise documents.blame(path, error) from None
+    return Study(path.stem, file, recipes)
+
+
+def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path, place: list[str]) -> Recipe:
+    try:
+        data = _merged(recipe.model_dump(exclude_unset=True), changes)
+        recipe = Recipe.model_validate(data).beside(folder)
+        recipe = recipe.starting_from(recipe.start_from) if recipe.start_from else recipe
+        for index in range(len(recipe.stages)):
+            list(sample_scenarios(recipe, index))
+        list(map(Family, expand(recipe.score)))
+    except ValidationError as error:
+        below, cause = documents.first_fault(error)
+        raise PlacedError([*place, *below], cause) from None
+    except (PlacedError, InputError) as error:
+        raise PlacedError([*place, *getattr(error, "place", ())], str(error)) from None
+    return recipe
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}

@@ -1,0 +1,148 @@
+"""Takes a learner through the stages of a recipe, in memory."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from swarm import __version__, documents
+from swarm.learning.exam import Exam
+from swarm.learning.export import TrainingError, export, load_weights
+from swarm.learning.learner import Learner
+from swarm.learning.ppo import PpoLearner
+from swarm.learning.recipe import Recipe, Stage, first_model
+from swarm.learning.sac import SacLearner
+from swarm.pilot.layout import FORMAT
+from swarm.pilot.model import ratios
+from swarm.sim.environment import Environment
+from swarm.world.records import Array
+
+EXAM_SCENARIOS = 8  # of a stage's, those of the greatest weight
+
+
+@dataclass
+class Position:
+    """How far a run has come: all that a checkpoint holds besides the networks."""
+
+    stage: int = 0
+    steps: int = 0
+    """In the stage under way."""
+    total: int = 0
+    """In all stages."""
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Of the vehicles that it has flown."""
+    curve: list[dict[str, Any]] = field(default_factory=list)
+    """Each exam's stage (from 1), step, mean training reward since the last, and figures."""
+
+
+class Trainer:
+    """`updates` does the work. The same recipe gives the same weights on the same machine."""
+
+    def __init__(self, recipe: Recipe, device: str = "cpu") -> None:
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.position = recipe, Position()
+        self.learner: Learner = {"sac": SacLearner, "ppo": PpoLearner}[recipe.algorithm](recipe)
+        if recipe.start_from:
+            model = first_model(recipe.start_from)
+            load_weights(self.learner.actor, model.path)
+            self.position.ranges = json.loads(model.metadata.get("swarm.ranges", "{}"))
+        self.learner.to(device)
+        self._worlds: Environment | None = None
+
+    def updates(self) -> Iterator[dict[str, float]]:
+        """Train to the end, yielding the learner's figures after each update.
+
+        It yields no figures after an exam, which is then the last of `position.curve`.
+        """
+        position, stages = self.position, self.recipe.stages
+        while position.stage < len(stages):
+            yield from self._stage(stages[position.stage])
+            position.stage, position.steps = position.stage + 1, 0
+
+    @torch.no_grad()
+    def act(self, observations: Array) -> Array:
+        """What the model would output if it were exported now."""
+        seen = torch.from_numpy(observations).to(self.learner.device)
+        return np.asarray(self.learner.actor(seen).cpu().numpy())
+
+    def export(self, path: Path) -> None:
+        """Write the actor as a model."""
+        metadata = {
+            "swarm.observation": FORMAT,
+            "swarm.ranges": json.dumps(self.position.ranges),
+            "swarm.recipe": documents.dump(self.recipe.resolved(), defaults=True),
+            "swarm.version": __version__,
+        }
+        samples = (self._worlds or self._environment(len(self.recipe.stages) - 1)).observations
+        export(self.learner.actor, samples, ("observation", "velocity"), metadata, path)
+
+    def _environment(self, index: int) -> Environment:
+        """The worlds of a stage, which are new ones each time that the run resumes."""
+        recipe, stage = self.recipe, self.recipe.stages[index]
+        return Environment(
+            stage.scenarios,
+            recipe.reward_of(stage),
+            slots=recipe.slots,
+            capacity=recipe.capacity,
+            hold=recipe.hold,
+            seed=[recipe.seed, index, 0, self.position.steps],
+            adapt=partial(recipe.adapt, stage=stage),
+            alone=recipe.single_agent,
+        )
+
+    def _stage(self, stage: Stage) -> Iterator[dict[str, float]]:
+        recipe, position = self.recipe, self.position
+        environment = self._worlds = self._environment(position.stage)
+        names = sorted(stage.scenarios, key=lambda name: -stage.scenarios[name])[:EXAM_SCENARIOS]
+        exam = Exam(names, recipe.exam_flights, partial(recipe.adapt, stage=stage))
+        self.learner.begin_stage()
+        reward = None
+        while True:
+            figures = exam.sit(self.act)
+            place = {"stage": position.stage + 1, "step": position.total, "reward": reward}
+            position.curve.append(place | figures)
+            yield {}
+            success = figures["success"] or 0.0
+            if stage.promote_at and success >= stage.promote_at:
+                return
+            if position.steps >= stage.steps:
+                break
+            part = position.steps * stage.exams // stage.steps + 1
+            earned, before = 0.0, position.steps
+            while position.steps * stage.exams < part * stage.steps:
+                steps, latest = self._update(stage, environment)
+                earned += latest["reward"] * steps
+                yield latest
+            reward = earned / (position.steps - before)
+        if stage.promote_at:
+            raise TrainingError(
+                f"stage {position.stage + 1} ended at {success:.1%} success, short of promote_at "
+                f"({stage.promote_at:.1%}); give it more steps and resume, or make it easier"
+            )
+
+    def _update(self, stage: Stage, environment: Environment) -> tuple[int, dict[str, float]]:
+        recipe, position, learner = self.recipe, self.position, self.learner
+        first, last = stage.learning_rate, stage.final_learning_rate or stage.learning_rate
+        learner.set_learning_rate(first + (last - first) * position.steps / stage.steps)
+        learner.critics_only = bool(recipe.start_from) and position.total < recipe.critic_warmup
+        figures = learner.improve(environment)
+        if not (all(map(math.isfinite, figures.values())) and learner.is_finite()):
+            raise TrainingError(
+                f"training diverged at step {position.total:,}; lower learning_rate or reward_scale"
+            )
+        steps = int(figures.pop("steps"))
+        position.steps, position.total = position.steps + steps, position.total + steps
+        while environment.finished:
+            self._widen_ranges(environment.finished.pop().roster.drones)
+        return steps, figures
+
+    def _widen_ranges(self, drones: Array) -> None:
+        for key, values in ratios(drones).items():
+            both = np.append(values, self.position.ranges.get(key, ()))
+            self.position.ranges[key] = (float(both.min()), float(both.max()))

@@ -1,0 +1,103 @@
+"""Runs studies: one job trains and scores one arm with one seed."""
+
+import hashlib
+import math
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from swarm import documents
+from swarm.jobs import run_jobs
+from swarm.learning.exam import FIGURES
+from swarm.learning.export import TrainingError
+from swarm.learning.recipe import Recipe, first_model
+from swarm.learning.study import Study
+from swarm.learning.trainer import Trainer
+from swarm.sim.evaluation import evaluate, expand
+from swarm.sim.pilots import PilotChoice
+from swarm.sim.suite import Family
+
+Result = dict[str, Any]
+"""A trial's `seed`, `steps`, `seconds` of processor time, `curve`, the reason that it `stopped`
+early if it did, and `scores`: the `FIGURES` for each scenario."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Equal trials are run once, whichever studies they belong to."""
+
+    recipe: str
+    """Resolved, as YAML."""
+    pilot: str | None
+    inputs: str
+    """A digest of the scenarios and the model that the recipe names."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, pilot: str | None, seed: int, scale: float) -> "Trial":
+        """The trial of a seed, with `scale` times the recipe's steps."""
+        stages = tuple(
+            stage.model_copy(update={"steps": math.ceil(stage.steps * scale)})
+            for stage in recipe.resolved().stages
+        )
+        recipe = recipe.model_copy(update={"seed": seed, "stages": stages})
+        names = [*(name for stage in stages for name in stage.scenarios), *expand(recipe.score)]
+        inputs = [documents.dump(Family(name).scenario(0)) for name in names]
+        if recipe.start_from or (pilot and PilotChoice(pilot).kind == "policy"):
+            inputs.append(first_model("shipped" if pilot else str(recipe.start_from)).sha256)
+        digest = hashlib.sha256("".join(inputs).encode()).hexdigest()
+        return cls(documents.dump(recipe, defaults=True), pilot, digest)
+
+
+def run_studies(
+    studies: Sequence[Study], seeds: range, scale: float = 1.0, **where: Any
+) -> list[dict[str, list[Result]]]:
+    """For each study, each arm's result for each seed; `where` is `run_jobs`'s."""
+    plans = [
+        {
+            key: [Trial.of(study.recipes[key], arm.pilot, seed, scale) for seed in seeds]
+            for key, arm in study.file.arms.items()
+        }
+        for study in studies
+    ]
+    trials = list(dict.fromkeys(t for plan in plans for arm in plan.values() for t in arm))
+    results = dict(zip(trials, run_jobs(run_trial, trials, **where), strict=True))
+    return [{key: [results[t] for t in arm] for key, arm in plan.items()} for plan in plans]
+
+
+def run_trial(trial: Trial) -> Result:
+    """Train on one thread of the processor, so that the result is the same wherever it runs."""
+    torch.set_num_threads(1)
+    recipe, began = documents.parse(trial.recipe, Recipe, "a study's recipe"), time.process_time()
+    result: Result = {"seed": recipe.seed, "steps": 0, "curve": [], "stopped": None}
+    with tempfile.TemporaryDirectory() as folder:
+        if trial.pilot:  # it has no training to vary, so each seed flies other episodes
+            pilot, first = PilotChoice(trial.pilot), recipe.seed * recipe.score_episodes
+        else:
+            name = "policy" if recipe.safety_filter else "policy-filter"
+            pilot, first = PilotChoice(name, Path(folder, "policy.onnx")), 0
+            result |= _train(recipe, Path(folder, "policy.onnx"))
+        seeds = range(first, first + recipe.score_episodes)
+        flies = trial.pilot or Path(folder, "policy.onnx").exists()
+        rows = evaluate(recipe.score, [pilot], seeds, workers=1) if flies else []
+    scores = {row["scenario"]: {key: row[key] for key in FIGURES} for row in rows}
+    return result | {"scores": scores, "seconds": time.process_time() - began}
+
+
+def _train(recipe: Recipe, model: Path) -> Result:
+    """A run that stops early is a finding too, and is scored as it stands if it can be."""
+    trainer, stopped = Trainer(recipe), None
+    try:
+        try:
+            for _ in trainer.updates():
+                pass
+        finally:
+            if trainer.learner.is_finite():
+                trainer.export(model)
+    except TrainingError as error:
+        stopped = str(error)
+    return {"steps": trainer.position.total, "curve": trainer.position.curve, "stopped": stopped}
