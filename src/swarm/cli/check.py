@@ -7,7 +7,6 @@ from typing import Annotated, NamedTuple
 import typer
 
 from swarm.cli.options import Json, out, print_json
-from swarm.errors import InputError
 
 
 class Kind(NamedTuple):
@@ -30,19 +29,20 @@ def _scenario(path: Path) -> str:
 
 
 def _recipe(path: Path) -> str:
+    from swarm.learning.check import check_recipe
     from swarm.learning.recipe import load_recipe
     from swarm.rules.verdict import counted
-    from swarm.sim.evaluation import expand
-    from swarm.sim.suite import Family
 
     recipe = load_recipe(path)
-    named = [*recipe.score, *(name for stage in recipe.stages for name in stage.scenarios)]
-    for name in dict.fromkeys(expand(named)):
-        try:
-            Family(name)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-    return counted(len(recipe.stages), "stage")
+    flags = [f"\nwarning: {flag}" for flag in check_recipe(recipe, path)]
+    return counted(len(recipe.stages), "stage") + "".join(flags)
+
+
+def _study(path: Path) -> str:
+    from swarm.learning.study import load_study
+    from swarm.rules.verdict import counted
+
+    return counted(len(load_study(path).recipes), "arm")
 
 
 def _game(path: Path) -> str:
@@ -53,6 +53,7 @@ def _game(path: Path) -> str:
 
 SCENARIO = Kind("scenario", "scenarios", "", _scenario)  # any file that no other kind claims
 KINDS = (
+    Kind("study", "studies", "arms", _study),
     Kind("recipe", "recipes", "stages algorithm network sac ppo", _recipe),
     Kind("game", "games", "model agents temptation inertia box sweep steps", _game),
     SCENARIO,
