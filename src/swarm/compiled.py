@@ -3,11 +3,13 @@
 import hashlib
 import sys
 from collections.abc import Callable
+from enum import EnumMeta
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -20,7 +22,7 @@ def kernel(function: F) -> F:
     """Compile `function` on first use, and keep the machine code in the user's cache folder.
 
     numba notices a change to a kernel's own file but not to the files that it calls into, so each
-    module gets a folder named after its own source and that of the kernels that it imports.
+    module gets a folder named after its own source, and the kernels and constants that it imports.
     """
     usual = _CONFIG.CACHE_DIR
     _CONFIG.CACHE_DIR = str(_CACHE / _fingerprint(function.__module__))
@@ -37,6 +39,8 @@ def _fingerprint(name: str) -> str:
     for key, value in vars(module).items():
         if hasattr(value, "py_func") and value.__module__ != name:
             digest.update(_fingerprint(value.__module__).encode())
-        elif key.isupper() and isinstance(value, int | float):  # compiled in as constants
+        elif key.isupper() and isinstance(value, int | float | tuple | np.dtype):  # compiled in
             digest.update(repr(value).encode())
+        elif isinstance(value, EnumMeta):
+            digest.update(repr(value.__members__).encode())
     return digest.hexdigest()[:16]

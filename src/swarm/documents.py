@@ -1,9 +1,10 @@
 """Reads YAML files into pydantic models, with errors that name the file, line and cause."""
 
 import difflib
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -13,6 +14,17 @@ from swarm.errors import InputError
 MAX_BYTES = 16_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 2_000_000  # with every alias expanded
+
+# What a web page or a word processor puts in place of a space, a minus and quotes.
+_TYPOGRAPHY = str.maketrans("\u00a0\u202f\u2212\u2013\u2018\u2019\u201c\u201d", "  --''\"\"")
+_HINTS = {"\t": "indent with spaces, not tabs", "`": "remove the Markdown fence"}
+# In place of pydantic's words, where those speak of Python's types.
+_PLAIN = {
+    "tuple_type": "should be a list, as in [1, 2]",
+    "model_type": "should be 'key: value' pairs",
+    "too_short": "needs at least {min_length} items, not {actual_length}",
+    "too_long": "takes at most {max_length:,} items",
+}
 
 Place = Sequence[str | int]
 
@@ -47,7 +59,18 @@ class Document(BaseModel):
                 near = difflib.get_close_matches(str(key).lower(), known, n=1)
                 hint = f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}"
                 raise PlacedError([str(key)], f"unknown key; {hint}")
-        return {key: value for key, value in data.items() if value is not None}
+        return {
+            key: _chosen(value, known[key].annotation)
+            for key, value in data.items()
+            if value is not None
+        }
+
+
+def _chosen(value: Any, annotation: Any) -> Any:
+    """One of a fixed set of words may be typed in any letter case."""
+    if isinstance(value, str) and get_origin(annotation) is Literal:
+        return {str(word).lower(): word for word in get_args(annotation)}.get(value.lower(), value)
+    return value
 
 
 D = TypeVar("D", bound=Document)
@@ -58,7 +81,8 @@ class _Loader(yaml.CSafeLoader):
 
 
 def _text(_: _Loader, node: yaml.ScalarNode) -> str:
-    return str(node.value).replace(".inf", "inf").replace(".nan", "nan")
+    text = str(node.value)
+    return text.replace(".", "") if text.lower().endswith((".inf", ".nan")) else text
 
 
 for _tag in ("bool", "int", "float", "timestamp"):
@@ -118,6 +142,8 @@ def first_fault(error: ValidationError) -> tuple[Place, str]:
     raised = fault.get("ctx", {}).get("error")
     place = (*fault["loc"], *getattr(raised, "place", ()))
     cause = str(raised or fault["msg"][0].lower() + fault["msg"][1:])
+    if fault["type"] in _PLAIN:
+        cause = _PLAIN[fault["type"]].format(**fault.get("ctx", {}))
     if not raised and isinstance(fault["input"], str):
         cause += f", not {fault['input'][:40]!r}"
     return place, cause
@@ -135,9 +161,10 @@ class _Dumper(yaml.CSafeDumper):
 
 
 def _compose(content: bytes | str, source: str) -> tuple[dict[str, Any], yaml.Node]:
+    text = _decode(content, source).translate(_TYPOGRAPHY)
     try:
-        _check_depth(content)
-        loader = _Loader(content)
+        _check_depth(text)
+        loader = _Loader(text)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
             raise InputError(f"{source}:1: expected lines of 'key: value'")
@@ -145,15 +172,30 @@ def _compose(content: bytes | str, source: str) -> tuple[dict[str, Any], yaml.No
         return loader.construct_document(root), root
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " (indent with spaces, not tabs)" if "cannot start any" in str(error.problem) else ""
-        raise InputError(f"{source}:{line}: {error.problem}{hint}") from None
+        hint = _HINTS.get("".join(text.splitlines()[line - 1 : line]).lstrip(" ")[:1])
+        if isinstance(error, yaml.parser.ParserError) and "flow" in str(error.context):
+            hint = f"in the bracket opened on line {error.context_mark.line + 1}"  # type: ignore[union-attr]
+        cause = f"{error.problem} ({hint})" if hint else error.problem
+        if "single document" in str(error.context):
+            cause = "a second document begins here; keep one to a file"
+        raise InputError(f"{source}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{source}: byte {error.position}: not text; save it as UTF-8") from None
 
 
-def _check_depth(content: bytes | str) -> None:
+def _decode(content: bytes | str, source: str) -> str:
+    try:
+        return (
+            content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+        )
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{source}:{line}: not UTF-8 text; save it as UTF-8") from None
+
+
+def _check_depth(text: str) -> None:
     depth = 0
-    for event in yaml.parse(content, _Loader):
+    for event in yaml.parse(text, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:

@@ -23,6 +23,8 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{target.stem}.{os.getpid()}.part{target.suffix}")
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch.touch()
+    if target.exists():  # a private file stays private
+        scratch.chmod(target.stat().st_mode | 0o600)
     try:
         yield scratch
         with scratch.open("rb") as written:

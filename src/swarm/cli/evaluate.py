@@ -53,10 +53,12 @@ def evaluate(
     names = [word for word in words if word not in extra] or ["paper"]
     refuse_overwriting([report, picture], [*map(Path, names), model])
     check_picture(picture)
+    if failures:
+        refuse_overwriting([failures / "episode.yaml"], [])
     named = dict.fromkeys(",".join([*(pilot or ["policy"]), *extra]).split(","))
     pilots = [PilotChoice(name, model) for name in named]
     for choice in pilots:
-        if choice.kind == "policy":
+        if choice.kind == "policy" or model:
             choice.policy()
     with progress_bar("flying") as update:
         seeds = range(seed, seed + episodes)

@@ -46,13 +46,12 @@ def sim(
     from swarm.sim.tracks import tracks_writer
 
     choice = PilotChoice(pilot, model)
+    model_flown = choice.policy() if choice.kind == "policy" or model else None
     seed = flown.seed if seed is None else seed
     simulation = choice.simulation([flown], [seed])
     roster = simulation.roster
     shown = FlightReport(flown, roster, flight_title(scenario, pilot, seed), report, picture)
-    warnings = (
-        choice.policy().warnings(roster.names, roster.drones) if choice.kind == "policy" else []
-    )
+    warnings = model_flown.warnings(roster.names, roster.drones) if model_flown else []
     for warning in warnings:
         err.print(f"warning: {warning}")
     with ExitStack() as stack:

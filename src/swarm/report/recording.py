@@ -11,7 +11,7 @@ import numpy as np
 from swarm.compiled import kernel
 from swarm.world.proximity import near
 from swarm.world.records import REST_SPEED, STATE, Array, Phase
-from swarm.world.vehicle import norm, passing_distance
+from swarm.world.vehicle import is_absent, norm, passing_distance
 
 SAMPLES = 300_000  # positions, spread evenly over the flight
 CLIP_TICKS = 30  # kept in full on either side of each moment
@@ -115,12 +115,12 @@ def _note(
 ) -> None:
     for i in range(len(states)):
         now, pose = states[i], poses[i]
-        if now.phase == Phase.LANDED:
+        if is_absent(now):
             pose.x = np.nan
             continue
         if math.isnan(origin[0]):  # single precision is too coarse far from the frame's origin
             origin[0], origin[1] = now.x, now.y
-        if before[i].phase == Phase.LANDED:
+        if is_absent(before[i]):
             before[i], pose.course = now, now.yaw
         if norm(now.vx, now.vy, 0.0) >= REST_SPEED:
             pose.course = math.atan2(now.vy, now.vx)
@@ -137,7 +137,7 @@ def _nearest_pair(states: Array, before: Array) -> tuple[float, int, int]:
     reach = np.full(len(states), -1.0)
     least, a, b, last = math.inf, 0, 0, -1
     for i in range(len(states)):
-        if states[i].phase != Phase.LANDED:
+        if not is_absent(states[i]):
             reach[i] = norm(states[i].x - before[i].x, states[i].y - before[i].y, 0.0)
             gap = _passing(states, before, last, i) if last >= 0 else math.inf
             if gap < least:

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from swarm.compiled import kernel
-from swarm.rules.events import What
-from swarm.world.records import Array, Phase, Record, record
+from swarm.rules.events import EVENT, What
+from swarm.world.records import Array, Record, record
 from swarm.world.schema import Obstacle
 from swarm.world.vehicle import norm, passing_distance
 
@@ -37,17 +37,16 @@ def find_contacts(
     table: Array,
     corners: Array,
     fence: Array,
-    time: float,
-    events: Array,
-) -> int:
-    """Write an event for each contact that began since the last tick, and return their number."""
-    count = 0
+    span: tuple[float, float],
+) -> Array:
+    """An EVENT record for each contact that began in the time `span`."""
+    found = [(0, 0, 0, 0.0) for _ in range(0)]
     for i in range(len(states)):
         now, was = states[i], watched[i]
-        if now.phase == Phase.LANDED:
+        if not was.present:
             continue
         if _outside(now, fence) and (was.fresh or not _outside(was, fence)):
-            count = _note(events, count, What.FENCE, i, -1, time)
+            found.append((What.FENCE.value, i, -1, 1.0))
         was.room -= was.moved
         if was.room > 0:  # it cannot have reached the nearest obstacle yet
             continue
@@ -57,19 +56,16 @@ def find_contacts(
             gap = max(solid.x0 - now.x, now.x - solid.x1, solid.y0 - now.y, now.y - solid.y1)
             if gap <= was.radius + was.moved:
                 gap = _distance(solid, corners, now.x, now.y, now.z)
-                if gap <= was.radius + was.moved and _begins(solid, corners, was, now):
-                    count = _note(events, count, What.OBSTACLE, i, k, time)
+                share = _onset(solid, corners, was, now) if gap <= was.radius + was.moved else -1.0
+                if share >= 0:
+                    found.append((What.OBSTACLE.value, i, k, share))
             was.room = min(was.room, gap - was.radius)
-    return count
-
-
-@kernel
-def _note(events: Array, count: int, what: What, drone: int, obstacle: int, time: float) -> int:
-    if count == len(events):
-        return count
-    event = events[count]
-    event.what, event.a, event.b, event.time = what.value, drone, obstacle, time
-    return count + 1
+    events = np.zeros(len(found), EVENT)
+    for k in range(len(found)):
+        event = events[k]
+        event.what, event.a, event.b, share = found[k]
+        event.time = span[1] - (1 - share) * (span[1] - span[0])
+    return events
 
 
 @kernel
@@ -79,17 +75,17 @@ def _outside(at: Record, fence: Array) -> bool:
 
 
 @kernel
-def _begins(solid: Record, corners: Array, was: Record, now: Record) -> bool:
-    """Whether the move from `was` to `now` touches a solid that it was not touching before."""
+def _onset(solid: Record, corners: Array, was: Record, now: Record) -> float:
+    """The share of the move from `was` to `now` at which it begins to touch a solid, or -1."""
     gap = _distance(solid, corners, was.x, was.y, was.z) - was.radius
     if gap <= 0:
-        return bool(was.fresh)
+        return 1.0 if was.fresh else -1.0
     share = 0.0
     while share < 1 and gap > 0:
         share = min(1.0, share + max(gap, _LEAST_STEP) / was.moved)
         x, y = was.x + share * (now.x - was.x), was.y + share * (now.y - was.y)
         gap = _distance(solid, corners, x, y, was.z + share * (now.z - was.z)) - was.radius
-    return gap <= 0
+    return share if gap <= 0 else -1.0
 
 
 @kernel

@@ -16,7 +16,7 @@ from swarm.world.proximity import near
 from swarm.world.records import REST_SPEED, Array, Phase, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.vehicle import has_arrived, norm
+from swarm.world.vehicle import has_arrived, is_absent, norm
 
 SETTLE_TIME = 5.0  # s; a flight goes on this long after the last arrival, if any drone still moves
 
@@ -35,7 +35,8 @@ _NO_EVENTS = np.zeros(0, EVENT)
 class Monitor:
     """Watches a roster's drones. Feed it states in order of time, at any rate.
 
-    A drone whose phase is LANDED is absent: on the ground, or not observed. Goals may be NaN.
+    A drone whose phase is LANDED, or whose position is not finite, is absent: on the ground, or not
+    observed. Goals may be NaN, in whole or in height alone.
     """
 
     def __init__(self, airspace: Airspace, roster: Roster) -> None:
@@ -88,9 +89,8 @@ class Monitor:
         )
         events = events[:count].copy() if count else _NO_EVENTS
         if self._bounded:
-            contacts = np.zeros(len(states) + 16, EVENT)
-            count = find_contacts(states, self.watched, *self._solids, self._fence, time, contacts)
-            events = np.concatenate([events, contacts[:count]]) if count else events
+            contacts = find_contacts(states, self.watched, *self._solids, self._fence, span)
+            events = np.concatenate([events, contacts]) if len(contacts) else events
         self._itinerary.advance(states)
         last_leg = self._itinerary.next == self._itinerary.end
         _conclude(
@@ -160,7 +160,7 @@ def _prepare(states: Array, watched: Array, worlds: Array, rules: Record) -> Arr
     before = -1
     for i in range(len(states)):
         now, was = states[i], watched[i]
-        if now.phase == Phase.LANDED:
+        if is_absent(now):
             was.present = False
             continue
         was.fresh, was.present = not was.present, True
@@ -210,7 +210,8 @@ def _conclude(
         was.x, was.y, was.z = now.x, now.y, now.z
         speed = norm(now.vx, now.vy, now.vz)
         if math.isnan(was.arrival) and last_leg[i]:
-            distance = norm(was.goal_x - now.x, was.goal_y - now.y, was.goal_z - now.z)
+            rise = 0.0 if math.isnan(was.goal_z) else was.goal_z - now.z
+            distance = norm(was.goal_x - now.x, was.goal_y - now.y, rise)
             if has_arrived(distance, speed, was.max_accel, tolerance):
                 was.arrival = time
         if math.isnan(was.arrival) and not was.excused and now.phase != Phase.STRANDED:

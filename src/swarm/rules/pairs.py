@@ -55,6 +55,8 @@ def judge_pairs(
             dx, dy, dz = x1 - x, y1 - y, z1 - z
             share = 1.0 if fresh else nearest_share(x, y, z, dx, dy, dz)
             closest = norm(x + share * dx, y + share * dy, z + share * dz)
+            if share == 1:  # exactly what the next tick starts from, or a touch could go uncounted
+                closest = norm(x1, y1, z1)
             time = span[0] + share * (span[1] - span[0])
             radii = a.radius + b.radius
             world.min_separation = min(world.min_separation, closest)
@@ -89,7 +91,7 @@ def judge_pairs(
                     pair.meeting, pair.turn, pair.distance = True, 0.0, math.inf
                     pair.kind = Kind.STATIONARY.value
                 if pair.kind == Kind.STATIONARY and a.moving and b.moving:
-                    pair.kind = _kind(x, y, states[i], states[j], a, b).value
+                    pair.kind = _kind(x, y, a, b).value
                 if closest < pair.distance - 1e-9:
                     pair.distance, pair.time = closest, time
                     pair.resting, pair.exempt = not (a.moving and b.moving), exempt
@@ -136,15 +138,14 @@ def _turn_within(x: float, y: float, dx: float, dy: float, zone: float) -> float
 
 
 @kernel
-def _kind(x: float, y: float, first: Record, second: Record, a: Record, b: Record) -> Kind:
+def _kind(x: float, y: float, a: Record, b: Record) -> Kind:
     """The kind of an encounter that begins with b at (x, y) from a."""
     facing = a.course_x * b.course_x + a.course_y * b.course_y
     if facing <= -HEAD_ON_CONE:
         return Kind.HEAD_ON
     cone = TAIL_CONE * norm(x, y, 0.0)
-    lead = norm(second.vx, second.vy, 0.0) - norm(first.vx, first.vy, 0.0)
-    a_behind = x * b.course_x + y * b.course_y > cone and lead < 0
-    b_behind = x * a.course_x + y * a.course_y < -cone and lead > 0
+    a_behind = x * b.course_x + y * b.course_y > cone
+    b_behind = x * a.course_x + y * a.course_y < -cone
     return Kind.OVERTAKING if a_behind or b_behind else Kind.CONVERGING
 
 

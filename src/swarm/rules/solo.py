@@ -30,10 +30,12 @@ class Solo:
         for index, points in roster.waypoints.items():
             path = np.vstack([starts[index, :2], points, goals[index, :2]])
             lengths[index], straight[index] = np.hypot(*np.diff(path, axis=0).T).sum(), False
-        self.times: Array = _solo_times(drones, lengths, airspace.goal_tolerance)
-        """s, for each drone."""
+        self.times: Array = _solo_times(
+            drones, lengths, airspace.goal_tolerance, airspace.time_limit
+        )
+        """s, for each drone; no more than the time limit."""
         states = roster.initial_states()
-        under_way = np.where(straight, np.minimum(self.times, airspace.time_limit), 0.0)
+        under_way = np.where(straight, self.times, 0.0)
         keys = np.unique(_due(drones, states, lengths, under_way, roster.world_starts()))
         self.pairs: Array = np.column_stack(np.divmod(keys, len(drones)))
         """The rows of the two drones of each pair that is due to meet."""
@@ -55,11 +57,13 @@ def _solo_speed(speed: float, left: float, drone: Record) -> float:
 
 
 @kernel
-def _solo_times(drones: Array, lengths: Array, tolerance: float) -> Array:
+def _solo_times(drones: Array, lengths: Array, tolerance: float, limit: float) -> Array:
     times = np.zeros(len(drones))
     for i in range(len(drones)):
         drone, left, speed, ticks = drones[i], lengths[i], 0.0, 0
-        while not has_arrived(abs(left), speed, drone.max_accel, tolerance) and left > 0:
+        while left > 0 and ticks * TICK < limit:
+            if has_arrived(left, speed, drone.max_accel, tolerance):
+                break
             speed = _solo_speed(speed, left, drone)
             left -= speed * TICK
             ticks += 1

@@ -3,7 +3,7 @@
 import math
 
 from swarm.compiled import kernel
-from swarm.world.records import TICK, Record
+from swarm.world.records import TICK, Phase, Record
 
 Vector = tuple[float, float, float]
 
@@ -51,6 +51,12 @@ def approach_speed(distance: float, max_accel: float) -> float:
 def has_arrived(distance: float, speed: float, max_accel: float, tolerance: float) -> bool:
     """Within `tolerance` of the goal, and slow enough to stop within that distance."""
     return distance <= tolerance and speed * speed <= 2 * max_accel * tolerance
+
+
+@kernel
+def is_absent(state: Record) -> bool:
+    """Whether a STATE record puts its drone nowhere in the airspace."""
+    return state.phase == Phase.LANDED or not math.isfinite(state.x + state.y + state.z)
 
 
 @kernel
