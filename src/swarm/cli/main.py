@@ -5,7 +5,7 @@ import sys
 import typer
 
 from swarm import __version__
-from swarm.cli import check, evaluate, migrate, sim, study, train
+from swarm.cli import analyze, check, evaluate, migrate, sim, study, train
 from swarm.cli.options import err
 from swarm.errors import InputError
 
@@ -22,6 +22,7 @@ app.command()(sim.sim)
 app.command("eval")(evaluate.evaluate)
 app.command()(train.train)
 app.command()(study.study)
+app.command()(analyze.analyze)
 app.command()(check.check)
 app.command()(migrate.migrate)
 

@@ -42,8 +42,8 @@ def sim(
     flown = Family(scenario).scenario(seed or 0)
 
     from swarm.report.flight import FlightReport
+    from swarm.report.tracks import tracks_writer
     from swarm.sim.pilots import PilotChoice
-    from swarm.sim.tracks import tracks_writer
 
     choice = PilotChoice(pilot, model)
     model_flown = choice.policy() if choice.kind == "policy" or model else None

@@ -10,7 +10,7 @@ STYLES = {"SAFE": "bold green", "INCOMPLETE": "bold yellow", "FAILED": "bold red
 
 
 def conclude(summary: dict[str, Any], as_json: bool) -> NoReturn:
-    """Print a monitor's summary, verdict last, and exit 1 if the flight failed."""
+    """Print a monitor's summary, verdict last, and exit 1 unless the flight was safe."""
     from swarm.rules.verdict import SHOWN, details, verdict
 
     word, grounds = verdict(summary)
@@ -24,4 +24,4 @@ def conclude(summary: dict[str, Any], as_json: bool) -> NoReturn:
             out.print(f"and {len(violations) - SHOWN} more violations")
         out.print("\n".join(details(summary)))
         out.print(f"{word}: {grounds}", style=STYLES[word])
-    raise typer.Exit(int(word == "FAILED"))
+    raise typer.Exit(int(word != "SAFE"))

@@ -17,13 +17,18 @@ def verdict(summary: dict[str, Any]) -> tuple[str, str]:
         parts.append(f"{summary['arrived']} of {summary['drones']} arrived")
     if summary["min_separation"] is not None:
         parts.append(f"closest {summary['min_separation']:.2f} m")
+    if summary.get("unobserved"):
+        parts.append("but part of the flight was not observed")
     word = "FAILED" if failed(summary) else "INCOMPLETE" if summary.get("unobserved") else "SAFE"
     return word, ", ".join(parts)
 
 
 def details(summary: dict[str, Any]) -> list[str]:
-    """Lines on who did not arrive, the sides on which drones passed, and the safeguards."""
-    lines = []
+    """Lines on what went unseen, who did not arrive, the passing sides and the safeguards."""
+    unobserved = summary.get("unobserved", ())
+    lines = [gap["message"] for gap in unobserved[:SHOWN]]
+    if len(unobserved) > SHOWN:
+        lines.append(f"and {counted(len(unobserved) - SHOWN, 'more gap')}")
     for key, label in (("not_arrived", "did not arrive"), ("unreachable", "no route to the goal")):
         if names := summary.get(key):
             more = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""

@@ -1,0 +1,46 @@
+"""Who flew: the scenario's drones, then any others that the recording holds."""
+
+import numpy as np
+
+from swarm.analysis.bags import natural
+from swarm.analysis.choice import Track
+from swarm.analysis.options import Options
+from swarm.analysis.recording import listed
+from swarm.errors import InputError
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace, Scenario
+
+
+def roster_of(found: dict[str, Track], options: Options, notes: list[str]) -> Roster:
+    """The roster for the monitor. A drone of the scenario is in it even if it has no track."""
+    airspace, known = options.airspace or Airspace(), Roster.of([], [])
+    if isinstance(airspace, Scenario):
+        known = Roster.draw(airspace, airspace.seed if options.seed is None else options.seed)
+        if not found.keys() & set(known.names):
+            raise InputError(
+                f"its drones ({listed(sorted(found))}) are not the scenario's "
+                f"({listed(known.names)}); name them with --map NAME=SOURCE"
+            )
+        if airspace.randomize.goal and not _same_starts(known, found):
+            notes.append("the starts are not those of this seed, so nor are the goals (--seed)")
+    others = sorted(found.keys() - set(known.names), key=natural)
+    if others and known.names:
+        notes.append(f"{listed(others)}: not in the scenario, so with no goal")
+    names = known.names + others
+    drones = np.concatenate(
+        [known.drones, Roster.of(others, [airspace.vehicle] * len(others)).drones]
+    )
+    told = [(name in found and found[name].told.radius) or options.radius for name in names]
+    drones["radius"] = [radius or own for radius, own in zip(told, drones["radius"], strict=True)]
+    if not options.airspace:
+        size = "" if all(told) else f"a radius of {airspace.vehicle.radius:g} m (--radius), "
+        notes.append(f"assumed {size}keep-right traffic and no obstacles (--scenario)")
+    return Roster(names, drones, known.waypoints)
+
+
+def _same_starts(known: Roster, found: dict[str, Track]) -> bool:
+    return all(
+        np.hypot(first["x"] - drone["start_x"], first["y"] - drone["start_y"]) < 0.01
+        for name, drone in zip(known.names, known.drones, strict=True)
+        if name in found and (first := found[name].tally)["time"] == 0
+    )

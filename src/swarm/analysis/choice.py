@@ -1,0 +1,170 @@
+"""Takes one stream for each drone, such that all are in one frame and on one clock."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pymap3d
+
+from swarm.analysis.mapping import Mapped, Mapping
+from swarm.analysis.naming import TRAFFIC, TRUTH
+from swarm.analysis.recording import Kind, Recording, Stream, printable
+from swarm.errors import InputError
+from swarm.world.records import Array, Record
+
+AT_ORIGIN = 1.0  # m; a track that begins this near (0, 0) may be in a frame of its own
+SAME_SPOT = 0.5  # m; two aircraft cannot begin this near each other
+SAME_START = 5.0  # s
+FRAME_ERROR = 2.0  # m; by which local frames may disagree with GPS and still be one
+CLOCK_ERROR = 0.25  # s; by which the drones' clocks may disagree with one another
+CLOCK_JUMP = 86_400.0  # s; a clock that drifts this far from the recorder's has been set
+
+_SHARE_HINT = (
+    "Record a NavSatFix topic for each drone, or write a --mapping file with each drone's "
+    "`offset`, or with `shared_frame: true` if they do share a frame"
+)
+
+
+@dataclass(frozen=True)
+class Track:
+    """A drone, and the streams that continue one another to make up its flight."""
+
+    name: str
+    streams: list[Stream]
+    tally: Record
+    """The TALLY record of the stream that begins first."""
+    told: Mapped
+
+    @property
+    def stream(self) -> Stream:
+        """The stream that begins first."""
+        return self.streams[0]
+
+
+def choose(
+    drones: dict[str, list[Stream]], recording: Recording, mapping: Mapping, want_local: bool
+) -> list[Track]:
+    """Local positions where they are evidently in one frame, or else GPS positions.
+
+    `want_local` says that there is a scenario, whose frame GPS positions cannot be put in unaided.
+    """
+    told = {printable(name): entry for name, entry in mapping.drones.items()}
+    local, fixes = (
+        {
+            name: _best(name, some, recording, told.get(name) or Mapped())
+            for name, streams in drones.items()
+            if (some := [stream for stream in streams if stream.geodetic == geodetic])
+        }
+        for geodetic in (False, True)
+    )
+    doubt = None if mapping.shared_frame else _separate_frames(list(local.values()))
+    if len(local) == len(drones) and not doubt:
+        vouched = mapping.shared_frame or any(entry.offset for entry in told.values())
+        if vouched or len(fixes) < 2 or _agree(local, fixes):
+            return list(local.values())
+        doubt = "their local positions disagree with their GPS positions"
+    if len(fixes) < len(drones) and (doubt or not mapping.origin):
+        if doubt:
+            raise InputError(f"the drones are in separate local frames: {doubt}. {_SHARE_HINT}")
+        first, second = min(drones.keys() - fixes), min(drones.keys() - local)
+        raise InputError(
+            f"{first} has only local positions and {second} only GPS positions: give the local "
+            "frame's `origin: [latitude, longitude, altitude]` in a --mapping file"
+        )
+    if want_local and not mapping.origin:
+        raise InputError(
+            "GPS positions cannot be placed in the scenario: give its frame's "
+            "`origin: [latitude, longitude, altitude]` in a --mapping file"
+        )
+    if doubt:
+        recording.notes.append(f"GPS positions were used, as the local frames differ: {doubt}")
+    tracks = list((fixes if len(fixes) == len(drones) else fixes | local).values())
+    _check_datums(tracks)
+    return tracks
+
+
+def by_receipt(tracks: list[Track], recording: Recording) -> set[str]:
+    """The bags whose stamps cannot be trusted, so that the times of recording must serve."""
+    bags: dict[str, list[int]] = defaultdict(list)
+    for stream in (stream for track in tracks for stream in track.streams):
+        if stream.kind not in (Kind.TABLE, Kind.LOG):
+            bags[stream.source].append(recording.streams[stream])
+    distrusted = set()
+    for source, numbers in bags.items():
+        tallies = recording.tallies[numbers]
+        least, most = tallies["least_lag"], tallies["most_lag"]
+        if ((tallies["latest"] == tallies["time"]) & (most > least)).any():
+            cause = "its stamps do not advance"
+        elif tallies["setback"].max() > 10 * CLOCK_ERROR or (most - least).max() > CLOCK_JUMP:
+            cause = "a drone's clock jumps"
+        elif least.max() - most.min() > CLOCK_ERROR:
+            cause = f"the drones' clocks differ by {least.max() - most.min():,.1f} s"
+        else:
+            continue
+        distrusted.add(source)
+        recording.notes.append(f"{source}: {cause}, so the times of recording were used")
+    return distrusted
+
+
+def east_north(longitudes: Array, latitudes: Array, origin: tuple[float, ...]) -> Array:
+    """Rows of east and of north, in m from an origin of latitude, longitude and altitude."""
+    return np.array(pymap3d.geodetic2enu(latitudes, longitudes, origin[2], *origin)[:2])
+
+
+def _best(name: str, streams: list[Stream], recording: Recording, told: Mapped) -> Track:
+    def tally(stream: Stream) -> Record:
+        return recording.tallies[recording.streams[stream]]
+
+    def rank(stream: Stream) -> tuple[bool, bool, int, int, str]:
+        scant = tally(stream)["count"] < 2
+        own_frame = name in stream.frame
+        return (
+            scant,
+            own_frame,
+            list(Kind).index(stream.kind),
+            -tally(stream)["count"],
+            stream.label,
+        )
+
+    best = min(streams, key=lambda s: (s.label != TRUTH, s.label == TRAFFIC, rank(s)))
+    same = [s for s in streams if (s.label, s.kind, s.frame) == (best.label, best.kind, best.frame)]
+    same.sort(key=lambda stream: tally(stream)["time"])
+    return Track(name, same, tally(same[0]), told)
+
+
+def _separate_frames(tracks: list[Track]) -> str | None:
+    """The evidence, if there is any, that local positions are not in one frame."""
+    unplaced = [track for track in tracks if track.told.offset is None]
+    own = [track for track in unplaced if track.name in track.stream.frame.split("/")[0]]
+    own = [track for track in own if track.stream.frame not in ("map", "odom", "world", "earth")]
+    if len({track.stream.frame for track in own}) > 1:
+        return " and ".join(f"{track.name} is in '{track.stream.frame}'" for track in own[:2])
+    central = [t for t in unplaced if np.hypot(t.tally["x"], t.tally["y"]) <= AT_ORIGIN]
+    for one, other in combinations(central[:100], 2):
+        apart = [one.tally[axis] - other.tally[axis] for axis in "xyz"]
+        starts = [track.tally["time"] + track.tally["least_lag"] for track in (one, other)]
+        together = abs(starts[0] - starts[1]) <= SAME_START
+        if together and np.linalg.norm(np.nan_to_num(apart)) < SAME_SPOT:
+            return f"{one.name} and {other.name} both begin at the origin"
+    return None
+
+
+def _agree(local: dict[str, Track], fixes: dict[str, Track]) -> bool:
+    """Whether the local frames of the drones that also have a fix begin at one place."""
+    here, there = (np.array([side[name].tally for name in fixes]) for side in (local, fixes))
+    wait = there["time"] - here["time"]
+    moved = [here[axis] + np.nan_to_num(here[f"v{axis}"]) * wait for axis in "xy"]
+    origins = east_north(there["x"], there["y"], (there["y"][0], there["x"][0], 0.0)) - moved
+    heights = np.nan_to_num(there["z"] - here["z"])
+    return bool(np.ptp(origins, axis=1).max() <= FRAME_ERROR and np.ptp(heights) <= 2 * FRAME_ERROR)
+
+
+def _check_datums(tracks: list[Track]) -> None:
+    kinds = {track.stream.kind: track.name for track in tracks if track.told.offset is None}
+    if Kind.FIX in kinds and Kind.LOG in kinds:
+        raise InputError(
+            f"the altitude of {kinds[Kind.FIX]} (NavSatFix) is above the ellipsoid and that of "
+            f"{kinds[Kind.LOG]} (autopilot log) above sea level, which differ by tens of metres: "
+            "give the drones of one kind an `offset: [0, 0, difference]` in a --mapping file"
+        )

@@ -1,0 +1,148 @@
+"""A recorded flight, ready for the monitor."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+
+from swarm.analysis import readers
+from swarm.analysis.bags import natural
+from swarm.analysis.cast import roster_of
+from swarm.analysis.choice import Track, choose
+from swarm.analysis.coverage import readings_of, unobserved
+from swarm.analysis.naming import name_streams
+from swarm.analysis.options import Options
+from swarm.analysis.recording import Kind, Recording, listed
+from swarm.analysis.spool import Spool
+from swarm.analysis.survey import align, check_times, survey
+from swarm.analysis.timeline import Timeline
+from swarm.errors import InputError
+from swarm.rules.monitor import Monitor
+from swarm.world.records import TICK, Array, Phase
+from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
+
+DATED = 1e8  # s; a time beyond this counts from 1970
+
+
+@contextmanager
+def open_flight(paths: list[Path], options: Options | None = None) -> Iterator["Flight"]:
+    """Read the files of one flight into temporary files that last as long as the block."""
+    with TemporaryFile() as raw, TemporaryFile() as aligned:
+        recording = Recording(raw)
+        for path in readers.sources(paths):
+            readers.read(path, recording)
+        try:
+            flight = Flight(recording, Spool(aligned), options or Options())
+        except InputError as error:
+            raise InputError(f"{listed([str(path) for path in paths])}: {error}") from None
+        raw.truncate(0)
+        yield flight
+
+
+class Flight:
+    """One track for each drone, in one frame and on one clock."""
+
+    def __init__(self, recording: Recording, spool: Spool, options: Options) -> None:
+        self.notes, self._lost = recording.notes, recording.lost
+        """What was picked and assumed."""
+        self.airspace = options.airspace or Airspace()
+        found = {track.name: track for track in _tracks(recording, options)}
+        self.roster = roster_of(found, options, self.notes)
+        self._rows = np.array([row for row, name in enumerate(self.roster.names) if name in found])
+        self.tracks = [found[self.roster.names[row]] for row in self._rows]
+        drones = self.roster.drones[self._rows]
+        altitudes = np.nan_to_num(drones["start_z"], nan=self.airspace.altitude)
+        align(self.tracks, recording, options.mapping, altitudes, spool)
+        self._survey = survey(spool, len(self.tracks))
+        check_times(self.tracks, self._survey)
+        readings = readings_of(
+            self.tracks, self._survey, drones, options.mapping.ground, options.max_gap, self.notes
+        )
+        self._timeline = Timeline(spool, readings, float(self._survey["first"].min()))
+        self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
+        self.end = self._zero + float(self._survey["last"].max()) - self._timeline.start
+        """s; the time of the last sample."""
+        if recording.unusable:
+            self.notes.append(f"{recording.unusable:,} messages or rows held no valid position")
+
+    def judge(self, *watchers: Callable[[float, Array], None]) -> dict[str, Any]:
+        """Run the monitor over the flight, once. Each watcher is given what the monitor is."""
+        monitor, everyone = Monitor(self.airspace, self.roster), self.roster.initial_states()
+        everyone["phase"] = Phase.LANDED
+        for tick, states in self._timeline:
+            time = round(self._zero + tick * TICK, 6)
+            if len(states) < len(everyone):
+                everyone[self._rows] = states
+                states = everyone
+            monitor.step(time, states)
+            for watch in watchers:
+                watch(time, states)
+        monitor.finish()
+        start = self._timeline.start
+        dated = datetime.fromtimestamp(start, timezone.utc) if DATED < start < 1e11 else None
+        return monitor.summary() | {
+            "unobserved": self._unobserved(),
+            "sources": [_described(*pair) for pair in zip(self.tracks, self._survey, strict=True)],
+            "start": dated and dated.isoformat(timespec="milliseconds"),
+            "notes": self.notes,
+        }
+
+    def _unobserved(self) -> list[dict[str, Any]]:
+        lands = self.airspace.on_arrival == "land" if isinstance(self.airspace, Scenario) else None
+        spans = unobserved(self.tracks, self._survey, self._timeline, lands, self.notes)
+        absent = set(self.roster.names) - {track.name for track in self.tracks}
+        spans += [(name, 0.0, self.end - self._zero) for name in absent]
+        entries: list[dict[str, Any]] = [
+            {"drone": None, "start": None, "end": None, "message": text} for text in self._lost
+        ]
+        for name, *span in sorted(spans, key=lambda span: (span[1], span[0])):
+            start, end = (round(self._zero + time, 3) for time in span)
+            message = f"{name} was unobserved from {start:.1f} s to {end:.1f} s"
+            entries.append({"drone": name, "start": start, "end": end, "message": message})
+        return entries
+
+
+def _tracks(recording: Recording, options: Options) -> list[Track]:
+    counts = recording.tallies["count"]
+    streams = [
+        stream for stream, at in recording.streams.items() if at < len(counts) and counts[at]
+    ]
+    drones = name_streams(streams, options.mapping)
+    if not drones:
+        topics = [f"\n  {name} ({kind})" for name, kind in sorted(recording.topics.items())]
+        raise InputError(
+            "no usable topic or row: none gives a drone's position (in a bag, as Odometry, "
+            "PoseStamped or NavSatFix)"
+            + "".join(f"; {text}" for text in recording.lost)
+            + (". Its topics are:" + "".join(topics) if topics else "")
+        )
+    if len(drones) > MAX_DRONES:
+        raise InputError(f"more than the limit of {MAX_DRONES:,} drones")
+    airspace = options.airspace or Airspace()
+    placed = isinstance(airspace, Scenario) or bool(airspace.obstacles or airspace.bounds)
+    tracks = choose(drones, recording, options.mapping, placed)
+    for track in tracks:
+        label, frame = track.stream.label, track.stream.frame
+        if others := {s.frame for s in drones[track.name] if s.label == label} - {frame}:
+            cause = f"only '{frame}' was used, not '{min(others)}'"
+            recording.lost.append(f"{track.name} changes frames on {label}: {cause}")
+    used = {stream.label for track in tracks for stream in track.streams}
+    if unused := sorted({stream.label for stream in recording.streams} - used, key=natural):
+        recording.notes.append(f"not used: {listed(unused)}")
+    return tracks
+
+
+def _described(track: Track, drone: Any) -> dict[str, Any]:
+    stream, span = track.stream, float(drone["last"] - drone["first"])
+    return {
+        "drone": track.name,
+        "file": stream.source,
+        "topic": None if stream.kind in (Kind.TABLE, Kind.LOG) else stream.label,
+        "kind": stream.kind.value,
+        "samples": int(drone["count"]),
+        "rate": round((int(drone["count"]) - 1) / span, 2) if span else None,
+    }

@@ -1,0 +1,45 @@
+"""The mapping file: what an operator knows of a recording that it does not say itself."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from swarm.documents import Document
+from swarm.world.schema import Coordinate
+
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+
+
+class Mapped(Document):
+    """One drone of a recording."""
+
+    source: str | None = None
+    """Its topic, its name in a table or a log, or its file; by default, found by its name."""
+    offset: tuple[Coordinate, Coordinate, Coordinate] | None = None
+    """m; added to its positions, to bring them into the shared frame."""
+    time_offset: float = Field(0.0, ge=-1e10, le=1e10)
+    """s; added to its times."""
+    radius: float | None = Field(None, ge=0.01, le=100)
+    """m"""
+
+
+def _spelled_out(entry: Any) -> Any:
+    return {"source": entry} if isinstance(entry, str) else entry or {}
+
+
+class Mapping(Document):
+    """Which streams are which drones, and how their frames fit together."""
+
+    version: int = Field(1, ge=1, le=1)
+    """The format of this file."""
+    drones: dict[str, Annotated[Mapped, BeforeValidator(_spelled_out)]] = Field({})
+    """Drones to name or adjust; the others are found as usual."""
+    ignore: tuple[str, ...] = ()
+    """Drones or topics to leave out."""
+    shared_frame: bool = False
+    """True vouches that all local positions are in one frame, however they look."""
+    origin: tuple[Latitude, Longitude, Coordinate] | None = None
+    """Degrees, degrees and m: where (0, 0, 0) is, for GPS positions."""
+    ground: Coordinate = 0.0
+    """m; the z of the ground."""

@@ -1,0 +1,106 @@
+"""Works out which drone each stream belongs to."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from swarm.analysis.bags import natural
+from swarm.analysis.mapping import Mapping
+from swarm.analysis.recording import Kind, Stream, listed, printable
+from swarm.errors import InputError
+
+TRUTH, TRAFFIC = "/truth", "/traffic"  # on which `child_frame_id` names the drone
+
+# Where a drone is told to be, or where something else is.
+_NOT_A_DRONE = re.compile(
+    r"(?<![a-z])(goal|setpoint|target|cmd|command|reference|desired|waypoint|home|origin|"
+    r"initialpose|rtk_?base|base_station)s?(?![a-z])"
+)
+# Parts of a topic's name that say how a position was found, not whose it is.
+_PLUMBING = re.compile(
+    r"(mavros|ap|fmu|dji_o?sdk(_ros)?|local_position|global_position|odom(etry)?|pose|fix|navsat|"
+    r"gps|gnss|ublox|ground_?truth|sensors?|sensor_measurements|self_localization|localization|"
+    r"estimation_manager|hw_api|ekf|vio|vins(_\w+)?|slam|camera|lidar|filtered|state)_?\d*"
+)
+_TRACKERS = ("vrpn_client_node", "vrpn_mocap", "vicon", "qualisys", "optitrack", "mocap", "model")
+_GENERIC = ("", "base_link", "base_link_frd", "base_footprint", "body")
+_SUFFIX = re.compile(r"(?<=\d)_(visual_slam|odom(etry)?|pose|fix|gps)$")
+
+
+def name_streams(streams: list[Stream], mapping: Mapping) -> dict[str, list[Stream]]:
+    """Each drone's streams. A stream that is no drone's is left out."""
+    drones: dict[str, list[Stream]] = defaultdict(list)
+    names = _names(streams)
+    claimed: set[str | None] = set()
+    for name, entry in mapping.drones.items():
+        if entry.source:
+            drones[printable(name)] = found = _find(entry.source, name, streams, names)
+            claimed |= {printable(name), *map(names.get, found)}
+    for stream, name in names.items():
+        if name not in claimed and not {name, stream.label} & set(mapping.ignore):
+            drones[name].append(stream)
+    for name in {*map(printable, mapping.drones)} - drones.keys():
+        raise InputError(
+            f"mapping: no drone is named '{name}'; there are {listed(list(drones), 40)}"
+        )
+    return {name: drones[name] for name in sorted(drones, key=natural)}
+
+
+def _find(source: str, name: str, streams: list[Stream], names: dict[Stream, str]) -> list[Stream]:
+    def spellings(stream: Stream) -> set[str | None]:
+        file = Path(stream.source)
+        return {stream.label, stream.label[1:], names.get(stream), str(file), file.name}
+
+    found = [stream for stream in streams if source in spellings(stream)]
+    if len({names.get(stream) for stream in found}) > 1:
+        found = [stream for stream in found if names.get(stream) == name]
+    if not found:
+        labels = listed(sorted({stream.label for stream in streams}), 40)
+        raise InputError(f"mapping: {name}: '{source}' is not one drone's stream; see {labels}")
+    return found
+
+
+def _names(streams: list[Stream]) -> dict[Stream, str]:
+    names = {stream: stream.label for stream in streams if stream.kind in (Kind.TABLE, Kind.LOG)}
+    topics = [s for s in streams if s not in names and not _is_an_aim(s.label)]
+    spaces = {stream: _namespace(stream.label) for stream in topics}
+    known = set(spaces.values())
+    for stream, space in spaces.items():  # /uav1/mapper/odom is uav1's if /uav1/odom exists
+        spaces[stream] = next(
+            (space[:n] for n in range(1, len(space)) if space[:n] in known), space
+        )
+    tails = Counter(space[-1] for space in set(spaces.values()) if space)
+    bodies = Counter(
+        label for label, _ in {(s.label, s.body) for s in topics if s.body not in _GENERIC}
+    )
+    for stream, space in spaces.items():
+        shared = stream.label in (TRUTH, TRAFFIC) or bodies[stream.label] > 1
+        if shared and stream.body not in _GENERIC:
+            names[stream] = stream.body.removesuffix("/base_link")
+        elif space:
+            names[stream] = space[-1] if tails[space[-1]] == 1 else "/".join(space)
+        else:
+            names[stream] = printable(Path(stream.source).name.split(".")[0])
+    return names
+
+
+def _is_an_aim(topic: str) -> bool:
+    """Whether a topic holds goals or the like. A drone may itself be called `target`."""
+    first, *rest = topic.lower().strip("/").split("/")
+    return bool(_NOT_A_DRONE.search("/".join(rest) or first))
+
+
+def _namespace(topic: str) -> tuple[str, ...]:
+    *folders, last = topic.strip("/").split("/")
+    if not folders and _SUFFIX.search(last):
+        folders = [last]
+    if len(folders) > 1 and folders[0] in _TRACKERS:
+        del folders[0]
+    space: list[str] = []
+    for folder in folders:
+        if _PLUMBING.fullmatch(folder):
+            break
+        space.append(_SUFFIX.sub("", folder))
+        if re.fullmatch(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+", space[-1]):
+            break
+    return tuple(space)

@@ -1,0 +1,20 @@
+"""What the user knows of a flight beyond its files."""
+
+from dataclasses import dataclass, field
+
+from swarm.analysis.mapping import Mapping
+from swarm.world.scenario import Airspace
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each may be left out."""
+
+    airspace: Airspace | None = None
+    """A `Scenario` gives the goals too."""
+    seed: int | None = None
+    radius: float | None = None
+    """m; of every drone that the mapping gives none."""
+    max_gap: float | None = None
+    """s; by default it follows from each drone's rate."""
+    mapping: Mapping = field(default_factory=Mapping)

@@ -1,0 +1,152 @@
+"""Puts samples of any rate on the monitor's clock, and finds the gaps between them."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from swarm.analysis.spool import Spool, blank, joined, picked
+from swarm.compiled import kernel
+from swarm.world.records import STATE, TICK, Array, Phase, Record, record
+from swarm.world.vehicle import norm, wrap
+
+ON_TICK = 1e-4  # s; a sample this near a tick is taken as it is
+STILL = 0.5  # m/s; slower than this, a drone at ground level is on the ground
+
+# How to read a drone: samples more than `max_gap` apart are not joined; within `band` of `ground`
+# it may have landed; `yaw` stands in where none is given; its own velocities count if `trusted`.
+# The rest is filled in: whether it was `still` or `down` on the first and last tick that saw it.
+READING = record(
+    "max_gap ground band yaw", "trusted seen first_still first_down last_still last_down"
+)
+
+_STATES = 1 << 16  # made at a time
+
+
+class Timeline:
+    """The states of every drone on each tick from `start`, which is a time of the samples."""
+
+    def __init__(self, spool: Spool, readings: Array, start: float) -> None:
+        self.readings, self.start = readings, start
+        self.gaps: list[tuple[int, float, float]] = []
+        """The drone, start and end of each gap so far, in s from `start`."""
+        self._spool = spool
+        self._reach = float(readings["max_gap"].max()) + 2 * TICK
+
+    def __iter__(self) -> Iterator[tuple[int, Array]]:
+        """Each tick's number and STATE records. Long stretches with no sample are passed over."""
+        held, tick, end = blank(0), 0, -math.inf
+        for window in chain(self._spool.windows(), [blank(0)]):
+            window["time"] -= self.start
+            held = joined([held, window])
+            held = picked(held, held["stream"].argsort(kind="stable"))
+            self._note_gaps(held, end)
+            end = window["time"][-1] if len(window) else end
+            stop = math.floor((end - self._reach if len(window) else end + ON_TICK) / TICK) + 1
+            starts = held["stream"].searchsorted(np.arange(len(self.readings) + 1))
+            times = np.sort(held["time"])
+            while tick < stop:
+                count = min(stop - tick, max(_STATES // len(self.readings), 1), 1000)
+                states = np.zeros((count, len(self.readings)), STATE)
+                _resample(held, starts, self.readings, tick, states)
+                yield from enumerate(states, tick)
+                tick += count
+                row = int(times.searchsorted(tick * TICK - self._reach))
+                coming = times[min(row, len(times) - 1)]
+                tick = max(tick, math.floor((coming - self._reach) / TICK))
+            needed = held["time"] >= tick * TICK - self._reach
+            needed[starts[1:] - 1] = True  # each drone's latest, where its next gap would begin
+            held = picked(held, needed)
+
+    def _note_gaps(self, held: Array, since: float) -> None:
+        before, after = held[:-1], held[1:]
+        limits = self.readings["max_gap"][after["stream"]] + ON_TICK
+        wide = (after["time"] - before["time"] > limits) & (after["stream"] == before["stream"])
+        parked = (before["landed"] == 1) & (after["landed"] == 1)
+        rows = np.flatnonzero(wide & ~parked & (after["time"] > since))
+        columns = (after["stream"][rows], before["time"][rows], after["time"][rows])
+        self.gaps += zip(*(column.tolist() for column in columns), strict=True)
+
+
+@kernel
+def _resample(samples: Array, starts: Array, readings: Array, tick: int, states: Array) -> None:
+    """Fill in `states[k, drone]` for tick `tick + k`, from samples sorted by drone, then time."""
+    spare = np.zeros(1, STATE)[0]
+    for drone in range(len(readings)):
+        track, reading = samples[starts[drone] : starts[drone + 1]], readings[drone]
+        row = _seek(track, (tick - 1) * TICK)
+        for k in range(len(states)):
+            state, time, earlier = states[k, drone], (tick + k) * TICK, row
+            row = _advance(track, row, time)
+            if not _place(track, row, time, reading.max_gap, state):
+                state.phase = Phase.LANDED.value
+                continue
+            if not (reading.trusted and math.isfinite(state.vx + state.vy + state.vz)):
+                later = _advance(track, row, time + TICK)
+                if _place(track, earlier, time - TICK, reading.max_gap, spare):
+                    _derive(state, spare, TICK, reading.trusted)
+                elif _place(track, later, time + TICK, reading.max_gap, spare):
+                    _derive(state, spare, -TICK, reading.trusted)
+                else:
+                    state.vx = state.vy = state.vz = 0.0
+            _settle(state, track[row].landed, reading)
+
+
+@kernel
+def _seek(track: Array, time: float) -> int:
+    """The last sample that is not after `time`; -1 if there is none."""
+    low, high = -1, len(track)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if track[middle].time <= time + ON_TICK else (low, middle)
+    return low
+
+
+@kernel
+def _advance(track: Array, row: int, time: float) -> int:
+    """The same, found by stepping on from `row`."""
+    while row + 1 < len(track) and track[row + 1].time <= time + ON_TICK:
+        row += 1
+    return row
+
+
+@kernel
+def _place(track: Array, row: int, time: float, max_gap: float, state: Record) -> bool:
+    """Interpolate between sample `row` and the next; false where the drone is not observed."""
+    if row < 0:
+        return False
+    a, b, share = track[row], track[row], 0.0
+    if time - a.time > ON_TICK:
+        if row + 1 == len(track) or track[row + 1].time - a.time > max_gap + ON_TICK:
+            return False
+        b = track[row + 1]
+        share = (time - a.time) / (b.time - a.time)
+    state.x, state.vx = a.x + share * (b.x - a.x), a.vx + share * (b.vx - a.vx)
+    state.y, state.vy = a.y + share * (b.y - a.y), a.vy + share * (b.vy - a.vy)
+    state.z, state.vz = a.z + share * (b.z - a.z), a.vz + share * (b.vz - a.vz)
+    state.yaw = a.yaw + share * wrap(b.yaw - a.yaw) if math.isfinite(b.yaw - a.yaw) else math.nan
+    return True
+
+
+@kernel
+def _derive(state: Record, other: Record, ago: float, trusted: bool) -> None:
+    """Take the velocity from the move since `other`, but keep a trusted horizontal one."""
+    if not (trusted and math.isfinite(state.vx + state.vy)):
+        state.vx, state.vy = (state.x - other.x) / ago, (state.y - other.y) / ago
+    state.vz = (state.z - other.z) / ago
+
+
+@kernel
+def _settle(state: Record, landed: float, reading: Record) -> None:
+    """Supply a missing yaw, and decide whether the drone is on the ground."""
+    still = norm(state.vx, state.vy, state.vz) < STILL
+    if math.isnan(state.yaw):
+        state.yaw = reading.yaw if still else math.atan2(state.vy, state.vx)
+    low = abs(state.z - reading.ground) <= reading.band
+    down = low and norm(state.vx, state.vy, 0.0) < STILL if math.isnan(landed) else landed == 1
+    if down:
+        state.phase = Phase.LANDED.value
+    if not reading.seen:
+        reading.seen, reading.first_still, reading.first_down = True, still, down
+    reading.last_still, reading.last_down = still, down
