@@ -1,43 +1,49 @@
+# The recipe of models/policy.onnx.
 algorithm: ppo
-slots: 16
-capacity: 256
+slots: 24
+capacity: 192
+ppo: {batch: 2048, balance: 0.7, entropy: 0.003, bfloat16: true}
+reward: {conflict: -2, overlap: -1, crowd: 6, pass_side: -4, intervention: -0.3, collision: -30}
 stages:
   - scenarios:
-      headon: 3
-      overtake: 2
-      converge: 4
-      obstacles: 1
-      pairs: 6
+      headon: 2
+      overtake: 1
+      converge: 3
+      obstacles: 1.5
+      pairs: 4
       near-pairs: 3
       quartets: 3
       symmetric: 1
-      circle-small: 3
-      circle-medium: 3
-      circle-50: 1
+      circle-small: 2
+      circle-medium: 4
+      circle-50: 1.5
       circle-100: 0.5
-      circle-250: 0.3
-      crowd: 4
-      dense-crowd: 2
+      crowd: 6
+      dense-crowd: 3
       mixed-crowd: 3
       mixed-circle: 2
-      streams: 1
-      ranks: 1
-      blocks: 0.5
-      clutter: 1
-      corridor: 0.5
-      door: 0.5
-      maze: 0.3
-      hovering: 1
-      packed: 0.5
-      landing: 0.5
-      pairs+sizes: 3
+      streams: 1.5
+      ranks: 1.5
+      blocks: 1.5
+      clutter: 3
+      corridor: 1.5
+      door: 2
+      trap: 0.5
+      maze: 0.7
+      hovering: 1.5
+      packed: 1
+      landing: 0.7
+      pairs+sizes: 2
       quartets+sizes: 2
-      circle-medium+sizes: 1
-      crowd+sizes: 1
-      clutter+sizes: 0.5
+      circle-medium+sizes: 1.5
+      crowd+sizes: 1.5
+      clutter+sizes: 1
       quartets+bad-link: 0.5
-      crowd+bad-link: 0.5
+      crowd+bad-link: 0.7
+      circle-medium+bad-link: 0.3
       circle-small+delay+lag: 0.5
       crowd+delay+lag: 0.5
-    steps: 8000000
-    final_learning_rate: 0.0003
+      pairs+intruder: 0.5
+      quartets+intruder: 0.5
+    steps: 14000000
+    final_learning_rate: 0.0002

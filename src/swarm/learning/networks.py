@@ -33,11 +33,20 @@ class Encoder(nn.Module):
         return torch.cat([own, codes[0], codes.sum(0) / 2, grid], 1)
 
 
+class Head(nn.Linear):
+    """The last layer, which keeps full precision where the others are computed in bfloat16."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Rows of float32."""
+        with torch.autocast(features.device.type, enabled=False):
+            return super().forward(features.float())
+
+
 def _body(network: Network, extra: int, outputs: int) -> tuple[nn.Module, nn.Sequential]:
     encoder = Encoder(network.neighbor) if network.neighbor else nn.Identity()
     inputs, hidden = getattr(encoder, "width", SIZE) + extra, network.hidden
     layers = [nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()]
-    last = nn.Linear(hidden, outputs)
+    last = Head(hidden, outputs)
     last.weight.data *= 0.05
     last.bias.data *= 0
     return encoder, nn.Sequential(*layers, last)

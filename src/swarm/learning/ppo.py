@@ -19,6 +19,7 @@ class Rollout(NamedTuple):
     log_chance: Tensor
     advantage: Tensor
     value: Tensor
+    weight: Tensor
 
 
 class PpoLearner(Learner):
@@ -31,7 +32,8 @@ class PpoLearner(Learner):
 
     def improve(self, environment: Environment) -> dict[str, float]:
         """See `Learner`."""
-        rollout, reward = self._gather(environment)
+        with self._precision():
+            rollout, reward = self._gather(environment)
         rollout = Rollout(*(part.to(self.device) for part in rollout))
         count, losses = len(rollout.seen), {}
         for _ in range(self.recipe.ppo.epochs if count > 1 else 0):
@@ -60,27 +62,39 @@ class PpoLearner(Learner):
             values[valued] = self.critic(observations.index_select(0, valued).to(device)).cpu()
             future = recipe.discount * values[rows] * ~ended[rows]
             surprise = recipe.reward_scale * rewards[rows] + future - value
-            steps.append(
-                (rows, live[rows], rewards.sum(), Rollout(seen, drawn, chance, surprise, value))
-            )
-        later = torch.zeros(len(live))
+            step = Rollout(seen, drawn, chance, surprise, value, torch.ones_like(value))
+            steps.append((rows, live[rows], rewards.sum(), step))
+        later, squares, counts = torch.zeros(3, len(live))
         for rows, goes_on, _, step in reversed(steps):
             step.advantage.add_(recipe.discount * recipe.ppo.gae_lambda * later[rows] * goes_on)
             later[rows] = step.advantage
+            squares[rows] += step.advantage.square()
+            counts[rows] += 1
+        spread = squares.view(recipe.slots, -1).sum(1) / (counts.view(recipe.slots, -1).sum(1) + 1)
+        weights = (spread + 1e-4) ** (-recipe.ppo.balance / 2)
+        for rows, _, _, step in steps:
+            step.weight.mul_(weights[rows // (len(live) // recipe.slots)])
         parts = zip(*(step for *_, step in steps), strict=True)
         return Rollout(*map(torch.cat, parts)), float(sum(total for _, _, total, _ in steps))
 
+    def _precision(self) -> torch.autocast:
+        fast = self.recipe.ppo.bfloat16 and torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast("cpu", torch.bfloat16, enabled=fast)
+
     def _update(self, batch: Rollout) -> dict[str, float]:
         settings = self.recipe.ppo
-        gaussian = self.actor.gaussian(batch.seen)
+        with self._precision():
+            gaussian, value = self.actor.gaussian(batch.seen), self.critic(batch.seen)
         ratio = (gaussian.log_prob(batch.drawn).sum(1) - batch.log_chance).exp()
-        advantage = (batch.advantage - batch.advantage.mean()) / (batch.advantage.std() + 1e-8)
+        advantage = batch.advantage * batch.weight
+        advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         entropy = gaussian.entropy().sum(1).mean()
         actor_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
         # Keeps the mean where tanh and the throttle still respond, so that learning never stalls.
         saturation = (gaussian.mean - gaussian.mean.detach().clamp(-1.5, 1.5)).square().mean()
-        critic_loss = nn.functional.mse_loss(self.critic(batch.seen), batch.value + batch.advantage)
+        error = (value - batch.value - batch.advantage).square()
+        critic_loss = (error * batch.weight).sum() / batch.weight.sum()
         self.optimizer.zero_grad()
         (actor_loss - settings.entropy * entropy + 0.1 * saturation + critic_loss).backward()
         for network in (self.actor, self.critic):

@@ -64,6 +64,10 @@ class Ppo(Document):
     gae_lambda: float = Field(0.9, ge=0, le=1)
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
+    balance: float = Field(0.0, ge=0, le=1)
+    """How far each slot's advantages are scaled to one size, lest crowds drown out the rest."""
+    bfloat16: bool = False
+    """Whether to compute in bfloat16 on a processor that has it, which is twice as fast."""
 
 
 class Stage(Document):

@@ -25,13 +25,16 @@ OWN = [
     "margin",
     "yaw_step",
     "stuck",
+    "wall_x",
+    "wall_y",
+    "wall_ahead",
 ]
 RAY_ANGLES = tuple(
     map(math.radians, (-90, -45, -20, -7, 7, 20, 45, 90))
 )  # then one along the course
 CROWD = 15
 NEIGHBORS = 6
-NEIGHBOR_FIELDS = 24
+NEIGHBOR_FIELDS = 28
 GRID = 11
 CELL = 4 / 3  # radii
 

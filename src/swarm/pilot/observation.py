@@ -14,7 +14,7 @@ from swarm.pilot.chart import clearance, free_run
 from swarm.pilot.layout import CELL, GRID, NEIGHBORS, OBSERVATION, RAY_ANGLES
 from swarm.pilot.traffic import is_silent
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
-from swarm.world.vehicle import clamp, norm
+from swarm.world.vehicle import clamp, norm, passing_distance
 
 _RAYS = np.array([(math.cos(angle), math.sin(angle)) for angle in RAY_ANGLES])
 _MIDDLE = GRID // 2
@@ -125,9 +125,25 @@ def _describe_walls(
         if room - radius < plan.look:
             share *= free_run(frame, field, me.x, me.y, dx * share, dy * share, radius)
         view.rays[k] = 1 - math.sqrt(share)
+    if share < 1:
+        braking = (me.vx**2 + me.vy**2) / (2 * me.max_accel) + me.radius
+        view.wall_ahead = 2 * _squash(braking / (share * plan.look + me.radius))
+    if room < 8 * me.radius:
+        x = room - clearance(frame, field, me.x + me.radius / 4, me.y)
+        y = room - clearance(frame, field, me.x, me.y + me.radius / 4)
+        scale = 2 * (1 - room / (8 * me.radius)) ** 2 / max(norm(x, y, 0.0), me.radius / 8)
+        view.wall_x, view.wall_y = _turned(
+            x * scale, y * scale, plan.dir_x, plan.dir_y, settings.side
+        )
+    if min(room, edge) <= 1.42 * (_MIDDLE + 0.5) * CELL * me.radius:
+        _mark_walls(me, plan, frame, field, settings, view)
+
+
+@kernel
+def _mark_walls(
+    me: Record, plan: Record, frame: Record, field: Array, settings: Record, view: Record
+) -> None:
     cell = CELL * me.radius
-    if min(room, edge) > 1.42 * (_MIDDLE + 0.5) * cell:
-        return
     left_x, left_y = -settings.side * plan.course_y * cell, settings.side * plan.course_x * cell
     for row in range(GRID):
         free = 0.0  # how far on along this row nothing can be
@@ -232,6 +248,12 @@ def _describe_other(
     agility = math.sqrt(2 * size / me.max_accel) + size / top + TICK
     age = max(now - other.stamp, 0.0) + TICK
     blur = min(other.max_accel * age, other.max_speed) * (speed / (2 * other.max_accel) + age)
+    # How near the two would come if both braked now, which is what the safety filter guards.
+    own_stop = top * norm(view.vx, view.vy, 0.0) / (2 * me.max_accel) + TICK
+    stop = speed / (2 * other.max_accel) + TICK
+    stop_x = seen.vx * stop - view.vx * top * own_stop
+    stop_y = seen.vy * stop - view.vy * top * own_stop
+    braked = passing_distance(seen.x, seen.y, 0.0, stop_x, stop_y, 0.0)
     features = (
         1.0,
         seen.x / distance,
@@ -255,6 +277,10 @@ def _describe_other(
         (other.max_speed - top) / (other.max_speed + top),
         _squash(2 * (age - TICK)),
         _squash(blur / size),
+        _squash((seen.x + stop_x) / (2 * size)),
+        _squash((seen.y + stop_y) / (2 * size)),
+        min(2 * (size + 2 * blur) / max(braked, 1e-6), 2.5),
+        (other.max_accel - me.max_accel) / (other.max_accel + me.max_accel),
         1.0 if other.phase >= Phase.HOVER else 0.0,
         1.0 if other.phase == Phase.UNYIELDING else 0.0,
     )

@@ -224,8 +224,9 @@ def _leaving(me: Record, w: Vector, speed: float, threat: Record) -> bool:
     away -= max(chased * threat.early, chased * threat.late)
     # No way leads away from all of an envelope that has grown over the drone: take the best.
     width = threat.width
-    if threat.silent:
-        width = min(width, 0.9 * _swept_gap(me, (0.0, 0.0, 0.0), threat))
+    gap = _swept_gap(me, (0.0, 0.0, 0.0), threat)
+    if threat.silent and gap < 1.2 * width:
+        width = 0.7 * gap
     return away >= width * speed
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.pilot import Pilot
+from swarm.pilot.records import NOTICE
 from swarm.pilot.traffic import Traffic
 from swarm.sim.chance import drone_keys, uniform
 from swarm.world.proximity import near
@@ -42,7 +43,9 @@ class Radio:
         self._outage_starts = np.searchsorted(self.outages["drone"], np.arange(len(self._keys) + 1))
         self.perfect = not (link.delay or link.jitter or link.loss or link.range or outages)
         losses = math.log(_FORGOTTEN) / math.log(min(link.loss, 0.9)) if link.loss else 0
-        depth = math.ceil((link.delay + link.jitter) / TICK + losses) + 1
+        # A drone whose radio dies flies on what it last heard until it notices.
+        deaf = link.delay + NOTICE if outages else 0.0
+        depth = math.ceil((link.delay + link.jitter + deaf) / TICK + losses) + 1
         self._history = np.zeros((depth, len(self._keys)), REPORT)
         self._sent = np.zeros(len(self._keys), np.int64)
         self._echoes = np.full(len(self._keys), -np.inf)

@@ -19,13 +19,14 @@ from swarm.world.vehicle import clamp, norm, wrap
 
 STALL_TIME = 10.0  # s
 SPIN_ANGLE = 4 * math.pi
+STRAY = 0.1  # of top speed: the sideways speed at which the straying penalty is whole
 BERTH = 1.3  # times the summed radii: a lawful pass at least this wide is lined up
 NEAREST = 0.1  # of the separation range; the graded penalty grows no further within this
 CIRCLE_SIDES = 16
 
 _WEIGHTS = record(
     "progress time conflict overlap overlap_scale pass_side near_pass_side line_up intervention "
-    "effort separation closeness separation_range per_metre share"
+    "effort straying separation closeness separation_range per_metre share"
 )
 
 
@@ -50,6 +51,10 @@ class Rewards:
         self._weights = np.void(tuple(values[name] for name in _WEIGHTS.names or ()), _WEIGHTS)
         drones, monitor = simulation.roster.drones, simulation.monitor
         self._due = Solo(simulation.scenario, simulation.roster).pairs
+        if simulation.scenario.obstacles:  # routes, not straight lines, decide who meets there
+            self._due = self._due[:0]
+        sizes = np.diff(monitor.world_starts)[drones["world"]]
+        self._relief = np.minimum((reward.crowd or np.inf) / sizes, 1.0)
         # In a crowd, a drone's many partners together count for less than their number.
         self._shares = np.bincount(self._due.ravel(), minlength=len(drones)).clip(1) ** -0.5
         self._vertices = penalized_outline(monitor.vertices, reward.shape)
@@ -65,7 +70,9 @@ class Rewards:
         states, monitor, pilot = simulation.states, simulation.monitor, simulation.pilot
         watched, rules = monitor.watched, monitor.rules
         nearby = near(states, self._reach, monitor.world_starts, True)
-        _near_terms(states, before, watched, *nearby, rules, self._vertices, weights, rewards)
+        penalties = np.zeros(len(rewards))
+        _near_terms(states, before, watched, *nearby, rules, self._vertices, weights, penalties)
+        rewards += self._relief * penalties
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
         _own_terms(states, before, pilot.own, pilot.nav, weights, self._spin, rewards)
         if len(events := simulation.events):
@@ -100,7 +107,7 @@ def _own_terms(
     spin: Array,
     rewards: Array,
 ) -> None:
-    """Add progress, time, intervention and effort; then `before` becomes `states`."""
+    """Add progress, time, intervention, straying and effort; then `before` becomes `states`."""
     for i in range(len(states)):
         now, was, me, plan = states[i], before[i], own[i], nav[i]
         gain = norm(plan.way_x - was.x, plan.way_y - was.y, 0.0)
@@ -110,6 +117,8 @@ def _own_terms(
         )
         if Reason.TRAFFIC <= plan.reason <= Reason.FENCE:
             total += weights.intervention
+        aside = abs(now.vx * plan.dir_y - now.vy * plan.dir_x) / me.max_speed
+        total += weights.straying * min(aside / STRAY, 1.0)
         change = norm(now.vx - was.vx, now.vy - was.vy, 0.0) / min(
             me.max_accel * TICK, me.max_speed
         )

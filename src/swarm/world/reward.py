@@ -30,6 +30,8 @@ class Reward(Document):
     """For each such neighbor, times that range over its distance (10 at most), a tick: graded."""
     separation_range: float = Field(2.0, gt=1, le=20)
     """Times the sum of the two radii."""
+    crowd: int | None = Field(None, ge=2)
+    """In a world of more drones than this, penalties between near drones shrink in step."""
     pass_side: float = -3.0
     """For each radian that the line of sight to a drone that is due to be met turns wrongly."""
     near_pass_side: float = -1.0
@@ -40,6 +42,8 @@ class Reward(Document):
     """For the safety filter having to act, a tick."""
     effort: float = -0.05
     """Times the square of the acceleration, as a share of its limit, a tick."""
+    straying: float = 0.0
+    """For any speed across the line to the waypoint, a tick. It keeps long legs straight."""
     goal: float = 0.0
     """On arrival, which ends a drone's episode, as do the cases below."""
     collision: float = -50.0

@@ -18,10 +18,10 @@ class Orca:
     """Steers every drone of a world by ORCA, which is given true states rather than the link's.
 
     ORCA assumes that velocity changes at once. To fly real limits it looks `horizon` braking times
-    ahead and pads each radius by the factor `padding`; test/benchmarks/tune_orca.py picks both.
+    ahead and pads each radius by the factor `padding`; test/benchmarks/tune_orca.py compares settings.
     """
 
-    def __init__(self, airspace: Airspace, horizon: float = 1.0, padding: float = 1.3) -> None:
+    def __init__(self, airspace: Airspace, horizon: float = 0.5, padding: float = 1.6) -> None:
         self._airspace, self._horizon, self._padding = airspace, horizon, padding
         self._worlds: list[tuple[pyrvo.RVOSimulator, Array]] = []
 
