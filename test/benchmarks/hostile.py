@@ -59,4 +59,6 @@ if __name__ == "__main__":
                 if collisions := int(simulation.monitor.worlds["collisions"].sum()):
                     failures[case] = collisions
             name, total = policy.__name__, sum(failures.values())
-            print(f"{name:8} {condition:24} {flights:7,} flights, {total} collisions", failures or "")
+            print(
+                f"{name:8} {condition:24} {flights:7,} flights, {total} collisions", failures or ""
+            )

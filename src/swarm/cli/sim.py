@@ -51,7 +51,7 @@ def sim(
     simulation = choice.simulation([flown], [seed])
     roster = simulation.roster
     shown = FlightReport(flown, roster, flight_title(scenario, pilot, seed), report, picture)
-    warnings = model_flown.warnings(roster.names, roster.drones) if model_flown else []
+    warnings = choice.warnings(flown, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
     with ExitStack() as stack:

@@ -5,11 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from swarm.world.records import Record, record
+from swarm.world.records import TICK, Array, Record, record
 from swarm.world.scenario import Airspace
 
 NOTICE = 0.3  # s that a drone takes to notice that its radio is dead, beyond the link's delay
 RARE_OUTAGE = 1e-4  # a run of losses less likely than this counts as a dead radio
+MOST_LOSS = 0.8
+MOST_DELAY = 1.0  # s
 
 
 class Reason(IntEnum):
@@ -68,7 +70,7 @@ def settings(airspace: Airspace) -> Record:
     """The SETTINGS of an airspace; each bound that it leaves out follows from its faults."""
     link, faults, safety = airspace.link, airspace.faults, airspace.safety
     delay = _given(safety.delay, link.delay + link.jitter)
-    losses = math.log(RARE_OUTAGE) / math.log(min(link.loss, 0.8)) if link.loss else 0.0
+    losses = math.log(RARE_OUTAGE) / math.log(min(link.loss, MOST_LOSS)) if link.loss else 0.0
     silence = _given(safety.silence, delay + math.ceil(losses) / 10 + NOTICE)
     error = _given(safety.position_error, faults.position_noise + faults.position_bias)
     lag = _given(safety.lag, faults.lag)
@@ -94,3 +96,18 @@ def settings(airspace: Airspace) -> Record:
 
 def _given(bound: float | None, default: float) -> float:
     return default if bound is None else bound
+
+
+def cautions(airspace: Airspace, drones: Array) -> list[str]:
+    """Say where the link falls short of what the safety filter needs for these DRONE records."""
+    link, rules = airspace.link, settings(airspace)
+    speed, late = drones["max_speed"], rules["silence"] + 2 * TICK
+    needed = 2 * np.max(speed * (speed / (2 * drones["max_accel"]) + late) + drones["radius"])
+    found = []
+    if rules["range"] < needed:
+        found.append(f"link.range is under the {needed:.0f} m that the safety guarantee needs")
+    if link.loss > MOST_LOSS:
+        found.append(f"link.loss is over the {MOST_LOSS} that the safety guarantee covers")
+    if rules["delay"] > MOST_DELAY:
+        found.append(f"with a delay over {MOST_DELAY:g} s, drones stay safe but may never pass")
+    return found if len(drones) > 1 else []

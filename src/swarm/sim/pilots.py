@@ -9,9 +9,11 @@ from swarm.errors import InputError
 from swarm.pilot.model import Model
 from swarm.pilot.pilot import Steering
 from swarm.pilot.policy import Policy
+from swarm.pilot.records import cautions
 from swarm.sim.baselines.potential import astar_apf
 from swarm.sim.baselines.rules import rules
 from swarm.sim.simulation import Simulation
+from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
 
 PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
@@ -41,6 +43,13 @@ class PilotChoice:
         """The model, loaded once for as long as its file stays the same."""
         exists = self.model and self.model.exists()
         return _load(self.model, self.model.stat().st_mtime_ns if self.model and exists else 0)
+
+    def warnings(self, airspace: Airspace, roster: Roster) -> list[str]:
+        """What this flight asks of the pilot that it was not made for."""
+        found = cautions(airspace, roster.drones)
+        if self.kind == "policy":
+            found += self.policy().warnings(roster.names, roster.drones)
+        return found
 
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""

@@ -18,7 +18,7 @@ class Orca:
     """Steers every drone of a world by ORCA, which is given true states rather than the link's.
 
     ORCA assumes that velocity changes at once. To fly real limits it looks `horizon` braking times
-    ahead and pads each radius by the factor `padding`; test/benchmarks/tune_orca.py compares settings.
+    ahead and pads each radius by the factor `padding`: see test/benchmarks/tune_orca.py.
     """
 
     def __init__(self, airspace: Airspace, horizon: float = 0.5, padding: float = 1.6) -> None:
