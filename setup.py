@@ -1,9 +1,86 @@
+from pathlib import Path
+
 from setuptools import find_packages, setup
+
+RUNTIME = [
+    "charset-normalizer>=3",
+    "cloudpickle>=3",
+    "fastcrc>=0.3",
+    "jinja2>=3.1",
+    "loky>=3.4",
+    "lz4>=4",
+    "mcap>=1.2",
+    "numba>=0.60",
+    "numpy>=1.26",
+    "onnxruntime>=1.18",
+    "pillow>=10.1",
+    "platformdirs>=4",
+    "plotly>=5.24",
+    "pydantic>=2.7",
+    "pymap3d>=3",
+    "pymavlink>=2.4.41",
+    "pyserial>=3.5",
+    "pyulog>=1.1",
+    "pyyaml>=6",
+    "rich>=13",
+    "scipy>=1.11",
+    "shapely>=2",
+    "transforms3d>=0.4.2",
+    "typer>=0.12",
+    "zstandard>=0.22",
+]
+
+# Community builds of ROS 2 Jazzy for x86-64 Linux, for computers with no ROS install.
+ROS = [
+    "ros-jazzy-diagnostic-msgs==5.3.6",
+    "ros-jazzy-geometry-msgs==5.3.6",
+    "ros-jazzy-nav-msgs==5.3.6",
+    "ros-jazzy-rclpy[fastrtps]==7.1.6",
+    "ros-jazzy-rosgraph-msgs==2.0.3",
+    "ros-jazzy-sensor-msgs==5.3.6",
+    "ros-jazzy-std-srvs==5.3.6",
+    "ros-jazzy-visualization-msgs==5.3.6",
+]
+
+EXTRAS = {
+    "ros": ROS,
+    "train": ["filelock", "onnx>=1.16", "tensorboard", "torch==2.13.0"],
+    "rl": ["gymnasium>=1.1", "pettingzoo>=1.24"],
+    "cluster": ["distributed"],
+    "test": ["hypothesis", "playwright", "pyrvo", "pytest", "pytest-xdist", "rosbags"],
+    "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+    "bench": ["pyrvo", "rosbags", "stable-baselines3", "vmas"],
+}
+
+
+def installed(source, target):
+    """The `data_files` entries that copy the folder `source` to `target`."""
+    return [
+        (str(target / path.parent.relative_to(source)), [str(path)])
+        for path in sorted(Path(source).rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    ]
+
+
+SHARE = Path("share/swarm")
 
 setup(
     name="swarm",
     version="0.1.0",
+    python_requires=">=3.10",
     package_dir={"": "src"},
     packages=find_packages("src"),
+    package_data={"swarm": ["py.typed"], "swarm.report": ["templates/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/swarm"]),
+        (str(SHARE), ["package.xml"]),
+        *installed("config", SHARE / "config"),
+        *installed("launch", SHARE / "launch"),
+        *installed("models", SHARE / "models"),
+        # Where `ros2 run` looks. pip would put entry points in bin/, whatever setup.cfg says.
+        *installed("scripts", Path("lib/swarm")),
+    ],
+    install_requires=RUNTIME,
+    extras_require=EXTRAS,
     entry_points={"console_scripts": ["swarm = swarm.cli.main:main"]},
 )

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from swarm import __version__
-from swarm.cli import analyze, check, evaluate, migrate, sim, study, train
+from swarm.cli import analyze, check, evaluate, fly, migrate, sim, study, train
 from swarm.cli.options import err
 from swarm.errors import InputError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 
+app.command()(fly.fly)
 app.command()(sim.sim)
 app.command("eval")(evaluate.evaluate)
 app.command()(train.train)

@@ -1,0 +1,40 @@
+# Each target sets up what it needs in .venv.
+
+PYTHON ?= python3
+BIN := .venv/bin
+# A sourced ROS 2 is used as it is; without one, rclpy comes from wheels.
+ROS_EXTRA := $(if $(ROS_DISTRO),,ros)
+comma := ,
+
+.PHONY: demo test lint install clean
+
+demo: .venv/.flies ## Fly the head-on scenario on real ROS 2 nodes
+	$(BIN)/swarm fly headon
+
+test: .venv/.tests ## Run the tests; PYTEST_ARGS picks some
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: .venv/.tests ## Check style, types and imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.flies ## Set up .venv/bin/swarm, without torch
+
+clean:
+	rm -rf .venv build dist install log src/*.egg-info
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
+
+.venv/.flies: setup.py | $(BIN)/pip
+	@echo "Installing into .venv, which takes a few minutes the first time."
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(ROS_EXTRA),[ros])'
+	@touch $@
+
+.venv/.tests: setup.py | $(BIN)/pip
+	@echo "Installing into .venv, with torch, which takes a few minutes the first time."
+	$(BIN)/pip install --quiet --disable-pip-version-check \
+		--editable '.[$(if $(ROS_EXTRA),ros$(comma))train,rl,cluster,test,lint]'
+	@touch $@ .venv/.flies

@@ -1,0 +1,114 @@
+"""`swarm fly`."""
+
+import signal
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from swarm.cli.options import Json, Model, Picture, Report, ScenarioName, ScenarioSeed, Tracks, err
+from swarm.cli.sim import flight_title
+from swarm.cli.verdict import conclude
+
+LOG_PERIOD = 5.0  # s of flight between lines of progress, where stderr is not a terminal
+
+
+def fly(
+    scenario: ScenarioName,
+    lockstep: Annotated[
+        bool, typer.Option("--lockstep", help="Advance time when every drone has answered.")
+    ] = False,
+    record: Annotated[
+        Path | None, typer.Option(metavar="BAG", help="Record to this new rosbag2 folder.")
+    ] = None,
+    seed: ScenarioSeed = None,
+    model: Model = None,
+    tracks: Tracks = None,
+    report: Report = None,
+    picture: Picture = None,
+    processes: Annotated[
+        int | None, typer.Option(min=1, max=90, help="How many the pilots are spread over.")
+    ] = None,
+    external: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A drone that your own node flies.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Fly a scenario on real ROS 2 nodes: a simulator, a pilot for each drone and a monitor."""
+    from swarm.outputs import refuse_overwriting, replacing
+    from swarm.pilot.model import Model as Policy
+    from swarm.report.flight import FlightReport
+    from swarm.ros import plan, runner
+    from swarm.sim.tracks import read_back
+    from swarm.world.roster import Roster
+
+    refuse_overwriting([tracks, report, picture], [Path(scenario), model, record])
+    flown, drawn = plan.draw(scenario, seed)
+    roster = Roster.draw(flown, drawn)
+    shown = FlightReport(flown, roster, flight_title(scenario, "policy", drawn), report, picture)
+    warnings = Policy(model).warnings(roster.names, roster.drones)
+    for warning in warnings:
+        err.print(f"warning: {warning}")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt)
+    with tempfile.TemporaryDirectory(prefix="swarm-") as folder:
+        flight = plan.Flight(
+            scenario,
+            seed=seed,
+            model=model,
+            lockstep=lockstep,
+            processes=processes,
+            external=tuple(external or ()),
+            tracks=Path(folder, "tracks.csv") if tracks or report or picture else None,
+            record=record,
+        )
+        with _progress(as_json) as show:
+            summary = runner.fly(flight, Path(folder), show) | {"warnings": warnings}
+        if flight.tracks and tracks:
+            with replacing(tracks) as scratch:
+                scratch.write_bytes(flight.tracks.read_bytes())
+        if flight.tracks and (report or picture):
+            for time, states in read_back(flight.tracks, roster.names):
+                shown.watch(time, states)
+            shown.write(summary)
+    conclude(summary, as_json)
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise SystemExit(128 + number)
+
+
+@contextmanager
+def _progress(quiet: bool) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Yield a function that shows progress: live on a terminal, and elsewhere as a few lines."""
+    from rich.text import Text
+
+    logged = None
+
+    def show(progress: dict[str, Any]) -> None:
+        nonlocal logged
+        line = _progress_line(progress)
+        status.update(Text(line))
+        period = progress["time"] // LOG_PERIOD if "time" in progress else -1
+        if period != logged and not (quiet or err.is_terminal):
+            err.print(line)
+        logged = period
+
+    with err.status("starting") as status:
+        yield show
+
+
+def _progress_line(progress: dict[str, Any]) -> str:
+    if "time" not in progress:
+        return (
+            f"starting {progress['nodes']} nodes in ROS domain {progress['domain']} "
+            "(the first run compiles for about a minute)"
+        )
+    return (
+        f"{progress['time']:5.1f} s  arrived {progress['arrived']} of {progress['drones']}, "
+        f"encounters {progress['encounters']}, wrong side {progress['wrong_side']}, "
+        f"ACR conflicts {progress['acr_conflicts']}, collisions {progress['collisions']}"
+    )

@@ -1,0 +1,102 @@
+"""The wire format of ROS 2, for the few messages that a drone handles many times a tick.
+
+Going straight between bytes and values is several times quicker than building message objects, and
+a number of the wrong type is converted instead of being sent as garbage.
+"""
+
+import struct
+from typing import Any
+
+FRAME = "map"
+SECOND = 1_000_000_000  # stamps are whole nanoseconds
+
+_PREAMBLE = 4  # bytes that name the encoding; alignment counts from their end
+_WIDTHS = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
+
+
+class MessageError(ValueError):
+    """A message that cannot be used. Its text is the cause."""
+
+
+def nanoseconds(seconds: float) -> int:
+    """A time as a stamp."""
+    return round(seconds * SECOND)
+
+
+def require_shared_frame(frame: str) -> None:
+    """Refuse any frame but the shared one. A message that names none is taken to be in it."""
+    if frame not in (FRAME, f"/{FRAME}", ""):
+        raise MessageError(f"its frame is {frame[:40]!r}, not '{FRAME}'")
+
+
+class Writer:
+    """Builds one little-endian message, a field at a time."""
+
+    def __init__(self) -> None:
+        self._data = bytearray(b"\0\1\0\0")
+
+    def numbers(self, kind: str, *values: float) -> "Writer":
+        """Add values of one `struct` kind."""
+        self._data += bytes(-(len(self._data) - _PREAMBLE) % _WIDTHS[kind])
+        self._data += struct.pack(f"<{len(values)}{kind}", *values)
+        return self
+
+    def octets(self, content: bytes) -> "Writer":
+        """Add bytes as they are."""
+        self._data += content
+        return self
+
+    def text(self, value: str) -> "Writer":
+        """Add a string."""
+        content = value.encode() + b"\0"
+        return self.numbers("I", len(content)).octets(content)
+
+    def time(self, stamp: int) -> "Writer":
+        """Add a builtin_interfaces/Time."""
+        return self.numbers("i", *divmod(stamp, SECOND))
+
+    def header(self, stamp: int, frame: str = FRAME) -> "Writer":
+        """Add a std_msgs/Header."""
+        return self.time(stamp).text(frame)
+
+    def done(self) -> bytes:
+        """The message."""
+        return bytes(self._data)
+
+
+class Reader:
+    """Takes one message apart, a field at a time."""
+
+    def __init__(self, raw: bytes) -> None:
+        if raw[:2] not in (b"\0\0", b"\0\1"):
+            raise MessageError("it is not plain CDR")
+        self._raw, self._at, self._order = raw, _PREAMBLE, "<" if raw[1] else ">"
+
+    def numbers(self, kind: str, count: int = 1) -> tuple[Any, ...]:
+        """Take `count` values of one `struct` kind."""
+        self._at += -(self._at - _PREAMBLE) % _WIDTHS[kind]
+        return struct.unpack(f"{self._order}{count}{kind}", self.octets(count * _WIDTHS[kind]))
+
+    def octets(self, count: int) -> bytes:
+        """Take bytes as they are."""
+        start, self._at = self._at, self._at + count
+        if self._at > len(self._raw):
+            raise MessageError("it is cut short")
+        return self._raw[start : self._at]
+
+    def length(self) -> int:
+        """Take the length of a sequence."""
+        return int(self.numbers("I")[0])
+
+    def text(self) -> str:
+        """Take a string."""
+        return self.octets(self.length())[:-1].decode(errors="replace")
+
+    def time(self) -> int:
+        """Take a builtin_interfaces/Time."""
+        seconds, rest = self.numbers("i", 2)
+        return int(seconds * SECOND + rest)
+
+    def header(self) -> tuple[int, str]:
+        """Take a std_msgs/Header: its stamp and frame."""
+        return self.time(), self.text()

@@ -1,0 +1,37 @@
+"""Compiles every kernel that a pilot can call, so that none is compiled in flight."""
+
+import fcntl
+from functools import cache
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from swarm.messages.cdr import SECOND
+from swarm.messages.maps import encode_map
+from swarm.messages.motion import encode_odometry
+from swarm.pilot.brief import Brief
+from swarm.pilot.cockpit import Cockpit, survey
+from swarm.pilot.layout import SIZE
+from swarm.pilot.policy import Policy
+from swarm.world.obstacles import Grid
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+
+
+@cache
+def warm_up() -> None:
+    """Fly a made-up drone round a wall, past a neighbor that falls silent."""
+    folder = user_cache_path("swarm", ensure_exists=True)
+    with (folder / "compiling.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # one process compiles, and the others load its work
+        airspace = Airspace()
+        brief = Brief(airspace, Roster.of(["own"], [airspace.vehicle]), 0)
+        cockpit = Cockpit(brief, Policy(lambda seen: np.zeros((seen.size // SIZE, 2))))
+        cockpit.set_goal(30.0, 0.0, 0.0)
+        cockpit.set_map(survey(encode_map(0, Grid(np.ones((10, 2), bool), 1.0, 15.0, -5.0))))
+        cockpit.listener.hear_traffic(encode_odometry(0, "other", (0, 20, 0, 0, 0, 0, 0)), 0)
+        for now in range(0, 4 * SECOND, SECOND):
+            cockpit.take_odometry(encode_odometry(now, "own", (0,) * 7), now)
+            cockpit.sense(now)
+            cockpit.command()
+            cockpit.conclude()

@@ -1,0 +1,1 @@
+"""Thin ROS 2 nodes, and the ways to start them. Only this package imports rclpy."""

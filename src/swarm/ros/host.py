@@ -1,0 +1,72 @@
+"""Runs one or more nodes as a process."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import rclpy
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from swarm.errors import InputError
+from swarm.ros.network import loopback_environment
+from swarm.ros.node import SwarmNode
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def run(make_nodes: Callable[[], Sequence[SwarmNode]]) -> None:
+    """Spin the nodes until one is done or a signal comes. Bad input exits 2 with one message."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a compiler at work swallows KeyboardInterrupt
+    os.environ.update(loopback_environment())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        with ExitStack() as stack:
+            stack.callback(rclpy.try_shutdown)
+            nodes = make_nodes()
+            for node in nodes:
+                stack.callback(node.destroy_node)
+                stack.callback(node.close)
+            _spin(nodes)
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def make_executor() -> Any:
+    """The events executor, which takes a tenth of the time for each message, where ROS has it."""
+    try:
+        from rclpy.experimental.events_executor import EventsExecutor
+    except ImportError:  # Humble
+        return SingleThreadedExecutor()
+    return EventsExecutor()
+
+
+def _spin(nodes: Sequence[SwarmNode]) -> None:
+    stopped: list[int] = []
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda caught, _: stopped.append(caught))
+    parent = int(os.environ.get("SWARM_PARENT", 0))
+
+    def look() -> None:
+        if any(node.done for node in nodes) or (parent and os.getppid() != parent):
+            stopped.append(0)
+
+    nodes[0].every(0.05, look, steady=True)
+    executor = make_executor()
+    for node in nodes:
+        executor.add_node(node)
+    gc.freeze()  # or a full collection, over all that was imported, would delay a tick
+    try:
+        while not stopped:
+            executor.spin_once(timeout_sec=0.1)
+    except (KeyboardInterrupt, ExternalShutdownException):
+        pass
+    finally:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        executor.shutdown()

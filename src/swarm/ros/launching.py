@@ -1,0 +1,120 @@
+"""Turns lists of processes into descriptions for `ros2 launch`."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
+from launch.launch_description import LaunchDescription
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from swarm import shipped
+from swarm.errors import InputError
+from swarm.ros.network import loopback_environment
+from swarm.ros.plan import Flight, Process, processes
+
+Arguments = Mapping[str, tuple[str | None, str]]
+"""For each launch argument, its default (None if it is required) and its description."""
+
+_FLIGHT: Arguments = {
+    "seed": ("", "In place of the scenario's own seed."),
+    "model": ("", "An ONNX policy in place of the shipped one."),
+    "rviz": ("false", "Show the flight in RViz, and stay open after it."),
+    "lockstep": ("false", "Advance time when every drone has answered."),
+    "endless": ("false", "Fly on after every drone has arrived, for new goals."),
+    "record": ("", "Record the flight to this new rosbag2 folder."),
+    "tracks": ("", "Write every drone's track to this CSV file."),
+    "processes": ("", "How many processes the pilots are spread over."),
+    "external": ("", "Drones, between commas, that your own nodes fly through cmd_vel."),
+}
+
+
+def describe(arguments: Arguments, actions: Callable[[dict[str, str]], list]) -> LaunchDescription:
+    """A launch description that declares `arguments`, and starts `actions(their values)`."""
+
+    def start(context: Any) -> list:
+        values = {name: LaunchConfiguration(name).perform(context) for name in arguments}
+        confined = [SetEnvironmentVariable(*pair) for pair in loopback_environment().items()]
+        return confined + actions(values)
+
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in arguments.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def nodes(listed: Sequence[Process], **options: Any) -> list[Node]:
+    """An action for each process; `options` go to `launch_ros.actions.Node`."""
+    return [
+        Node(
+            package="swarm",
+            executable=process.executable,
+            prefix=f"'{sys.executable}'",  # the interpreter that has this package's dependencies
+            arguments=list(process.arguments),
+            parameters=[
+                {
+                    key: ParameterValue(value, value_type=type(value))
+                    for key, value in process.parameters.items()
+                    if value != ""
+                }
+            ],
+            output="screen",
+            **options,
+        )
+        for process in listed
+    ]
+
+
+def rviz(simulated: bool, **options: Any) -> Node:
+    """RViz, with the shipped layout."""
+    layout = shipped.share() / "config" / "rviz" / "swarm.rviz"
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        arguments=["-d", str(layout)],
+        parameters=[{"use_sim_time": simulated}],
+        **options,
+    )
+
+
+def switch(values: Mapping[str, str], name: str) -> bool:
+    """The value of an argument that is true or false."""
+    if (word := values[name].lower()) not in ("true", "false", "1", "0"):
+        raise InputError(f"{name}: give true or false, not '{values[name]}'")
+    return word in ("true", "1")
+
+
+def scenario_launch(scenario: str | None) -> LaunchDescription:
+    """The description of a simulated flight of `scenario`, or of the one that an argument names."""
+    named = {"scenario": (scenario, "A scenario file, or the name of a shipped one.")}
+    return describe({**named, **_FLIGHT}, _flight)
+
+
+def _flight(values: dict[str, str]) -> list:
+    paths = {
+        key: Path(values[key]).expanduser() for key in ("model", "record", "tracks") if values[key]
+    }
+    flight = Flight(
+        values["scenario"],
+        seed=_count(values, "seed"),
+        model=paths.get("model"),
+        lockstep=switch(values, "lockstep"),
+        processes=_count(values, "processes"),
+        external=tuple(filter(None, values["external"].replace(" ", "").split(","))),
+        endless=switch(values, "endless"),
+        stay=switch(values, "rviz"),
+        tracks=paths.get("tracks"),
+        record=paths.get("record"),
+    )
+    viewer = [rviz(True, on_exit=Shutdown())] if flight.stay else []
+    return viewer + nodes(processes(flight), on_exit=Shutdown())
+
+
+def _count(values: Mapping[str, str], name: str) -> int | None:
+    if values[name] and not values[name].isdecimal():
+        raise InputError(f"{name}: give a whole number, not '{values[name]}'")
+    return int(values[name]) if values[name] else None

@@ -1,0 +1,44 @@
+"""Keeps the ROS graph on this computer, and simulated flights apart from one another."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from swarm import shipped
+from swarm.errors import InputError
+
+DOMAINS = 102  # the ids whose ports lie below those that Linux hands out at random
+
+
+def loopback_environment() -> dict[str, str]:
+    """The variables that confine DDS to 127.0.0.1; none if `SWARM_DDS=system` asks for that."""
+    if os.environ.get("SWARM_DDS") == "system":
+        return {}
+    if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
+    # ROS's own localhost setting listens on every interface, and finds only 32 processes.
+    return {
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped.share() / "config" / "dds" / "loopback.xml"),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+        "ROS_LOCALHOST_ONLY": "",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+    }
+
+
+@contextmanager
+def own_domain() -> Iterator[int]:
+    """Yield ROS_DOMAIN_ID or, if it is not set, the first domain in which no other flight runs."""
+    chosen = os.environ.get("ROS_DOMAIN_ID", "")
+    if chosen and not (chosen.isdecimal() and int(chosen) <= 232):
+        raise InputError(f"ROS_DOMAIN_ID: {chosen[:20]!r} is not a number from 0 to 232")
+    with socket.socket(socket.AF_UNIX) as claim:  # the kernel frees the name however we end
+        for domain in [int(chosen)] if chosen else range(DOMAINS):
+            try:
+                claim.bind(f"\0swarm-domain-{domain}")
+            except OSError:
+                continue
+            yield domain
+            return
+    raise InputError(f"ROS_DOMAIN_ID: another flight is using domain {domain}; choose another")

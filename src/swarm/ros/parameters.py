@@ -1,0 +1,64 @@
+"""The parameters by which a node learns of its airspace and fleet."""
+
+from functools import cache
+from typing import NamedTuple
+
+from swarm import documents
+from swarm.errors import InputError
+from swarm.ros.node import SwarmNode
+from swarm.ros.plan import draw
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace, Scenario
+from swarm.world.schema import Vehicle
+
+_LIMITS = {
+    "radius": "m",
+    "max_speed": "m/s",
+    "max_accel": "m/s^2, turns included",
+    "max_yaw_rate": "rad/s",
+}
+
+
+class World(NamedTuple):
+    """A scenario, and what its seed makes of it."""
+
+    scenario: Scenario
+    seed: int
+    roster: Roster
+
+
+def world_of(node: SwarmNode) -> World | None:
+    """Declare `scenario` and `seed`, and load what they name."""
+    name = node.parameter("scenario", "", "A scenario file, or the name of a shipped one.")
+    seed = node.parameter("seed", -1, "In place of the scenario's own seed; -1 keeps that.")
+    return _load(name, None if seed < 0 else seed) if name else None
+
+
+def open_airspace(node: SwarmNode) -> Airspace:
+    """Declare the parameters that stand in for a scenario, and return the airspace they give."""
+    usual = Vehicle()
+    vehicle = {
+        key: node.parameter(key, float(getattr(usual, key)), f"{unit}; of a drone not described.")
+        for key, unit in _LIMITS.items()
+    }
+    data = {
+        "vehicle": vehicle,
+        "traffic_side": node.parameter("traffic_side", "right", "right or left."),
+        "goal_tolerance": node.parameter("goal_tolerance", 3.0, "m; this near counts as arrived."),
+        "layer_height": node.parameter("layer_height", 5.0, "m; the rules apply within this."),
+    }
+    return documents.validate(data, Airspace, "parameters")
+
+
+def seconds(node: SwarmNode, name: str, default: float, description: str) -> float:
+    """Declare a parameter that is a short time."""
+    value = node.parameter(name, default, f"s; {description}")
+    if not 0 <= value <= 10:
+        raise InputError(f"parameter {name}: must be from 0 to 10 s, not {value}")
+    return value
+
+
+@cache
+def _load(name: str, seed: int | None) -> World:
+    scenario, seed = draw(name, seed)
+    return World(scenario, seed, Roster.draw(scenario, seed))

@@ -1,0 +1,109 @@
+"""The one list of a flight's nodes, which `ros2 launch` and `swarm fly` both start."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from swarm.errors import InputError
+from swarm.sim.suite import Family
+from swarm.world.scenario import Scenario
+from swarm.world.schema import Link
+
+MAX_DRONES = 250
+PILOTS_PER_PROCESS = 25  # unless there are more than the cores can take
+
+Parameters = dict[str, bool | int | float | str]
+
+
+@dataclass(frozen=True)
+class Process:
+    """An executable of this package, which is the module `swarm.ros.EXECUTABLE_node`."""
+
+    executable: str
+    parameters: Parameters = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Flight:
+    """A simulated flight on real nodes."""
+
+    scenario: str
+    seed: int | None = None
+    model: Path | None = None
+    lockstep: bool = False
+    processes: int | None = None
+    """How many the pilots are spread over."""
+    external: tuple[str, ...] = ()
+    """Drones that get no pilot, because the user's own node flies them."""
+    endless: bool = False
+    stay: bool = False
+    """Whether the nodes keep running after the verdict."""
+    tracks: Path | None = None
+    record: Path | None = None
+    result: Path | None = None
+    """Where the monitor writes its progress and summary, in place of logging them."""
+
+
+def draw(name: str, seed: int | None) -> tuple[Scenario, int]:
+    """The scenario of a file, a shipped name or a case of the suite, and the seed to fly it by."""
+    scenario = Family(name).scenario(seed or 0)
+    return scenario, scenario.seed if seed is None else seed
+
+
+def through_radio(scenario: Scenario, lockstep: bool) -> bool:
+    """Whether pilots hear one another through the simulator, and not straight from /traffic."""
+    return lockstep or scenario.link != Link()
+
+
+def processes(flight: Flight) -> list[Process]:
+    """Check a flight's inputs, and list what to start. The flight ends when any of them does."""
+    from swarm.pilot.model import Model
+    from swarm.world.roster import Roster
+
+    scenario, seed = draw(flight.scenario, flight.seed)
+    names = Roster.draw(scenario, seed).names
+    if len(names) > MAX_DRONES:
+        raise InputError(
+            f"{flight.scenario}: {len(names):,} drones are too many for ROS nodes on one computer; "
+            f"the limit is {MAX_DRONES}. Use swarm sim"
+        )
+    if unknown := [name for name in flight.external if name not in names]:
+        raise InputError(f"external: {flight.scenario} has no drone named '{unknown[0]}'")
+    Model(flight.model)
+    source = Path(flight.scenario)
+    world: Parameters = {
+        "scenario": _text(source) if source.is_file() else flight.scenario,
+        "seed": -1 if flight.seed is None else flight.seed,
+        "use_sim_time": True,
+    }
+    simulator: Parameters = world | {
+        "use_sim_time": False,
+        "lockstep": flight.lockstep,
+        "endless": flight.endless,
+        "audience": 1,
+        "tracks": _text(flight.tracks),
+    }
+    monitor: Parameters = world | {
+        "simulated": True,
+        "stay": flight.stay,
+        "result": _text(flight.result),
+    }
+    pilot: Parameters = world | {
+        "model": _text(flight.model),
+        "lockstep": flight.lockstep,
+        "wait_for_map": True,
+        "inbox": "radio/" if through_radio(scenario, flight.lockstep) else "/",
+    }
+    piloted = [name for name in names if name not in flight.external]
+    usual = min(-(-len(piloted) // PILOTS_PER_PROCESS), len(os.sched_getaffinity(0)))
+    count = min(flight.processes or usual, len(piloted))
+    return [
+        Process("simulator", simulator),
+        Process("monitor", monitor),
+        *(Process("pilot", pilot, tuple(piloted[first::count])) for first in range(count)),
+    ]
+
+
+def _text(path: Path | None) -> str:
+    return str(path.absolute()) if path else ""

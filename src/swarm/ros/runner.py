@@ -1,0 +1,107 @@
+"""Starts and ends a flight's processes without `ros2 launch`."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from swarm.errors import InputError
+from swarm.ros.network import own_domain
+from swarm.ros.plan import Flight, Process, processes
+
+GRACE = 10.0  # s that a process has to end by itself
+
+
+def fly(flight: Flight, folder: Path, show: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+    """Run a flight, telling `show` its progress, and return the monitor node's summary."""
+    result = folder / "result.json"
+    listed = processes(replace(flight, result=result))
+    with (
+        own_domain() as domain,
+        running(listed, folder, {"ROS_DOMAIN_ID": str(domain)}) as children,
+    ):
+        progress: dict[str, Any] = {
+            "nodes": sum(len(entry.arguments) or 1 for entry in listed),
+            "domain": domain,
+        }
+        while not (ended := [k for k, child in enumerate(children) if child.poll() is not None]):
+            progress = json.loads(result.read_text()) if result.exists() else progress
+            if "summary" not in progress:
+                show(progress)
+            time.sleep(0.1)
+    progress = json.loads(result.read_text()) if result.exists() else {}
+    if "summary" not in progress:
+        name, status = listed[ended[0]].executable, children[ended[0]].returncode
+        raise InputError(f"the {name} process ended with status {status} before the flight did")
+    return dict(progress["summary"])
+
+
+@contextmanager
+def running(
+    processes: Sequence[Process], folder: Path, environment: Mapping[str, str]
+) -> Iterator[list[subprocess.Popen[bytes]]]:
+    """Yield the started processes, and end them all on the way out. `folder` is for scratch files.
+
+    They also end by themselves if this process is killed.
+    """
+    if find_spec("rclpy") is None:
+        raise InputError(
+            "this needs ROS 2: source its setup.bash, or pip install '.[ros]' in a clone"
+        )
+    usual = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity}: {message}", "OMP_NUM_THREADS": "1"}
+    usual |= {"OPENBLAS_NUM_THREADS": "1", "ROS_LOG_DIR": str(folder)}
+    variables = {**usual, **os.environ, **environment, "SWARM_PARENT": str(os.getpid())}
+    children: list[subprocess.Popen[bytes]] = []
+    try:
+        for index, process in enumerate(processes):
+            file = folder / f"{process.executable}{index}.yaml"
+            values = {key: value for key, value in process.parameters.items() if value != ""}
+            file.write_text(yaml.dump({"/**": {"ros__parameters": values}}, Dumper=_Quoting))
+            command = [sys.executable, "-m", f"swarm.ros.{process.executable}_node"]
+            command += [*process.arguments, "--ros-args", "--params-file", str(file)]
+            # In a session of its own, a child hears of Ctrl-C once, from `stop`.
+            children.append(
+                subprocess.Popen(
+                    command,
+                    env=variables,
+                    stdin=subprocess.DEVNULL,
+                    stdout=2,
+                    start_new_session=True,
+                )
+            )
+        yield children
+    finally:
+        stop(children)
+
+
+def stop(children: Sequence[subprocess.Popen[bytes]]) -> None:
+    """Ask each process to end, and kill those that do not."""
+    for child in children:
+        child.send_signal(signal.SIGTERM)
+    deadline = time.monotonic() + GRACE
+    try:
+        while time.monotonic() < deadline and any(child.poll() is None for child in children):
+            time.sleep(0.02)
+    finally:
+        for child in children:
+            child.kill()
+            child.wait()
+
+
+class _Quoting(yaml.SafeDumper):
+    """ROS takes any bare word that looks like a number or a truth value for one."""
+
+
+_Quoting.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, style="'")
+)

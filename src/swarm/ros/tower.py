@@ -1,0 +1,175 @@
+"""The monitor behind its messages: all of the monitor node that needs no ROS."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.fleet import Description, decode_descriptions
+from swarm.messages.motion import decode_goal, decode_odometry
+from swarm.messages.status import Level, Status
+from swarm.pilot.listener import stamped
+from swarm.ros.alignment import STEP, Alignment
+from swarm.rules.events import Violation, What
+from swarm.rules.monitor import Monitor
+from swarm.world.records import STATE, Array, Phase
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+
+MAX_NEWCOMERS = 256  # drones beyond the roster's
+RECENT = 5 * SECOND  # for which a violation keeps the summary at WARN
+
+
+class Tower:
+    """Judges the drones of a roster, and any others that it hears.
+
+    With `simulated`, the roster's drones are judged by their true states, not by their broadcasts.
+    """
+
+    def __init__(self, airspace: Airspace, roster: Roster, simulated: bool) -> None:
+        spare = Roster.of([""] * MAX_NEWCOMERS, [airspace.vehicle] * MAX_NEWCOMERS)
+        spare.drones["radius"] = roster.drones["radius"].max(initial=airspace.vehicle.radius)
+        drones = np.concatenate([roster.drones, spare.drones])
+        self.monitor = Monitor(
+            airspace, Roster(roster.names + spare.names, drones, roster.waypoints)
+        )
+        self.rows = {name: row for row, name in enumerate(roster.names)}
+        self.states = np.zeros(len(drones), STATE)
+        self.states["phase"] = Phase.LANDED.value
+        self.stamp = 0
+        """Of the last tick that was judged."""
+        self.dropped: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+        self._last_violation: int | None = None
+        self._alignment = Alignment()
+        self._descriptions: dict[str, Description] = {}
+        self._simulated = len(roster.names) if simulated else 0
+        self._limit = -1 if simulated else None
+
+    def hear_traffic(self, raw: bytes, now: int, arrival: float, truth: bool = False) -> None:
+        """Take a message from /traffic or /truth, that came at the steady time `arrival`."""
+        try:
+            motion = decode_odometry(raw)
+        except MessageError:
+            self.dropped["invalid"] += 1
+            return
+        row = self._row(motion.name)
+        if row is None or (row < self._simulated and not truth):
+            return
+        if truth and self._limit is not None:  # one publisher, in order: earlier ticks are whole
+            self._limit = max(self._limit, motion.stamp - 1)
+        if not self._alignment.add(row, motion if truth else stamped(motion, now), arrival):
+            self.dropped["out of order"] += 1
+
+    def hear_fleet(self, raw: bytes) -> None:
+        """Take a message from /fleet."""
+        try:
+            descriptions = decode_descriptions(raw)
+        except MessageError:
+            self.dropped["invalid description"] += 1
+            return
+        for said in descriptions:
+            row = self._row(said.name)
+            if row is None or row < self._simulated:
+                continue
+            if said.supersedes(self._descriptions.get(said.name)):
+                self._descriptions[said.name] = said
+                drone = self.monitor.watched[row]
+                drone["radius"], drone["formation"] = said.radius or drone["radius"], said.formation
+                drone["max_accel"] = said.max_accel or drone["max_accel"]
+
+    def hear_goal(self, name: str, raw: bytes) -> None:
+        """Take a message from /NAME/goal."""
+        try:
+            goal = decode_goal(raw)
+        except MessageError:
+            return
+        if goal != self.monitor.watched[["goal_x", "goal_y"]].item(self.rows[name]):
+            self.monitor.retarget(self.rows[name], *goal)
+
+    def complete(self, stamp: int) -> None:
+        """Take it that every true state up to `stamp` has come, or never will."""
+        self._limit = stamp
+
+    def judge(self, now: float) -> Iterator[list[Violation]]:
+        """Judge each tick that is complete at the steady time `now`, and yield its violations."""
+        for stamp, poses in self._alignment.ticks(now, self._limit):
+            if stamp != self.stamp + STEP:  # nothing is known of the moves in between
+                yield from self._lose_sight()
+            self.stamp = stamp
+            self.states["phase"] = Phase.LANDED.value
+            for row, pose in poses.items():
+                said = self._descriptions.get(self.monitor.names[row])
+                self.states[row] = (*pose, (said.phase if said else Phase.CRUISE).value)
+            watched = self.monitor.watched
+            unknown = np.isnan(watched["goal_z"]) & (self.states["phase"] != Phase.LANDED)
+            watched["goal_z"][unknown] = self.states["z"][unknown]
+            yield self._noted(self.monitor.step(stamp / SECOND, self.states))
+        if self._limit is None and len(self._alignment.quiet(now)) == len(self.rows):
+            yield from self._lose_sight()
+
+    def finish(self) -> list[Violation]:
+        """End the encounters that are under way."""
+        return self._noted(self.monitor.finish())
+
+    def summary(self) -> dict[str, Any]:
+        """The metrics so far."""
+        return self.monitor.summary() | {"drones": len(self.rows)}
+
+    def statuses(self, now: float) -> list[Status]:
+        """The rule summary, and the state of the inputs."""
+        world, names = self.monitor.worlds[0], self.monitor.names
+        values = {
+            "drones": len(self.rows),
+            "arrived": int((~np.isnan(self.monitor.watched["arrival"])).sum()),
+            "collisions": int(world["collisions"]),
+            "min_separation": round(float(world["min_separation"]), 3),
+            "acr_conflicts": int(world["conflicts"]),
+            "encounters": self._counts["encounters"],
+            "wrong_side": self._counts["wrong_side"],
+        }
+        recent = self._last_violation is not None and self.stamp - self._last_violation < RECENT
+        level = Level.ERROR if world["collisions"] else Level.WARN if recent else Level.OK
+        counts = ("collisions", "acr_conflicts", "wrong_side")
+        message = ", ".join(f"{key.replace('_', ' ')}: {values[key]}" for key in counts)
+        unseen = {
+            "not heard": self._alignment.quiet(now),
+            "clock differs": self._alignment.astray(now),
+        }
+        notes = [
+            f"{cause}: {', '.join(found[:8])}"
+            for cause, rows in unseen.items()
+            if (found := [names[row] for row in rows if row >= self._simulated])
+        ]
+        dropped = {f"dropped: {cause}": count for cause, count in self.dropped.items()}
+        inputs = (Level.WARN, "; ".join(notes)) if notes else (Level.OK, "heard")
+        return [
+            Status("monitor: rules", level, message, values, "monitor"),
+            Status(
+                "monitor: traffic", *inputs, {"dropped": self.dropped.total()} | dropped, "monitor"
+            ),
+        ]
+
+    def _row(self, name: str) -> int | None:
+        if name not in self.rows:
+            if not name or len(self.rows) == len(self.states):
+                self.dropped["too many names" if name else "unnamed"] += 1
+                return None
+            self.monitor.names[len(self.rows)] = name
+            self.rows[name] = len(self.rows)
+        return self.rows[name]
+
+    def _lose_sight(self) -> Iterator[list[Violation]]:
+        if self.monitor.watched["present"].any():
+            self.states["phase"] = Phase.LANDED.value
+            yield self._noted(self.monitor.step(self.stamp / SECOND, self.states))
+
+    def _noted(self, events: Array) -> list[Violation]:
+        violations = self.monitor.violations(events)
+        self._counts["encounters"] += int((events["what"] == What.ENCOUNTER).sum())
+        self._counts.update(violation.kind for violation in violations)
+        if violations:
+            self._last_violation = self.stamp
+        return violations
