@@ -3,28 +3,39 @@ algorithm: ppo
 slots: 24
 capacity: 192
 ppo: {batch: 2048, balance: 0.7, entropy: 0.003, bfloat16: true}
-reward: {conflict: -2, overlap: -1, crowd: 6, pass_side: -4, intervention: -0.3, collision: -30}
+reward:
+  conflict: -3
+  overlap: -1.5
+  overlap_scale: 1.25
+  crowd: 6
+  pass_side: -6
+  intervention: -0.3
+  straying: -0.015
+  collision: -30
 stages:
-  - scenarios:
+  - scenarios: &mix
       headon: 2
       overtake: 1
       converge: 3
       obstacles: 1.5
       pairs: 4
       near-pairs: 3
+      far-pairs: 0.5
+      overtaking: 1.5
       quartets: 3
       symmetric: 1
       circle-small: 2
       circle-medium: 4
       circle-50: 1.5
       circle-100: 0.5
-      crowd: 6
+      crowd: 7
       dense-crowd: 3
-      mixed-crowd: 3
+      mixed-crowd: 4
       mixed-circle: 2
       streams: 1.5
       ranks: 1.5
-      blocks: 1.5
+      lane: 1
+      blocks: 1.2
       clutter: 3
       corridor: 1.5
       door: 2
@@ -43,7 +54,13 @@ stages:
       circle-medium+bad-link: 0.3
       circle-small+delay+lag: 0.5
       crowd+delay+lag: 0.5
-      pairs+intruder: 0.5
-      quartets+intruder: 0.5
-    steps: 14000000
-    final_learning_rate: 0.0002
+      overtaking+sizes: 0.5
+      crowd+intruder: 0.3
+      quartets+intruder: 0.3
+    steps: 55000000
+    learning_rate: 0.0008
+    final_learning_rate: 0.00015
+  - scenarios: *mix
+    steps: 15000000
+    learning_rate: 0.00015
+    final_learning_rate: 0.00001

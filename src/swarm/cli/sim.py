@@ -46,7 +46,8 @@ def sim(
     from swarm.sim.pilots import PilotChoice
 
     choice = PilotChoice(pilot, model)
-    model_flown = choice.policy() if choice.kind == "policy" or model else None
+    if choice.kind == "policy" or model:
+        choice.policy()  # a bad model is refused before anything is compiled
     seed = flown.seed if seed is None else seed
     simulation = choice.simulation([flown], [seed])
     roster = simulation.roster

@@ -1,4 +1,4 @@
-"""What a drone does besides following its route: arriving, making way, dodging and holding."""
+"""What a drone does besides following its route: arriving, making way and holding."""
 
 import math
 
@@ -10,10 +10,9 @@ from swarm.pilot.traffic import ENVELOPE, is_silent, widen
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 from swarm.world.vehicle import approach_speed, clamp, has_arrived, nearest_share, norm
 
-BLOCKED_AFTER = 1.5  # s without progress, after which a drone asks for room
+BLOCKED_AFTER = 1.0  # s without progress, after which a drone asks for room
 PUSH_AFTER = 4.0  # s, after which it leaves the way through to the filter
 PUSH_CYCLE = 8.0  # s; it takes turns with the policy, in case either is what is stuck
-DODGE_AHEAD = 5.0  # s; how early an intruder is dodged
 
 
 @kernel
@@ -114,14 +113,14 @@ def mind_others(
     now: float,
     velocities: Array,
 ) -> None:
-    """Amend `velocities` to leave a neighbor that is too close, make way, and dodge intruders."""
+    """Amend `velocities` to leave a neighbor that is too close, and to make way."""
     for i in range(len(own)):
         me, plan = own[i], nav[i]
         if me.phase >= Phase.UNYIELDING:
             continue
         if me.phase == Phase.BLOCKED and (plan.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2:
             velocities[i, 0], velocities[i, 1] = plan.dir_x * plan.pace, plan.dir_y * plan.pace
-        apart_x = apart_y = way_x = way_y = dodge_x = dodge_y = 0.0
+        apart_x = apart_y = way_x = way_y = 0.0
         for slot in range(starts[i], starts[i + 1]):
             other = reports[heard[slot]]
             age = max(now - other.stamp, 0.0)
@@ -135,20 +134,13 @@ def mind_others(
             distance = max(norm(x, y, 0.0), 1e-9)
             if norm(distance, me.z - other.z, 0.0) < size:
                 apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
-            if other.phase == Phase.UNYIELDING:
-                dx, dy = _dodge(me, other, x, y, size, velocities[i], settings.side)
-                dodge_x, dodge_y = dodge_x + dx, dodge_y + dy
-            elif _owes_way(me, plan, other):
+            if _owes_way(me, plan, other):
                 # Its envelope on a slow link is what keeps the other drone from passing.
                 blur = me.max_accel * (settings.listen / 2 + TICK) ** 2
                 dx, dy = _step_aside(other, x, y, size + min(blur, 2 * size), settings.side)
                 way_x, way_y = way_x + dx, way_y + dy
         amble = min(me.max_speed, approach_speed(me.radius, me.max_accel))
-        if dodge_x != 0 or dodge_y != 0:
-            velocities[i, 0] += dodge_x
-            velocities[i, 1] += dodge_y
-            plan.reason = Reason.INTRUDER.value
-        elif apart_x != 0 or apart_y != 0:
+        if apart_x != 0 or apart_y != 0:
             scale = 0.5 * amble / norm(apart_x, apart_y, 0.0)
             velocities[i, 0], velocities[i, 1] = scale * apart_x, scale * apart_y
             plan.reason = Reason.TOO_CLOSE.value
@@ -182,28 +174,6 @@ def _step_aside(other: Record, x: float, y: float, size: float, side: float) -> 
     urge = clamp(2 - gap / size, 0.0, 1.0)
     # Backing away as well gets it out of a doorway.
     return urge * (dx / gap + 0.5 * x / distance), urge * (dy / gap + 0.5 * y / distance)
-
-
-@kernel
-def _dodge(
-    me: Record, other: Record, x: float, y: float, size: float, wanted: Array, side: float
-) -> tuple[float, float]:
-    """The change to `wanted` that would pass an intruder widely, if it holds its velocity."""
-    vx, vy = me.vx - other.vx, me.vy - other.vy
-    speed = norm(vx, vy, 0.0)
-    if speed < REST_SPEED or norm(other.vx, other.vy, 0.0) < REST_SPEED:
-        return 0.0, 0.0
-    time = -(x * vx + y * vy) / speed**2
-    if not 0 < time < DODGE_AHEAD + size / me.max_speed:
-        return 0.0, 0.0
-    nx, ny = vy / speed, -vx / speed
-    miss = x * nx + y * ny
-    if miss + 0.2 * size * side < 0:
-        nx, ny, miss = -nx, -ny, -miss
-    short = 2 * (2 * size - miss) / max(time, TICK)
-    short -= (wanted[0] - me.vx) * nx + (wanted[1] - me.vy) * ny
-    short = clamp(short, 0.0, 2 * me.max_speed)
-    return short * nx, short * ny
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from swarm.compiled import kernel
 from swarm.pilot.chart import clearance, free_run
 from swarm.pilot.layout import CELL, GRID, NEIGHBORS, OBSERVATION, RAY_ANGLES
-from swarm.pilot.traffic import is_silent
+from swarm.pilot.traffic import is_silent, look_ahead
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
 from swarm.world.vehicle import clamp, norm, passing_distance
 
@@ -20,7 +20,8 @@ _RAYS = np.array([(math.cos(angle), math.sin(angle)) for angle in RAY_ANGLES])
 _MIDDLE = GRID // 2
 
 # A neighbor's place and velocity in the waypoint frame, with the lowest `urgency` the most urgent.
-_SEEN = record("urgency x y vx vy", "report")
+# `fade` falls from 1 to 0 at the edge of sight.
+_SEEN = record("urgency fade x y vx vy", "report")
 
 
 @kernel
@@ -53,10 +54,11 @@ def observe(
             dx, dy = other.x + other.vx * age - me.x, other.y + other.vy * age - me.y
             distance = norm(dx, dy, 0.0)
             apart = max(settings.layer_height, me.radius + other.radius)
-            if distance > 2 * plan.look or abs(other.z - me.z) > apart:
+            sight = plan.look + look_ahead(other.radius, other.max_speed, other.max_accel)
+            if distance > sight or abs(other.z - me.z) > apart:
                 continue
             seen = nearest[count]
-            seen.report = heard[slot]
+            seen.report, seen.fade = heard[slot], 1 - distance / sight
             seen.x, seen.y = _turned(dx, dy, plan.dir_x, plan.dir_y, settings.side)
             seen.vx, seen.vy = _turned(other.vx, other.vy, plan.dir_x, plan.dir_y, settings.side)
             _weigh(me, plan, other, distance, seen, view)
@@ -198,11 +200,10 @@ def _weigh(
     )
     miss = norm(seen.x + vx * time, seen.y + vy * time, 0.0)
     seen.urgency = np.float32(0.75 * miss + 0.25 * distance - size)
-    fade = 1 - distance / (2 * plan.look)
     ux, uy = seen.x / max(distance, 1e-6), seen.y / max(distance, 1e-6)
-    wide = fade * size / (size + 0.05 * distance)
+    wide = seen.fade * size / (size + 0.05 * distance)
     close = max(1 - distance / (6 * size), 0.0) * 4
-    threat = 2 * fade / (1 + (miss / (3 * size)) ** 2) if time > 0 else 0.0
+    threat = 2 * seen.fade / (1 + (miss / (3 * size)) ** 2) if time > 0 else 0.0
     for k, weight in enumerate((wide, close, threat)):
         # Whole 1024ths add up exactly, so the order in which drones were heard changes nothing.
         for j, value in enumerate((1.0, ux, uy, _squash(seen.vx / top), _squash(seen.vy / top))):
@@ -219,6 +220,7 @@ def _rank(nearest: Array, count: int, reports: Array) -> int:
     ):
         a, b = nearest[k], nearest[k - 1]
         a.urgency, b.urgency, a.report, b.report = b.urgency, a.urgency, b.report, a.report
+        a.fade, b.fade = b.fade, a.fade
         a.x, b.x, a.y, b.y, a.vx, b.vx, a.vy, b.vy = b.x, a.x, b.y, a.y, b.vx, a.vx, b.vy, a.vy
         k -= 1
     return min(count + 1, NEIGHBORS)
@@ -261,7 +263,7 @@ def _describe_other(
         _squash(seen.x / (3 * size)),
         _squash(seen.y / (3 * size)),
         min(2 * size / distance, 2.0),
-        1 - distance / (2 * plan.look),
+        seen.fade,
         2 * _squash(vx / top),
         2 * _squash(vy / top),
         course[0],

@@ -11,10 +11,11 @@ import numpy as np
 
 from swarm.pilot import manners, reference
 from swarm.pilot.chart import Chart, chart_of
+from swarm.pilot.intruders import dodge
 from swarm.pilot.records import NAV, Reason, Route, settings
 from swarm.pilot.router import Router
 from swarm.pilot.safety import filter_commands
-from swarm.pilot.traffic import Traffic
+from swarm.pilot.traffic import Traffic, look_ahead
 from swarm.world.itinerary import Itinerary
 from swarm.world.obstacles import Grid
 from swarm.world.records import REPORT, Array, Phase
@@ -22,7 +23,6 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
-LOOK_TIME = 1.2  # s of flight that a drone looks beyond its braking distance
 
 Steering = Callable[["Pilot", Traffic, Array], None]
 """Edits rows of (vx, vy, vz) in place. They hold what each drone would fly with no traffic."""
@@ -47,8 +47,9 @@ class Pilot:
         self.set_accuracy(0.0)
         reference.derate(self.own, self.settings)
         self.nav = np.zeros(len(drones), NAV)
-        speed, accel = self.own["max_speed"], self.own["max_accel"]
-        self.nav["look"] = 6 * drones["radius"] + speed * (speed / (2 * accel) + LOOK_TIME)
+        self.nav["look"] = look_ahead(
+            *(self.own[key] for key in ("radius", "max_speed", "max_accel"))
+        )
         self.nav["max_yaw_rate"], self.nav["dir_x"] = drones["max_yaw_rate"], 1.0
         self.nav["link_lost"] = np.nan
         self.router = Router(self.own, self.nav, self.settings)
@@ -108,6 +109,7 @@ class Pilot:
         nav["reason"] = Reason.NONE.value
         if self.filtered:
             manners.mind_others(own, nav, *traffic[:3], rules, now, velocities)
+            dodge(own, nav, *traffic[:3], now, velocities)
         manners.hold_if_needed(own, nav, traffic.echoes, rules, now, velocities)
         if self.filtered:
             filter_commands(own, nav, *traffic[:3], *self.chart, rules, now, velocities)

@@ -10,9 +10,10 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.chart import SLACK, clearance, free_run
+from swarm.pilot.intruders import is_intruder
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import ENVELOPE, coasting, widen
-from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.vehicle import (
     Vector,
     clamp,
@@ -95,8 +96,8 @@ def _gather(
     for slot in range(first, last):
         other = reports[heard[slot]]
         pace, age = norm(other.vx, other.vy, other.vz), max(now - other.stamp, 0.0)
-        if other.phase == Phase.LANDED or (other.phase == Phase.UNYIELDING and pace >= REST_SPEED):
-            continue  # braking in an intruder's way is no refuge: see manners.py
+        if other.phase == Phase.LANDED or is_intruder(other):
+            continue
         # A bound that needs no division rules most neighbors out.
         gap = norm(other.x - x, other.y - y, other.z - z) - reach - other.radius - other.margin
         top = min(pace + other.max_accel * (age + TICK), max(other.max_speed, pace))

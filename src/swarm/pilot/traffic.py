@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from swarm.world.vehicle import norm
 
 MAX_NAMES = 1024  # in one drone's table
 MAX_SPEED = 250.0  # m/s; a report of more is absurd
+LOOK_TIME = 1.2  # s of flight that a drone looks beyond its braking distance
 CLOCK_SLACK = 0.5  # s by which a stamp may lie ahead of the receiver's clock
 
 
@@ -111,6 +112,12 @@ def _gone(report: Record, own: Record, settings: Record) -> bool:
     speeds = norm(report.vx, report.vy, report.vz) + norm(own.vx, own.vy, own.vz)
     at_edge = apart + speeds * (settings.silence + TICK) >= settings.range
     return report.phase == Phase.LANDED or (at_edge and apart > settings.range / 2)
+
+
+@kernel
+def look_ahead(radius: Any, max_speed: Any, max_accel: Any) -> Any:
+    """How far a drone looks, in m. Two drones heed each other within the sum of their looks."""
+    return 6 * radius + max_speed * (max_speed / (2 * max_accel) + LOOK_TIME)
 
 
 @kernel

@@ -62,6 +62,26 @@ def pairs(rng: Generator, _: Generator, count: int = 2, times: tuple[int, int] =
             return _fleet(starts, goals, [{"max_speed": round(v, 2)} for v in speeds.tolist()])
 
 
+def overtaking(rng: Generator, _: Generator) -> Data:
+    """One drone catches up with another on about the same line, and ends ahead of it."""
+    slow, lead = 15 * rng.uniform(0.1, 0.85), rng.uniform(12, 50)
+    meet = 15 * lead / (15 - slow)  # how far the fast one has come by then, roughly
+    course = np.exp(1j * rng.normal(0, 0.08))
+    through, beyond = meet + 1j * rng.uniform(-4, 4), max(meet * rng.uniform(0.6, 1.2), 40)
+    starts = np.array([0, through - course * (meet - lead)])
+    goals = np.array([meet + beyond + 10, through + course * beyond * slow / 15])
+    return _fleet(starts, goals, [{}, {"max_speed": round(slow, 2)}])
+
+
+def lane(rng: Generator, layout: Generator) -> Data:
+    """Opposing traffic between two fences."""
+    half, queue = layout.uniform(6, 25), _lattice(3, 1, 15)
+    across = 1j * rng.uniform(2 - half, half - 2, (2, 6))
+    starts = np.concatenate([queue - 70, queue + 70]) + across[0]
+    goals = np.concatenate([queue + 70, queue - 70]) + across[1]
+    return _fleet(starts, goals, bounds={"x": [-95, 95], "y": [-half, half]})
+
+
 def symmetric(rng: Generator, _: Generator) -> Data:
     """Two to eight drones that meet with no asymmetry to break the tie."""
     count = int(rng.choice([2, 2, 3, 4, 4, 6, 8]))
@@ -70,9 +90,9 @@ def symmetric(rng: Generator, _: Generator) -> Data:
 
 
 def circle(rng: Generator, layout: Generator, counts: tuple[int, int]) -> Data:
-    """Drones on a ring, 6 to 10 m apart or more, each bound for the opposite point."""
+    """Drones on a ring, at least 4.5 to 10 m apart, each bound for the opposite point."""
     count = int(layout.integers(counts[0], counts[1] + 1))
-    radius = max(rng.uniform(30, 70), count * rng.uniform(6, 10) / (2 * math.pi))
+    radius = max(rng.uniform(20, 70), count * rng.uniform(4.5, 10) / (2 * math.pi))
     ring = radius * np.exp(2j * np.pi * (np.arange(count) / count + rng.random()))
     return _fleet(ring + _disc(rng, count, 0.5), -ring, time_limit=300 + 2 * count)
 
@@ -209,6 +229,8 @@ def landing(rng: Generator, _: Generator) -> Data:
 CASES: dict[str, Case] = {
     "pairs": pairs,
     "near-pairs": partial(pairs, times=(2, 5)),
+    "far-pairs": partial(pairs, times=(10, 60)),
+    "overtaking": overtaking,
     "quartets": partial(pairs, count=4, times=(3, 8)),
     "symmetric": symmetric,
     "circle-small": partial(circle, counts=(3, 8)),
@@ -222,6 +244,7 @@ CASES: dict[str, Case] = {
     "mixed-circle": mixed_circle,
     "streams": streams,
     "ranks": ranks,
+    "lane": lane,
     "blocks": blocks,
     "clutter": clutter,
     "corridor": partial(passage, length=60, widths=(10, 18)),

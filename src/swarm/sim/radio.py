@@ -61,10 +61,8 @@ class Radio:
         own, silence = pilot.own, pilot.settings["silence"]
         stale = 0.0 if self.perfect else 2 * silence
         speed = own["max_speed"]
-        # A drone sees twice its own `look`, and its filter no further than the two looks together.
         reach = np.where(active, pilot.nav["look"] + 2 * own["margin"] + speed * stale, -1.0)
-        sight = np.maximum.reduceat(reach, self._world_starts[:-1])[pilot.drones["world"]]
-        starts, others = near(states, np.where(active, sight, -1.0), self._world_starts, False)
+        starts, others = near(states, reach, self._world_starts, False)
         if self.perfect:
             return Traffic(own.copy(), starts, others, own["stamp"].copy())
         faults = (self._link, self._keys, self.outages, self._outage_starts)
