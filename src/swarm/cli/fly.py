@@ -39,17 +39,17 @@ def fly(
 ) -> None:
     """Fly a scenario on real ROS 2 nodes: a simulator, a pilot for each drone and a monitor."""
     from swarm.outputs import refuse_overwriting, replacing
-    from swarm.pilot.model import Model as Policy
     from swarm.report.flight import FlightReport
+    from swarm.report.tracks import read_back
     from swarm.ros import plan, runner
-    from swarm.sim.tracks import read_back
+    from swarm.sim.pilots import PilotChoice
     from swarm.world.roster import Roster
 
     refuse_overwriting([tracks, report, picture], [Path(scenario), model, record])
     flown, drawn = plan.draw(scenario, seed)
     roster = Roster.draw(flown, drawn)
     shown = FlightReport(flown, roster, flight_title(scenario, "policy", drawn), report, picture)
-    warnings = Policy(model).warnings(roster.names, roster.drones)
+    warnings = PilotChoice("policy", model).warnings(flown, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -10,12 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from swarm.outputs import replacing
-<<<<<<< HEAD:src/swarm/report/tracks.py
-from swarm.world.records import Array, Phase
-=======
-from swarm.sim.simulation import Watcher
 from swarm.world.records import STATE, Array, Phase
->>>>>>> 7d4ae0d (Add the ROS 2 nodes, swarm fly, launch files and packaging):src/swarm/sim/tracks.py
 
 FIELDS = ("x", "y", "z", "yaw", "vx", "vy", "vz")
 
@@ -44,7 +39,6 @@ def tracks_writer(path: Path, names: list[str]) -> Iterator[Callable[[float, Arr
         yield write
 
 
-<<<<<<< HEAD:src/swarm/report/tracks.py
 def cell_of(name: str) -> str:
     """A name as a cell that no spreadsheet takes for a formula."""
     return f"'{name}" if _FORMULA.match(name) else name
@@ -53,7 +47,8 @@ def cell_of(name: str) -> str:
 def name_in(cell: str) -> str:
     """The inverse of `cell_of`."""
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
-=======
+
+
 def read_back(path: Path, names: list[str]) -> Iterator[tuple[float, Array]]:
     """The time and the STATE records of each tick in a file that `tracks_writer` wrote."""
     rows = {name: row for row, name in enumerate(names)}
@@ -65,4 +60,3 @@ def read_back(path: Path, names: list[str]) -> Iterator[tuple[float, Array]]:
                 pose = (float(line[field]) for field in FIELDS)
                 states[rows[line["drone"]]] = (*pose, Phase.CRUISE.value)
             yield time, states
->>>>>>> 7d4ae0d (Add the ROS 2 nodes, swarm fly, launch files and packaging):src/swarm/sim/tracks.py

@@ -20,6 +20,7 @@ from swarm.messages.flight import Decision, FlightState, Gate, decode_decision, 
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import Command, decode_command, decode_goal, encode_odometry
 from swarm.messages.status import Level, Status
+from swarm.report.tracks import tracks_writer
 from swarm.ros import host
 from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import World, world_of
@@ -28,7 +29,6 @@ from swarm.ros.stage import Stage
 from swarm.rules.monitor import Monitor
 from swarm.sim.exchange import STEP, Exchange
 from swarm.sim.radio import Radio
-from swarm.sim.tracks import tracks_writer
 from swarm.sim.vehicles import Vehicles, map_of
 from swarm.world.records import COMMAND, TICK, Phase
 
