@@ -11,6 +11,7 @@ from swarm.autopilot.geojson import read_zones
 from swarm.autopilot.origin import Origin
 from swarm.documents import Document, PlacedError
 from swarm.errors import InputError
+from swarm.world.equipment import RadioSettings, Sensor
 from swarm.world.obstacles import shapes
 from swarm.world.scenario import Airspace
 from swarm.world.schema import Bounds, Length, Name, Obstacle, Position, Safety, Vehicle
@@ -103,6 +104,8 @@ class Aircraft(Document):
     """The PoseStamped topic from motion capture, in a fleet that has no origin."""
     vehicle: Limits | None = None
     """Limits that differ from the fleet's."""
+    sensor: Sensor | None = None
+    """With one, it flies only where the sensor has seen room to stop."""
 
 
 class Fleet(Document):
@@ -126,6 +129,8 @@ class Fleet(Document):
     """m"""
     vehicle: Limits = Limits()
     safety: Margins = Margins()
+    radio: RadioSettings | None = None
+    """Without one, nothing leaves this computer."""
     battery: Battery = Battery()
     recording: Recording = Recording()
     model: Path | None = None
@@ -207,6 +212,8 @@ def load_fleet(name: str | Path) -> Fleet:
             "obstacles": tuple(obstacles),
             "no_fly": (),
             "model": fleet.model and beside(fleet.model),
+            "radio": fleet.radio
+            and fleet.radio.model_copy(update={"key_file": beside(fleet.radio.key_file)}),
             "recording": fleet.recording.model_copy(
                 update={"folder": beside(fleet.recording.folder)}
             ),

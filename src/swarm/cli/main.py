@@ -5,7 +5,7 @@ import sys
 import typer
 
 from swarm import __version__
-from swarm.cli import analyze, check, evaluate, fly, migrate, sim, study, train
+from swarm.cli import analyze, check, evaluate, fly, key, migrate, sim, study, train
 from swarm.cli.options import err
 from swarm.errors import InputError
 
@@ -26,6 +26,7 @@ app.command()(study.study)
 app.command()(analyze.analyze)
 app.command()(check.check)
 app.command()(migrate.migrate)
+app.command()(key.key)
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from swarm.world.records import Array
 from swarm.world.schema import MAX_COORDINATE
 
 OCCUPIED = 50  # percent, from which a cell is an obstacle; an unknown cell (-1) is free
+UNSEEN = -2  # a cell that a drone may plan through, but must be able to stop short of
 MAX_CELLS = 25_000_000
 
 EMPTY = Grid(np.zeros((1, 1), bool), 1.0, 0.0, 0.0)
@@ -24,6 +25,8 @@ def encode_map(stamp: int, grid: Grid | None) -> bytes:
     message = Writer().header(stamp).time(stamp).numbers("f", grid.resolution)
     message.numbers("I", columns, rows).numbers("d", grid.x, grid.y, 0, *level(0.0))
     cells = grid.occupied.astype(np.int8) * np.int8(100)
+    if grid.unseen is not None:
+        cells[grid.unseen & ~grid.occupied] = UNSEEN
     return message.numbers("I", cells.size).octets(cells.tobytes()).done()
 
 
@@ -42,12 +45,13 @@ def decode_map(raw: bytes) -> Grid:
     if not (1e-4 <= resolution <= 1e4 and abs(x) + abs(y) <= 2 * MAX_COORDINATE):
         raise MessageError("its resolution or origin is absurd")
     _require_small(count)
-    occupied = np.frombuffer(message.octets(count), np.int8).reshape(rows, columns) >= OCCUPIED
+    cells = np.frombuffer(message.octets(count), np.int8).reshape(rows, columns)
+    occupied = cells >= OCCUPIED
     turn = np.array(rotation(attitude))
     if abs(turn[2, 2]) < 0.999:
         raise MessageError("it is not horizontal")
     if np.allclose(turn, np.eye(3), rtol=0, atol=1e-9):
-        return Grid(occupied, resolution, x, y)
+        return Grid(occupied, resolution, x, y, cells == UNSEEN if UNSEEN in cells else None)
     return _upright(Grid(occupied, resolution, x, y), turn[:2, :2])
 
 

@@ -94,6 +94,14 @@ def decode_odometry(raw: bytes) -> Motion:
     return Motion(stamp, name, Pose(x, y, z, math.atan2(rows[1][0], rows[0][0]), vx, vy, vz))
 
 
+def decode_attitude(raw: bytes) -> tuple[tuple[float, float, float], ...]:
+    """The rows of the matrix that turns an Odometry's body frame into the shared one."""
+    message = Reader(raw)
+    message.header()
+    message.text()
+    return rotation(message.numbers("d", 7)[3:])
+
+
 def encode_command(command: Command) -> bytes:
     """A TwistStamped."""
     stamp, vx, vy, vz, yaw_rate = command

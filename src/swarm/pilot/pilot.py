@@ -6,6 +6,7 @@ Each tick: `sense`, broadcast what it returns, `command`, send that, then `plan`
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,6 +54,7 @@ class Pilot:
         self.nav["max_yaw_rate"], self.nav["dir_x"] = drones["max_yaw_rate"], 1.0
         self.nav["link_lost"] = np.nan
         self.router = Router(self.own, self.nav, self.settings)
+        self._seen: Chart | None = None
         self.now = 0.0
         self._states = roster.initial_states()
         self._itinerary = Itinerary(roster, airspace.goal_tolerance)
@@ -66,6 +68,9 @@ class Pilot:
     def set_map(self, grid: Grid | None) -> None:
         """Fly by this map from now on."""
         self.router.set_chart(chart_of(grid))
+        self._seen = None
+        if grid and grid.unseen is not None:
+            self._seen = chart_of(replace(grid, occupied=grid.occupied | grid.unseen))
 
     def set_goal(self, index: int, x: float, y: float, z: float | None = None) -> None:
         """Send a drone to a new goal, in place of any waypoints; without `z`, at its old height."""
@@ -112,7 +117,12 @@ class Pilot:
             dodge(own, nav, *traffic[:3], now, velocities)
         manners.hold_if_needed(own, nav, traffic.echoes, rules, now, velocities)
         if self.filtered:
-            filter_commands(own, nav, *traffic[:3], *self.chart, rules, now, velocities)
+            walls = self._seen or self.chart
+            filter_commands(own, nav, *traffic[:3], *walls, rules, now, velocities)
+        if self._seen:  # a drone that is stopped by what it has not seen turns to look
+            stopped = nav["reason"] == Reason.OBSTACLE
+            for axis in "xy":
+                nav[f"course_{axis}"][stopped] = nav[f"dir_{axis}"][stopped]
         return reference.track(own, nav, self._states, self.drones, rules, velocities)
 
     def plan(self) -> None:

@@ -18,12 +18,17 @@ RASTER_CELLS = 4_000_000  # a raster that would have more is made coarser
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """An occupancy grid: `occupied[row, column]`, with rows along +y from the corner (x, y)."""
+    """An occupancy grid: `occupied[row, column]`, with rows along +y from the corner (x, y).
+
+    `unseen` marks the cells that a sensor has not shown to be free: a route may cross them, but a
+    drone must be able to stop short of them.
+    """
 
     occupied: Array
     resolution: float
     x: float
     y: float
+    unseen: Array | None = None
 
 
 class Shapes:
@@ -81,13 +86,11 @@ def rasterize(obstacles: tuple[Obstacle, ...], radius: float, floor: float) -> G
         window = occupied[int(r0) : int(r1), int(c0) : int(c1)]
         xs = low[0] + (c0 + 0.5 + np.arange(window.shape[1])) * cell
         ys = low[1] + (r0 + 0.5 + np.arange(window.shape[0]))[:, None] * cell
-        window |= _touched_cells(core, swell, xs, ys, cell / 2)
+        window |= touched_cells(core, swell, xs, ys, cell / 2)
     return Grid(occupied, cell, float(low[0]), float(low[1]))
 
 
-def _touched_cells(
-    core: shapely.Geometry, swell: float, xs: Array, ys: Array, half: float
-) -> Array:
+def touched_cells(core: shapely.Geometry, swell: float, xs: Array, ys: Array, half: float) -> Array:
     if swell:
         gaps = (np.maximum(abs(at - to) - half, 0) for at, to in ((xs, core.x), (ys, core.y)))
         return np.asarray(np.hypot(*gaps) < swell)

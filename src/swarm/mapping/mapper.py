@@ -1,0 +1,109 @@
+"""One drone's map from its range sensor, with the fence and the no-fly zones."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from swarm.mapping.memory import SIDE, Memory
+from swarm.mapping.sweeps import Placement, level_ends, sweep
+from swarm.mapping.zones import cell_size, zone_cells
+from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.motion import Motion
+from swarm.messages.ranges import Cloud, Scan
+from swarm.world.equipment import Sensor
+from swarm.world.obstacles import Grid
+from swarm.world.records import TICK, Array
+from swarm.world.scenario import Airspace
+
+GROUND = 0.3  # m above the pads, up to which a point is the ground
+POSE_GAP = 0.15  # s; a message with no odometry this near to it cannot be placed
+MATE_LIFE = 1.0  # s of silence after which a fleet mate is an obstacle like any other
+HOVERING = 0.5  # m/s
+
+
+class Mapper:
+    """`radius` is the drone's and `reach` adds its margin; `mate_reach` is the fleet's largest."""
+
+    def __init__(
+        self, airspace: Airspace, sensor: Sensor, radius: float, reach: float, mate_reach: float
+    ) -> None:
+        self._airspace, self._sensor = airspace, sensor
+        self._radius, self._reach, self._mate_reach = radius, reach, mate_reach
+        self._memory = Memory(cell_size(reach))
+        self._track: deque[tuple[Motion, Array]] = deque(maxlen=200)
+        self._mates: dict[str, Motion] = {}
+        self._zones: tuple[list[int], Array] | None = None
+        self._height = self._presumed_at = math.inf
+
+    def move(self, own: Motion, attitude: Array) -> None:
+        """Take the drone's odometry, with the matrix of its attitude."""
+        self._track.append((own, attitude))
+
+    def hear(self, mate: Motion) -> None:
+        """Take another drone's broadcast."""
+        self._mates[mate.name] = mate
+
+    def sense(self, message: Scan | Cloud, now: float) -> None:
+        """Take a sensor's message; `now` is on a steady clock. Raises `MessageError`."""
+        own, attitude = self._odometry_at(message.stamp)
+        position = _position_at(own, message.stamp)
+        found = sweep(message, self._sensor, Placement(position, attitude))
+        if not (len(found.ends) if found.ends is not None else np.any(found.bearings)):
+            raise MessageError("it shows nothing at the drone's height")
+        points, self._height = found.points, position[2]
+        level = (abs(points[:, 2] - position[2]) <= self._reach) & (points[:, 2] > GROUND)
+        points = points[level]
+        points = points[_distances(points, position) > self._radius]  # not its own legs
+        ends = level_ends(found, points, self._sensor.range) if found.ends is None else found.ends
+        self._memory.center_on(position)
+        self._presume(own, position)
+        hits = self._without_mates(points, position, message.stamp)
+        self._memory.record(found.origin, ends, hits, position[2], self._reach, now)
+
+    def grid(self, now: float) -> Grid:
+        """The map round the drone."""
+        memory = self._memory
+        if not self._zones or self._zones[0] != memory.corner.tolist():
+            shape = np.array([SIDE, SIDE])
+            cells = zone_cells(self._airspace, self._reach, memory.cell, memory.corner, shape)
+            self._zones = memory.corner.tolist(), cells
+        occupied, clear = memory.view(self._height, self._reach, now - self._sensor.memory)
+        occupied |= self._zones[1]
+        x, y = (memory.corner * memory.cell).tolist()
+        return Grid(occupied, memory.cell, x, y, ~(occupied | clear))
+
+    def _odometry_at(self, stamp: int) -> tuple[Motion, Array]:
+        nearest = min(self._track, key=lambda each: abs(each[0].stamp - stamp), default=None)
+        if nearest is None or abs(nearest[0].stamp - stamp) > POSE_GAP * SECOND:
+            raise MessageError("there is no odometry from the time of its stamp")
+        return nearest
+
+    def _presume(self, own: Motion, position: Array) -> None:
+        """A sensor may not show the drone's sides, so the place where it rose counts as free."""
+        rose = abs(position[2] - self._presumed_at) > self._reach / 4
+        still = math.hypot(own.pose.vx, own.pose.vy) < HOVERING
+        if still and (rose or not self._memory.is_clear(position, self._reach)):
+            across = math.radians((self._sensor.field_of_view or (360,))[0])
+            blind = 1 / math.sin(min(across, math.pi) / 2)
+            self._memory.presume_clear(position, self._reach * min(blind + 1, 4))
+            self._presumed_at = position[2]
+
+    def _without_mates(self, points: Array, position: Array, stamp: int) -> Array:
+        life = MATE_LIFE * SECOND
+        self._mates = {name: m for name, m in self._mates.items() if abs(stamp - m.stamp) < life}
+        for mate in self._mates.values():
+            center = _position_at(mate, stamp)
+            size = self._mate_reach + TICK * math.hypot(mate.pose.vx, mate.pose.vy)
+            if math.dist(center, position) < self._sensor.range + size:
+                points = points[_distances(points, center) > size]
+        return points
+
+
+def _position_at(motion: Motion, stamp: int) -> Array:
+    x, y, z, _, vx, vy, vz = motion.pose
+    return np.array([x, y, z]) + np.array([vx, vy, vz]) * ((stamp - motion.stamp) / SECOND)
+
+
+def _distances(points: Array, center: Array) -> Array:
+    return np.asarray(np.linalg.norm(points - center, axis=1))

@@ -1,0 +1,37 @@
+"""The topics that cross the radio. No other does, and no service."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+GROUND = "ground"  # the ground station's name, which no drone can have
+ORDER_LIFE = 1.0  # s
+
+
+class Channel(NamedTuple):
+    """A topic whose messages begin with a std_msgs/Header."""
+
+    topic: str
+    kind: str
+    repeat: float
+    """s for which each message is sent again in every packet."""
+
+
+TRAFFIC = Channel("/traffic", "Odometry", 0.0)
+FLEET = Channel("/fleet", "DiagnosticArray", 0.1)
+DIAGNOSTICS = Channel("/diagnostics", "DiagnosticArray", 0.1)
+ORDERS = Channel("/orders", "DiagnosticArray", ORDER_LIFE)
+
+
+def goal(name: str) -> Channel:
+    """A drone's goal."""
+    return Channel(f"/{name}/goal", "PoseStamped", ORDER_LIFE)
+
+
+def outgoing(name: str, drones: Sequence[str]) -> list[Channel]:
+    """What a station sends, besides a drone's own broadcast."""
+    return [TRAFFIC, ORDERS, *map(goal, drones)] if name == GROUND else [FLEET, DIAGNOSTICS]
+
+
+def incoming(name: str) -> list[Channel]:
+    """What a station takes."""
+    return [TRAFFIC, FLEET, DIAGNOSTICS] if name == GROUND else [TRAFFIC, FLEET, ORDERS, goal(name)]

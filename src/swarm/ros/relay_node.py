@@ -1,0 +1,114 @@
+"""Carries the fleet's topics between this computer's ROS graph and the radio."""
+
+import select
+import threading
+from functools import partial
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+
+from swarm.autopilot.fleet import load_fleet
+from swarm.errors import InputError
+from swarm.messages.cdr import SECOND
+from swarm.messages.status import Status
+from swarm.radio.channels import FLEET, GROUND, ORDERS, Channel, incoming, outgoing
+from swarm.radio.key import read_key
+from swarm.radio.relay import Relay
+from swarm.radio.station import Instant
+from swarm.radio.udp import Udp, steady
+from swarm.ros import host
+from swarm.ros.node import SwarmNode, best_effort, latched, reliable
+from swarm.world.records import TICK
+
+BACKLOG = 256  # messages
+
+_KINDS = {kind.__name__: kind for kind in (DiagnosticArray, Odometry, PoseStamped)}
+
+
+class RelayNode(SwarmNode):
+    """The relay of a drone, or of the ground station. A thread of its own waits on the radio."""
+
+    def __init__(self) -> None:
+        super().__init__("relay")
+        file = self.parameter("fleet", "", "The fleet file.")
+        self._name = name = self.parameter("drone", GROUND, f"A drone's name, or '{GROUND}'.")
+        fleet = load_fleet(file)
+        if name != GROUND:
+            fleet.aircraft(name)
+        if not fleet.radio:
+            raise InputError(f"{file}: has no radio section, so there is nothing to relay over")
+        key = read_key(fleet.radio.key_file)
+        writers = {
+            channel: self.writer(
+                _KINDS[channel.kind],
+                channel.topic,
+                latched(10) if channel == FLEET else reliable(BACKLOG),
+            )
+            for channel in incoming(name)
+        }
+        self._link, self._lock = Udp(fleet.radio), threading.Lock()
+        self._relay = Relay(
+            name,
+            fleet.names,
+            key,
+            fleet.airspace().safety,
+            self._instant(),
+            self._link.send,
+            lambda channel, data: writers[channel](data),
+        )
+        for channel in outgoing(name, fleet.names):  # never latched: an old order must not recur
+            qos = reliable(BACKLOG) if channel == ORDERS else best_effort(BACKLOG)
+            self.reader(_KINDS[channel.kind], channel.topic, partial(self._forward, channel), qos)
+        if name != GROUND:
+            self.reader(Odometry, f"/{name}/broadcast", self._broadcast)
+        self._checks: list[Status] = []
+        self.every(TICK, self._tick, steady=True)
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def health(self) -> list[Status]:
+        """The link, the peers' clocks, names and fleet files, and refused packets."""
+        return [
+            check._replace(name=f"{self._name}/relay: {check.name}", hardware_id=self._name)
+            for check in self._checks
+        ]
+
+    def close(self) -> None:
+        """Stop listening, and free the port."""
+        self.done = True
+        self._listener.join()
+        self._link.close()
+
+    def _instant(self) -> Instant:
+        return Instant(steady(), self.now() / SECOND)
+
+    def _broadcast(self, data: bytes) -> None:
+        with self._lock:
+            self._relay.broadcast(data, self._instant())
+
+    def _forward(self, channel: Channel, data: bytes) -> None:
+        with self._lock:
+            self._relay.forward(channel, data, self._instant())
+
+    def _tick(self) -> None:
+        with self._lock:
+            self._relay.tick(now := self._instant())
+            checks = self._relay.health.checks(now.steady, self._link.fault)
+        if checks != self._checks:
+            self._checks = checks
+            self.alert()
+
+    def _listen(self) -> None:
+        try:
+            while not self.done:
+                if select.select([self._link], [], [], TICK)[0] and (data := self._link.receive()):
+                    with self._lock:
+                        self._relay.receive(data, self._instant())
+        finally:
+            self.done = True  # a deaf relay ends, and is started again
+
+
+def main() -> None:
+    """Run the relay."""
+    host.run(lambda: [RelayNode()])
