@@ -105,13 +105,13 @@ def test_gps_and_local_positions_mix_only_with_an_origin(bag):
 def test_a_lost_fix_is_unobserved(bag):
     lost = stream("/b/fix", westward, FIX, times(start=4.1, end=5.9), status=-1)
     kept = stream("/b/fix", westward, FIX, times(end=4) + times(start=6))
-    (gap,) = audit(bag(stream("/a/fix", eastward, FIX), lost, kept))["unobserved"]
+    (gap,) = audit(bag(stream("/a/fix", eastward, FIX), lost, kept))["gaps"]
     assert (gap["drone"], gap["start"], gap["end"]) == ("b", 4, 6)
 
 
 def test_a_hovering_drone_that_falls_silent_is_unobserved(bag):
     silent = stream("/b/odom", lambda t: (0, 0, 10), at=times(end=3))
-    (gap,) = audit(bag(stream("/a/odom", eastward), silent))["unobserved"]
+    (gap,) = audit(bag(stream("/a/odom", eastward), silent))["gaps"]
     assert (gap["drone"], gap["start"], gap["end"]) == ("b", 3, 10)
 
 
@@ -119,7 +119,7 @@ def test_a_cut_bag_gives_what_came_before_and_says_so(bag):
     path = bag(stream("/a/odom", eastward), stream("/b/odom", westward)) / "bag.mcap"
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     summary = audit(path)
-    assert "cut short" in summary["unobserved"].pop()["message"]
+    assert "cut short" in summary["unobserved"].pop()
     assert_lawful_pass(summary)
 
 
@@ -129,6 +129,22 @@ def test_several_bags_make_one_flight(bag):
     third = bag(stream("/odom", westward), name="b", form="sqlite3")
     assert_lawful_pass(audit(first, second, third))
     assert_lawful_pass(audit(first.parent))
+
+
+def test_two_drones_under_one_name_are_never_taken_for_one(bag):
+    first = bag(stream("/uav/odom", eastward), name="one")
+    second = bag(stream("/uav/odom", westward, at=times(start=0.03, end=10.1)), name="two")
+    with pytest.raises(InputError, match="two drones shared the name; name each with --map"):
+        audit(first, second)
+    assert_lawful_pass(audit(first, second, mapping={"drones": {"a": "one"}}), ("a", "uav"))
+
+
+def test_the_lowest_gps_altitude_is_the_ground_unless_it_is_flown(bag):
+    parked = stream("/a/fix", lambda t: (0, 0, 0), FIX)
+    rising = stream("/b/fix", lambda t: (1, 0, max(t - 4, 0)), FIX)
+    assert audit(bag(parked, rising, name="up"))["collisions"] == 0
+    diving = stream("/b/fix", lambda t: (10 * t - 70, 0, max(20 - 5 * t, 0)), FIX)
+    assert audit(bag(parked, diving))["collisions"] == 1
 
 
 def test_one_topic_may_carry_every_drone(bag):

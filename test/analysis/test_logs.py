@@ -96,6 +96,13 @@ def test_the_autopilot_says_whether_it_is_on_the_ground(tmp_path, suffix, landed
     assert audit(one, other)["collisions"] == 1 - landed
 
 
+def test_logs_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    for folder, where in (("a", eastward), ("b", westward)):
+        (tmp_path / folder).mkdir()
+        write_dataflash(tmp_path / folder / "1.BIN", where, 7)
+    assert_lawful_pass(audit(tmp_path / "a", tmp_path / "b"), ("a/1", "b/1"), error=0.02)
+
+
 def test_a_telemetry_log_may_hold_several_aircraft(tmp_path):
     write_tlog(tmp_path / "gcs.tlog", eastward, 5, system=1)
     path = write_tlog(tmp_path / "gcs.tlog", westward, 90, system=2)
@@ -108,7 +115,7 @@ def test_a_cut_log_gives_its_start_and_junk_is_refused(tmp_path, suffix, capfd):
     other = WRITERS[suffix](tmp_path / f"b.{suffix}", westward, 2)
     other.write_bytes(other.read_bytes()[: other.stat().st_size * 4 // 5 + 1])
     summary = audit(one, other)
-    assert [gap["end"] for gap in summary["unobserved"] if gap["drone"] == "b"] == [10]
+    assert [gap["end"] for gap in summary["gaps"] if gap["drone"] == "b"] == [10]
     assert_lawful_pass(summary | {"unobserved": []}, error=0.02)
     for junk in (b"", bytes(range(256)) * 9):
         other.write_bytes(junk)

@@ -111,21 +111,19 @@ def test_a_collision_between_samples_is_found_at_any_rate(flown, rate):
 def test_a_gap_is_unobserved_and_is_not_joined_unless_asked(flown):
     drones = {"a": eastward, "b": (oncoming(), times(end=3) + times(start=7))}
     summary = flown(**drones)
-    assert [(gap["drone"], gap["start"], gap["end"]) for gap in summary["unobserved"]] == [
-        ("b", 3, 7)
-    ]
+    assert [(gap["drone"], gap["start"], gap["end"]) for gap in summary["gaps"]] == [("b", 3, 7)]
     assert (summary["collisions"], summary["min_separation"]) == (0, pytest.approx(40))
     assert flown({"max_gap": 5}, **drones)["collisions"] == 1
 
 
 def test_a_track_may_end_at_rest_but_not_in_flight(flown):
     assert not flown(a=eastward, b=(lambda t: (0, 0, 10), times(end=2)))["unobserved"]
-    gaps = flown(a=eastward, b=(westward, times(start=1, end=2)))["unobserved"]
+    gaps = flown(a=eastward, b=(westward, times(start=1, end=2)))["gaps"]
     assert [(gap["start"], gap["end"]) for gap in gaps] == [(0, 1), (2, 10)]
 
 
 def test_a_year_without_samples_is_passed_over(flown):
-    (gap,) = flown(a=(lambda t: (0, 0, 9), times() + times(start=3e7, end=3e7 + 1)))["unobserved"]
+    (gap,) = flown(a=(lambda t: (0, 0, 9), times() + times(start=3e7, end=3e7 + 1)))["gaps"]
     assert (gap["start"], gap["end"]) == (10, 3e7)
 
 

@@ -7,11 +7,14 @@ from swarm.analysis.choice import Track
 from swarm.analysis.options import Options
 from swarm.analysis.recording import listed
 from swarm.errors import InputError
-from swarm.world.roster import Roster
+from swarm.messages.fleet import Description
+from swarm.world.roster import INSTANT, Roster
 from swarm.world.scenario import Airspace, Scenario
 
 
-def roster_of(found: dict[str, Track], options: Options, notes: list[str]) -> Roster:
+def roster_of(
+    found: dict[str, Track], options: Options, fleet: dict[str, Description], notes: list[str]
+) -> Roster:
     """The roster for the monitor. A drone of the scenario is in it even if it has no track."""
     airspace, known = options.airspace or Airspace(), Roster.of([], [])
     if isinstance(airspace, Scenario):
@@ -30,10 +33,18 @@ def roster_of(found: dict[str, Track], options: Options, notes: list[str]) -> Ro
     drones = np.concatenate(
         [known.drones, Roster.of(others, [airspace.vehicle] * len(others)).drones]
     )
+    for drone, name in zip(drones[len(known.names) :], others, strict=True):
+        if said := fleet.get(name):
+            drone["radius"], drone["formation"] = said.radius or drone["radius"], said.formation
+            drone["max_accel"] = min(said.max_accel or drone["max_accel"], INSTANT)
     told = [(name in found and found[name].told.radius) or options.radius for name in names]
     drones["radius"] = [radius or own for radius, own in zip(told, drones["radius"], strict=True)]
     if not options.airspace:
-        size = "" if all(told) else f"a radius of {airspace.vehicle.radius:g} m (--radius), "
+        sized = (
+            radius or (name in fleet and fleet[name].radius)
+            for radius, name in zip(told, names, strict=True)
+        )
+        size = "" if all(sized) else f"a radius of {airspace.vehicle.radius:g} m (--radius), "
         notes.append(f"assumed {size}keep-right traffic and no obstacles (--scenario)")
     return Roster(names, drones, known.waypoints)
 

@@ -41,6 +41,16 @@ class Track:
         """The stream that begins first."""
         return self.streams[0]
 
+    @property
+    def offset(self) -> tuple[float, float, float]:
+        """m; what is added to its positions."""
+        return self.told.offset or (0.0, 0.0, 0.0)
+
+    @property
+    def simulated(self) -> bool:
+        """Whether it is the simulator's own account, which is exact and ends on landing."""
+        return self.stream.label == TRUTH and bool(self.stream.body)
+
 
 def choose(
     drones: dict[str, list[Stream]], recording: Recording, mapping: Mapping, want_local: bool
@@ -59,6 +69,8 @@ def choose(
         for geodetic in (False, True)
     )
     doubt = None if mapping.shared_frame else _separate_frames(list(local.values()))
+    if all(track.simulated for track in local.values()) and len(local) == len(drones):
+        return list(local.values())
     if len(local) == len(drones) and not doubt:
         vouched = mapping.shared_frame or any(entry.offset for entry in told.values())
         if vouched or len(fixes) < 2 or _agree(local, fixes):
@@ -88,7 +100,7 @@ def by_receipt(tracks: list[Track], recording: Recording) -> set[str]:
     """The bags whose stamps cannot be trusted, so that the times of recording must serve."""
     bags: dict[str, list[int]] = defaultdict(list)
     for stream in (stream for track in tracks for stream in track.streams):
-        if stream.kind not in (Kind.TABLE, Kind.LOG):
+        if stream.kind not in (Kind.TABLE, Kind.LOG) and stream.label != TRUTH:
             bags[stream.source].append(recording.streams[stream])
     distrusted = set()
     for source, numbers in bags.items():

@@ -4,6 +4,7 @@ import numpy as np
 
 from swarm.analysis.choice import Track
 from swarm.analysis.recording import Kind, listed
+from swarm.analysis.survey import GPS_BAND
 from swarm.analysis.timeline import READING, Timeline
 from swarm.errors import InputError
 from swarm.world.records import Array
@@ -13,7 +14,7 @@ GAP_PERIODS = 2.5  # so that one lost sample is bridged
 LONG_GAP = 60.0  # s; never bridged unless the user says so
 SPARSE = 1.5  # s between samples, beyond which the straight line between them is worth a note
 GROUND_BAND = 0.3  # m
-GPS_GROUND_BAND = 1.5  # m
+SKIM = 10.0  # m; flown at the lowest GPS altitude, it shows that this is not the ground
 TRAVEL = 2.0  # radii; a drone that goes this far without leaving ground level is flying there
 VELOCITY_ERROR = 0.3  # of the distance flown; beyond it, velocities are not those of the positions
 POSITION_NOISE = 0.1  # m
@@ -44,7 +45,10 @@ def readings_of(
     low = np.maximum(survey["z0"] - ground, ground - survey["z1"]) <= readings["band"]
     for these, text in (
         (flat, "no heights given, so taken to be on the traffic layer"),
-        (low, f"taken to be on the ground while at rest near z = {ground:g}"),
+        (
+            low & (survey["flagged"] == 0),
+            f"taken to be on the ground while at rest near z = {ground:g}",
+        ),
         (readings["trusted"] == 0, "velocities disagree with positions, which were used instead"),
         (survey["period"] > SPARSE, "sparse samples, taken to be joined by straight flight"),
     ):
@@ -77,10 +81,11 @@ def unobserved(
 def _ground_bands(tracks: list[Track], survey: Array, drones: Array, ground: float) -> Array:
     """How near the ground a drone may be on it; negative if that level is flown, as in 2-D data."""
     geodetic = np.array([track.stream.geodetic for track in tracks])
-    bands = np.where(geodetic, GPS_GROUND_BAND, np.minimum(GROUND_BAND, drones["radius"]))
+    bands = np.where(geodetic, GPS_BAND, np.minimum(GROUND_BAND, drones["radius"]))
     level = np.maximum(survey["z1"] - ground, ground - survey["z0"]) <= bands
     travel = np.hypot(survey["x1"] - survey["x0"], survey["y1"] - survey["y0"])
     flown = level & (travel > np.maximum(TRAVEL * drones["radius"], 4 * bands))
+    flown |= geodetic & ((survey["skimmed"] > SKIM) | (survey["z0"] < ground - 2 * bands))
     planned = np.abs(drones["goal_z"] - ground) <= bands
     return np.full(len(tracks), -1.0) if (flown | planned).any() else bands
 

@@ -1,5 +1,6 @@
 """A recorded flight, ready for the monitor."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timezone
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from swarm.analysis import readers
+from swarm.analysis.alignment import Alignment
 from swarm.analysis.bags import natural
 from swarm.analysis.cast import roster_of
 from swarm.analysis.choice import Track, choose
@@ -18,7 +20,7 @@ from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
 from swarm.analysis.recording import Kind, Recording, listed
 from swarm.analysis.spool import Spool
-from swarm.analysis.survey import align, check_times, survey
+from swarm.analysis.survey import survey
 from swarm.analysis.timeline import Timeline
 from swarm.errors import InputError
 from swarm.rules.monitor import Monitor
@@ -26,6 +28,9 @@ from swarm.world.records import TICK, Array, Phase
 from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
 
 DATED = 1e8  # s; a time beyond this counts from 1970
+
+_TOLD = ("unreachable", "interventions", "late_commands")  # what only the simulator knows
+_GAP = "{drone} was unobserved from {start:.1f} s to {end:.1f} s"
 
 
 @contextmanager
@@ -47,25 +52,28 @@ class Flight:
     """One track for each drone, in one frame and on one clock."""
 
     def __init__(self, recording: Recording, spool: Spool, options: Options) -> None:
-        self.notes, self._lost = recording.notes, recording.lost
+        self.notes, journal = recording.notes, recording.journal
         """What was picked and assumed."""
+        options = journal.completed(options, self.notes)
         self.airspace = options.airspace or Airspace()
         found = {track.name: track for track in _tracks(recording, options)}
-        self.roster = roster_of(found, options, self.notes)
+        self.roster = roster_of(found, options, journal.fleet, self.notes)
         self._rows = np.array([row for row, name in enumerate(self.roster.names) if name in found])
-        self.tracks = [found[self.roster.names[row]] for row in self._rows]
-        drones = self.roster.drones[self._rows]
+        self._tracks = tracks = [found[self.roster.names[row]] for row in self._rows]
+        drones, ground = self.roster.drones[self._rows], options.mapping.ground
         altitudes = np.nan_to_num(drones["start_z"], nan=self.airspace.altitude)
-        align(self.tracks, recording, options.mapping, altitudes, spool)
-        self._survey = survey(spool, len(self.tracks))
-        check_times(self.tracks, self._survey)
-        readings = readings_of(
-            self.tracks, self._survey, drones, options.mapping.ground, options.max_gap, self.notes
-        )
+        alignment = Alignment(tracks, recording, options.mapping, altitudes)
+        alignment.fill(spool)
+        self._survey = survey(spool, tracks, ground)
+        readings = readings_of(tracks, self._survey, drones, ground, options.max_gap, self.notes)
         self._timeline = Timeline(spool, readings, float(self._survey["first"].min()))
         self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
-        self.end = self._zero + float(self._survey["last"].max()) - self._timeline.start
+        self.end = self._clock(self._survey["last"].max())
         """s; the time of the last sample."""
+        self._goals = np.sort(alignment.goals, order=["time", "received"])
+        truths = self._survey["count"][[track.simulated for track in tracks]].sum()
+        self._lost = recording.lost + journal.shortfall(int(truths))
+        self._simulators_notes = journal.flight.notes if journal.flight else {}
         if recording.unusable:
             self.notes.append(f"{recording.unusable:,} messages or rows held no valid position")
 
@@ -73,8 +81,16 @@ class Flight:
         """Run the monitor over the flight, once. Each watcher is given what the monitor is."""
         monitor, everyone = Monitor(self.airspace, self.roster), self.roster.initial_states()
         everyone["phase"] = Phase.LANDED
+        goals = deque(
+            (self._clock(time), x, y, int(self._rows[track]))
+            for _, time, x, y, track in self._goals.tolist()
+        )
         for tick, states in self._timeline:
             time = round(self._zero + tick * TICK, 6)
+            while goals and goals[0][0] <= time:
+                _, x, y, row = goals.popleft()
+                if (x, y) != monitor.watched[["goal_x", "goal_y"]].item(row):
+                    monitor.retarget(row, x, y)
             if len(states) < len(everyone):
                 everyone[self._rows] = states
                 states = everyone
@@ -82,28 +98,48 @@ class Flight:
             for watch in watchers:
                 watch(time, states)
         monitor.finish()
-        start = self._timeline.start
-        dated = datetime.fromtimestamp(start, timezone.utc) if DATED < start < 1e11 else None
-        return monitor.summary() | {
-            "unobserved": self._unobserved(),
-            "sources": [_described(*pair) for pair in zip(self.tracks, self._survey, strict=True)],
-            "start": dated and dated.isoformat(timespec="milliseconds"),
-            "notes": self.notes,
-        }
+        return self._summary(monitor.summary())
 
-    def _unobserved(self) -> list[dict[str, Any]]:
+    def _clock(self, time: float) -> float:
+        """The monitor's time for a time of the samples."""
+        return round(self._zero + float(time) - self._timeline.start, 6)
+
+    def _summary(self, judged: dict[str, Any]) -> dict[str, Any]:
+        gaps, start = self._gaps(), self._timeline.start
+        vanished = {gap["drone"] for gap in gaps if gap["end"] >= self.end - TICK}
+        dated = datetime.fromtimestamp(start, timezone.utc) if DATED < start < 1e11 else None
+        told = {key: self._simulators_notes[key] for key in _TOLD if key in self._simulators_notes}
+        lines = [_GAP.format(**gap) for gap in gaps]
+        # Of a drone whose last moments are missing, nobody knows whether it arrived.
+        late = [name for name in judged["not_arrived"] if not (self._lost or name in vanished)]
+        return (
+            told
+            | judged
+            | {
+                "not_arrived": late,
+                "unobserved": self._lost + lines,
+                "gaps": gaps,
+                "sources": [
+                    _described(*pair) for pair in zip(self._tracks, self._survey, strict=True)
+                ],
+                "start": dated and dated.isoformat(timespec="milliseconds"),
+                "notes": self.notes,
+            }
+        )
+
+    def _gaps(self) -> list[dict[str, Any]]:
         lands = self.airspace.on_arrival == "land" if isinstance(self.airspace, Scenario) else None
-        spans = unobserved(self.tracks, self._survey, self._timeline, lands, self.notes)
-        absent = set(self.roster.names) - {track.name for track in self.tracks}
+        spans = unobserved(self._tracks, self._survey, self._timeline, lands, self.notes)
+        absent = set(self.roster.names) - {track.name for track in self._tracks}
         spans += [(name, 0.0, self.end - self._zero) for name in absent]
-        entries: list[dict[str, Any]] = [
-            {"drone": None, "start": None, "end": None, "message": text} for text in self._lost
+        return [
+            {
+                "drone": name,
+                "start": round(self._zero + start, 3),
+                "end": round(self._zero + end, 3),
+            }
+            for name, start, end in sorted(spans, key=lambda span: (span[1], span[0]))
         ]
-        for name, *span in sorted(spans, key=lambda span: (span[1], span[0])):
-            start, end = (round(self._zero + time, 3) for time in span)
-            message = f"{name} was unobserved from {start:.1f} s to {end:.1f} s"
-            entries.append({"drone": name, "start": start, "end": end, "message": message})
-        return entries
 
 
 def _tracks(recording: Recording, options: Options) -> list[Track]:
@@ -131,7 +167,8 @@ def _tracks(recording: Recording, options: Options) -> list[Track]:
             cause = f"only '{frame}' was used, not '{min(others)}'"
             recording.lost.append(f"{track.name} changes frames on {label}: {cause}")
     used = {stream.label for track in tracks for stream in track.streams}
-    if unused := sorted({stream.label for stream in recording.streams} - used, key=natural):
+    unused = sorted({stream.label for stream in recording.streams} - used, key=natural)
+    if unused and not tracks[0].simulated:
         recording.notes.append(f"not used: {listed(unused)}")
     return tracks
 

@@ -31,13 +31,15 @@ def name_streams(streams: list[Stream], mapping: Mapping) -> dict[str, list[Stre
     """Each drone's streams. A stream that is no drone's is left out."""
     drones: dict[str, list[Stream]] = defaultdict(list)
     names = _names(streams)
-    claimed: set[str | None] = set()
+    claimed: set[tuple[str, str | None]] = set()
     for name, entry in mapping.drones.items():
         if entry.source:
             drones[printable(name)] = found = _find(entry.source, name, streams, names)
-            claimed |= {printable(name), *map(names.get, found)}
+            claimed |= {(stream.source, names.get(stream)) for stream in found}
+    mapped = set(drones)
     for stream, name in names.items():
-        if name not in claimed and not {name, stream.label} & set(mapping.ignore):
+        taken = name in mapped or (stream.source, name) in claimed
+        if not taken and not {name, stream.label} & set(mapping.ignore):
             drones[name].append(stream)
     for name in {*map(printable, mapping.drones)} - drones.keys():
         raise InputError(
@@ -81,7 +83,22 @@ def _names(streams: list[Stream]) -> dict[Stream, str]:
             names[stream] = space[-1] if tails[space[-1]] == 1 else "/".join(space)
         else:
             names[stream] = printable(Path(stream.source).name.split(".")[0])
-    return names
+    return names | _told_apart(names)
+
+
+def _told_apart(names: dict[Stream, str]) -> dict[Stream, str]:
+    """Longer names for drones that are named after files of one name in different folders."""
+    folders = {
+        stream: Path(stream.source).absolute().parent
+        for stream, name in names.items()
+        if stream.kind != Kind.TABLE and name == Path(stream.source).name.split(".")[0]
+    }
+    uses = Counter(name for name, _ in {(names[s], folder) for s, folder in folders.items()})
+    return {
+        stream: f"{printable(folder.name)}/{names[stream]}"
+        for stream, folder in folders.items()
+        if uses[names[stream]] > 1
+    }
 
 
 def _is_an_aim(topic: str) -> bool:

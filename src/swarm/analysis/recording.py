@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from swarm.analysis.journal import Journal
 from swarm.analysis.spool import SAMPLE, Spool, picked
 from swarm.compiled import kernel
 from swarm.world.records import Array, record
@@ -56,7 +57,7 @@ class Recording:
         """What was assumed."""
         self.topics: dict[str, str] = {}
         """The type of every topic of the bags, usable or not."""
-        self.metadata: dict[str, dict[str, str]] = {}
+        self.journal = Journal()
         self.unusable = 0
         """The number of messages and rows that held no position."""
 

@@ -38,6 +38,11 @@ def picked(samples: Array, rows: Array) -> Array:
     return samples.view(f"V{SAMPLE.itemsize}")[rows].view(SAMPLE)
 
 
+def held(at: Array, times: Array, values: Array) -> Array:
+    """The latest of `values` at each time of `at`; the first, before there is one."""
+    return values[np.maximum(np.searchsorted(times, at, "right") - 1, 0)]
+
+
 class Spool:
     """Takes SAMPLE records in any order, and gives them back in order of time."""
 

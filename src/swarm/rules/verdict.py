@@ -26,7 +26,7 @@ def verdict(summary: dict[str, Any]) -> tuple[str, str]:
 def details(summary: dict[str, Any]) -> list[str]:
     """Lines on what went unseen, who did not arrive, the passing sides and the safeguards."""
     unobserved = summary.get("unobserved", ())
-    lines = [gap["message"] for gap in unobserved[:SHOWN]]
+    lines = list(unobserved[:SHOWN])
     if len(unobserved) > SHOWN:
         lines.append(f"and {counted(len(unobserved) - SHOWN, 'more gap')}")
     for key, label in (("not_arrived", "did not arrive"), ("unreachable", "no route to the goal")):

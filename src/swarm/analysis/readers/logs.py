@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from swarm.analysis.recording import Kind, Recording, Stream, printable
-from swarm.analysis.spool import blank
+from swarm.analysis.spool import blank, held
 from swarm.errors import InputError
 from swarm.world.records import Array
 
@@ -49,10 +49,11 @@ def _ulog(path: Path, notes: list[str]) -> Tracks:
     sets = {data.name: data.data for data in log.data_list if data.multi_id == 0}
     place, landing, gps = (sets.get(name) for name in names)
     gps = gps or sets.get("sensor_gps")
-    if not place:
-        raise InputError(f"{path}: holds no vehicle_global_position, so no shared frame")
     if not gps or not (timed := gps["time_utc_usec"] > 0).any():
         raise InputError(f"{path}: holds no GPS time to align it by")
+    if not place:
+        notes.append(f"{path} holds no vehicle_global_position; the GPS receiver's own was used")
+        place = _receiver(gps)
     if log.file_corruption:
         notes.append(f"{path} is damaged in places; the rest was read")
     boot = gps["timestamp"].astype(float) + gps.get("timestamp_time_relative", 0)
@@ -61,8 +62,18 @@ def _ulog(path: Path, notes: list[str]) -> Tracks:
     for flag in ("lat_lon_valid", "alt_valid"):
         samples["x"][~np.broadcast_to(place.get(flag, 1), len(samples)).astype(bool)] = np.nan
     if landing:
-        samples["landed"] = _held(place["timestamp"], landing["timestamp"], landing["landed"])
+        samples["landed"] = held(place["timestamp"], landing["timestamp"], landing["landed"])
     return {path.stem: samples}
+
+
+def _receiver(gps: dict[str, Array]) -> dict[str, Array]:
+    """A sensor_gps, in floats or in the older integers, as a vehicle_global_position."""
+    if "latitude_deg" in gps:
+        lat, lon, alt = gps["latitude_deg"], gps["longitude_deg"], gps["altitude_msl_m"]
+    else:
+        lat, lon, alt = gps["lat"] / 1e7, gps["lon"] / 1e7, gps["alt"] / 1e3
+    fixed = gps["fix_type"] >= FIX_3D
+    return {"timestamp": gps["timestamp"], "lat": lat, "lon": lon, "alt": alt, "alt_valid": fixed}
 
 
 def _dataflash(path: Path, _: list[str]) -> Tracks:
@@ -85,7 +96,7 @@ def _dataflash(path: Path, _: list[str]) -> Tracks:
     times, *place = np.array(places["POS"] or places["GPS"]).T
     samples = _track(times + np.median(offsets), *place)
     if events:
-        samples["landed"] = _held(times, *np.array([(0, 1 - events[0][1]), *events]).T)
+        samples["landed"] = held(times, *np.array([(0, 1 - events[0][1]), *events]).T)
     return {path.stem: samples}
 
 
@@ -115,13 +126,13 @@ def _telemetry(path: Path, notes: list[str]) -> Tracks:
         heard, boot, *columns = np.array(rows).T
         tracks[name] = samples = _track(heard, *columns)
         if clocks[system]:
-            times = boot + _held(heard, *np.array(clocks[system]).T)
+            times = boot + held(heard, *np.array(clocks[system]).T)
             astray = np.abs(times - heard - np.median(times - heard)) > REBOOT
             samples["time"] = np.where(astray, np.nan, times)
         else:
             notes.append(f"{name} sent no GPS time; the ground station's clock was used")
         if landings[system]:
-            samples["landed"] = _held(heard, *np.array(landings[system]).T)
+            samples["landed"] = held(heard, *np.array(landings[system]).T)
     return tracks
 
 
@@ -134,11 +145,6 @@ def _track(times: Array, latitudes: Array, longitudes: Array, altitudes: Array) 
     samples["time"], samples["z"] = times, altitudes
     samples["x"], samples["y"] = longitudes, latitudes
     return samples
-
-
-def _held(at: Array, times: Array, values: Array) -> Array:
-    """The latest of `values` at each time of `at`; the first, before there is one."""
-    return values[np.maximum(np.searchsorted(times, at, "right") - 1, 0)]
 
 
 LOG_READERS: dict[str, Callable[[Path, list[str]], Tracks]] = {

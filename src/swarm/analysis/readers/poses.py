@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from swarm.analysis.bags import Bag, Batch, Topic
+from swarm.analysis.bags import Bag, Batch, Message, Topic
+from swarm.analysis.journal import Journal
 from swarm.analysis.recording import Kind, Recording, Stream, printable
 from swarm.analysis.spool import blank, picked
 from swarm.compiled import kernel
@@ -17,7 +18,7 @@ KINDS = {
     "sensor_msgs/msg/NavSatFix": Kind.FIX,
 }
 
-_LAYOUT = record("", "ros1 odometry fix")  # of a topic's messages
+_LAYOUT = record("", "usable journal ros1 odometry fix")  # of a topic's messages
 _FRAMES = record("", "key frame frame_end body body_end")  # where a message names its frames
 _CURSOR = record("", "at origin end aligned big")
 _TWIST = 36 * 8  # bytes of covariance between an Odometry's pose and its twist
@@ -32,10 +33,14 @@ def read_bag(bag: Bag, recording: Recording) -> None:
     """Add a stream for each topic of positions, and for each pair of frames on it."""
     numbers: dict[int, int] = {}
     layouts = np.zeros(0, _LAYOUT)
-    for batch in bag.batches(is_usable):
+    for batch in bag.batches(lambda topic: is_usable(topic) or Journal.wants(topic)):
         topics = list(bag.contents.topics)
         if len(layouts) < len(topics):
             layouts = np.array([_layout(topic) for topic in topics], _LAYOUT)
+        told = layouts["journal"][batch.messages["topic"]] == 1
+        for topic, time, start, end in batch.messages[told].tolist():
+            recording.journal.hear(Message(topics[topic], time, batch.data[start:end]))
+        batch = Batch(batch.data, batch.messages[layouts["usable"][batch.messages["topic"]] == 1])
         samples, frames = blank(len(batch.messages)), np.zeros(len(batch.messages), _FRAMES)
         _decode(np.frombuffer(batch.data, np.uint8), batch.messages, layouts, samples, frames)
         whole = np.flatnonzero(frames["key"])
@@ -49,14 +54,19 @@ def read_bag(bag: Bag, recording: Recording) -> None:
         samples["stream"] = np.array([numbers[key] for key in keys.tolist()], np.int64)[inverse]
         recording.add(samples)
     recording.topics |= {printable(t.name): printable(t.type) for t in bag.contents.topics}
-    recording.metadata |= bag.contents.metadata
     recording.lost += bag.contents.lost
     recording.notes += bag.contents.notes
 
 
-def _layout(topic: Topic) -> tuple[bool, bool, bool]:
+def _layout(topic: Topic) -> tuple[bool, ...]:
     kind = KINDS.get(topic.type)
-    return topic.encoding == "ros1", kind == Kind.ODOMETRY, kind == Kind.FIX
+    return (
+        is_usable(topic),
+        Journal.wants(topic),
+        topic.encoding == "ros1",
+        kind == Kind.ODOMETRY,
+        kind == Kind.FIX,
+    )
 
 
 def _stream(bag: Bag, topic: Topic, batch: Batch, frames: Record) -> Stream:

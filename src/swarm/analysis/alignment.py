@@ -1,0 +1,101 @@
+"""Brings the chosen streams into one frame and onto one clock."""
+
+import math
+
+import numpy as np
+
+from swarm.analysis.choice import Track, by_receipt, east_north
+from swarm.analysis.mapping import Mapping
+from swarm.analysis.recording import Recording
+from swarm.analysis.spool import Spool, held, picked
+from swarm.world.records import Array, record
+
+# A goal that was recorded at `received`; `time` is that of its track's first sample after that.
+GOAL = record("received time x y", "track")
+
+
+class Alignment:
+    """A track that has no heights is put at its entry of `altitudes`."""
+
+    def __init__(
+        self, tracks: list[Track], recording: Recording, mapping: Mapping, altitudes: Array
+    ) -> None:
+        self._recording, self._altitudes = recording, altitudes
+        self._owner = np.full(len(recording.streams), -1)
+        for index, track in enumerate(tracks):
+            self._owner[[recording.streams[stream] for stream in track.streams]] = index
+        distrusted = by_receipt(tracks, recording)
+        self._late = np.array([stream.source in distrusted for stream in recording.streams])
+        self._geodetic = np.array([track.stream.geodetic for track in tracks])
+        self._flat = np.array([track.tally["heights"] == 0 for track in tracks])
+        self._offsets = np.array([(*track.offset, track.told.time_offset) for track in tracks])
+        self._origin = mapping.origin or _origin(tracks, recording.notes)
+        self._simulated = np.array([track.simulated for track in tracks])
+        self._landings = {
+            index: rows
+            for index, track in enumerate(tracks)
+            if len(rows := recording.journal.landings(track.name)) and not track.simulated
+        }
+        goals = [
+            (received, math.inf, x, y, index)
+            for index, track in enumerate(tracks)
+            for received, x, y in recording.journal.goals(track.name).tolist()
+        ]
+        self.goals: Array = np.array(goals, GOAL)
+        """GOAL records, whose times `fill` works out."""
+
+    def fill(self, out: Spool) -> None:
+        """Add the tracks' samples to `out`, with the index of their track as their `stream`."""
+        for window in self._recording.spool.windows():
+            samples = picked(window, self._owner[window["stream"]] >= 0)
+            if self._late.any():
+                late = self._late[samples["stream"]]
+                samples["time"][late] = samples["received"][late]
+            samples["stream"] = self._owner[samples["stream"]]
+            self._move(samples)
+            self._annotate(samples)
+            placed = ~np.isnan(samples["z"])
+            self._recording.unusable += int((~placed).sum())
+            out.add(samples if placed.all() else picked(samples, placed))
+
+    def _move(self, samples: Array) -> None:
+        track = samples["stream"]
+        if (rows := self._geodetic[track]).any():
+            places = east_north(samples["x"][rows], samples["y"][rows], self._origin)
+            samples["x"][rows], samples["y"][rows] = places
+            samples["z"][rows] -= self._origin[2]
+        if self._flat.any():
+            samples["z"] = np.where(self._flat[track], self._altitudes[track], samples["z"])
+        if self._offsets.any():
+            for field, column in zip(("x", "y", "z", "time"), self._offsets.T, strict=True):
+                samples[field] += column[track]
+
+    def _annotate(self, samples: Array) -> None:
+        """Match the journal's landings and goals to the samples that were recorded beside them."""
+        track = np.ascontiguousarray(samples["stream"])
+        samples["landed"][self._simulated[track]] = 0
+        for index, landings in self._landings.items():
+            rows = np.flatnonzero(track == index)
+            samples["landed"][rows] = held(samples["received"][rows], *landings.T)
+        for index in np.unique(self.goals["track"]):
+            own, goals = picked(samples, track == index), self.goals["track"] == index
+            rows = np.maximum.accumulate(own["received"]).searchsorted(
+                self.goals["received"][goals]
+            )
+            times = np.append(own["time"], math.inf)[rows]
+            self.goals["time"][goals] = np.minimum(self.goals["time"][goals], times)
+
+
+def _origin(tracks: list[Track], notes: list[str]) -> tuple[float, float, float]:
+    """Where the first GPS track begins, at the altitude at which the lowest begins."""
+    starts = [
+        (track.tally["y"], track.tally["x"], track.tally["z"] + track.offset[2])
+        for track in tracks
+        if track.stream.geodetic
+    ]
+    if not starts:
+        return 0.0, 0.0, 0.0
+    low = min((float(z) for *_, z in starts if not math.isnan(z)), default=0.0)
+    latitude, longitude, _ = starts[0]
+    notes.append(f"(0, 0, 0) is at {latitude:.7f}°, {longitude:.7f}°, {low:.1f} m")
+    return float(latitude), float(longitude), low

@@ -1,0 +1,101 @@
+"""What a fleet that runs swarm says of itself in a bag: its scenario, sizes, phases and goals."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from swarm import documents
+from swarm.analysis.bags import Message, Topic
+from swarm.analysis.options import Options
+from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.fleet import Description, decode_descriptions
+from swarm.messages.flight import FlightState, decode_flight
+from swarm.messages.motion import decode_goal
+from swarm.world.records import Array, Phase
+from swarm.world.scenario import Airspace, Scenario
+
+_STATUSES, _POSE = "diagnostic_msgs/msg/DiagnosticArray", "geometry_msgs/msg/PoseStamped"
+
+
+class Journal:
+    """Stays empty for the bags of other stacks. Its times are those of recording, in s."""
+
+    def __init__(self) -> None:
+        self.flight: FlightState | None = None
+        """The simulator's last word."""
+        self.fleet: dict[str, Description] = {}
+        self.faults: set[str] = set()
+        self._landings: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+        self._goals: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
+
+    @staticmethod
+    def wants(topic: Topic) -> bool:
+        """Whether `hear` takes the messages of a topic."""
+        goal = topic.type == _POSE and re.fullmatch(r"/\w+/goal", topic.name)
+        status = topic.type == _STATUSES and topic.name in ("/flight", "/fleet")
+        return topic.encoding == "cdr" and bool(goal or status)
+
+    def hear(self, message: Message) -> None:
+        """Take a message. One that the live monitor would drop is dropped."""
+        name, time = message.topic.name, message.time / SECOND
+        if name == "/flight":
+            try:
+                self.flight = decode_flight(message.data)
+            except MessageError as error:
+                self.faults.add(f"a message on /flight was not read: {error}")
+            return
+        with suppress(MessageError):
+            if name != "/fleet":
+                _changed(self._goals[name.split("/")[1]], (time, *decode_goal(message.data)))
+                return
+            for said in decode_descriptions(message.data):
+                if said.supersedes(self.fleet.get(said.name)):
+                    self.fleet[said.name] = said
+                    _changed(self._landings[said.name], (time, said.phase == Phase.LANDED))
+
+    def landings(self, name: str) -> Array:
+        """Rows of a time, and of whether the drone said from then on that it had landed."""
+        return _rows(self._landings.get(name, []), 2)
+
+    def goals(self, name: str) -> Array:
+        """Rows of a time, and of the x and y of the goal that the drone was given then."""
+        return _rows(self._goals.get(name, []) if self.flight or self.fleet else [], 3)
+
+    def completed(self, options: Options, notes: list[str]) -> Options:
+        """`options`, with what the bag says where the user said nothing."""
+        notes += sorted(self.faults)
+        if self.flight:
+            seed = self.flight.seed if options.seed is None else options.seed
+            if not options.airspace:
+                notes.append(f"took the scenario from /flight, with seed {seed}")
+            scenario = options.airspace or documents.parse(
+                self.flight.scenario, Scenario, "/flight"
+            )
+            return replace(options, airspace=scenario, seed=seed)
+        sides = {said.extras.get("traffic_side") for said in self.fleet.values()}
+        if sides == {"left"} and not options.airspace:
+            notes.append("took keep-left traffic from /fleet")
+            return replace(options, airspace=Airspace(traffic_side="left"))
+        return options
+
+    def shortfall(self, truths: int) -> list[str]:
+        """What is missing of a simulated flight of which `truths` states were recorded."""
+        if self.flight and self.flight.state != "finished":
+            return ["the recording ends before the flight did"]
+        if self.flight and truths and truths < self.flight.states:
+            return [
+                f"the recorder missed {self.flight.states - truths:,} of the simulator's states"
+            ]
+        return []
+
+
+def _changed(history: list, entry: tuple) -> None:
+    if not history or history[-1][1:] != entry[1:]:
+        history.append(entry)
+
+
+def _rows(history: list, width: int) -> Array:
+    return np.array(sorted(history), float).reshape(-1, width)
