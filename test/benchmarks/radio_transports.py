@@ -3,7 +3,8 @@
     sudo python test/benchmarks/radio_transports.py     (needs eclipse-zenoh and openssl)
 
 Each station broadcasts its Odometry at 10 Hz. Zenoh gets the message deflated, as the relay sends
-it. Its TLS and QUIC links check a certificate at both ends; its UDP multicast checks nothing.
+it. Its TLS and QUIC links check a certificate at both ends. Its UDP multicast checks nothing, so it
+is left out.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from swarm.messages.motion import decode_odometry, encode_odometry
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from airwaves import Airwaves
 
-TRANSPORTS = ("mavlink", "zenoh-tls", "zenoh-quic", "zenoh-multicast")
+TRANSPORTS = ("mavlink", "zenoh-tls", "zenoh-quic")
 SETTLE = 6.0  # s, without loss, for the sessions to open
 
 
@@ -55,19 +56,16 @@ def zenoh_session(name, names, hear, kind):
 
     index, config = names.index(name), zenoh.Config()
     settings = {"mode": "peer", "scouting/multicast/enabled": False}
-    if kind == "multicast":
-        settings["listen/endpoints"] = ["udp/224.0.0.225:7447#iface=radio0"]
-    else:
-        tls = {"root_ca_certificate": "ca.pem", "enable_mtls": True}
-        for end in ("listen", "connect"):
-            tls |= {f"{end}_private_key": "station.key", f"{end}_certificate": "station.pem"}
-        settings |= {
-            "scouting/gossip/enabled": False,
-            "listen/endpoints": [f"{kind}/10.77.0.{index + 1}:7447"],
-            "connect/endpoints": [f"{kind}/10.77.0.{k + 1}:7447" for k in range(index)],
-            "connect/retry": {"period_init_ms": 200, "period_max_ms": 200},
-            "transport/link/tls": tls | {"verify_name_on_connect": False},
-        }
+    tls = {"root_ca_certificate": "ca.pem", "enable_mtls": True}
+    for end in ("listen", "connect"):
+        tls |= {f"{end}_private_key": "station.key", f"{end}_certificate": "station.pem"}
+    settings |= {
+        "scouting/gossip/enabled": False,
+        "listen/endpoints": [f"{kind}/10.77.0.{index + 1}:7447"],
+        "connect/endpoints": [f"{kind}/10.77.0.{k + 1}:7447" for k in range(index)],
+        "connect/retry": {"period_init_ms": 200, "period_max_ms": 200},
+        "transport/link/tls": tls | {"verify_name_on_connect": False},
+    }
     for key, value in settings.items():
         config.insert_json5(key, json.dumps(value))
     session = zenoh.open(config)

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from swarm.messages.cdr import MessageError
 from swarm.messages.maps import decode_map, encode_map
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.ranges import Cloud, Scan
+from swarm.pilot.cockpit import Cockpit, survey
 from swarm.sim.pilots import PilotChoice
 from swarm.world.equipment import Sensor
 from swarm.world.scenario import Airspace, Scenario
@@ -33,8 +35,8 @@ def cast(origin, directions, trees):
     return ranges
 
 
-def look(mapper, time, at=(0, 0, 10), trees=(), rpy=(0, 0, 0), sensor=LIDAR, velocity=(0, 0, 0)):
-    """Feed what an ideal sensor would give, and return the map as a pilot receives it."""
+def message(mapper, time, at=(0, 0, 10), trees=(), rpy=(0, 0, 0), sensor=LIDAR, velocity=(0, 0, 0)):
+    """Feed what an ideal sensor would give, and return the map's message."""
     stamp, body = round(time * 1e9), Rotation.from_euler("xyz", rpy, degrees=True)
     mapper.move(Motion(stamp, "a", Pose(*at, 0, *velocity)), body.as_matrix())
     origin = np.array(at) + body.apply(sensor.position)
@@ -51,7 +53,11 @@ def look(mapper, time, at=(0, 0, 10), trees=(), rpy=(0, 0, 0), sensor=LIDAR, vel
         depth[np.isinf(depth)] = np.nan
         optical = np.column_stack([-left, -up, 1 + 0 * left]) * depth[:, None]
         mapper.sense(Cloud(stamp, "depth_optical_frame", optical.astype("f4")), time)
-    return decode_map(encode_map(stamp, mapper.grid(time)))
+    return encode_map(stamp, mapper.grid(time))
+
+
+def look(*given, **named):
+    return decode_map(message(*given, **named))
 
 
 def mapper(sensor=LIDAR, airspace=SKY):
@@ -142,7 +148,7 @@ def test_zones_and_fence_are_on_both_maps():
     zones = [{"polygon": corner}, {"center": (-9, 0), "radius": 2}]
     low = {"center": (0, -9), "radius": 2, "height": 3}
     airspace = Airspace(bounds={"x": (-20, 20), "y": (-18, 18)}, obstacles=[*zones, low])
-    shape = shapely.Polygon(corner).union(shapely.Point(-9, 0).buffer(2))
+    shape = shapely.Polygon(corner).union(shapely.MultiPoint([(-9, 0), (0, -9)]).buffer(2))
     outside = shapely.box(-99, -99, 99, 99) - shapely.box(-20.9, -18.9, 20.9, 18.9)
     points = np.random.default_rng(0).uniform([-21.3, -19.3], [21.3, 19.3], (3000, 2))
     distances = shapely.distance(shapely.points(points), shape | outside)
@@ -162,6 +168,7 @@ def fly(sensor, trees, goal, until=math.inf, yaw=None):
         time_limit=min(until + 8, 60),
     )
     flight, made, track = PilotChoice("rules").simulation([scenario], [0]), mapper(sensor), []
+    cockpit = SimpleNamespace(pilot=flight.pilot, refused={})  # the way that a node takes a map
     if yaw is not None:
         flight.states["yaw"] = yaw
 
@@ -170,7 +177,7 @@ def fly(sensor, trees, goal, until=math.inf, yaw=None):
         track.append((x, math.hypot(vx, vy)))
         if round(time * 10) % 2 == 0 and time < until:
             view = (x, y, z), trees, (0, 0, math.degrees(yaw)), sensor, (vx, vy, vz)
-            flight.pilot.set_map(look(made, time + 1, *view))
+            Cockpit.set_map(cockpit, survey(message(made, time + 1, *view)))
 
     return flight.run(sense).summary(), np.array(track)
 

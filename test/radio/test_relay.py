@@ -286,3 +286,14 @@ def test_an_oversized_message_does_not_stop_the_traffic():
     count = len(air["b"].heard("a"))
     assert len(air.run(1)["b"].heard("a")) == count + 10
     assert air["a"].troubles() == {"packets": "refused: too large"}
+
+
+def test_a_preflight_check_finds_the_fleet_and_disturbs_nothing():
+    air = Air("ab").run(1)
+    for index in range(2):
+        air.hosts[index] = Host(air, channels.OBSERVER, offset=50)
+        air[index].flying = False
+    assert {peer.name for peer in air.run(1)[0].relay.station.peers()} == {"a", "b", "ground"}
+    assert air["a"].troubles() == {}
+    air.split({"a", channels.OBSERVER})
+    assert air.run(1).braking() == {"a"}

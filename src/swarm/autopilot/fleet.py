@@ -152,6 +152,10 @@ class Fleet(Document):
         """One drone's limits."""
         return self.vehicle.overridden(self.aircraft(name).vehicle)
 
+    def reach(self, name: str) -> float:
+        """How far, in m, a drone's rim may be from the place that it broadcasts."""
+        return self.limits(name).radius + self.safety.position_error + self.safety.tracking_error
+
     def airspace(self) -> Airspace:
         """The place and its rules, as a pilot or a monitor takes them."""
         return Airspace(
@@ -189,6 +193,8 @@ class Fleet(Document):
             return "pose", "give the fleet an origin, or each drone a motion-capture pose topic"
         if drone.pose and drone.pose in (other.pose for other in earlier):
             return "pose", "another drone has the same topic"
+        if drone.sensor and drone.sensor.range < (least := 2 * self.reach(drone.name)):
+            return "sensor", f"its range must be at least {least:g} m, or it sees no room to move"
         spans = zip(drone.pad or (), (self.bounds.x, self.bounds.y), strict=False)
         if not all(low < at < high for at, (low, high) in spans):
             return "pad", "lies outside the bounds"

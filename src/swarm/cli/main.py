@@ -5,7 +5,7 @@ import sys
 import typer
 
 from swarm import __version__
-from swarm.cli import analyze, check, evaluate, fly, key, migrate, sim, study, train
+from swarm.cli import analyze, check, evaluate, fly, key, migrate, sim, study, train, warm
 from swarm.cli.options import err
 from swarm.errors import InputError
 
@@ -27,6 +27,7 @@ app.command()(analyze.analyze)
 app.command()(check.check)
 app.command()(migrate.migrate)
 app.command()(key.key)
+app.command()(warm.warm)
 
 
 def main() -> None:

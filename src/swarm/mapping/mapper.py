@@ -51,7 +51,7 @@ class Mapper:
         found = sweep(message, self._sensor, Placement(position, attitude))
         if not (len(found.ends) if found.ends is not None else np.any(found.bearings)):
             raise MessageError("it shows nothing at the drone's height")
-        points, self._height = found.points, position[2]
+        points, self._height = found.points, float(position[2])
         level = (abs(points[:, 2] - position[2]) <= self._reach) & (points[:, 2] > GROUND)
         points = points[level]
         points = points[_distances(points, position) > self._radius]  # not its own legs
@@ -59,7 +59,7 @@ class Mapper:
         self._memory.center_on(position)
         self._presume(own, position)
         hits = self._without_mates(points, position, message.stamp)
-        self._memory.record(found.origin, ends, hits, position[2], self._reach, now)
+        self._memory.record(found.origin, ends, hits, self._height, self._reach, now)
 
     def grid(self, now: float) -> Grid:
         """The map round the drone."""
@@ -98,6 +98,13 @@ class Mapper:
             if math.dist(center, position) < self._sensor.range + size:
                 points = points[_distances(points, center) > size]
         return points
+
+
+def warm_up() -> None:
+    """Compile the map's kernels, so that none is compiled in flight."""
+    memory, points = Memory(1.0), np.ones((2, 3))
+    memory.record(points[0], points, points, 1.0, 1.0, 0.0)
+    memory.view(1.0, 1.0, 0.0)
 
 
 def _position_at(motion: Motion, stamp: int) -> Array:

@@ -13,15 +13,15 @@ def zone_cells(airspace: Airspace, reach: float, cell: float, corner: Array, sha
     """Which of `shape` (columns, rows) cells from the lattice's `corner` are forbidden.
 
     The fence holds a drone's center, so it is drawn `reach` further out, where its rim would be.
+    A zone counts whatever its height, since a drone may have to land anywhere.
     """
     xs = (corner[0] + 0.5 + np.arange(shape[0])) * cell
     ys = (corner[1] + 0.5 + np.arange(shape[1])) * cell
     (x0, x1), (y0, y1), _ = airspace.fence() + np.array([-1, 1]) * (reach + cell / 2)
     occupied = ((xs < x0) | (xs > x1)) | ((ys < y0) | (ys > y1))[:, None]
-    tall = tuple(each for each in airspace.obstacles if each.top >= airspace.altitude - reach)
-    if not tall:
+    if not airspace.obstacles:
         return occupied
-    found = shapes(tall)
+    found = shapes(airspace.obstacles)
     for core, swell, box in zip(found.cores, found.radii, found.boxes, strict=True):
         c0, r0 = np.maximum(np.floor(box[:2] / cell).astype(int) - corner, 0)
         c1, r1 = np.maximum(np.ceil(box[2:] / cell).astype(int) - corner, 0)

@@ -41,6 +41,13 @@ def chart_of(grid: Grid | None) -> Chart:
     return Chart(np.void((grid.x, grid.y, grid.resolution, columns, rows), FRAME), field)
 
 
+def seen_chart_of(grid: Grid | None) -> Chart | None:
+    """Measure a grid with its unseen cells as obstacles; None if it has none."""
+    if grid is None or grid.unseen is None:
+        return None
+    return chart_of(Grid(grid.occupied | grid.unseen, grid.resolution, grid.x, grid.y))
+
+
 @kernel
 def clearance(frame: Record, field: Array, x: float, y: float) -> float:
     """A tight lower bound, in m, on the distance from (x, y) to any occupied cell."""

@@ -16,7 +16,7 @@ from swarm.messages.flight import Decision
 from swarm.messages.maps import decode_map
 from swarm.messages.motion import Command, Motion, decode_goal, decode_odometry, encode_odometry
 from swarm.pilot.brief import Brief
-from swarm.pilot.chart import Chart, chart_of
+from swarm.pilot.chart import Chart, chart_of, seen_chart_of
 from swarm.pilot.listener import Listener, stamped
 from swarm.pilot.pilot import Pilot, Steering
 from swarm.pilot.records import Reason
@@ -35,11 +35,13 @@ class Survey(NamedTuple):
 
     checksum: int
     chart: Chart
+    seen: Chart | None
 
 
 def survey(raw: bytes) -> Survey:
     """Read and measure a map message. It is slow for a large map, and safe on another thread."""
-    return Survey(zlib.crc32(raw), chart_of(decode_map(raw)))
+    grid = decode_map(raw)
+    return Survey(zlib.crc32(raw), chart_of(grid), seen_chart_of(grid))
 
 
 class Cockpit:
@@ -119,7 +121,7 @@ class Cockpit:
         """Fly by a new map."""
         self.refused.pop("map", None)
         self.map = surveyed.checksum
-        self.pilot.router.set_chart(surveyed.chart)
+        self.pilot.set_charts(surveyed.chart, surveyed.seen)
 
     def sense(self, now: int) -> bytes | None:
         """Begin a tick. Returns the broadcast, or None without fresh odometry.

@@ -6,12 +6,11 @@ Each tick: `sense`, broadcast what it returns, `command`, send that, then `plan`
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from swarm.pilot import manners, reference
-from swarm.pilot.chart import Chart, chart_of
+from swarm.pilot.chart import Chart, chart_of, seen_chart_of
 from swarm.pilot.intruders import dodge
 from swarm.pilot.records import NAV, Reason, Route, settings
 from swarm.pilot.router import Router
@@ -67,10 +66,12 @@ class Pilot:
 
     def set_map(self, grid: Grid | None) -> None:
         """Fly by this map from now on."""
-        self.router.set_chart(chart_of(grid))
-        self._seen = None
-        if grid and grid.unseen is not None:
-            self._seen = chart_of(replace(grid, occupied=grid.occupied | grid.unseen))
+        self.set_charts(chart_of(grid), seen_chart_of(grid))
+
+    def set_charts(self, chart: Chart, seen: Chart | None) -> None:
+        """Plan routes on `chart`. If there is a `seen`, stay able to stop within it."""
+        self.router.set_chart(chart)
+        self._seen = seen
 
     def set_goal(self, index: int, x: float, y: float, z: float | None = None) -> None:
         """Send a drone to a new goal, in place of any waypoints; without `z`, at its old height."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 GROUND = "ground"  # the ground station's name, which no drone can have
+OBSERVER = "pre-flight check"  # a station that only looks, and acknowledges nobody
 ORDER_LIFE = 1.0  # s
 
 

@@ -16,7 +16,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from swarm.radio import packets
-from swarm.radio.channels import GROUND, TRAFFIC, Channel, incoming
+from swarm.radio.channels import GROUND, OBSERVER, TRAFFIC, Channel, incoming
 from swarm.radio.frames import CHUNK, MAX_BODY, Sealer, unseal
 from swarm.radio.packets import Message, Packet, Reply
 from swarm.radio.peers import Peer
@@ -72,7 +72,7 @@ class Station:
 
     def peers(self) -> list[Peer]:
         """The stations that are live, or were within the horizon."""
-        return [peer for peer in self._peers.values() if peer.proven]
+        return [peer for peer in self._peers.values() if peer.proven and peer.name != OBSERVER]
 
     def post(self, channel: Channel, data: bytes, now: Instant) -> None:
         """Queue a serialized ROS message for the next packets."""

@@ -6,15 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 
-from swarm.radio.channels import GROUND
+from swarm.radio.channels import OBSERVER
 from swarm.radio.key import read_key
 from swarm.radio.peers import Peer
 from swarm.radio.station import Instant, Station
 from swarm.radio.udp import Udp, steady
 from swarm.world.equipment import RadioSettings
 from swarm.world.records import TICK
-
-OBSERVER = f"{GROUND} check"  # no drone can have this name, and it acknowledges nobody
 
 
 def survey(

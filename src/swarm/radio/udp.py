@@ -1,5 +1,6 @@
 """The radio's socket, and the steady clock that stamps its frames."""
 
+import errno
 import socket
 import time
 from ipaddress import IPv4Address
@@ -25,7 +26,8 @@ class Udp:
         self.bytes_sent = 0
         self._targets = [(address, radio.port) for address in radio.addresses]
         self._socket = link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        link.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # Sockets can share a broadcast, but a second one would take unicasts from the relay.
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, len(radio.addresses) == 1)
         link.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
         link.setsockopt(socket.IPPROTO_IP, socket.IP_TOS, _VOICE)
         rehearsal = all(IPv4Address(address).is_loopback for address in radio.addresses)
@@ -33,7 +35,8 @@ class Udp:
             link.bind((radio.addresses[0] if rehearsal else "", radio.port))
         except OSError as error:
             link.close()
-            raise InputError(f"radio.port {radio.port}: {error.strerror}") from error
+            hint = "; is a relay running here?" if error.errno == errno.EADDRINUSE else ""
+            raise InputError(f"radio.port {radio.port}: {error.strerror}{hint}") from error
         link.setblocking(False)
 
     def fileno(self) -> int:

@@ -36,7 +36,7 @@ class MapNode(SwarmNode):
         if self._sensor:
             self._start_sensing(fleet, self._sensor)
         else:
-            zones = zone_map(fleet.airspace(), fleet.limits(name).radius, _reach(fleet, name))
+            zones = zone_map(fleet.airspace(), fleet.limits(name).radius, fleet.reach(name))
             self._publish(encode_map(self.now(), zones))
 
     def health(self) -> list[Status]:
@@ -44,10 +44,11 @@ class MapNode(SwarmNode):
         return [self._status]
 
     def _start_sensing(self, fleet: Fleet, sensor: Sensor) -> None:
-        from swarm.mapping.mapper import Mapper  # a drone with no sensor is spared the compiler
+        from swarm.mapping.mapper import Mapper, warm_up  # loads numba, which only a sensor needs
 
-        name, largest = self._name, max(_reach(fleet, each) for each in fleet.names)
-        sizes = fleet.limits(name).radius, _reach(fleet, name), largest
+        warm_up()
+        name, largest = self._name, max(map(fleet.reach, fleet.names))
+        sizes = fleet.limits(name).radius, fleet.reach(name), largest
         self._mapper = Mapper(fleet.airspace(), sensor, *sizes)
         self._sensed = self._published = -math.inf
         self._refusal, self._timeout = "", sensor.timeout
@@ -94,11 +95,6 @@ class MapNode(SwarmNode):
 
     def _diagnosis(self, level: Level, message: str) -> Status:
         return Status(f"{self._name}/map: sensor", level, message, hardware_id=self._name)
-
-
-def _reach(fleet: Fleet, name: str) -> float:
-    """How far, in m, a drone's rim may be from the place that it broadcasts."""
-    return fleet.limits(name).radius + fleet.safety.position_error + fleet.safety.tracking_error
 
 
 def main() -> None:
