@@ -53,8 +53,8 @@ class Mapper:
             raise MessageError("it shows nothing at the drone's height")
         points, self._height = found.points, float(position[2])
         level = (abs(points[:, 2] - position[2]) <= self._reach) & (points[:, 2] > GROUND)
-        points = points[level]
-        points = points[_distances(points, position) > self._radius]  # not its own legs
+        points = points.compress(level, axis=0)
+        points = points.compress(_distances(points, position) > self._radius, axis=0)  # its legs
         ends = level_ends(found, points, self._sensor.range) if found.ends is None else found.ends
         self._memory.center_on(position)
         self._presume(own, position)
@@ -96,7 +96,7 @@ class Mapper:
             center = _position_at(mate, stamp)
             size = self._mate_reach + TICK * math.hypot(mate.pose.vx, mate.pose.vy)
             if math.dist(center, position) < self._sensor.range + size:
-                points = points[_distances(points, center) > size]
+                points = points.compress(_distances(points, center) > size, axis=0)
         return points
 
 
@@ -113,4 +113,5 @@ def _position_at(motion: Motion, stamp: int) -> Array:
 
 
 def _distances(points: Array, center: Array) -> Array:
-    return np.asarray(np.linalg.norm(points - center, axis=1))
+    offsets = points - center
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))

@@ -38,10 +38,10 @@ def sweep(message: Scan | Cloud, sensor: Sensor, body: Placement) -> Sweep:
     turn = body.attitude @ euler2mat(*np.radians(sensor.rotation))
     if isinstance(message, Scan):
         return _scan(message, sensor.range, origin, turn)
-    optical = message.frame.endswith("optical_frame") or message.frame.endswith("_optical")
+    optical = message.frame.endswith(("_optical", "_optical_frame"))
     points = message.points @ (turn @ _OPTICAL if optical else turn).T.astype(np.float32)
     square = np.einsum("ij,ij->i", points, points)
-    points = points[(square > 0) & (square <= sensor.range**2)]  # NaN fails both
+    points = points.compress((square > 0) & (square <= sensor.range**2), axis=0)  # nor NaN
     return Sweep(origin, points + origin, None, _in_view(sensor, turn))
 
 

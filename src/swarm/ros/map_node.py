@@ -50,7 +50,7 @@ class MapNode(SwarmNode):
         name, largest = self._name, max(map(fleet.reach, fleet.names))
         sizes = fleet.limits(name).radius, fleet.reach(name), largest
         self._mapper = Mapper(fleet.airspace(), sensor, *sizes)
-        self._sensed = self._published = -math.inf
+        self._sensed = -math.inf
         self._refusal, self._timeout = "", sensor.timeout
         self._topic = sensor.topic if sensor.topic[0] == "/" else f"/{name}/{sensor.topic}"
         self._scans = sensor.kind == "scan"
@@ -72,7 +72,7 @@ class MapNode(SwarmNode):
 
     def _on_sensor(self, raw: bytes) -> None:
         now = time.monotonic()
-        if now - self._sensed < 0.8 * TICK:  # a camera sends more than a pilot can use
+        if now - self._sensed < 0.9 * MAP_PERIOD:
             return
         try:
             self._mapper.sense(decode_scan(raw) if self._scans else decode_cloud(raw), now)
@@ -80,9 +80,7 @@ class MapNode(SwarmNode):
             self._refusal = f"a message on {self._topic} was refused: {error}"
             return
         self._sensed, self._refusal = now, ""
-        if now - self._published > 0.9 * MAP_PERIOD:
-            self._published = now
-            self._publish(encode_map(self.now(), self._mapper.grid(now)))
+        self._publish(encode_map(self.now(), self._mapper.grid(now)))
 
     def _watch(self) -> None:
         status = self._diagnosis(Level.OK, "ok")

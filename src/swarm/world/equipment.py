@@ -55,7 +55,7 @@ class Sensor(Document):
     """Degrees of roll, pitch (positive looks down) and yaw (positive looks left)."""
     memory: float = Field(20.0, ge=1, le=3600)
     """s for which a hit that is out of view stays on the map."""
-    timeout: float = Field(0.5, ge=0.1, le=5)
+    timeout: float = Field(0.5, ge=0.4, le=5)
     """s without a message, after which the sensor is stale."""
 
     @model_validator(mode="after")
