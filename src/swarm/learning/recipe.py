@@ -11,6 +11,7 @@ from swarm.documents import Document, PlacedError
 from swarm.errors import InputError
 from swarm.pilot.model import Model
 from swarm.sim.actions import Action
+from swarm.sim.environment import filtered
 from swarm.world.reward import Reward
 from swarm.world.scenario import Scenario
 from swarm.world.schema import Extent, Length, Region, Vehicle
@@ -151,8 +152,7 @@ class Recipe(Document):
 
     def adapt(self, scenario: Scenario, stage: Stage | None = None) -> Scenario:
         """A scenario as this recipe trains on it, in a stage."""
-        safety = scenario.safety.model_copy(update={"filter": self.safety_filter})
-        changes: dict[str, object] = {"region": self.region, "safety": safety}
+        changes: dict[str, object] = {"region": self.region}
         if stage:
             changes |= stage.model_dump(
                 include={"goal_tolerance", "terminal_zone"}, exclude_none=True
@@ -166,7 +166,7 @@ class Recipe(Document):
                 else drone
                 for drone in scenario.drones
             )
-        return scenario.model_copy(update=changes)
+        return filtered(scenario, self.safety_filter).model_copy(update=changes)
 
     def beside(self, folder: Path) -> "Recipe":
         """The same recipe, with the names of files that lie in `folder` made whole paths."""
