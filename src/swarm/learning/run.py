@@ -1,7 +1,6 @@
 """A training run in its folder: checkpoints, logs, curves and the exported models."""
 
 import json
-import pickle
 import platform
 import time
 from collections.abc import Callable
@@ -165,5 +164,7 @@ class Run:
             self.trainer.position = Position(
                 **{k: kept[k] for k in asdict(Position()) if k in kept}
             )
-        except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, OSError):
+        except InputError:
+            raise
+        except Exception:  # what torch raises for a damaged file has no other base
             raise InputError(f"{path}: not a whole checkpoint of swarm") from None

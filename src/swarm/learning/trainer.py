@@ -104,11 +104,11 @@ class Trainer:
         self.learner.begin_stage()
         reward = None
         while True:
-            figures = exam.sit(self.act)
-            place = {"stage": position.stage + 1, "step": position.total, "reward": reward}
-            position.curve.append(place | figures)
-            yield {}
-            success = figures["success"] or 0.0
+            place = {"stage": position.stage + 1, "step": position.total}
+            if not (position.curve and place.items() <= position.curve[-1].items()):  # if resumed
+                position.curve.append(place | {"reward": reward} | exam.sit(self.act))
+                yield {}
+            success = position.curve[-1]["success"] or 0.0
             if stage.promote_at and success >= stage.promote_at:
                 return
             if position.steps >= stage.steps:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from swarm.learning.trainer import Trainer
 from swarm.sim.evaluation import evaluate, expand
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
+
+_ALONE = threading.Lock()  # a Dask worker's threads would share torch's one random generator
 
 Result = dict[str, Any]
 """A trial's `seed`, `steps`, `seconds` of processor time, `curve`, the reason that it `stopped`
@@ -71,6 +74,11 @@ def run_studies(
 
 def run_trial(trial: Trial) -> Result:
     """Train on one thread of the processor, so that the result is the same wherever it runs."""
+    with _ALONE:
+        return _run_trial(trial)
+
+
+def _run_trial(trial: Trial) -> Result:
     torch.set_num_threads(1)
     recipe, began = documents.parse(trial.recipe, Recipe, "a study's recipe"), time.process_time()
     result: Result = {"seed": recipe.seed, "steps": 0, "curve": [], "stopped": None}
