@@ -10,6 +10,6 @@ arms:
     changes: {reward: {conflict: 0, overlap: 0, closeness: -0.5}}
     published: {headon: learns in 8 iterations}
   ACR indicator:
-    changes: {reward: {conflict: -2, overlap: 0}}
+    changes: {reward: {conflict: -10, overlap: 0}}
   ACR graded:
-    changes: {reward: {conflict: 0, overlap: -2}}
+    changes: {reward: {conflict: 0, overlap: -10}}
