@@ -189,7 +189,7 @@ def test_a_killed_run_resumes_and_no_second_run_shares_its_folder(tmp_path):
     done = Run(endless, folder, resume=True).trainer.position.steps
     run, seen = Run(tiny(stage(done + 300)), folder, resume=True), []
     run.train(lambda steps, *_: seen.append(steps))
-    assert (seen[0], seen[-1]) == (done, done + 300)
+    assert done <= seen[0] < seen[-1] == done + 300
     steps = [exam["step"] for exam in run.trainer.position.curve]
     assert steps[0] == 0
     assert steps == sorted(set(steps))

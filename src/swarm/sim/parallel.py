@@ -35,7 +35,8 @@ class SwarmParallelEnv(ParallelEnv):
         self._action, self._hold, self._filter = action, hold, safety_filter
         self._rng = np.random.default_rng()
         self._names = self._family.scenario(FIRST_SEED).names
-        self.possible_agents, self.agents = list(self._names), []
+        self.possible_agents = list(self._names)
+        self.agents: list[str] = []
         self.observation_spaces = {name: observation_space() for name in self._names}
         self.action_spaces = {name: action_space() for name in self._names}
 
