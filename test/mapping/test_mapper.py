@@ -6,7 +6,8 @@ import pytest
 import shapely
 from scipy.spatial.transform import Rotation
 
-from swarm.mapping.mapper import Mapper
+from swarm.mapping import memory
+from swarm.mapping.mapper import Mapper, warm_up
 from swarm.mapping.zones import zone_map
 from swarm.messages.cdr import MessageError
 from swarm.messages.maps import decode_map, encode_map
@@ -45,15 +46,15 @@ def message(mapper, time, at=(0, 0, 10), trees=(), rpy=(0, 0, 0), sensor=LIDAR, 
         angles = np.linspace(-math.pi, math.pi, RAYS, endpoint=False)
         rays = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
         ranges = cast(origin, turn.apply(rays), trees)
-        mapper.sense(Scan(stamp, -math.pi, 2 * math.pi / RAYS, 0.1, 40.0, ranges), time)
+        mapper.sense(Scan(stamp, -math.pi, 2 * math.pi / RAYS, 0.1, 40.0, ranges), float(time))
     else:
         left, up = (g.ravel() for g in np.meshgrid(np.linspace(-1, 1, 240), [-0.5, -0.1, 0, 0.1]))
         rays = np.column_stack([1 + 0 * left, left, up])
         depth = cast(origin, turn.apply(rays), trees)
         depth[np.isinf(depth)] = np.nan
         optical = np.column_stack([-left, -up, 1 + 0 * left]) * depth[:, None]
-        mapper.sense(Cloud(stamp, "depth_optical_frame", optical.astype("f4")), time)
-    return encode_map(stamp, mapper.grid(time))
+        mapper.sense(Cloud(stamp, "depth_optical_frame", optical.astype("f4")), float(time))
+    return encode_map(stamp, mapper.grid(float(time)))
 
 
 def look(*given, **named):
@@ -197,3 +198,11 @@ def test_it_stops_within_what_it_saw_when_the_sensor_fails():
     assert track[30, 1] > 8
     assert track[:, 0].max() < track[28, 0] + LIDAR.range
     assert track[-1, 1] < 0.5
+
+
+def test_warming_up_leaves_nothing_to_compile():
+    warm_up()
+    for sensor in (LIDAR, CAMERA):
+        for trees in ([], [(5, 0, 1)]):
+            look(mapper(sensor), 1.0, trees=trees, sensor=sensor)
+    assert [len(kernel.signatures) for kernel in (memory._record, memory._view)] == [1, 1]

@@ -16,10 +16,10 @@ from swarm.world.records import TICK
 
 
 def survey(
-    radio: RadioSettings, drones: Sequence[str], seconds: float = 1.5
+    radio: RadioSettings, drones: Sequence[str], seconds: float = 1.5, name: str = OBSERVER
 ) -> tuple[list[Peer], Counter[str]]:
     """The stations that answered, and the datagrams that were refused, by cause."""
-    station = Station(OBSERVER, drones, read_key(radio.key_file), seconds, _now())
+    station = Station(name, drones, read_key(radio.key_file), seconds, _now())
     with closing(Udp(radio)) as link:
         for _ in range(round(seconds / TICK)):
             link.send(station.transmit(_now()))

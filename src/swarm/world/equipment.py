@@ -1,5 +1,6 @@
 """The parts of a fleet file that describe the radio and the range sensors."""
 
+from contextlib import suppress
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,10 +11,13 @@ from swarm.documents import Document, PlacedError
 
 
 def _reachable(text: str) -> str:
-    address = IPv4Address(text)
-    if address.is_multicast or address.is_unspecified:
-        raise ValueError(f"{text}: give the network's broadcast address, or each station's own")
-    return text
+    with suppress(ValueError):
+        if not ((address := IPv4Address(text)).is_multicast or address.is_unspecified):
+            return text
+    raise ValueError(
+        "give the network's broadcast address, such as 192.168.8.255, "
+        f"or each station's own, not {text[:40]!r}"
+    )
 
 
 Address = Annotated[str, AfterValidator(_reachable)]
