@@ -9,7 +9,7 @@ RUNTIME = [
     "jinja2>=3.1",
     "loky>=3.4",
     "lz4>=4",
-    "mcap>=1.2",
+    "mcap>=1.6",
     "numba>=0.60",
     "numpy>=1.26",
     "onnxruntime>=1.18",
@@ -23,6 +23,7 @@ RUNTIME = [
     "pyulog>=1.1",
     "pyyaml>=6",
     "rich>=13",
+    "rosbags>=0.10",
     "scipy>=1.11",
     "shapely>=2",
     "transforms3d>=0.4.2",
@@ -47,9 +48,9 @@ EXTRAS = {
     "train": ["filelock", "onnx>=1.16", "tensorboard", "torch==2.13.0"],
     "rl": ["gymnasium>=1.1", "pettingzoo>=1.24"],
     "cluster": ["distributed"],
-    "test": ["hypothesis", "playwright", "pyrvo", "pytest", "pytest-xdist", "rosbags"],
+    "test": ["hypothesis", "playwright", "pyrvo", "pytest", "pytest-xdist"],
     "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
-    "bench": ["pyrvo", "rosbags", "stable-baselines3", "vmas"],
+    "bench": ["pyrvo", "stable-baselines3", "vmas"],
 }
 
 

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -16,6 +17,7 @@ from swarm.errors import InputError
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode
 
+LINGER = 2.0  # s that a busy node is given after the signal
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -64,6 +66,9 @@ def _spin(nodes: Sequence[SwarmNode]) -> None:
     try:
         while not stopped:
             executor.spin_once(timeout_sec=0.1)
+        deadline = time.monotonic() + LINGER
+        while any(node.busy() for node in nodes) and time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.02)
     except (KeyboardInterrupt, ExternalShutdownException):
         pass
     finally:

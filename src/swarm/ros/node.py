@@ -59,6 +59,10 @@ class SwarmNode(Node):
     def close(self) -> None:
         """Let go of files and threads. It is called once, however the process ends."""
 
+    def busy(self) -> bool:
+        """Whether it wants a moment more, although its process was told to stop."""
+        return False
+
     def now(self) -> int:
         """The time in ns, which is the simulator's under `use_sim_time`."""
         return int(self.get_clock().now().nanoseconds)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from swarm.errors import InputError
+from swarm.outputs import refuse_overwriting
+from swarm.ros.bag_writer import require_new
 from swarm.sim.suite import Family
 from swarm.world.scenario import Scenario
 from swarm.world.schema import Link
@@ -71,6 +73,10 @@ def processes(flight: Flight) -> list[Process]:
     if unknown := [name for name in flight.external if name not in names]:
         raise InputError(f"external: {flight.scenario} has no drone named '{unknown[0]}'")
     Model(flight.model)
+    refuse_overwriting([flight.tracks], [Path(flight.scenario), flight.model, flight.record])
+    recorder: Parameters = {"bag": _text(flight.record), "lockstep": flight.lockstep}
+    if flight.record:
+        require_new(flight.record)
     source = Path(flight.scenario)
     world: Parameters = {
         "scenario": _text(source) if source.is_file() else flight.scenario,
@@ -81,7 +87,7 @@ def processes(flight: Flight) -> list[Process]:
         "use_sim_time": False,
         "lockstep": flight.lockstep,
         "endless": flight.endless,
-        "audience": 1,
+        "audience": 2 if flight.record else 1,
         "tracks": _text(flight.tracks),
     }
     monitor: Parameters = world | {
@@ -101,6 +107,7 @@ def processes(flight: Flight) -> list[Process]:
     return [
         Process("simulator", simulator),
         Process("monitor", monitor),
+        *([Process("recorder", recorder | {"drones": ",".join(names)})] if flight.record else []),
         *(Process("pilot", pilot, tuple(piloted[first::count])) for first in range(count)),
     ]
 

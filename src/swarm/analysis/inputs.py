@@ -1,0 +1,88 @@
+"""Finds in a bag each tick of each pilot, and the messages that the tick used."""
+
+import zlib
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from swarm.analysis.bags import Bag
+from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.fleet import decode_descriptions
+from swarm.messages.flight import Decision, decode_decision
+from swarm.messages.motion import decode_command, decode_odometry
+from swarm.pilot.brief import Brief, decode_brief
+
+LOOK_AHEAD = 5 * SECOND  # of recording: an input may be written after the decision that used it
+KEPT = 60 * SECOND  # for which an input can be looked up; the newest of each kind always can
+
+_TYPES = {
+    "brief": "DiagnosticArray",
+    "decision": "DiagnosticArray",
+    "fleet": "DiagnosticArray",
+    "traffic": "Odometry",
+    "odom": "Odometry",
+    "cmd_vel": "TwistStamped",
+    "map": "OccupancyGrid",
+}
+
+
+class Inputs:
+    """Reads a bag once, in bounded memory."""
+
+    def __init__(self, bag: Bag) -> None:
+        self.briefs: dict[str, tuple[Brief, str]] = {}
+        """For each namespace, its pilot's brief and the hash of its model."""
+        self._bag = bag
+        self._store: defaultdict[tuple[str, str], OrderedDict] = defaultdict(OrderedDict)
+
+    def find(self, topic: str, drone: str, key: int) -> Any:
+        """A drone's message, or None. `key` is a stamp, a `fleet` revision or a `map` checksum."""
+        return self._store[topic, drone].get(key, (0, None))[1]
+
+    def decisions(self) -> Iterator[tuple[str, Decision]]:
+        """Each namespace and decision, at a time when `find` has what it used."""
+        pending: deque[tuple[int, str, Any]] = deque()
+        for topic, time, raw in self._bag.messages(_wanted):
+            namespace, _, kind = topic.name.strip("/").rpartition("/")
+            if kind == "decision":
+                pending.append((time, namespace, decode_decision(raw)))
+            elif kind == "brief" and namespace in self.briefs:  # its pilot was started again
+                pending.append((time, namespace, decode_brief(raw)))
+            elif kind == "brief":
+                self.briefs[namespace] = decode_brief(raw)
+            else:
+                with suppress(MessageError):  # the pilot refused it too
+                    self._keep(kind, namespace, time, raw)
+            yield from self._release(pending, time - LOOK_AHEAD)
+        yield from self._release(pending, 2**64)
+
+    def _release(self, pending: deque, until: int) -> Iterator[tuple[str, Decision]]:
+        while pending and pending[0][0] < until:
+            _, namespace, item = pending.popleft()
+            if isinstance(item, Decision):
+                yield namespace, item
+            else:
+                self.briefs[namespace] = item
+
+    def _keep(self, kind: str, namespace: str, time: int, raw: bytes) -> None:
+        entries: list[tuple[str, int, Any]]
+        if kind == "fleet":
+            entries = [(said.name, said.revision, said) for said in decode_descriptions(raw)]
+        elif kind == "map":
+            entries = [(namespace, zlib.crc32(raw), raw)]
+        elif kind == "cmd_vel":
+            entries = [(namespace, (command := decode_command(raw)).stamp, command)]
+        else:
+            motion = decode_odometry(raw)
+            entries = [(motion.name if kind == "traffic" else namespace, motion.stamp, motion)]
+        for drone, key, value in entries:
+            kept = self._store[kind, drone]
+            kept[key] = time, value
+            kept.move_to_end(key)
+            while time - next(iter(kept.values()))[0] > KEPT:
+                kept.popitem(last=False)
+
+
+def _wanted(topic: Any) -> bool:
+    return _TYPES.get(topic.name.rpartition("/")[2]) == topic.type.rpartition("/")[2]
