@@ -144,7 +144,7 @@ class Replay:
         if names and (unknown := [name for name in self._drones if name not in names]):
             raise InputError(f"--drone: no pilot '{unknown[0]}'; the bag has {', '.join(names)}")
         if not ticks:
-            topics = "".join(f"\n  {t.name} ({t.type})" for t in sorted(self._bag.contents.topics))
+            topics = "".join(f"\n  {t.name} ({t.type})" for t in self._bag.contents.topics)
             lost = "".join(f"; {text}" for text in self._bag.contents.lost)
             raise InputError(
                 f"{self._bag.path}: nothing to replay: no pilot's NAME/brief and NAME/decision "

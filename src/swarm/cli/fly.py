@@ -41,7 +41,7 @@ def fly(
     from swarm.outputs import refuse_overwriting, replacing
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import read_back
-    from swarm.ros import plan, runner
+    from swarm.ros import plan
     from swarm.sim.pilots import PilotChoice
     from swarm.world.roster import Roster
 
@@ -52,8 +52,6 @@ def fly(
     warnings = PilotChoice("policy", model).warnings(flown, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt)
     with tempfile.TemporaryDirectory(prefix="swarm-") as folder:
         flight = plan.Flight(
             scenario,
@@ -65,8 +63,7 @@ def fly(
             tracks=Path(folder, "tracks.csv") if tracks or report or picture else None,
             record=record,
         )
-        with _progress(as_json) as show:
-            summary = runner.fly(flight, Path(folder), show) | {"warnings": warnings}
+        summary = run_nodes(plan.processes(flight), as_json) | {"warnings": warnings}
         if flight.tracks and tracks:
             with replacing(tracks) as scratch:
                 scratch.write_bytes(flight.tracks.read_bytes())
@@ -75,6 +72,16 @@ def fly(
                 shown.watch(time, states)
             shown.write(summary)
     conclude(summary, as_json)
+
+
+def run_nodes(processes: list[Any], quiet: bool) -> dict[str, Any]:
+    """Run a flight's processes, showing its progress, and return the monitor node's summary."""
+    from swarm.ros import runner
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, _interrupt)
+    with tempfile.TemporaryDirectory(prefix="swarm-") as folder, _progress(quiet) as show:
+        return runner.fly(processes, Path(folder), show)
 
 
 def _interrupt(number: int, _: object) -> None:

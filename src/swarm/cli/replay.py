@@ -8,7 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from swarm.cli.fly import run_nodes
 from swarm.cli.options import Json, Model, out, print_json
+from swarm.cli.verdict import conclude
+from swarm.errors import InputError
 
 SHOWN = 15  # lines of one sort
 
@@ -22,6 +25,10 @@ def replay(
     commands: Annotated[
         Path | None, typer.Option(help="Write both commands of every tick to this CSV file.")
     ] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Play its tracks onto ROS topics, to a monitor node.")
+    ] = False,
+    speed: Annotated[float, typer.Option(min=0.01, max=100, help="Of --live, over real time.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Rerun a model on a bag's inputs, and show where its commands differ from those flown."""
@@ -30,6 +37,12 @@ def replay(
     from swarm.outputs import refuse_overwriting
     from swarm.pilot import model as models
 
+    if live:
+        from swarm.ros.plan import playback
+
+        if model or drone or commands:
+            raise InputError("--live runs no model: leave out --model, --drone and --commands")
+        conclude(run_nodes(playback(bag, float(speed)), as_json), as_json)
     refuse_overwriting([commands], [*files_of([bag]), model])
     rerun = Replay(bag, models.Model(model), drone or ())
     with ExitStack() as stack:

@@ -14,7 +14,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from swarm import shipped
 from swarm.errors import InputError
 from swarm.ros.network import loopback_environment
-from swarm.ros.plan import Flight, Process, processes
+from swarm.ros.plan import Flight, Process, playback, processes
 
 Arguments = Mapping[str, tuple[str | None, str]]
 """For each launch argument, its default (None if it is required) and its description."""
@@ -94,6 +94,27 @@ def scenario_launch(scenario: str | None) -> LaunchDescription:
     return describe({**named, **_FLIGHT}, _flight)
 
 
+def playback_launch() -> LaunchDescription:
+    """The description that plays a recorded flight to the monitor."""
+
+    def actions(values: dict[str, str]) -> list:
+        shown = switch(values, "rviz")
+        listed = playback(Path(values["bag"]).expanduser(), float(values["speed"]), shown)
+        return _ending_together(listed, shown)
+
+    arguments: Arguments = {
+        "bag": (None, "A bag, an autopilot's log or a CSV file of tracks."),
+        "speed": ("1", "How many times faster than real time."),
+        "rviz": _FLIGHT["rviz"],
+    }
+    return describe(arguments, actions)
+
+
+def _ending_together(listed: Sequence[Process], shown: bool) -> list:
+    viewer = [rviz(True, on_exit=Shutdown())] if shown else []
+    return viewer + nodes(listed, on_exit=Shutdown())
+
+
 def _flight(values: dict[str, str]) -> list:
     paths = {
         key: Path(values[key]).expanduser() for key in ("model", "record", "tracks") if values[key]
@@ -110,8 +131,7 @@ def _flight(values: dict[str, str]) -> list:
         tracks=paths.get("tracks"),
         record=paths.get("record"),
     )
-    viewer = [rviz(True, on_exit=Shutdown())] if flight.stay else []
-    return viewer + nodes(processes(flight), on_exit=Shutdown())
+    return _ending_together(processes(flight), flight.stay)
 
 
 def _count(values: Mapping[str, str], name: str) -> int | None:

@@ -64,6 +64,11 @@ class MonitorNode(SwarmNode):
 
     def make_world(self) -> tuple[Airspace, Roster]:
         """The airspace, and the drones that are known beforehand; their goals may be NaN."""
+        if bag := self.parameter("bag", "", "Take the airspace and drones from this recording."):
+            from swarm.analysis.flight import open_flight
+
+            with open_flight([Path(bag)]) as flight:
+                return flight.airspace, flight.roster
         world = world_of(self)
         return (world.scenario, world.roster) if world else (open_airspace(self), Roster.of([], []))
 
@@ -113,7 +118,10 @@ class MonitorNode(SwarmNode):
         self.alert()
         summary = self.tower.summary() | {"end_time": flight.stamp / SECOND} | flight.notes
         if missed := max(flight.states - self._truths, 0):
-            summary["unobserved"] = [f"the monitor missed {missed} of the simulator's states"]
+            message = f"the monitor missed {missed} of the simulator's states"
+            summary["unobserved"] = [
+                {"drone": None, "start": None, "end": None, "message": message}
+            ]
         if self._result:
             self._write({"summary": summary})
         else:

@@ -43,8 +43,6 @@ class Flight:
     """Whether the nodes keep running after the verdict."""
     tracks: Path | None = None
     record: Path | None = None
-    result: Path | None = None
-    """Where the monitor writes its progress and summary, in place of logging them."""
 
 
 def draw(name: str, seed: int | None) -> tuple[Scenario, int]:
@@ -93,7 +91,6 @@ def processes(flight: Flight) -> list[Process]:
     monitor: Parameters = world | {
         "simulated": True,
         "stay": flight.stay,
-        "result": _text(flight.result),
     }
     pilot: Parameters = world | {
         "model": _text(flight.model),
@@ -109,6 +106,18 @@ def processes(flight: Flight) -> list[Process]:
         Process("monitor", monitor),
         *([Process("recorder", recorder | {"drones": ",".join(names)})] if flight.record else []),
         *(Process("pilot", pilot, tuple(piloted[first::count])) for first in range(count)),
+    ]
+
+
+def playback(bag: Path, speed: float, stay: bool = False) -> list[Process]:
+    """List what to start to play a recorded flight to the monitor."""
+    if not bag.exists():
+        raise InputError(f"{bag}: no such file or folder")
+    return [
+        Process("simulator", {"bag": _text(bag), "speed": speed, "audience": 1}),
+        Process(
+            "monitor", {"bag": _text(bag), "simulated": True, "stay": stay, "use_sim_time": True}
+        ),
     ]
 
 

@@ -18,31 +18,36 @@ from swarm.sim.exchange import STEP
 from swarm.world.records import TICK, Array
 
 
-class Player:
+class PlayerNode(SwarmNode):
     """Plays whatever `swarm analyze` reads, on a clock that starts at 0. It commands nothing."""
 
-    def __init__(self, node: SwarmNode, bag: Path, audience: int) -> None:
-        self._speed = node.parameter("speed", 1.0, "Of a bag that is played, over real time.")
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        bag = Path(self.parameter("bag", "", "A bag, log or CSV file to play."))
+        audience = self.parameter("audience", 0, "Nodes that must hear /truth at the start.")
+        self._speed = self.parameter("speed", 1.0, "How many times faster than real time.")
         if not 0.01 <= self._speed <= 100:
             raise InputError(f"parameter speed: must be from 0.01 to 100, not {self._speed}")
         self._files = ExitStack()
         self._flight = self._files.enter_context(open_flight([bag]))
         names = self._flight.roster.names
-        self._stage = Stage(node, names, node.writer(Odometry, "/traffic", reliable(len(names))))
+        self._stage = Stage(self, names, self.writer(Odometry, "/traffic", reliable(len(names))))
         self._audience, self._stamp = audience, 0
         self._first: tuple[float, float] | None = None  # the first tick's time, and when it was due
         self._state: Any = "waiting"
-        self._stop = threading.Event()
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._play, daemon=True)
         self._thread.start()
 
     def health(self) -> list[Status]:
-        """How far it has come."""
-        return [Status("simulator", Level.OK, self._state, {"time": self._stamp / 1e9}, "simulator")]
+        """See `SwarmNode`."""
+        return [
+            Status("simulator", Level.OK, self._state, {"time": self._stamp / 1e9}, "simulator")
+        ]
 
     def close(self) -> None:
         """Stop playing."""
-        self._stop.set()
+        self._stopping.set()
         self._thread.join()
         self._files.close()
 
@@ -61,7 +66,7 @@ class Player:
         self._stage.show(self._stamp, states)
 
     def _sleep(self, seconds: float) -> None:
-        if self._stop.wait(max(seconds, 0.0)):
+        if self._stopping.wait(max(seconds, 0.0)):
             raise InterruptedError
 
     def _announce(self, state: Any, notes: dict[str, Any]) -> None:

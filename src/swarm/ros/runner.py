@@ -17,15 +17,22 @@ import yaml
 
 from swarm.errors import InputError
 from swarm.ros.network import own_domain
-from swarm.ros.plan import Flight, Process, processes
+from swarm.ros.plan import Process
 
 GRACE = 10.0  # s that a process has to end by itself
 
 
-def fly(flight: Flight, folder: Path, show: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+def fly(
+    planned: Sequence[Process], folder: Path, show: Callable[[dict[str, Any]], None]
+) -> dict[str, Any]:
     """Run a flight, telling `show` its progress, and return the monitor node's summary."""
     result = folder / "result.json"
-    listed = processes(replace(flight, result=result))
+    listed = [
+        replace(entry, parameters=entry.parameters | {"result": str(result)})
+        if entry.executable == "monitor"
+        else entry
+        for entry in planned
+    ]
     with (
         own_domain() as domain,
         running(listed, folder, {"ROS_DOMAIN_ID": str(domain)}) as children,

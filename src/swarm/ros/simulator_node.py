@@ -12,6 +12,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.node import Node
 
 from swarm import documents
 from swarm.errors import InputError
@@ -259,9 +260,25 @@ def _rehearse(world: World) -> None:
     Radio([scenario], roster, [seed]).arrival(0, 0, 0)
 
 
+def _has_bag() -> bool:
+    probe = Node(
+        "simulator", automatically_declare_parameters_from_overrides=True, enable_rosout=False
+    )
+    try:
+        return bool(probe.has_parameter("bag"))
+    finally:
+        probe.destroy_node()
+
+
+def _player() -> SwarmNode:
+    from swarm.ros.player import PlayerNode
+
+    return PlayerNode()
+
+
 def main() -> None:
-    """Run the simulator."""
-    host.run(lambda: [SimulatorNode()])
+    """Run the simulator: on a scenario or, given the parameter `bag`, on recorded tracks."""
+    host.run(lambda: [_player() if _has_bag() else SimulatorNode()])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from swarm.messages.motion import (
     encode_odometry,
     encode_transforms,
 )
-from swarm.ros.node import SwarmNode, latched
+from swarm.ros.node import Send, SwarmNode, latched
 from swarm.world.records import Array, Phase
 
 try:
@@ -33,13 +33,13 @@ def truth_qos(drones: int) -> Any:
 
 
 class Stage:
-    """Publishes /truth, /tf, /clock and /flight."""
+    """Publishes /truth, /tf, /clock and /flight. `also` is sent each message of /truth."""
 
-    def __init__(self, node: SwarmNode, names: list[str]) -> None:
+    def __init__(self, node: SwarmNode, names: list[str], *also: Send) -> None:
         self.states = 0
         """How many messages it has sent on /truth."""
         self._node, self._names = node, names
-        self._truth = node.writer(Odometry, "/truth", truth_qos(len(names)))
+        self._truths = [node.writer(Odometry, "/truth", truth_qos(len(names))), *also]
         self._clock = node.writer(Clock, "/clock")
         self._flight = node.writer(DiagnosticArray, "/flight", latched(3))
         self._tf = node.writer(TFMessage, "/tf") if TFMessage else None
@@ -57,7 +57,9 @@ class Stage:
         ]
         self.states += len(motions)
         for motion in motions:
-            self._truth(encode_odometry(*motion))
+            raw = encode_odometry(*motion)
+            for send in self._truths:
+                send(raw)
         if self._tf:
             self._tf(encode_transforms(motions))
         self._clock(encode_clock(stamp))
