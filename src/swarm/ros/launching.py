@@ -53,6 +53,7 @@ def nodes(listed: Sequence[Process], **options: Any) -> list[Node]:
         Node(
             package="swarm",
             executable=process.executable,
+            exec_name=process.executable,
             prefix=f"'{sys.executable}'",  # the interpreter that has this package's dependencies
             arguments=list(process.arguments),
             parameters=[
