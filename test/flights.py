@@ -55,6 +55,14 @@ def tracks(simulation):
     return np.stack(kept)
 
 
+def fly_for(simulation, seconds):
+    """Fly on, even once every drone has arrived, and return the STATE records."""
+    for _ in range(round(seconds * 10)):
+        simulation.monitor.worlds["finished"] = False
+        simulation.advance(simulation.pilot.command(simulation.listen()))
+    return simulation.states
+
+
 def vectors(records, fields="x y z"):
     return np.stack([records[field] for field in fields.split()], axis=-1)
 

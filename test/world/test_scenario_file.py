@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from flights import HEAD_ON, box, least_gap, scenario, vectors
 
 from swarm import documents, shipped
 from swarm.errors import InputError
+from swarm.world.placement import overlaps
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario, load_scenario
 
@@ -104,3 +106,15 @@ def test_random_starts_stay_near_apart_and_in_free_space():
 def test_a_dumped_scenario_reads_back_the_same(name):
     flown = load_scenario(name)
     assert documents.parse(documents.dump(flown), Scenario, name) == flown
+
+
+@pytest.mark.parametrize("count", [30, 300])
+def test_overlaps_are_those_of_all_pairs(count):
+    rng = np.random.default_rng(count)
+    centers, radii = rng.uniform(0, (30, 30, 5), (count, 3)), rng.choice([0.2, 3.0], count)
+    touching = [
+        (a, b)
+        for a, b in combinations(range(count), 2)
+        if math.dist(centers[a], centers[b]) <= radii[a] + radii[b]
+    ]
+    assert sorted(set(map(tuple, overlaps(centers, radii).T))) == touching != []

@@ -76,8 +76,9 @@ class Model:
         return found
 
     def _run(self, rows: Array) -> Array:
-        # A lone row would take another path through the matrix code, and round differently.
-        padded = np.repeat(rows, 2, axis=0) if len(rows) == 1 else rows
+        # Rows past a multiple of four take another path through the kernels, and round differently.
+        spare = -len(rows) % 4
+        padded = np.concatenate([rows, rows[[0] * spare]]) if spare else rows
         return np.asarray(self._session.run(["velocity"], {"observation": padded})[0][: len(rows)])
 
     def _check(self) -> None:

@@ -12,6 +12,7 @@ from swarm.world.records import Array
 from swarm.world.schema import Bounds, Drone, Obstacle, Vehicle
 
 _DRAWS = 50
+_FEW = 48  # spheres, for which a tree costs more than it saves
 
 
 class Spots(NamedTuple):
@@ -59,6 +60,10 @@ def check_placement(
 
 def overlaps(centers: Array, radii: Array) -> Array:
     """The pairs of spheres that touch, as two rows of indices with the lower one first."""
+    if len(centers) <= _FEW:
+        apart = np.sqrt(((centers[:, None] - centers) ** 2).sum(axis=2))
+        pairs = np.array(np.nonzero(apart <= radii[:, None] + radii))
+        return np.asarray(pairs[:, pairs[0] < pairs[1]])
     points = shapely.points(centers[:, :2])
     pairs = shapely.STRtree(points).query(points, "dwithin", 2 * radii)
     pairs = np.sort(pairs[:, pairs[0] != pairs[1]], axis=0)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from flights import HEAD_ON, scenario, start
+
+from swarm.sim.cases import CASES
+from swarm.sim.scores import EPISODE, fly, summarize
+from swarm.sim.suite import CONDITIONS, Family
+
+
+def episodes(count, **fields):
+    made = np.zeros(count, EPISODE)
+    for name, values in fields.items():
+        made[name] = values
+    return made
+
+
+@pytest.mark.parametrize(("wins", "wilson"), [(81, [0.7222, 0.8749]), (100, [0.9630, 1])])
+def test_a_share_has_wilsons_interval(wins, wilson):
+    summary = summarize(episodes(100, flights=1, successes=np.arange(100) < wins))
+    assert summary["success"] == wins / 100
+    assert summary["success_interval"] == pytest.approx(wilson, abs=1e-3)
+
+
+def test_drones_that_fail_together_are_one_sample():
+    good = np.arange(100) < 81
+    alone = summarize(episodes(100, flights=1, successes=good))
+    fleets = summarize(episodes(100, flights=50, successes=50 * good))
+    assert fleets["success_interval"] == pytest.approx(alone["success_interval"])
+
+
+def test_a_mean_has_the_normal_interval():
+    counts = np.random.default_rng(0).poisson(3, 400)
+    half = 1.96 * counts.std(ddof=1) / 20
+    interval = summarize(episodes(400, conflicts=counts))["acr_conflicts_interval"]
+    assert interval == pytest.approx([counts.mean() - half, counts.mean() + half])
+
+
+@pytest.mark.parametrize(("aside", "successes", "lawful"), [(4, 2, 1), (-4, 2, 0), (2, 0, 1)])
+def test_an_episode_by_hand(aside, successes, lawful):
+    (episode,) = fly(start(scenario(HEAD_ON[0], ((60, aside), (-60, aside))), "straight"), [0])
+    assert episode[["successes", "due", "lawful"]].tolist() == (successes, 1, lawful)
+    assert episode[["delay", "min_separation"]].tolist() == pytest.approx((0, abs(aside)))
+
+
+@pytest.mark.parametrize("name", [*CASES, *(f"headon+{word}" for word in CONDITIONS)])
+def test_each_case_and_condition_is_a_valid_scenario_fixed_by_its_seed(name):
+    drawn = Family(name).scenario(3)
+    assert drawn == Family(name).scenario(3) != Family("headon").scenario(3)
