@@ -86,7 +86,7 @@ def test_a_report_widens_with_age_up_to_a_bound():
         {},
         {"delay": 0.3, "loss": 0.3},
         {"delay": 0.05, "jitter": 0.4, "loss": 0.1},
-        {"blackouts": [{"drone": "b", "start": 1, "duration": 2}, {"drone": "c", "start": 2}]},
+        {"blackouts": [{"drone": "b", "start": 1, "duration": 2}, {"drone": "c", "start": 4}]},
         {"delay": 0.3, "loss": 0.3, "blackouts": [{"drone": "a", "start": 1.5, "duration": 4}]},
     ],
     ids=str,

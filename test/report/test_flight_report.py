@@ -125,7 +125,8 @@ def color_at(page, x, y):
 
 
 def test_the_verdict_comes_first_and_names_stay_text(page):
-    assert page.inner_text("body").startswith("SAFE: 0 collisions, 3 drones, closest 4.00 m")
+    verdict = "SAFE: 0 collisions, 3 drones, closest 4.00 m, 1 encounter on the wrong side"
+    assert page.inner_text("body").startswith(verdict)
     assert f"{NAMES[0]} and {NAMES[1]}: head-on" in page.inner_text("#events")
     assert page.locator(".notes li").all_inner_texts()[-3:] == NAMES
     page.evaluate("Plotly.Fx.hover(separation, {xval: 105})")

@@ -19,6 +19,8 @@ def verdict(summary: dict[str, Any]) -> tuple[str, str]:
         parts.append(f"closest {summary['min_separation']:.2f} m")
     if summary.get("unobserved"):
         parts.append("but part of the flight was not observed")
+    if wrong := sum(encounter["compliant"] is False for encounter in summary["encounters"]):
+        parts.append(f"{counted(wrong, 'encounter')} on the wrong side")
     word = "FAILED" if failed(summary) else "INCOMPLETE" if summary.get("unobserved") else "SAFE"
     return word, ", ".join(parts)
 
