@@ -17,10 +17,10 @@ def verdict(summary: dict[str, Any]) -> tuple[str, str]:
         parts.append(f"{summary['arrived']} of {summary['drones']} arrived")
     if summary["min_separation"] is not None:
         parts.append(f"closest {summary['min_separation']:.2f} m")
-    if summary.get("unobserved"):
-        parts.append("but part of the flight was not observed")
     if wrong := sum(encounter["compliant"] is False for encounter in summary["encounters"]):
         parts.append(f"{counted(wrong, 'encounter')} on the wrong side")
+    if summary.get("unobserved"):
+        parts.append("but part of the flight was not observed")
     word = "FAILED" if failed(summary) else "INCOMPLETE" if summary.get("unobserved") else "SAFE"
     return word, ", ".join(parts)
 
