@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from swarm.cli.options import Json, out, print_json
+from swarm.errors import InputError
 
 
 class Kind(NamedTuple):
@@ -25,7 +26,24 @@ def _scenario(path: Path) -> str:
     from swarm.rules.verdict import counted
     from swarm.world.scenario import load_scenario
 
-    return counted(len(load_scenario(path).names), "drone")
+    scenario = load_scenario(path)
+    holds = counted(len(scenario.names), "drone")
+    if scenario.formation:
+        from swarm.sim.formations import leader_of
+
+        try:
+            planner = leader_of(scenario).plan.planner
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        holds += f", {scenario.formation.size} in formation (path: {planner})"
+    return holds
+
+
+def _leader_recipe(path: Path) -> str:
+    from swarm.documents import load
+    from swarm.learning.ddqn.recipe import LeaderRecipe
+
+    return f"{load(path, LeaderRecipe).ddqn.steps:,} moves"
 
 
 def _recipe(path: Path) -> str:
@@ -54,6 +72,7 @@ def _game(path: Path) -> str:
 SCENARIO = Kind("scenario", "scenarios", "", _scenario)  # any file that no other kind claims
 KINDS = (
     Kind("study", "studies", "arms", _study),
+    Kind("leader recipe", "recipes", "ddqn", _leader_recipe),
     Kind("recipe", "recipes", "stages algorithm network sac ppo", _recipe),
     Kind("game", "games", "model agents temptation inertia box sweep steps", _game),
     SCENARIO,
@@ -66,9 +85,11 @@ def check(
     """Validate a scenario, fleet, training, game or model file."""
     path = _locate(file)
     if path.suffix.lower() == ".onnx":
+        from swarm.formation.network import Network, is_leader
         from swarm.pilot.model import Model
 
-        name, holds = "model", f"SHA-256 {Model(path).sha256}"
+        name, model = ("leader model", Network(path)) if is_leader(path) else ("model", Model(path))
+        holds = f"SHA-256 {model.sha256}"
     else:
         from swarm.documents import top_keys
 

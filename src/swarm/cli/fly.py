@@ -52,6 +52,12 @@ def fly(
     warnings = PilotChoice("policy", model).warnings(flown, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
+    notes: dict[str, Any] = {"warnings": warnings}
+    if flown.formation:
+        from swarm.formation.figures import plan_figures
+        from swarm.sim.formations import leader_of
+
+        notes["formation"] = plan_figures(leader_of(flown).plan)
     with tempfile.TemporaryDirectory(prefix="swarm-") as folder:
         flight = plan.Flight(
             scenario,
@@ -63,7 +69,7 @@ def fly(
             tracks=Path(folder, "tracks.csv") if tracks or report or picture else None,
             record=record,
         )
-        summary = run_nodes(plan.processes(flight), as_json) | {"warnings": warnings}
+        summary = run_nodes(plan.processes(flight), as_json) | notes
         if flight.tracks and tracks:
             with replacing(tracks) as scratch:
                 scratch.write_bytes(flight.tracks.read_bytes())

@@ -5,7 +5,20 @@ import sys
 import typer
 
 from swarm import __version__
-from swarm.cli import analyze, check, evaluate, fly, key, migrate, replay, sim, study, train, warm
+from swarm.cli import (
+    analyze,
+    check,
+    evaluate,
+    fly,
+    formation,
+    key,
+    migrate,
+    replay,
+    sim,
+    study,
+    train,
+    warm,
+)
 from swarm.cli.options import err
 from swarm.errors import InputError
 
@@ -25,6 +38,7 @@ app.command()(train.train)
 app.command()(study.study)
 app.command()(analyze.analyze)
 app.command()(replay.replay)
+app.command()(formation.formation)
 app.command()(check.check)
 app.command()(migrate.migrate)
 app.command()(key.key)

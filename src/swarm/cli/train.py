@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -39,7 +39,16 @@ def train(
     device: Annotated[str, typer.Option(help="cpu, cuda, cuda:1...; auto prefers a GPU.")] = "auto",
     as_json: Json = False,
 ) -> None:
-    """Train a policy, export it as policy.onnx, and score it."""
+    """Train a policy or a formation leader, export it as policy.onnx, and score it."""
+    from swarm import shipped
+    from swarm.learning.ddqn.recipe import is_leader_recipe
+
+    if is_leader_recipe(path := shipped.locate("recipes", recipe)):
+        if start or device not in ("auto", "cpu"):
+            raise InputError(f"{recipe}: a leader trains from nothing, on the CPU")
+        _train_leader(path, folder, resume, seed, as_json)
+        return
+
     from swarm.learning.check import check_recipe
     from swarm.learning.recipe import load_recipe
 
@@ -49,12 +58,48 @@ def train(
     for flag in check_recipe(loaded, recipe):
         err.print(f"warning: {flag}")
     with needing_torch():
-        from swarm.learning.export import TrainingError
         from swarm.learning.run import Run
     from swarm.sim.evaluation import evaluate
     from swarm.sim.pilots import PilotChoice
 
-    run, began, lines = Run(loaded, folder, resume, device), time.monotonic(), 0
+    run = Run(loaded, folder, resume, device)
+    _follow(run.train)
+    pilots = [PilotChoice(model=run.model)]
+    rows = evaluate(loaded.score, pilots, range(loaded.score_episodes), workers=1)
+    run.write("scores.json", json.dumps({"results": rows}, indent=2) + "\n")
+    if as_json:
+        print_json({"model": str(run.model), "results": rows})
+    else:
+        print_table(rows)
+        out.print(f"wrote {run.model}")
+
+
+def _train_leader(path: Path, folder: Path, resume: bool, seed: int | None, as_json: bool) -> None:
+    from swarm.cli.formation import print_comparison
+    from swarm.documents import load
+    from swarm.learning.ddqn.recipe import LeaderRecipe
+
+    loaded = load(path, LeaderRecipe)
+    loaded = loaded if seed is None else loaded.model_copy(update={"seed": seed})
+    with needing_torch():
+        from swarm.learning.ddqn.run import LeaderRun
+    from swarm.sim.comparison import compare
+
+    run = LeaderRun(loaded, folder, resume)
+    _follow(run.train)
+    rows = compare(None, ["shipped"], run.model, range(loaded.score_episodes), workers=1)
+    if as_json:
+        print_json({"model": str(run.model), "results": rows})
+    else:
+        print_comparison(rows)
+        out.print(f"wrote {run.model}")
+
+
+def _follow(training: Callable[[Callable[[int, int, dict[str, float]], None]], None]) -> None:
+    """Run a training, and show how it goes."""
+    from swarm.learning.export import TrainingError
+
+    began, lines = time.monotonic(), 0
 
     def show(done: int, total: int, figures: dict[str, float]) -> None:
         nonlocal lines
@@ -66,15 +111,7 @@ def train(
 
     try:
         with progress_bar("training") as update:
-            run.train(show)
+            training(show)
     except TrainingError as error:
         err.print(f"error: {error}")
         raise typer.Exit(1) from None
-    pilots = [PilotChoice(model=run.model)]
-    rows = evaluate(loaded.score, pilots, range(loaded.score_episodes), workers=1)
-    run.write("scores.json", json.dumps({"results": rows}, indent=2) + "\n")
-    if as_json:
-        print_json({"model": str(run.model), "results": rows})
-    else:
-        print_table(rows)
-        out.print(f"wrote {run.model}")

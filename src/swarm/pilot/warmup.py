@@ -1,6 +1,8 @@
 """Compiles every kernel that a pilot can call, so that none is compiled in flight."""
 
 import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -18,12 +20,19 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 
-@cache
-def warm_up() -> None:
-    """Fly a made-up drone round a wall, past a neighbor that falls silent."""
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Hold the lock under which kernels are first called."""
     folder = user_cache_path("swarm", ensure_exists=True)
     with (folder / "compiling.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # one process compiles, and the others load its work
+        yield
+
+
+@cache
+def warm_up() -> None:
+    """Fly a made-up drone round a wall, past a neighbor that falls silent."""
+    with compiling():
         airspace = Airspace()
         brief = Brief(airspace, Roster.of(["own"], [airspace.vehicle]), 0)
         cockpit = Cockpit(brief, Policy(lambda seen: np.zeros((seen.size // SIZE, 2))))

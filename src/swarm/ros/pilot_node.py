@@ -41,8 +41,8 @@ _SURVEYOR = ThreadPoolExecutor(1)  # measures maps, so that a large one delays n
 class PilotNode(SwarmNode):
     """Ticks at 10 Hz on its clock or, in lockstep, once for each odometry message."""
 
-    def __init__(self, namespace: str | None = None) -> None:
-        super().__init__("pilot", namespace)
+    def __init__(self, namespace: str | None = None, name: str = "pilot") -> None:
+        super().__init__(name, namespace)
         self.lockstep = self.parameter("lockstep", False, "Tick when the simulator says to.")
         self.model = _model(
             self.parameter("model", "", "An ONNX policy; empty is the shipped one.")

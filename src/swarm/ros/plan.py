@@ -99,14 +99,22 @@ def processes(flight: Flight) -> list[Process]:
         "inbox": "radio/" if through_radio(scenario, flight.lockstep) else "/",
     }
     piloted = [name for name in names if name not in flight.external]
-    usual = min(-(-len(piloted) // PILOTS_PER_PROCESS), len(os.sched_getaffinity(0)))
-    count = min(flight.processes or usual, len(piloted))
+    followers = scenario.formation.followers if scenario.formation else []
+    leader = world | {key: pilot[key] for key in ("lockstep", "inbox")}
     return [
         Process("simulator", simulator),
         Process("monitor", monitor),
         *([Process("recorder", recorder | {"drones": ",".join(names)})] if flight.record else []),
-        *(Process("pilot", pilot, tuple(piloted[first::count])) for first in range(count)),
+        *_spread("pilot", pilot, [name for name in piloted if name not in followers], flight),
+        *_spread("follower", pilot, [name for name in piloted if name in followers], flight),
+        *([Process("leader", leader)] if followers else []),
     ]
+
+
+def _spread(executable: str, given: Parameters, names: list[str], flight: Flight) -> list[Process]:
+    usual = min(-(-len(names) // PILOTS_PER_PROCESS), len(os.sched_getaffinity(0)))
+    count = min(flight.processes or usual, len(names))
+    return [Process(executable, given, tuple(names[first::count])) for first in range(count)]
 
 
 def playback(bag: Path, speed: float, stay: bool = False) -> list[Process]:

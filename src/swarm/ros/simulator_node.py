@@ -13,6 +13,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
+from sensor_msgs.msg import MultiDOFJointState
 
 from swarm import documents
 from swarm.errors import InputError
@@ -29,8 +30,10 @@ from swarm.ros.plan import through_radio
 from swarm.ros.stage import Stage
 from swarm.rules.monitor import Monitor
 from swarm.sim.exchange import STEP, Exchange
+from swarm.sim.formations import with_leader
 from swarm.sim.radio import Radio
 from swarm.sim.vehicles import Vehicles, map_of
+from swarm.world.formation import LEADER
 from swarm.world.records import COMMAND, TICK, Phase
 
 COMMAND_TIMEOUT = 5  # ticks without a command, after which a vehicle stops, as an autopilot does
@@ -66,7 +69,10 @@ class SimulatorNode(SwarmNode):
         self._stepped = time.monotonic()
         self._files = ExitStack()
         self._watchers: list[Any] = []
-        self._connect(Radio([scenario], roster, [seed]))
+        self._stations = with_leader(scenario)
+        self._leader = len(self._names) if scenario.formation else None  # its row on the link
+        self._leader_gated = -1
+        self._connect(Radio([scenario], self._stations, [seed]))
         self._announce()
         self.every(TICK, self._on_timer, steady=True)
 
@@ -89,20 +95,23 @@ class SimulatorNode(SwarmNode):
         scenario, _, roster = self._world
         sent, heard = (latched, latched) if self._lockstep else (reliable, best_effort)
         relayed = through_radio(scenario, self._lockstep)
-        self._outbox: list[dict[str, Any]] = []
+        kinds = {"traffic": Odometry, "fleet": DiagnosticArray} if relayed else {}
+        if relayed and scenario.formation:
+            kinds["reference"] = MultiDOFJointState
+            self.reader(MultiDOFJointState, "/reference", self._on_reference, heard(BACKLOG))
+        stations, depth = self._stations.names, 8 * len(self._names)
+        self._outbox: list[dict[str, Any]] = [
+            {key: self.writer(kinds[key], f"/{name}/radio/{key}", sent(depth)) for key in kinds}
+            for name in stations
+        ]
+        for name, outbox in zip(stations if self._lockstep else (), self._outbox, strict=False):
+            outbox["gate"] = self.writer(DiagnosticArray, f"/{name}/gate", latched())
         grid = map_of(scenario, roster)
         chart = encode_map(0, grid)
         self._stage.send_goals(roster.drones)
         for row, name in enumerate(self._names):
             self.writer(OccupancyGrid, f"/{name}/map", latched())(chart)
-            outbox = {"odom": self.writer(Odometry, f"/{name}/odom", sent(10))}
-            if relayed:
-                for topic, kind in (("traffic", Odometry), ("fleet", DiagnosticArray)):
-                    depth = 8 * len(self._names)
-                    outbox[topic] = self.writer(kind, f"/{name}/radio/{topic}", sent(depth))
-            if self._lockstep:
-                outbox["gate"] = self.writer(DiagnosticArray, f"/{name}/gate", latched())
-            self._outbox.append(outbox)
+            self._outbox[row]["odom"] = self.writer(Odometry, f"/{name}/odom", sent(10))
             commands = (latched(10), best_effort()) if self._lockstep else ()
             self.reader(TwistStamped, f"/{name}/cmd_vel", partial(self._on_command, row), *commands)
             decided = partial(self._on_decision, row)
@@ -110,7 +119,7 @@ class SimulatorNode(SwarmNode):
             self.reader(PoseStamped, f"/{name}/goal", partial(self._on_goal, row), *ANY_PUBLISHER)
         deliver = (lambda row, topic, raw: self._outbox[row][topic](raw)) if relayed else None
         reach = scenario.link.range or math.inf
-        self._exchange = Exchange(radio, self._names, self._vehicles.states, reach, deliver)
+        self._exchange = Exchange(radio, stations, self._vehicles.states, reach, deliver)
         self.reader(DiagnosticArray, "/fleet", self._on_fleet, latched(BACKLOG))
         if relayed:
             self.reader(Odometry, "/traffic", self._on_traffic, heard(BACKLOG))
@@ -119,6 +128,8 @@ class SimulatorNode(SwarmNode):
         hurried = time.monotonic() - self._stepped < TICK / 2  # lost time is never made up for
         if self._state == "waiting":
             self._absent = [name for row, name in enumerate(self._names) if not self._ready(row)]
+            if self._leader is not None and not self.count_publishers("/reference"):
+                self._absent.append(LEADER)
             everyone = not self._absent and self._stage.audience() >= self._audience
             self._steady_ticks = self._steady_ticks + 1 if everyone else 0
             if self._steady_ticks >= SETTLE:
@@ -156,7 +167,7 @@ class SimulatorNode(SwarmNode):
             return
         self._exchange.advance(vehicles.tick)
         for name, outbox, state in zip(
-            self._names, self._outbox, vehicles.measure().tolist(), strict=True
+            self._names, self._outbox, vehicles.measure().tolist(), strict=False
         ):
             outbox["odom"](encode_odometry(stamp, name, state[:-1]))
         self._stage.show(stamp, vehicles.states)
@@ -197,12 +208,28 @@ class SimulatorNode(SwarmNode):
         if not self._lockstep or self._state != "flying":
             return
         tick = self._vehicles.tick
-        if not self._gated and not self._awaited():
+        if not self._gated and not self._awaited() and self._led(tick):
             self._gated = True
-            for outbox, count in zip(self._outbox, self._exchange.delivered, strict=True):
-                outbox["gate"](encode_gate(Gate(tick * STEP, count)))
+            for row in range(len(self._names)):
+                self._open_gate(row, tick)
         if self._gated and all(self._answered(row, tick) for row in range(len(self._names))):
             self._step()
+
+    def _led(self, tick: int) -> bool:
+        """A formation's leader hears the tick's broadcasts, and answers, before any drone does."""
+        if self._leader is None:
+            return True
+        if self._leader_gated < tick:
+            self._leader_gated = tick
+            self._open_gate(self._leader, tick)
+        return self._exchange.last_ticks[self._leader] >= tick
+
+    def _open_gate(self, row: int, tick: int) -> None:
+        self._outbox[row]["gate"](encode_gate(Gate(tick * STEP, self._exchange.delivered[row])))
+
+    def _on_reference(self, raw: bytes) -> None:
+        self._exchange.hear_reference(raw)
+        self._proceed()
 
     def _on_command(self, row: int, raw: bytes) -> None:
         try:

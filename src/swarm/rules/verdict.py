@@ -40,6 +40,13 @@ def details(summary: dict[str, Any]) -> list[str]:
         f"encounters: {sides[True]} lawful, {sides[False]} on the wrong side, "
         f"{sides[None]} with no side; ACR conflicts: {summary['acr_conflicts']}"
     )
+    if flown := summary.get("formation"):
+        lines.append(f"leader: {flown['leader_path']:.1f} m, planned by {flown['planner']}")
+    if flown and "slot_error" in flown:
+        lines.append(
+            f"followers: {flown['follower_path']:.1f} m at {flown['follower_smoothness']:.1f} °/m, "
+            f"{flown['slot_error']:.2f} m from their slots"
+        )
     if acted := summary.get("interventions"):
         reasons = ", ".join(f"{why.replace('_', ' ')} {ticks}" for why, ticks in acted.items())
         lines.append(f"drone-ticks on which the pilot's safeguards acted: {reasons}")

@@ -2,19 +2,21 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.motion import Pose, decode_odometry
+from swarm.messages.reference import decode_reference
 from swarm.sim.radio import LOST, Radio
+from swarm.world.formation import LEADER
 from swarm.world.records import TICK, Array
 
 STEP = nanoseconds(TICK)
 
 Deliver = Callable[[int, str, bytes], None]
-"""Is given a receiver's row, `traffic` or `fleet`, and the message."""
+"""Is given a receiver's row, `traffic`, `fleet` or `reference`, and the message."""
 
 
 class _Packet(NamedTuple):
@@ -22,6 +24,7 @@ class _Packet(NamedTuple):
     pose: Pose
     broadcast: bytes
     description: tuple[Description, bytes] | None
+    topic: str = "traffic"
 
 
 class Exchange:
@@ -41,6 +44,7 @@ class Exchange:
         self._radio, self._states, self._reach, self._deliver = radio, states, reach, deliver
         self._rows = {name: row for row, name in enumerate(names)}
         self._tick = 0
+        self._leader: Pose | None = None
         self._queue: defaultdict[int, list[tuple[int, _Packet]]] = defaultdict(list)
         self._told: dict[tuple[int, int], Description] = {}
 
@@ -64,21 +68,34 @@ class Exchange:
             self._flood("traffic", raw)
             return
         tick = self.last_ticks[sender] = min(max(stamp // STEP, 0), self._tick)
-        if not self._deliver:
-            return
         packet = _Packet(sender, pose, raw, self.descriptions.get(sender))
-        for receiver in range(len(self._rows)):
-            arrival = self._radio.arrival(tick, sender, receiver)
-            if arrival > self._tick:
-                self._queue[arrival].append((receiver, packet))
-            elif arrival != LOST:
-                self._land(receiver, packet)
+        self._transmit(tick, packet, range(len(self._rows)))
+
+    def hear_reference(self, raw: bytes) -> None:
+        """Take a message from /reference. The leader is the last station on the link."""
+        leader = len(self._rows) - 1
+        try:
+            stamp, slots, _ = decode_reference(raw)
+            self._leader = Pose(*slots[LEADER][:3], 0.0, 0.0, 0.0, 0.0)
+        except (MessageError, KeyError):
+            return
+        tick = self.last_ticks[leader] = min(max(stamp // STEP, 0), self._tick)
+        followers = [self._rows[name] for name in slots if name != LEADER and name in self._rows]
+        self._transmit(tick, _Packet(leader, self._leader, raw, None, "reference"), followers)
 
     def advance(self, tick: int) -> None:
         """Begin a tick, and deliver what arrives on it."""
         self._tick = tick
         for receiver, packet in self._queue.pop(tick, []):
             self._land(receiver, packet)
+
+    def _transmit(self, tick: int, packet: _Packet, receivers: Iterable[int]) -> None:
+        for receiver in receivers if self._deliver else ():
+            arrival = self._radio.arrival(tick, packet.sender, receiver)
+            if arrival > self._tick:
+                self._queue[arrival].append((receiver, packet))
+            elif arrival != LOST:
+                self._land(receiver, packet)
 
     def _land(self, receiver: int, packet: _Packet) -> None:
         if receiver != packet.sender:
@@ -92,10 +109,11 @@ class Exchange:
             ):
                 self._told[packet.sender, receiver] = said
                 self._send(receiver, "fleet", packet.description[1])
-        self._send(receiver, "traffic", packet.broadcast)
+        self._send(receiver, packet.topic, packet.broadcast)
 
     def _distance(self, receiver: int, packet: _Packet) -> float:
-        return math.dist(self._states[receiver].item()[:3], packet.pose[:3])
+        at = self._states[receiver].item() if receiver < len(self._states) else self._leader
+        return math.dist(at[:3], packet.pose[:3]) if at else 0.0
 
     def _flood(self, topic: str, raw: bytes) -> None:
         for receiver in range(len(self._rows)):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,10 +35,11 @@ class Radio:
             (
                 out.start / TICK,
                 (out.start + _lasting(out.duration)) / TICK,
-                first + scenario.names.index(out.drone),
+                roster.names.index(out.drone, first),
             )
-            for scenario, first in zip(scenarios, self._world_starts, strict=False)
+            for scenario, (first, last) in zip(scenarios, pairwise(self._world_starts), strict=True)
             for out in scenario.link.blackouts
+            if out.drone in roster.names[first:last]  # a virtual leader has a link of its own
         ]
         self.outages = np.sort(np.array(outages, _OUTAGE), order="drone")
         self._outage_starts = np.searchsorted(self.outages["drone"], np.arange(len(self._keys) + 1))

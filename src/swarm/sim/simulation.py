@@ -1,7 +1,7 @@
 """Flies a batch of worlds in one process: pilots, radio, vehicles and monitor."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from swarm.sim.vehicles import Vehicles, map_of
 from swarm.world.records import Array, Phase
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
+
+if TYPE_CHECKING:
+    from swarm.sim.formations import Formations
 
 Watcher = Callable[[float, Array], None]
 """Is given the time and the true STATE records of every tick."""
@@ -36,7 +39,12 @@ class Simulation:
         self.vehicles = Vehicles(scenarios, self.roster, seeds)
         self.radio = Radio(scenarios, self.roster, seeds)
         self.pilot = Pilot(self.scenario, self.roster, steering)
-        self.pilot.set_map(map_of(self.scenario, self.roster))
+        self.pilot.set_map(grid := map_of(self.scenario, self.roster))
+        self.formations: Formations | None = None
+        if any(scenario.formation for scenario in scenarios):
+            from swarm.sim import formations  # only a formation pays for loading its code
+
+            self.formations = formations.Formations(scenarios, seeds, self.pilot, grid)
         self.monitor = Monitor(self.scenario, self.roster)
         self.states = self.vehicles.states
         self.events = self.monitor.step(0.0, self.states)
@@ -66,6 +74,8 @@ class Simulation:
             self._active = self.monitor.worlds["finished"][self.roster.drones["world"]] == 0
             self.pilot.own["phase"][~self._active] = Phase.LANDED.value
         self.pilot.sense(self.vehicles.measure(), self.vehicles.time)
+        if self.formations:
+            self.formations.lead(self.states, self._active, self.vehicles.tick)
         return self.radio.exchange(self.pilot, self.states, self._active, self.vehicles.tick)
 
     def advance(self, commands: Array) -> None:
@@ -79,14 +89,19 @@ class Simulation:
         """The monitor's metrics, and what the pilots had to say."""
         stranded = np.flatnonzero(self.states["phase"] == Phase.STRANDED)
         totals = self.reasons.sum(axis=0).tolist()
-        return self.monitor.summary() | {
-            "unreachable": [self.roster.names[index] for index in stranded],
-            "interventions": {
-                reason.name.lower(): totals[reason]
-                for reason in Reason
-                if reason and totals[reason]
-            },
-        }
+        flown = {"formation": self.formations.flights[0].summary()} if self.formations else {}
+        return (
+            self.monitor.summary()
+            | flown
+            | {
+                "unreachable": [self.roster.names[index] for index in stranded],
+                "interventions": {
+                    reason.name.lower(): totals[reason]
+                    for reason in Reason
+                    if reason and totals[reason]
+                },
+            }
+        )
 
 
 @kernel

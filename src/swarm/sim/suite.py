@@ -12,6 +12,7 @@ from numpy.random import Generator
 from swarm import documents, shipped
 from swarm.errors import InputError
 from swarm.sim.cases import CASES, Case, Data
+from swarm.world.formation import Formation
 from swarm.world.scenario import Scenario, load_scenario
 
 Condition = Callable[[Data, Generator, Generator], None]
@@ -25,24 +26,37 @@ def _set(section: str, **values: Any) -> Condition:
     return lambda data, rng, layout: data.update({section: data.get(section, {}) | values})
 
 
+def _anyone(data: Data, rng: Generator) -> str:
+    names: list[str] = [drone["name"] for drone in data.get("drones", ())]
+    if "formation" in data:
+        names += Formation.model_validate(data["formation"]).followers
+    return names[rng.integers(len(names))]
+
+
 def _blackout(data: Data, rng: Generator, layout: Generator, duration: float | None) -> None:
-    name = data["drones"][rng.integers(len(data["drones"]))]["name"]
+    name = _anyone(data, rng)
     outage = {"drone": name, "start": round(rng.uniform(2, 8), 1), "duration": duration}
     _set("link", blackouts=[outage])(data, rng, layout)
 
 
 def _frozen(data: Data, rng: Generator, _: Generator) -> None:
-    data["drones"][rng.integers(len(data["drones"]))]["freeze_at"] = round(rng.uniform(2, 8), 1)
+    time, name = round(rng.uniform(2, 8), 1), _anyone(data, rng)
+    if free := [drone for drone in data.get("drones", ()) if drone["name"] == name]:
+        free[0]["freeze_at"] = time
+    else:
+        data["formation"]["freeze_at"] = {name: time}
 
 
 def _intruder(data: Data, rng: Generator, _: Generator) -> None:
     """One drone flies straight and yields to nobody; among obstacles it would only hit those."""
-    if not data.get("obstacles"):
+    if data.get("drones") and not data.get("obstacles"):
         data["drones"][rng.integers(len(data["drones"]))]["intruder"] = True
 
 
 def _sizes(data: Data, _: Generator, layout: Generator) -> None:
     """Fly the same situation with another vehicle, in an airspace scaled to suit it."""
+    if "formation" in data:
+        raise InputError("+sizes does not scale a formation")
     radius = math.exp(layout.uniform(math.log(0.15), math.log(2)))
     speed = math.exp(layout.uniform(0, math.log(20)))
     accel = math.exp(layout.uniform(math.log(2), math.log(10)))

@@ -8,6 +8,7 @@ import numpy as np
 from swarm.compiled import kernel
 from swarm.sim.chance import drone_keys, uniform
 from swarm.world.obstacles import Grid, rasterize
+from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
@@ -33,6 +34,8 @@ class Vehicles:
             for index, drone in enumerate(scenario.drones):
                 if drone.freeze_at is not None:
                     self.freeze_times[first + index] = drone.freeze_at
+            for name, time in scenario.formation.freeze_at.items() if scenario.formation else ():
+                self.freeze_times[first + scenario.names.index(name)] = time
         faults = scenarios[0].faults
         response = 1 - math.exp(-TICK / faults.lag) if faults.lag else 1.0
         self._exact = not (faults.position_noise or faults.position_bias)
@@ -69,7 +72,7 @@ class Vehicles:
 def map_of(scenario: Scenario, roster: Roster) -> Grid | None:
     """The occupancy grid that the drones are given: every obstacle that one could touch."""
     drones = roster.drones
-    floor = np.minimum(drones["start_z"], drones["goal_z"]) - 1.5 * drones["radius"]
+    floor = np.minimum(drones["start_z"], drones["goal_z"]) - MAP_DEPTH * drones["radius"]
     return rasterize(scenario.obstacles, float(drones["radius"].min()), float(floor.min()))
 
 

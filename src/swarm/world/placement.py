@@ -44,7 +44,7 @@ def check_placement(
         ("goal", spots.goals, np.zeros(len(drones))),
         ("waypoints", between, np.zeros(len(owners))),
     ):
-        hit, outside = _touched(points, radii, obstacles), _outside(points, bounds)
+        hit, outside = _touched(points, radii, obstacles), outside_of(points, bounds)
         for row in np.flatnonzero((hit >= 0) | outside):
             index, *rest = stops[row][:2] if key == "waypoints" else (int(row),)
             cause = "out of bounds" if outside[row] else f"inside obstacles[{hit[row]}]"
@@ -90,7 +90,7 @@ def scatter(
         )
         trial = moved.copy()
         trial[pending, :2] += np.column_stack([step.real, step.imag])[pending]
-        bad = (_touched(trial, radii, obstacles) >= 0) | _outside(trial, bounds)
+        bad = (_touched(trial, radii, obstacles) >= 0) | outside_of(trial, bounds)
         # A new place must clear the others' old places too, since they may have to keep them.
         pairs = overlaps(np.vstack([trial, moved]), np.tile(radii, 2))
         pairs = pairs[:, pairs[0] % len(points) != pairs[1] % len(points)]
@@ -104,7 +104,7 @@ def _touched(points: Array, radii: Array, obstacles: tuple[Obstacle, ...]) -> Ar
     return shapes(obstacles).touched(points, radii) if obstacles else np.full(len(points), -1)
 
 
-def _outside(points: Array, bounds: Bounds | None) -> Array:
+def outside_of(points: Array, bounds: Bounds | None) -> Array:
     if bounds is None:
         return np.zeros(len(points), dtype=bool)
     low, high = np.transpose(bounds.spans())

@@ -44,8 +44,11 @@ class Roster:
         for key, points in (("start", spots.starts), ("goal", spots.goals)):
             reach = getattr(scenario.randomize, key)
             moved = scatter(points, spots.radii, reach, scenario.obstacles, scenario.bounds, rng)
+            if key == "goal":  # a follower ends in its slot
+                moved[len(scenario.drones) :] = points[len(scenario.drones) :]
             for axis, values in zip("xyz", moved.T, strict=True):
                 roster.drones[f"{key}_{axis}"] = values
+        roster.drones["formation"][len(scenario.drones) :] = 1
         for index, drone in enumerate(scenario.drones):
             roster.drones["scripted"][index] = drone.intruder
             if drone.waypoints:

@@ -8,6 +8,8 @@ from pydantic import Field, model_validator
 
 from swarm import documents, shipped
 from swarm.documents import Document, PlacedError
+from swarm.world.formation import LEADER, Formation
+from swarm.world.passage import check_formation
 from swarm.world.placement import Spots, check_placement
 from swarm.world.records import Array
 from swarm.world.schema import (
@@ -77,36 +79,64 @@ class Scenario(Airspace):
     randomize: Randomize = Randomize()
     seed: int = Field(0, ge=0, le=2**62)
     """The seed of a single flight, unless the command gives one."""
-    drones: tuple[Drone, ...] = Field(min_length=1, max_length=MAX_DRONES)
+    drones: tuple[Drone, ...] = Field((), max_length=MAX_DRONES)
+    formation: Formation | None = None
 
     @property
     def names(self) -> list[str]:
-        """The drones' names, in the order of every array."""
-        return [drone.name for drone in self.drones]
+        """The drones' names, in the order of every array: free drones, then followers."""
+        followers = self.formation.followers if self.formation else []
+        return [drone.name for drone in self.drones] + followers
 
     def vehicles(self) -> list[Vehicle]:
         """Each drone's limits."""
-        return [self.vehicle.overridden(drone.vehicle) for drone in self.drones]
+        vehicles = [self.vehicle.overridden(drone.vehicle) for drone in self.drones]
+        if self.formation:
+            vehicles += [self.vehicle.overridden(self.formation.vehicle)] * self.formation.size
+        return vehicles
 
     def spots(self) -> Spots:
         """The starts and goals as the file gives them."""
-        return Spots.of(self.drones, self.vehicles(), self.altitude)
+        vehicles = self.vehicles()
+        free = Spots.of(self.drones, vehicles[: len(self.drones)], self.altitude)
+        if not self.formation:
+            return free
+        slots = self.formation.spots(vehicles[-1].radius, self.altitude)
+        return Spots(*map(np.concatenate, zip(free, slots, strict=True))) if self.drones else slots
 
     @model_validator(mode="after")
     def _flyable(self) -> "Scenario":
+        if not (self.drones or self.formation):
+            raise PlacedError(["drones"], "give at least one drone, or a formation")
+        taken = {LEADER, *self.formation.followers} if self.formation else set()
         first: dict[str, int] = {}
-        for index, name in enumerate(self.names):
+        for index, name in enumerate(drone.name for drone in self.drones):
+            if name in taken:
+                raise PlacedError(["drones", index, "name"], f"the formation has a '{name}'")
             if first.setdefault(name, index) != index:
                 cause = f"duplicate name: '{name}' is already drones[{first[name]}]"
                 raise PlacedError(["drones", index, "name"], cause)
         for index, blackout in enumerate(self.link.blackouts):
-            if blackout.drone not in first:
+            if blackout.drone not in first and blackout.drone not in taken:
                 cause = f"no drone is named '{blackout.drone}'"
                 raise PlacedError(["link", "blackouts", index, "drone"], cause)
-        check_placement(self.drones, self.spots(), self.obstacles, self.bounds)
+        spots, ground = self.spots(), (self.obstacles, self.bounds)
+        if self.drones:
+            free = Spots(*(rows[: len(self.drones)] for rows in spots))
+            check_placement(self.drones, free, *ground)
+        if self.formation:
+            self.formation.check_gaps(float(spots.radii[-1]))
+            check_formation(self.formation, self.names, spots, self.altitude, *ground)
         return self
 
 
 def load_scenario(name: str | Path) -> Scenario:
     """Read the scenario at a path, or the shipped one of that name."""
-    return documents.load(shipped.locate("scenarios", name), Scenario)
+    path = shipped.locate("scenarios", name)
+    scenario = documents.load(path, Scenario)
+    if (formation := scenario.formation) and formation.model:  # it is relative to the file
+        formation = formation.model_copy(
+            update={"model": (path.parent / formation.model).resolve()}
+        )
+        return scenario.model_copy(update={"formation": formation})
+    return scenario

@@ -1,0 +1,73 @@
+"""`swarm formation`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from swarm.cli.options import Cluster, Json, Seed, Workers, out, print_json, progress_bar
+
+METHOD_HELP = "apf, ddqn+apf, ddqn+enhanced or shipped; may be repeated. All by default."
+
+# Each column's heading, its key, and its format.
+COLUMNS = (
+    ("latest s", "latest_arrival", ".1f"),
+    ("leader m", "leader_path", ".2f"),
+    ("leader °/m", "leader_smoothness", ".2f"),
+    ("followers m", "follower_path", ".2f"),
+    ("followers °/m", "follower_smoothness", ".2f"),
+    ("as flown °/m", "follower_raw_smoothness", ".2f"),
+    ("slot error m", "slot_error", ".2f"),
+    ("shape error m", "shape_error", ".2f"),
+    ("least gap m", "min_separation", ".2f"),
+    ("collisions", "collisions", ","),
+    ("downwash ticks", "downwash_ticks", ","),
+)
+
+
+def formation(
+    scenario: Annotated[
+        str | None, typer.Argument(help="A scenario, in place of random fields of cylinders.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(min=1, max=10**6, help="Seeds of each method.")] = 20,
+    method: Annotated[list[str] | None, typer.Option(help=METHOD_HELP)] = None,
+    seed: Seed = 0,
+    model: Annotated[
+        Path | None, typer.Option(help="An ONNX leader in place of the shipped one.")
+    ] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Compare ways of flying a formation: APF alone, and a DDQN leader with each kind of APF."""
+    from swarm.formation.network import load_network
+    from swarm.sim.comparison import METHODS, compare
+
+    load_network(model)
+    methods, seeds = list(dict.fromkeys(method or METHODS)), range(seed, seed + episodes)
+    with progress_bar("flying") as update:
+        rows = compare(
+            scenario, methods, model, seeds, workers=workers, cluster=cluster, progress=update
+        )
+    if as_json:
+        print_json({"results": rows})
+    else:
+        print_comparison(rows)
+    # The other methods are there to be beaten: their failures are findings, not faults.
+    raise typer.Exit(int(any(row["failed_seeds"] for row in rows if row["method"] == "shipped")))
+
+
+def print_comparison(rows: list[dict[str, Any]]) -> None:
+    """Print the rows of a comparison, a method to a column."""
+    from rich.table import Column, Table
+
+    methods = (Column(row["method"], justify="right") for row in rows)
+    table = Table("", *methods, box=None, pad_edge=False)
+    table.add_row("all arrived", *(f"{row['arrived']} of {row['episodes']}" for row in rows))
+    table.add_row(
+        "path found by",
+        *(", ".join(f"{who} {count}" for who, count in row["planners"].items()) for row in rows),
+    )
+    for heading, key, form in COLUMNS:
+        table.add_row(heading, *("-" if r[key] is None else format(r[key], form) for r in rows))
+    out.print(table, soft_wrap=False)

@@ -1,0 +1,299 @@
+"""Steers followers to their slots by the potential field, ahead of the pilot's safety filter."""
+
+import math
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.formation.potential import (
+    SEPARATION,
+    attraction_gain,
+    gains_of,
+    nearest_wall,
+    repulsion,
+    step_size,
+)
+from swarm.formation.space import Space, room
+from swarm.pilot.chart import free_run
+from swarm.pilot.pilot import Pilot
+from swarm.pilot.records import Route
+from swarm.pilot.safety import filter_commands
+from swarm.pilot.traffic import Traffic, is_silent
+from swarm.world.formation import Formation
+from swarm.world.records import REPORT, TICK, Array, Phase, Record, record
+from swarm.world.slots import DOWNWASH
+from swarm.world.vehicle import Vector, approach_speed, clamp, limited, norm
+
+# The leader's reference for one follower: where its slot was at `stamp`, its velocity, and whether
+# it has come to its final place.
+SLOT = record("stamp x y z vx vy vz", "final")
+
+# A force, and how fast it changes with a move in the plane, as a symmetric matrix.
+_FORCE = record("x y xx xy yy")
+
+STACKED = 0.95 * DOWNWASH  # radii of height, beyond which a mate may be right overhead
+LOOK_AHEAD = 1.0  # s of flight within which an obstacle counts as ahead
+
+
+class Followers:
+    """A `Steering` for the followers in `rows` of a pilot. Put what each hears into `slots`.
+
+    One that has no fresh reference holds its position.
+    """
+
+    def __init__(self, rows: Array, gains: Record) -> None:
+        self.rows, self.gains = rows, gains
+        self.slots = np.zeros(len(rows), SLOT)
+        self.slots["stamp"] = -np.inf
+        self._space: Space | None = None
+
+    @classmethod
+    def of(cls, formation: Formation, radius: float, rows: Array) -> "Followers":
+        """Followers of this radius in a scenario's formation."""
+        gaps = formation.least_gap(radius), formation.least_spacing(radius)
+        return cls(rows, gains_of(formation.apf, *gaps))
+
+    def hear(self, index: int, slot: Record) -> None:
+        """Take a SLOT record, unless it is unsound or no newer than the last."""
+        if slot["stamp"] > self.slots["stamp"][index] and math.isfinite(sum(slot.tolist())):
+            self.slots[index] = slot
+
+    def holding(self, pilot: Pilot) -> Array:
+        """Which followers have lost the leader."""
+        silent = pilot.now - self.slots["stamp"] > pilot.settings["silence"] + 1e-6
+        return np.asarray(silent & (self.slots["final"] == 0))
+
+    def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
+        """See `Steering`."""
+        own, nav, settings, now = pilot.own, pilot.nav, pilot.settings, pilot.now
+        me, separation = own[self.rows[0]], SEPARATION * float(self.gains["unit"])
+        if self._space is None or self._space.field is not pilot.chart.field:
+            fence = np.array([[settings["x0"], settings["x1"]], [settings["y0"], settings["y1"]]])
+            self._space = Space.of(
+                pilot.chart, fence, float(me["radius"]), float(me["margin"]), separation
+            )
+        known = (self.rows, self.slots, self._space, self.gains, settings, now)
+        _steer(own, nav, traffic.reports, traffic.starts, traffic.heard, *known, velocities)
+        if pilot.filtered and self.gains["enhanced"]:
+            _keep_apart(
+                own,
+                nav,
+                traffic.reports,
+                traffic.starts,
+                traffic.heard,
+                self.rows,
+                *pilot.chart,
+                separation,
+                settings,
+                now,
+                velocities,
+            )
+
+
+@kernel
+def _keep_apart(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    rows: Array,
+    frame: Record,
+    field: Array,
+    separation: float,
+    settings: Record,
+    now: float,
+    velocities: Array,
+) -> None:
+    """Filter the wishes as seen from above, with each mate swollen to the separation.
+
+    The pilot's own filter, which comes after, only keeps spheres from touching.
+    """
+    for i in rows:
+        me, spare = own[i], separation - 2 * own[i].radius
+        mates, count = np.empty(starts[i + 1] - starts[i], REPORT), 0
+        for row in heard[starts[i] : starts[i + 1]]:
+            other = reports[row]
+            height = abs(other.z + other.vz * min(now - other.stamp, settings.silence) - me.z)
+            covered = spare < 1e-9 and height < 0.1 * me.radius
+            if other.formation == me.formation and height < STACKED * me.radius and not covered:
+                mates[count] = other
+                mate, count = mates[count], count + 1
+                mate.z, mate.vz, mate.margin = me.z, 0.0, other.margin + spare
+        if count:
+            level, wish = own[i : i + 1].copy(), velocities[i : i + 1].copy()
+            level[0].vz = wish[0, 2] = 0.0
+            listed, order = np.array([0, count]), np.arange(count)
+            filter_commands(
+                level, nav[i : i + 1], mates, listed, order, frame, field, settings, now, wish
+            )
+            velocities[i, 0], velocities[i, 1] = wish[0, 0], wish[0, 1]
+
+
+@kernel
+def _steer(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    rows: Array,
+    slots: Array,
+    space: Space,
+    gains: Record,
+    settings: Record,
+    now: float,
+    velocities: Array,
+) -> None:
+    force = np.zeros(1, _FORCE)[0]
+    for k in range(len(rows)):
+        i, slot = rows[k], slots[k]
+        me, plan = own[i], nav[i]
+        if me.phase >= Phase.UNYIELDING:
+            continue
+        if is_silent(slot, now, settings) and not slot.final:
+            velocities[i], plan.stuck, plan.last_leg = 0.0, 0.0, False
+            continue
+        age = 0.0 if slot.final else max(now - slot.stamp, 0.0)
+        place = (slot.x + slot.vx * age, slot.y + slot.vy * age, slot.z + slot.vz * age)
+        to_go, lead = _aim(me, plan, slot, place, space, gains)
+        others = heard[starts[i] : starts[i + 1]]
+        wish = _field(me, to_go, lead, reports, others, space, gains, settings, now, force)
+        velocities[i, 0], velocities[i, 1], velocities[i, 2] = wish
+
+
+@kernel
+def _aim(
+    me: Record, plan: Record, slot: Record, place: Vector, space: Space, gains: Record
+) -> tuple[Vector, Vector]:
+    """Keep the router on the slot. Returns the way to go, and the velocity to go along with."""
+    dx, dy, dz = place[0] - me.x, place[1] - me.y, place[2] - me.z
+    distance = norm(dx, dy, 0.0)
+    hidden = free_run(space.frame, space.field, me.x, me.y, dx, dy, 0.7 * space.radius) < 1
+    hidden = hidden and room(space, place[0], place[1]) > space.radius
+    moved = norm(place[0] - plan.leg_x, place[1] - plan.leg_y, place[2] - plan.leg_z)
+    if moved > (2 * space.radius if hidden and not slot.final else 0.0):
+        plan.leg_x, plan.leg_y, plan.leg_z = place
+        plan.after_x, plan.after_y, plan.route = place[0], place[1], Route.NEW.value
+    plan.last_leg = slot.final
+    if not slot.final and me.phase >= Phase.HOVER:
+        me.phase = Phase.CRUISE.value
+    if distance < 2 * space.radius and not slot.final:
+        plan.stuck = 0.0  # to wait in its slot is not to be blocked
+    if hidden and gains.enhanced:
+        return (plan.dir_x * distance, plan.dir_y * distance, dz), (0.0, 0.0, 0.0)
+    return (dx, dy, dz), (slot.vx, slot.vy, slot.vz)
+
+
+@kernel
+def _field(
+    me: Record,
+    to_go: Vector,
+    lead: Vector,
+    reports: Array,
+    others: Array,
+    space: Space,
+    gains: Record,
+    settings: Record,
+    now: float,
+    force: Record,
+) -> Vector:
+    """The velocity that the field asks for."""
+    unit, distance = gains.unit, norm(to_go[0], to_go[1], to_go[2])
+    pull = attraction_gain(gains, distance / unit)
+    force.x, force.y = pull * to_go[0] / unit, pull * to_go[1] / unit
+    force.xx, force.xy, force.yy = pull, 0.0, pull
+    way = (to_go[0] + LOOK_AHEAD * lead[0], to_go[1] + LOOK_AHEAD * lead[1])
+    nearest, east, north = nearest_wall(space, gains, me.x, me.y)
+    _repel(force, gains, nearest, gains.obstacle_range, east, north)
+    if gains.enhanced and free_run(space.frame, space.field, me.x, me.y, *way, space.radius) < 1:
+        _slide(force, way, east, north, nearest / gains.obstacle_range, unit, settings.side)
+    for row in others:
+        _mind(me, reports[row], way, gains, settings, now, force)
+    if not gains.enhanced:
+        rise = pull * to_go[2] / unit
+        speed = step_size(gains, distance / unit, nearest) * unit / TICK
+        speed /= max(norm(force.x, force.y, rise), 1e-12)
+        return force.x * speed, force.y * speed, rise * speed
+    # Step toward the point where the forces balance, which in open air is the slot. A step along
+    # the force itself would overshoot that point wherever a repulsion is steep.
+    determinant = force.xx * force.yy - force.xy**2
+    x = (force.yy * force.x - force.xy * force.y) / determinant
+    y = (force.xx * force.y - force.xy * force.x) / determinant
+    length = max(norm(x, y, to_go[2] / unit), 1e-12)
+    speed = step_size(gains, length, min(nearest, 2 * gains.obstacle_range)) * unit / TICK
+    scale = min(speed, approach_speed(length * unit, 0.5 * me.max_accel)) / length
+    level = limited(lead[0] + scale * x, lead[1] + scale * y, 0.0, me.max_speed)
+    return level[0], level[1], lead[2] + scale * to_go[2] / unit
+
+
+@kernel
+def _mind(
+    me: Record,
+    other: Record,
+    way: tuple[float, float],
+    gains: Record,
+    settings: Record,
+    now: float,
+    force: Record,
+) -> None:
+    """Add a neighbor's repulsion. It acts on the horizontal distance, which keeps off downwash."""
+    age = 0.0 if is_silent(other, now, settings) else max(now - other.stamp, 0.0)
+    x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
+    apart = max(norm(x, y, 0.0), 1e-9)
+    depth = STACKED * me.radius
+    if other.formation != me.formation:
+        depth = max(settings.layer_height, 1.5 * (me.radius + other.radius))
+    if other.phase == Phase.LANDED or abs(me.z - other.z) >= depth:
+        return
+    if not gains.enhanced:
+        _repel(force, gains, apart / gains.unit, SEPARATION, x / apart, y / apart)
+        return
+    least = me.radius + other.radius
+    if other.formation == me.formation:
+        least = max(least, SEPARATION * gains.unit)
+    gap = (apart - least) / gains.unit
+    _repel(force, gains, gap, gains.mate_range, x / apart, y / apart)
+    # One that does not move on with the formation has to be gone round.
+    length = max(norm(way[0], way[1], 0.0), 1e-9)
+    ahead, aside = -(x * way[0] + y * way[1]) / length, (x * way[1] - y * way[0]) / length
+    parked = norm(other.vx, other.vy, 0.0) * LOOK_AHEAD < 0.1 * length
+    if parked and 0 < ahead < length + 0.5 * least and abs(aside) < 1.3 * least:
+        share = gap / (gains.obstacle_range + norm(me.vx, me.vy, 0.0) * LOOK_AHEAD / gains.unit)
+        _slide(force, way, x / apart, y / apart, share, gains.unit, settings.side)
+
+
+@kernel
+def _repel(
+    force: Record, gains: Record, distance: float, reach: float, east: float, north: float
+) -> None:
+    push = repulsion(gains, distance, reach)
+    if push > 0:
+        distance = max(distance, 0.1)
+        push = min(push, repulsion(gains, distance, reach))
+        slope = (push - repulsion(gains, 1.1 * distance, reach)) / (0.1 * distance)
+        force.x, force.y = force.x + push * east, force.y + push * north
+        force.xx, force.yy = force.xx + slope * east * east, force.yy + slope * north * north
+        force.xy += slope * east * north
+
+
+@kernel
+def _slide(
+    force: Record,
+    way: tuple[float, float],
+    east: float,
+    north: float,
+    share: float,
+    unit: float,
+    side: float,
+) -> None:
+    """Add the tangential force round something ahead, which is `share` of its range away.
+
+    (east, north) points away from it. Dead ahead, it is passed on the lawful side.
+    """
+    closing = -(way[0] * east + way[1] * north)
+    if closing > 0:
+        lawful = -way[0] * north + way[1] * east + 0.05 * closing * side > 0
+        push = (1 if lawful else -1) * closing / unit * clamp(2 - 2 * share, 0.0, 1.0)
+        push *= min(force.xx + force.yy, 12.0) / 2
+        force.x, force.y = force.x - push * north, force.y + push * east

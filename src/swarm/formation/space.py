@@ -1,0 +1,143 @@
+"""The room that a follower has among obstacles and inside the fence, and paths through it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swarm.compiled import kernel
+from swarm.pilot.chart import Chart, clearance
+from swarm.world.records import Array, Record
+from swarm.world.vehicle import norm
+
+BERTH = 1.07  # times a follower's radius and margin: the least room on a path
+EASE = 0.5  # scales more, where there is space for it
+
+
+class Space(NamedTuple):
+    """A chart, a fence (rows of low and high for x and y), and the room that a follower needs."""
+
+    frame: Record
+    field: Array
+    fence: Array
+    radius: float
+    scale: float
+    """m; half the separation, to which paths and lanes are drawn."""
+    berth: float
+    ease: float
+    discs: Array
+    """Rows of (x, y, radius): drones that have stopped, and are in the way."""
+
+    @classmethod
+    def of(
+        cls, chart: Chart, fence: Array, radius: float, margin: float, separation: float
+    ) -> "Space":
+        """The space of a follower whose position may be `margin` out."""
+        berth, scale = BERTH * (radius + margin), separation / 2
+        return cls(
+            *chart,
+            np.array(fence[:2], float),
+            radius,
+            scale,
+            berth,
+            berth + EASE * scale,
+            np.zeros((0, 3)),
+        )
+
+
+@kernel
+def room(space: Space, x: float, y: float) -> float:
+    """The distance in m to the nearest obstacle. The fence binds only a drone's center."""
+    fence = space.fence
+    inside = min(x - fence[0, 0], fence[0, 1] - x, y - fence[1, 0], fence[1, 1] - y)
+    least = min(clearance(space.frame, space.field, x, y), inside + space.radius)
+    for k in range(len(space.discs)):
+        apart = norm(x - space.discs[k, 0], y - space.discs[k, 1], 0.0)
+        least = min(least, apart - space.discs[k, 2])
+    return least
+
+
+@kernel
+def rooms(space: Space, points: Array) -> Array:
+    """The `room` at each row of (x, y)."""
+    found = np.empty(len(points))
+    for k in range(len(points)):
+        found[k] = room(space, points[k, 0], points[k, 1])
+    return found
+
+
+@kernel
+def relax(space: Space, points: Array, rounds: int) -> None:
+    """Smooth a path as an elastic band with fixed ends, which obstacles push to `ease` away."""
+    probe = 0.2 * space.scale
+    for _ in range(rounds):
+        for k in range(1, len(points) - 1):
+            old_x, old_y = points[k, 0], points[k, 1]
+            x = 0.5 * old_x + 0.25 * (points[k - 1, 0] + points[k + 1, 0])
+            y = 0.5 * old_y + 0.25 * (points[k - 1, 1] + points[k + 1, 1])
+            short = min(space.ease - room(space, x, y), probe)
+            if short > 0:  # the slope fades to nothing in the middle of a gap
+                east = room(space, x + probe, y) - room(space, x - probe, y)
+                north = room(space, x, y + probe) - room(space, x, y - probe)
+                x, y = x + short * east / (2 * probe), y + short * north / (2 * probe)
+                if room(space, x, y) < min(room(space, old_x, old_y), space.berth):
+                    continue
+            points[k, 0], points[k, 1] = x, y
+
+
+@kernel
+def is_clear(space: Space, a: Array, b: Array, least: float) -> bool:
+    """Whether there is at least this much room all the way from `a` to `b`."""
+    length, gone = max(norm(b[0] - a[0], b[1] - a[1], 0.0), 1e-9), 0.0
+    while True:
+        share = min(gone / length, 1.0)
+        spare = room(space, a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1])) - least
+        if spare < 0 or share == 1:
+            return spare >= 0
+        gone += max(spare, 0.02 * space.radius)
+
+
+@kernel
+def is_flyable(space: Space, points: Array) -> bool:
+    """Whether a path has a follower's berth throughout, or as much as its ends have."""
+    first, last = room(space, points[0, 0], points[0, 1]), room(space, points[-1, 0], points[-1, 1])
+    least = 0.96 * min(space.berth, first, last)
+    clear = True
+    for k in range(len(points) - 1):
+        clear = clear and is_clear(space, points[k], points[k + 1], least)
+    return clear
+
+
+@kernel
+def pulled_taut(space: Space, points: Array) -> Array:
+    """A path less the corners that it can do without."""
+    kept, at = [0], 0
+    while at < len(points) - 1:
+        to = len(points) - 1
+        while to > at + 1 and not is_clear(space, points[at], points[to], 0.96 * space.berth):
+            to -= 1
+        kept.append(to)
+        at = to
+    return points[np.array(kept)]
+
+
+def distances(points: Array) -> Array:
+    """The distance along a path to each of its points."""
+    return np.append(0.0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+
+
+def along(points: Array, marks: Array, at: Array) -> Array:
+    """Interpolate rows of `points`, which lie at `marks`, to `at`."""
+    return np.column_stack([np.interp(at, marks, column) for column in points.T])
+
+
+def between(rows: Array, index: float) -> Array:
+    """Interpolate `rows` at a fractional index; beyond the last, it is the last."""
+    before = min(int(index), len(rows) - 2)
+    share = min(index - before, 1.0)
+    return np.asarray((1 - share) * rows[before] + share * rows[before + 1])
+
+
+def resampled(points: Array, pitch: float) -> Array:
+    """The same path in equal steps of about `pitch`."""
+    marks = distances(points)
+    return along(points, marks, np.linspace(0, marks[-1], max(round(marks[-1] / pitch), 1) + 1))

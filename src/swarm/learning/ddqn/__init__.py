@@ -1,0 +1,1 @@
+"""Trains the virtual leader: Double DQN with prioritized replay."""

@@ -1,0 +1,136 @@
+"""A leader's training run: Double DQN from the first move to the exported model."""
+
+import copy
+import math
+import pickle
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from swarm import __version__, documents
+from swarm.errors import InputError
+from swarm.formation.lattice import FORMAT, MOVES, SIZE
+from swarm.learning.ddqn.fields import Fields
+from swarm.learning.ddqn.recipe import LeaderRecipe
+from swarm.learning.ddqn.replay import Moves, Replay
+from swarm.learning.export import TrainingError, export
+from swarm.outputs import replacing
+from swarm.world.records import Array
+
+CHECKPOINT_FORMAT = "leader 1"
+CHECKPOINT_EVERY = 2000  # updates
+
+
+class QNetwork(nn.Module):
+    """The value of each move, as that of the cell plus the move's advantage."""
+
+    def __init__(self, hidden: tuple[int, ...]) -> None:
+        super().__init__()
+        layers = [(nn.Linear(*sizes), nn.ReLU()) for sizes in pairwise((SIZE, *hidden))]
+        self.layers = nn.Sequential(*sum(layers, ()), nn.Linear(hidden[-1], 1 + len(MOVES)))
+
+    def forward(self, seen: Tensor) -> Tensor:
+        """Rows of observations to rows of 26 values."""
+        outputs: Tensor = self.layers(seen)
+        return outputs[:, :1] + outputs[:, 1:]
+
+
+def double_targets(online: nn.Module, target: nn.Module, moves: Moves, discount: float) -> Tensor:
+    """r + γ Q⁻(s′, argmax Q(s′)): one network picks the next move, and the other values it."""
+    with torch.no_grad():
+        seen = torch.from_numpy(moves.seen_next)
+        future: Tensor = target(seen).gather(1, online(seen).argmax(1, keepdim=True))[:, 0]
+    return torch.from_numpy(moves.rewards) + discount * future * torch.from_numpy(~moves.ended)
+
+
+class LeaderRun:
+    """Trains by `recipe` into `folder`; with `resume`, from the checkpoint that is there."""
+
+    def __init__(self, recipe: LeaderRecipe, folder: Path, resume: bool = False) -> None:
+        self.recipe, self.folder, self.model = recipe, folder, folder / "policy.onnx"
+        self._checkpoint = folder / "checkpoint.pt"
+        torch.manual_seed(recipe.seed)
+        self.online = QNetwork(recipe.ddqn.hidden)
+        self.optimizer = torch.optim.Adam(self.online.parameters(), fused=True)
+        self.steps = 0
+        if resume and self._checkpoint.exists():
+            self._load()
+        elif self._checkpoint.exists() or self.model.exists():
+            advice = "choose another folder" if resume else "add --resume, or choose another folder"
+            raise InputError(f"{folder}: already holds a run; {advice}")
+        self._target = copy.deepcopy(self.online)
+        self._rng = np.random.default_rng([recipe.seed, self.steps])
+        self._replay = Replay(recipe.ddqn.replay, SIZE, recipe.ddqn.alpha, self._rng)
+
+    def train(self, progress: Callable[[int, int, dict[str, float]], None]) -> None:
+        """Train, then export the model. `progress` gets the steps done and in all, and figures."""
+        ddqn, recipe = self.recipe.ddqn, documents.dump(self.recipe, defaults=True)
+        with replacing(self.folder / "recipe.yaml") as scratch:
+            scratch.write_text(recipe, "utf-8")
+        torch.set_num_threads(1)  # the network is too small for more to help
+        torch.set_flush_denormal(True)  # Adam's moments for idle units would be slow to compute
+        fields, updates = Fields(ddqn.fields, ddqn.rewards, self._rng), 0
+        try:
+            while self.steps < ddqn.steps:
+                done = self.steps / ddqn.steps
+                self._replay.add(fields.step(self._choose(fields.seen, done)))
+                loss = self._update(done)
+                self.steps, updates = self.steps + ddqn.fields, updates + 1
+                if updates % ddqn.target_every == 0:
+                    self._target.load_state_dict(self.online.state_dict())
+                if updates % CHECKPOINT_EVERY == 0:
+                    self._save()
+                progress(self.steps, ddqn.steps, {"loss": loss, "success": fields.success})
+        finally:
+            torch.set_flush_denormal(False)
+        self._save()
+        metadata = {"swarm.leader": FORMAT, "swarm.recipe": recipe, "swarm.version": __version__}
+        export(self.online, fields.seen, ("observation", "values"), metadata, self.model)
+
+    def _choose(self, seen: Array, done: float) -> Array:
+        with torch.no_grad():
+            best = self.online(torch.from_numpy(seen)).argmax(1).numpy()
+        explores = self._rng.random(len(best)) < max(1 - 10 * done, self.recipe.ddqn.epsilon)
+        return np.where(explores, self._rng.integers(len(MOVES), size=len(best)), best)
+
+    def _update(self, done: float) -> float:
+        ddqn = self.recipe.ddqn
+        rows, moves, weights = self._replay.sample(ddqn.batch, ddqn.beta + (1 - ddqn.beta) * done)
+        values = self.online(torch.from_numpy(moves.seen))
+        chosen = values.gather(1, torch.from_numpy(moves.actions)[:, None])[:, 0]
+        errors = double_targets(self.online, self._target, moves, ddqn.discount) - chosen
+        loss = (torch.from_numpy(weights) * errors**2).mean()
+        if not math.isfinite(loss.item()):
+            raise TrainingError(f"training diverged at step {self.steps:,}; lower learning_rate")
+        self.optimizer.param_groups[0]["lr"] = ddqn.learning_rate * (1 - 0.95 * done)
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        self._replay.rank(rows, errors.detach().numpy())
+        return loss.item()
+
+    def _save(self) -> None:
+        checkpoint = {
+            "format": CHECKPOINT_FORMAT,
+            "steps": self.steps,
+            "network": self.online.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+        }
+        with replacing(self._checkpoint) as scratch:
+            torch.save(checkpoint, scratch)
+
+    def _load(self) -> None:
+        try:
+            checkpoint = torch.load(self._checkpoint, weights_only=True)
+            if checkpoint["format"] != CHECKPOINT_FORMAT:
+                raise InputError(f"{self._checkpoint}: not a leader's checkpoint of this release")
+            self.online.load_state_dict(checkpoint["network"])
+            self.optimizer.load_state_dict(checkpoint["optimizer"])
+            self.steps = checkpoint["steps"]
+        except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, TypeError, OSError):
+            cause = "not a whole checkpoint of a network with this recipe's layers"
+            raise InputError(f"{self._checkpoint}: {cause}") from None

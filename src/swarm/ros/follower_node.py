@@ -1,0 +1,71 @@
+"""The follower node: a pilot node that steers to the slot that the leader's reference gives it."""
+
+import argparse
+from functools import cache
+
+import numpy as np
+from rclpy.utilities import remove_ros_args
+from sensor_msgs.msg import MultiDOFJointState
+
+from swarm.errors import InputError
+from swarm.formation import wire
+from swarm.formation.follower import Followers
+from swarm.messages.status import Level, Status
+from swarm.pilot.brief import Brief
+from swarm.pilot.cockpit import Cockpit
+from swarm.pilot.warmup import compiling, warm_up
+from swarm.ros import host
+from swarm.ros.node import best_effort, latched
+from swarm.ros.pilot_node import BACKLOG, PilotNode
+from swarm.world.scenario import Scenario
+
+
+class FollowerNode(PilotNode):
+    """Holds its position while it has no fresh reference."""
+
+    def __init__(self, namespace: str | None = None) -> None:
+        super().__init__(namespace, "follower")
+        topic = f"{self.get_parameter('inbox').value}reference"
+        heard = latched if self.lockstep else best_effort
+        self.reader(MultiDOFJointState, topic, self._on_reference, heard(BACKLOG))
+
+    def make_cockpit(self, brief: Brief) -> Cockpit:
+        """See `PilotNode`."""
+        scenario = brief.airspace
+        formation = scenario.formation if isinstance(scenario, Scenario) else None
+        if not formation or brief.name not in formation.followers:
+            raise InputError(f"parameter scenario: it has no follower named '{brief.name}'")
+        rehearse()
+        radius = float(brief.roster.drones["radius"][brief.index])
+        self._follower = Followers.of(formation, radius, np.array([0]))
+        return Cockpit(brief, self._follower)
+
+    def health(self) -> list[Status]:
+        """See `SwarmNode`."""
+        name, held = self.cockpit.brief.name, self._follower.holding(self.cockpit.pilot)[0]
+        said = (Level.WARN, "holding: the leader is silent") if held else (Level.OK, "following")
+        return [*super().health(), Status(f"{name}: formation", *said, {}, name)]
+
+    def _on_reference(self, raw: bytes) -> None:
+        wire.follow(self._follower, self.cockpit.brief.name, raw, self._hearing_time())
+        self._count()
+
+
+@cache
+def rehearse() -> None:
+    """Compile every kernel that a leader or a follower can call, so that none is in flight."""
+    warm_up()
+    with compiling():
+        wire.rehearse()
+
+
+def main() -> None:
+    """Run a follower for each name on the command line, or one in the node's own namespace."""
+    parser = argparse.ArgumentParser("follower", description=__doc__)
+    parser.add_argument("drones", nargs="*", help="names of followers that share this process")
+    names = parser.parse_args(remove_ros_args()[1:]).drones
+    host.run(lambda: [FollowerNode(name) for name in names or [None]])
+
+
+if __name__ == "__main__":
+    main()

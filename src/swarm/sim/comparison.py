@@ -1,0 +1,123 @@
+"""Compares ways of flying a formation, on random fields of cylinders or on one scenario."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from swarm import documents
+from swarm.errors import InputError
+from swarm.jobs import run_jobs
+from swarm.sim.pilots import PilotChoice
+from swarm.sim.suite import Family
+from swarm.world.scenario import Scenario
+
+METHODS: dict[str, dict[str, Any]] = {
+    "apf": {"planner": "apf", "close_up": False, "apf": {"enhanced": False}},
+    "ddqn+apf": {"planner": "ddqn", "close_up": False, "apf": {"enhanced": False}},
+    "ddqn+enhanced": {"planner": "ddqn", "close_up": False, "apf": {"enhanced": True}},
+    "shipped": {},
+}
+"""What each changes in the `formation` block. The first three are the paper's."""
+
+START, GOAL = (0, 0, 3), (72, 73, 23)
+CYLINDERS, ACROSS = 15, 2
+CLEAR_ENDS = 9.0  # m round the start and the goal, for the formation to stand in
+SEEDS_A_JOB = 10
+
+_MEANS = (
+    "leader_path leader_smoothness follower_path follower_smoothness follower_raw_smoothness "
+    "slot_error shape_error"
+)
+
+
+def cylinder_field(seed: int) -> dict[str, Any]:
+    """The paper's flight among 15 cylinders of radius 2–5 m, at least two across the way."""
+    rng, ends = np.random.default_rng([seed, 3]), np.array([START[:2], GOAL[:2]])
+    while True:
+        centers, radii = rng.uniform(0, 75, (99, 2)).round(2), rng.uniform(2, 5, 99).round(2)
+        to_ends = np.linalg.norm(centers[:, None] - ends, axis=2).min(axis=1)
+        kept = np.flatnonzero(to_ends > radii + CLEAR_ENDS)[:CYLINDERS]
+        to_line = shapely.distance(shapely.points(centers[kept]), shapely.LineString(ends))
+        if (to_line < radii[kept]).sum() >= ACROSS:
+            break
+    return {
+        "vehicle": {"max_speed": 5},
+        "bounds": {"x": [-10, 80], "y": [-10, 80], "z": [0, 30]},
+        "obstacles": [{"center": centers[k].tolist(), "radius": float(radii[k])} for k in kept],
+        "formation": {"start": START, "goal": GOAL, "count": 5, "spacing": 5, "separation": 3},
+    }
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some seeds under one method. Without a `scenario`, each seed has a new field."""
+
+    scenario: str | None
+    method: str
+    model: Path | None
+    seeds: range
+
+
+def compare(
+    scenario: str | None, methods: Sequence[str], model: Path | None, seeds: range, **where: Any
+) -> list[dict[str, Any]]:
+    """A row of figures for each method, on the same seeds; `where` is `run_jobs`'s."""
+    for method in set(methods) - set(METHODS):
+        raise InputError(f"--method: none is named '{method}'; use {', '.join(METHODS)}")
+    if scenario and not Family(scenario).scenario(seeds.start).formation:
+        raise InputError(f"{scenario}: has no formation")
+    chunks = [seeds[at : at + SEEDS_A_JOB] for at in range(0, len(seeds), SEEDS_A_JOB)]
+    jobs = [Job(scenario, method, model, chunk) for method in methods for chunk in chunks]
+    flights: dict[str, list[dict[str, Any]]] = {method: [] for method in methods}
+    for job, result in zip(jobs, run_jobs(fly, jobs, **where), strict=True):
+        flights[job.method] += result
+    return [{"method": method, **_summed(flown)} for method, flown in flights.items()]
+
+
+def variant(data: dict[str, Any], method: str, model: Path | None = None) -> Scenario:
+    """The scenario of `data`, flown by a method."""
+    changes, formation = METHODS[method], data["formation"]
+    apf = formation.get("apf", {}) | changes.get("apf", {})
+    formation = formation | changes | {"apf": apf} | ({"model": model} if model else {})
+    return documents.validate(data | {"formation": formation}, Scenario, method)
+
+
+def fly(job: Job) -> list[dict[str, Any]]:
+    """The figures of each flight of a job."""
+    family, flights = Family(job.scenario) if job.scenario else None, []
+    for seed in job.seeds:
+        data = (
+            family.scenario(seed).model_dump(exclude_unset=True, exclude_none=True)
+            if family
+            else cylinder_field(seed)
+        )
+        simulation = PilotChoice().simulation([variant(data, job.method, job.model)], [seed]).run()
+        summary, watched = simulation.summary(), simulation.monitor.watched
+        last = float(watched["arrival"][watched["formation"] != 0].max())
+        outcome = {"arrival": None if np.isnan(last) else last, "collisions": summary["collisions"]}
+        flights.append({"seed": seed, **outcome, **summary["formation"]})
+    return flights
+
+
+def _summed(flights: list[dict[str, Any]]) -> dict[str, Any]:
+    """Means are over the flights in which every follower arrived; the rest is over them all."""
+    whole = [flight for flight in flights if flight["arrival"] is not None]
+    gaps = [flight["min_separation"] for flight in flights if flight["min_separation"] is not None]
+    return {
+        "episodes": len(flights),
+        "arrived": len(whole),
+        "latest_arrival": max((flight["arrival"] for flight in whole), default=None),
+        "planners": dict(Counter(flight["planner"] for flight in flights)),
+        **{
+            key: float(np.mean([flight[key] for flight in whole])) if whole else None
+            for key in _MEANS.split()
+        },
+        "min_separation": min(gaps, default=None),
+        **{key: sum(flight[key] for flight in flights) for key in ("collisions", "downwash_ticks")},
+        "failed_seeds": [f["seed"] for f in flights if f["arrival"] is None or f["collisions"]],
+    }

@@ -1,0 +1,63 @@
+"""Checks that a formation fits at both ends, and that a way leads from one to the other."""
+
+import numpy as np
+import shapely
+
+from swarm.documents import PlacedError
+from swarm.world.formation import MAX_RANGE, Formation
+from swarm.world.obstacles import shapes
+from swarm.world.placement import Spots, outside_of, overlaps
+from swarm.world.records import Array
+from swarm.world.schema import Bounds, Obstacle
+
+MAP_DEPTH = 1.5  # radii below the lowest drone, down to which an obstacle's top is on the map
+
+
+def check_formation(
+    formation: Formation,
+    names: list[str],
+    spots: Spots,
+    altitude: float,
+    obstacles: tuple[Obstacle, ...],
+    bounds: Bounds | None,
+) -> None:
+    """Raise `PlacedError` if it cannot be flown. The followers are the last of `names`."""
+    first, radius = len(names) - formation.size, float(spots.radii[-1])
+    start, goal = formation.ends(altitude)
+    if np.linalg.norm(goal - start) > (limit := MAX_RANGE * formation.least_gap(radius)):
+        raise PlacedError(["formation", "goal"], f"more than the limit of {limit:g} m away")
+    floor = (np.minimum(spots.starts, spots.goals)[:, 2] - MAP_DEPTH * spots.radii).min()
+    tall = [index for index, obstacle in enumerate(obstacles) if obstacle.top >= floor]
+    mapped = tuple(obstacles[index] for index in tall)
+    ends = np.vstack([spots.starts[first:], start]), np.vstack([spots.goals[first:], goal])
+    for key, word, points in zip(("start", "goal"), ("first", "final"), ends, strict=True):
+        labels = [*(f"the {word} slot of '{name}'" for name in names[first:]), f"the {key}"]
+        hit = np.full(len(points), -1)
+        if mapped:
+            hit = shapes(mapped).touched(points * [1, 1, 0], np.full(len(points), radius))
+        for row in np.flatnonzero((hit >= 0) | outside_of(points, bounds)):
+            cause = "out of bounds"
+            if hit[row] >= 0:
+                over = points[row, 2] - radius > mapped[hit[row]].top
+                cause = f"{'over' if over else 'inside'} obstacles[{tall[hit[row]]}]"
+                cause += ", which the map takes as full height" if over else ""
+            at = ", ".join(f"{value:.1f}" for value in points[row])
+            raise PlacedError(["formation", key], f"{labels[row]}, at ({at}), is {cause}")
+    for one, other in overlaps(spots.starts, spots.radii).T:
+        raise PlacedError(["formation", "start"], f"'{names[other]}' overlaps '{names[one]}'")
+    if mapped and not _connected(np.vstack(ends)[:, :2], radius, mapped, bounds):
+        cause = f"no route leads there from the start for a drone of radius {radius:g} m"
+        raise PlacedError(["formation", "goal"], cause)
+
+
+def _connected(
+    points: Array, radius: float, obstacles: tuple[Obstacle, ...], bounds: Bounds | None
+) -> bool:
+    """Whether a disc can get from each of `points` to every other."""
+    found = shapes(obstacles)
+    walls = shapely.union_all(shapely.buffer(found.cores, found.radii + radius))
+    places = shapely.multipoints(points)
+    box = shapely.envelope(shapely.union(shapely.envelope(walls), places)).buffer(radius)
+    if bounds:
+        box = shapely.box(bounds.x[0], bounds.y[0], bounds.x[1], bounds.y[1])
+    return bool(shapely.covers(shapely.get_parts(box.difference(walls)), places).any())
