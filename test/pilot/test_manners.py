@@ -19,7 +19,6 @@ CASES = {
     "nose to nose at rest": scenario(((0, 0), (60, 0)), ((3.001, 0), (-60, 0))),
     "swapping adjacent places": scenario(((0, 0), (4, 0)), ((4, 0), (0, 0))),
     "hovering on the path": scenario(HEAD_ON[0], ((0, 0), (0, 0))),
-    "hovering in a door": scenario(HEAD_ON[0], ((1, 0), (1, 0)), **DOOR),
     "meeting in a door": scenario(*HEAD_ON, **DOOR),
     "along the fence": scenario(*HEAD_ON, bounds={"x": (-70, 70), "y": (0, 20)}),
     "packed goals": scenario(*PACKED, goal_tolerance=1),

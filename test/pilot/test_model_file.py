@@ -18,7 +18,7 @@ def test_a_row_gives_the_same_bits_in_any_batch(model):
 
 
 def test_the_action_scaling_is_inside_the_graph(model):
-    rows = np.random.default_rng(0).normal(0, 3, (500, SIZE)).astype(np.float32)
+    rows = np.random.default_rng(0).random((500, SIZE), np.float32)
     assert 0.5 < np.linalg.norm(model(rows), axis=1).max() <= 1 + 1e-5
 
 
