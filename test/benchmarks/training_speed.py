@@ -23,14 +23,13 @@ from swarm.learning.networks import Encoder
 from swarm.learning.recipe import Recipe
 from swarm.learning.trainer import Trainer
 from swarm.sim.actions import FIRST_STD, velocity
-from swarm.sim.environment import filtered
 from swarm.sim.vector import SwarmVectorEnv
 
 TARGET = 0.95
 EXAM_EVERY = 0.25  # s
 SLOTS, CAPACITY, HIDDEN, NEIGHBOR = 2, 96, 64, 24
 DISCOUNT, REWARD_SCALE = 0.96, 0.1
-EXAM = Exam(["converge"], 120, lambda scenario: filtered(scenario, False))
+EXAM = Exam(["converge"], 120, lambda scenario: scenario.with_filter(False))
 
 
 class Stopwatch:

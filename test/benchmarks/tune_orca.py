@@ -26,9 +26,8 @@ if __name__ == "__main__":
         rows = []
         for name, count in CASES.items():
             seeds = list(range(800, 800 + count))
-            scenarios = [Family(name).scenario(seed) for seed in seeds]
+            scenarios = [Family(name).scenario(seed).with_filter(False) for seed in seeds]
             simulation = Simulation(scenarios, seeds, Orca(scenarios[0], horizon, padding))
-            simulation.pilot.filtered = False
             figures = summarize(fly(simulation, seeds))
             rows.append((100 * figures["success"], 100 * (figures["relative_delay"] or np.nan)))
         success, delay = np.nanmean(rows, axis=0)

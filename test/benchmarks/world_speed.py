@@ -13,7 +13,7 @@ import torch
 import vmas
 
 from swarm.sim.actions import velocity
-from swarm.sim.environment import Environment, filtered
+from swarm.sim.environment import Environment
 from swarm.world.reward import Reward
 
 AGENTS = 6
@@ -38,7 +38,7 @@ def ours(worlds, safety_filter):
         capacity=AGENTS * worlds,
         hold=1,
         seed=0,
-        adapt=lambda scenario: filtered(scenario, safety_filter),
+        adapt=lambda scenario: scenario.with_filter(safety_filter),
     )
     actions = np.random.default_rng(0).uniform(-1, 1, (64, AGENTS * worlds, 2)).astype(np.float32)
 

@@ -11,7 +11,6 @@ from swarm.documents import Document, PlacedError
 from swarm.errors import InputError
 from swarm.pilot.model import Model
 from swarm.sim.actions import Action
-from swarm.sim.environment import filtered
 from swarm.world.reward import Reward
 from swarm.world.scenario import Scenario
 from swarm.world.schema import Extent, Length, Region, Vehicle
@@ -166,7 +165,7 @@ class Recipe(Document):
                 else drone
                 for drone in scenario.drones
             )
-        return filtered(scenario, self.safety_filter).model_copy(update=changes)
+        return scenario.with_filter(self.safety_filter).model_copy(update=changes)
 
     def beside(self, folder: Path) -> "Recipe":
         """The same recipe, with the names of files that lie in `folder` made whole paths."""

@@ -11,6 +11,7 @@ from swarm.messages.flight import UNDESCRIBED
 from swarm.messages.motion import Motion, decode_odometry
 from swarm.pilot.brief import Brief
 from swarm.pilot.pilot import Pilot
+from swarm.pilot.reference import derate
 from swarm.pilot.traffic import Traffic, TrafficTable
 from swarm.world.records import REPORT, Phase, Record
 from swarm.world.roster import INSTANT, rank
@@ -43,12 +44,12 @@ class Listener:
         self._order = np.zeros(0, np.int64)
         self._report = np.zeros(1, REPORT)
         drones = brief.roster.drones
-        derated = self._own["max_accel"] / drones["max_accel"][brief.index]
+        derate(derated := drones.copy(), pilot.settings)
         self._worst = {
             "radius": drones["radius"].max(),
             "margin": self._own["margin"] * drones["radius"].max() / self._own["radius"],
             "max_speed": drones["max_speed"].max(),
-            "max_accel": drones["max_accel"].min() * derated,  # the longest to stop
+            "max_accel": derated["max_accel"].min(),  # the longest to stop
             "aim_x": 0.0,
             "aim_y": 0.0,
         }

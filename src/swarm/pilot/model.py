@@ -65,7 +65,7 @@ class Model:
         found = []
         for key, values in ratios(drones).items():
             low, high = self._ranges.get(key, (0.0, math.inf))
-            outside = np.flatnonzero((values < low * 0.999) | (values > high * 1.001))
+            outside = np.flatnonzero((values < low / 1.05) | (values > high * 1.05))
             if len(outside):
                 others = f" (and {len(outside) - 1} more)" if len(outside) > 1 else ""
                 found.append(

@@ -38,7 +38,6 @@ class Pilot:
     def __init__(self, airspace: Airspace, roster: Roster, steering: Steering) -> None:
         self.drones = drones = roster.drones.copy()
         self.steering = steering
-        self.filtered = airspace.safety.filter
         self.settings = settings(airspace)
         self.own = np.zeros(len(drones), REPORT)
         for field in ("radius", "max_speed", "max_accel", "rank", "formation"):
@@ -113,11 +112,11 @@ class Pilot:
         """The second half of `command`: make the velocities safe, and return the commands."""
         own, nav, rules, now = self.own, self.nav, self.settings, self.now
         nav["reason"] = Reason.NONE.value
-        if self.filtered:
+        if rules["filtered"]:
             manners.mind_others(own, nav, *traffic[:3], rules, now, velocities)
             dodge(own, nav, *traffic[:3], now, velocities)
         manners.hold_if_needed(own, nav, traffic.echoes, rules, now, velocities)
-        if self.filtered:
+        if rules["filtered"]:
             walls = self._seen or self.chart
             filter_commands(own, nav, *traffic[:3], *walls, rules, now, velocities)
         if self._seen:  # a drone that is stopped by what it has not seen turns to look

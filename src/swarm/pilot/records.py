@@ -5,13 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
+from swarm.pilot.reference import derate
 from swarm.world.records import TICK, Array, Record, record
 from swarm.world.scenario import Airspace
 
 NOTICE = 0.3  # s that a drone takes to notice that its radio is dead, beyond the link's delay
 RARE_OUTAGE = 1e-4  # a run of losses less likely than this counts as a dead radio
 MOST_LOSS = 0.8
-MOST_DELAY = 1.0  # s
 
 
 class Reason(IntEnum):
@@ -62,7 +62,7 @@ NAV = record(
 SETTINGS = record(
     "side tolerance layer_height delay silence listen range position_error tracking_error lag "
     "headwind x0 x1 y0 y1 z0 z1",
-    "lands",
+    "lands filtered",
 )
 
 
@@ -88,6 +88,7 @@ def settings(airspace: Airspace) -> Record:
         "tracking_error": _given(safety.tracking_error, tracking),
         "lag": lag,
         "headwind": wind,
+        "filtered": safety.filter,
         "lands": airspace.on_arrival == "land",
         **dict(zip(("x0", "x1", "y0", "y1", "z0", "z1"), airspace.fence().flat, strict=True)),
     }
@@ -101,6 +102,7 @@ def _given(bound: float | None, default: float) -> float:
 def cautions(airspace: Airspace, drones: Array) -> list[str]:
     """Say where the link falls short of what the safety filter needs for these DRONE records."""
     link, rules = airspace.link, settings(airspace)
+    derate(drones := drones.copy(), rules)
     speed, late = drones["max_speed"], rules["silence"] + 2 * TICK
     needed = 2 * np.max(speed * (speed / (2 * drones["max_accel"]) + late) + drones["radius"])
     found = []
@@ -108,6 +110,4 @@ def cautions(airspace: Airspace, drones: Array) -> list[str]:
         found.append(f"link.range is under the {needed:.0f} m that the safety guarantee needs")
     if link.loss > MOST_LOSS:
         found.append(f"link.loss is over the {MOST_LOSS} that the safety guarantee covers")
-    if rules["delay"] > MOST_DELAY:
-        found.append(f"with a delay over {MOST_DELAY:g} s, drones stay safe but may never pass")
     return found if len(drones) > 1 else []

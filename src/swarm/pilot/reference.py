@@ -19,7 +19,13 @@ SMOOTHING = 0.5  # the weight of each tick's distance
 
 
 def derate(own: Array, settings: Record) -> None:
-    """Cut the limits of the REPORT records `own` to those of their references."""
+    """Cut the limits in the records `own` to those of their references."""
+    if settings["filtered"]:
+        # Neighbors must allow for all that it can do before they hear of it. If that were much
+        # more than its own size, drones near each other could never move.
+        size = own["radius"] + settings["position_error"] + settings["tracking_error"]
+        unheard = max(TICK**2, (settings["delay"] + TICK) ** 2 / 2)
+        own["max_accel"] = np.minimum(own["max_accel"], size / unheard)
     if settings["tracking_error"] > 0:
         top = own["max_speed"]
         own["max_speed"] = np.maximum(SPEED_SHARE * top - settings["headwind"], 0.3 * top)
@@ -68,6 +74,8 @@ def track(
             continue
         x, y, z = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
         me.vx, me.vy, me.vz = toward(me, x, y, z, me.max_accel)
+        if me.max_accel < drones[i].max_accel:
+            x, y, z = me.vx, me.vy, me.vz
         if settings.tracking_error > 0:
             x = state.vx + lead * (me.vx + GAIN * plan.error_x - state.vx)
             y = state.vy + lead * (me.vy + GAIN * plan.error_y - state.vy)

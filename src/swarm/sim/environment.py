@@ -27,12 +27,6 @@ def decision_ticks(scenario: Scenario, hold: int) -> int:
     return hold * min(max(1, math.floor(vehicle.radius / vehicle.max_speed / (2 * TICK))), 4)
 
 
-def filtered(scenario: Scenario, on: bool) -> Scenario:
-    """The scenario with its safety filter on or off."""
-    safety = scenario.safety.model_copy(update={"filter": on})
-    return scenario.model_copy(update={"safety": safety})
-
-
 class Episode:
     """A simulation that pauses for the policy's decisions. Every array has a row for each drone.
 

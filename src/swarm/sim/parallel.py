@@ -6,7 +6,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from swarm.sim.actions import ACTIONS, Action, velocity
-from swarm.sim.environment import FIRST_SEED, Episode, decision_ticks, filtered
+from swarm.sim.environment import FIRST_SEED, Episode, decision_ticks
 from swarm.sim.suite import Family
 from swarm.sim.vector import action_space, observation_space
 from swarm.world.records import Array
@@ -55,7 +55,7 @@ class SwarmParallelEnv(ParallelEnv):
         self._rng = self._rng if seed is None else np.random.default_rng(seed)
         while True:  # some cases draw their fleet's size, but the agents must stay the same
             drawn = int(self._rng.integers(FIRST_SEED, 2 * FIRST_SEED))
-            scenario = filtered(self._family.scenario(drawn), self._filter)
+            scenario = self._family.scenario(drawn).with_filter(self._filter)
             if scenario.names == self._names:
                 break
         hold = decision_ticks(scenario, self._hold)

@@ -53,9 +53,9 @@ class PilotChoice:
 
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""
-        simulation = Simulation(scenarios, seeds, self._steering(scenarios[0]))
         if self.name != self.kind or self.kind not in _FILTERED:
-            simulation.pilot.filtered = self.name.endswith("+filter")
+            scenarios = [each.with_filter(self.name.endswith("+filter")) for each in scenarios]
+        simulation = Simulation(scenarios, seeds, self._steering(scenarios[0]))
         if self.name == "straight":
             simulation.pilot.set_map(None)
         return simulation

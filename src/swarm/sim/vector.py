@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from swarm.pilot.layout import SIZE
 from swarm.sim.actions import ACTIONS, Action, velocity
-from swarm.sim.environment import Environment, filtered
+from swarm.sim.environment import Environment
 from swarm.world.records import Array
 from swarm.world.reward import Reward
 

@@ -88,6 +88,10 @@ class Scenario(Airspace):
         followers = self.formation.followers if self.formation else []
         return [drone.name for drone in self.drones] + followers
 
+    def with_filter(self, on: bool) -> "Scenario":
+        """The same flight with the safety filter on or off."""
+        return self.model_copy(update={"safety": self.safety.model_copy(update={"filter": on})})
+
     def vehicles(self) -> list[Vehicle]:
         """Each drone's limits."""
         vehicles = [self.vehicle.overridden(drone.vehicle) for drone in self.drones]
