@@ -3,7 +3,6 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 RUNTIME = [
-    "charset-normalizer>=3",
     "cloudpickle>=3",
     "fastcrc>=0.3",
     "jinja2>=3.1",

@@ -1,3 +1,6 @@
+import json
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from analysis.bagging import EPOCH, FIX, FORMATS, ODOMETRY, POSE, STRING, write_bag
@@ -183,3 +186,18 @@ def test_no_usable_topic_lists_those_that_there_are(bag):
 def test_drones_are_named_by_namespace(topics, names):
     streams = [Stream("flight.mcap", topic, Kind.ODOMETRY) for topic in topics.split()]
     assert set(name_streams(streams, Mapping())) == set(names.split())
+
+
+@pytest.mark.parametrize("form", ["mcap", "mcap-storage", "sqlite3", "ros1", "ros1-lz4"])
+def test_damage_anywhere_gives_a_result_or_a_message(bag, form):
+    at = times(2, start=4, end=6)
+    path = bag(stream("/a/odom", eastward, at=at), stream("/b/x", westward, POSE, at), form=form)
+    file = next(path.glob("bag.*")) if path.is_dir() else path
+    whole, rng, results = file.read_bytes(), np.random.default_rng(1), 0
+    for _ in range(25):
+        damaged = np.frombuffer(whole, np.uint8).copy()
+        damaged[rng.choice(np.flatnonzero(damaged), 4)] = rng.integers(256, size=4)
+        file.write_bytes(damaged)
+        with suppress(InputError):
+            results += bool(json.dumps(audit(file), allow_nan=False))
+    assert results

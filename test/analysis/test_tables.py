@@ -32,6 +32,7 @@ def timed(form, header="t"):
 SAVED = {
     "semicolons and decimal commas": text(comma=";").replace(".", ","),
     "quoted decimal commas": text(row=lambda *cells: (f'"{c}"'.replace(".", ",") for c in cells)),
+    "typeset minus": text().replace("-", "−"),
     "tabs": text(comma="\t"),
     "spaces after commas": text(comma=", "),
     "BOM and CRLF": "\ufeff" + text().replace("\n", "\r\n"),
@@ -57,6 +58,7 @@ SAVED = {
 }
 REFUSED = {
     "line 1 lacks a column for y": text("t,drone,x,why,z"),
+    "is 'A' the drone 'a'": text().replace("0.25,a", "0.25,A", 1),
     "no rows": text(rows=[]),
     "no line names": "",
     r":4: x: 'abc' is not a number": text().replace("-47.5", "abc"),

@@ -1,6 +1,6 @@
 """Times `swarm analyze` beside plain `rosbags` deserialization of the same bag.
 
-python test/benchmarks/analysis_speed.py [--minutes 10] [--forms mcap sqlite3 ros1 csv] [--report]
+python test/benchmarks/analysis_speed.py [--minutes 10] [--forms mcap csv quick ...] [--report FILE]
 
 Each figure is the CPU time and peak memory of a whole process, start-up included.
 """
@@ -12,10 +12,14 @@ import struct
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import zstandard
+from mcap.data_stream import RecordBuilder
+from mcap.records import Channel, Chunk, DataEnd, Header, Schema
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from analysis.bagging import EPOCH, ODOMETRY, build, open_writer, store
@@ -40,7 +44,46 @@ def ticks(drones, minutes):
         yield tick, np.column_stack([x, y, np.full(drones, 10), angle + np.pi / 2, speed])
 
 
+def write_quickly(path, drones, minutes):
+    """An MCAP of zstd chunks and no index, for flights too long to write a message at a time."""
+    raw = bytes(store().serialize_cdr(build(ODOMETRY, False, at=(1.25, 0, 0)), ODOMETRY))
+    message = np.frombuffer(struct.pack("<BQ22x", 5, 22 + len(raw)) + raw, np.uint8)
+    table = np.tile(message, (drones, 1))
+    pose = message.tobytes().index(struct.pack("<d", 1.25))
+    channels, times = table[:, 9:11].view("<u2"), table[:, 15:31].view("<i8")
+    stamps, values = table[:, 35:43].view("<u4"), table[:, pose : pose + 44 * 8].view("<f8")
+    channels[:, 0] = np.arange(drones)
+    with path.open("wb") as file:
+        file.write(b"\x89MCAP0\r\n")
+
+        def put(*records):
+            builder = RecordBuilder()
+            for record in records:
+                record.write(builder)
+            file.write(builder.end())
+
+        put(Header("ros2", ""), Schema(id=1, data=b"", encoding="", name=ODOMETRY))
+        put(*(Channel(k, f"/uav{k}/odom", "cdr", {}, 1) for k in range(drones)))
+        flight = ticks(drones, minutes)
+        while some := list(islice(flight, 20)):
+            data = bytearray()
+            for tick, rows in some:
+                times[:] = stamp = EPOCH * 10**9 + tick * 10**8
+                stamps[:], values[:, :3], values[:, 43] = (
+                    divmod(stamp, 10**9),
+                    rows[:, :3],
+                    rows[:, 4],
+                )
+                values[:, 5], values[:, 6] = np.sin(rows[:, 3] / 2), np.cos(rows[:, 3] / 2)
+                data += table.data
+            put(Chunk("zstd", zstandard.compress(data, 1), 0, 0, 0, len(data)))
+        put(DataEnd(0))
+
+
 def write(path, form, drones, minutes):
+    if form == "quick":
+        write_quickly(path, drones, minutes)
+        return
     if form == "csv":
         with path.open("w") as file:
             file.write("t,drone,x,y,z\n")
@@ -107,7 +150,7 @@ def main():
                 f"{form}: {count:,} messages, {len(summary['encounters']):,} encounters: "
                 f"{cpu:.1f} s of CPU ({wall:.1f} s wall), {memory:.0f} MB, {count / cpu:,.0f}/s"
             )
-            if form != "csv" and not given.no_peer:
+            if form not in ("csv", "quick") and not given.no_peer:
                 peer = measure("-c", PEER, path)[0]
                 print(f"  rosbags: {peer:.1f} s of CPU, {count / peer:,.0f}/s; {peer / cpu:.1f}x")
             if given.report:

@@ -42,8 +42,9 @@ def sqlite_batches(
     option = "" if Path(f"{path}-wal").exists() else "?immutable=1"
     try:
         with closing(sqlite3.connect(path.resolve().as_uri() + option, uri=True)) as database:
-            for row in database.execute("SELECT id, name, type, serialization_format FROM topics"):
-                learn(*row)
+            topics = "SELECT CAST(id AS INTEGER), name, type, serialization_format FROM topics"
+            for key, *texts in database.execute(topics):
+                learn(key, *map(str, texts))
             query = (
                 "SELECT id, topic_id, timestamp, data FROM messages "
                 f"WHERE topic_id IN ({','.join(map(str, numbers))}) AND typeof(data) = 'blob' "
@@ -52,7 +53,7 @@ def sqlite_batches(
             yield from batched(database.execute(query))
         if not _ends_within_a_page(path):
             return
-    except sqlite3.DatabaseError:
+    except (sqlite3.DatabaseError, UnicodeError):
         pass
     contents.lost.append(f"{label} is cut short or damaged; its remaining pages were salvaged")
     for key, values in _salvage(path):

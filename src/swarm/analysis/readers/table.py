@@ -2,12 +2,13 @@
 
 import csv
 import io
+import json
+import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from swarm.analysis.readers.cells import CellError, Numbers
 from swarm.analysis.readers.header import Header, find_header
@@ -17,20 +18,17 @@ from swarm.errors import InputError
 from swarm.report.tracks import name_in
 from swarm.world.records import Array
 
-_HEAD = 1 << 16  # bytes that tell the encoding
+STRAY = 0.1  # of a drone's rows; as few under a like name may be a slip of the pen
+
 _ROWS = 1 << 9  # parsed at a time; few enough that the garbage collector seldom sees them
 _FIELDS = {"t": "time", "lon": "x", "lat": "y"}
 
 
 def read_table(path: Path, recording: Recording) -> None:
     """Add a stream for each drone of a CSV file."""
-    with path.open("rb", _HEAD) as raw:
-        head = raw.peek(_HEAD)  # type: ignore[attr-defined]
-        whole = head if len(head) < _HEAD else head[: head.rfind(b"\n") // 2 * 2]
-        guess = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        if guess is None:
-            raise InputError(f"{path}: not a bag, an autopilot log or a CSV file")
-        text = io.TextIOWrapper(raw, guess.encoding, newline="")
+    with path.open("rb") as raw:
+        encoding = json.detect_encoding(raw.peek(4))  # UTF-8, or UTF-16 as spreadsheets save it
+        text = io.TextIOWrapper(raw, encoding, errors="replace", newline="")
         try:
             header = find_header(text, str(path))
             table = _Table(str(path), header, recording)
@@ -40,8 +38,6 @@ def read_table(path: Path, recording: Recording) -> None:
                 table.add(rows, line + 1)
                 line = header.line + reader.line_num
             table.finish()
-        except UnicodeError:
-            raise InputError(f"{path}: mixes text encodings; save it as UTF-8") from None
         except csv.Error as error:
             raise InputError(f"{path}: not readable as CSV: {error}") from None
 
@@ -74,6 +70,12 @@ class _Table:
             raise InputError(f"{self._source}: has a header but no rows")
         if doubt := self._numbers.doubt():
             raise InputError(f"{self._source}: {doubt}")
+        rows = {cell: self._recording.tallies["count"][at] for cell, at in self._streams.items()}
+        commonest: dict[str, str] = {}
+        for cell in sorted(rows, key=lambda cell: -rows[cell]):
+            like = commonest.setdefault(cell.casefold().strip(" ."), cell)
+            if rows[cell] < STRAY * rows[like]:
+                raise InputError(f"{self._source}: is {cell!r} the drone {like!r}? Rename one")
 
     def _is_data(self, row: list[str]) -> bool:
         cells = [cell.strip() for cell in row]
@@ -99,7 +101,7 @@ class _Table:
         for cell in set(names) - self._streams.keys():
             if not cell.strip():
                 raise CellError(names.index(cell), "drone: the name is blank")
-            name = printable(name_in(cell.strip()))
+            name = printable(name_in(unicodedata.normalize("NFKC", cell).strip()))
             stream = Stream(self._source, name, Kind.TABLE, "lat" in self._header.columns)
             self._streams[cell] = self._recording.number(stream)
         samples["stream"] = np.fromiter(map(self._streams.__getitem__, names), np.int64, len(names))
