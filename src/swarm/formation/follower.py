@@ -74,7 +74,7 @@ class Followers:
             )
         known = (self.rows, self.slots, self._space, self.gains, settings, now)
         _steer(own, nav, traffic.reports, traffic.starts, traffic.heard, *known, velocities)
-        if pilot.filtered and self.gains["enhanced"]:
+        if pilot.settings["filtered"] and self.gains["enhanced"]:
             _keep_apart(
                 own,
                 nav,
