@@ -31,6 +31,7 @@ CASES = {
     "blackout": scenario(
         *ring(6, 60), link={"blackouts": [{"drone": "a", "start": 4, "duration": 5}]}
     ),
+    "two seconds of delay": scenario(*HEAD_ON, link={"delay": 2}),
     "lag": scenario(*ring(6, 60), faults={"lag": 0.3}),
     "intruder": scenario(HEAD_ON[0], (*HEAD_ON[1], {"intruder": True})),
 }

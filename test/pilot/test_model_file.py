@@ -3,6 +3,8 @@ import pytest
 
 from swarm.pilot.layout import SIZE
 from swarm.pilot.model import Model
+from swarm.world.roster import Roster
+from swarm.world.schema import Vehicle
 
 
 @pytest.fixture(scope="module")
@@ -26,3 +28,10 @@ def test_inference_keeps_to_one_thread_that_never_spins(model):
     options = model._session.get_session_options()
     assert options.intra_op_num_threads == options.inter_op_num_threads == 1
     assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
+
+
+@pytest.mark.parametrize("radius", [0.15, 2])
+@pytest.mark.parametrize("speed", [1, 20])
+def test_the_promised_vehicles_are_within_the_trained_range(model, radius, speed):
+    roster = Roster.of(["a"], [Vehicle(radius=radius, max_speed=speed)])
+    assert model.warnings(roster.names, roster.drones) == []
