@@ -53,7 +53,7 @@ class SwarmVectorEnv(VectorEnv[Array, Array, Array]):
             slots=slots,
             capacity=capacity,
             hold=hold,
-            adapt=partial(filtered, on=safety_filter),
+            adapt=lambda scenario: scenario.with_filter(safety_filter),
         )
         self._worlds = self._make(seed=0)
         self.num_envs = len(self._worlds.live)
