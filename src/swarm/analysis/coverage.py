@@ -71,7 +71,7 @@ def unobserved(
     took_off = late & (readings["first_still"] == 1) & table & (lands is None)
     landed = early & (readings["last_still"] == 1) & (table if lands is None else lands)
     _note(notes, "begins late and at rest, so taken to have taken off then", tracks, took_off)
-    _note(notes, "ends early and at rest, so taken to have landed", tracks, landed)
+    _note(notes, "ends early and at rest, so taken to have landed", tracks, landed & (not lands))
     spans = list(timeline.gaps)
     spans += [(row, 0.0, first[row]) for row in np.flatnonzero(late & ~took_off).tolist()]
     spans += [(row, last[row], last.max()) for row in np.flatnonzero(early & ~landed).tolist()]

@@ -49,7 +49,7 @@ class Timeline:
             while tick < stop:
                 count = min(stop - tick, max(_STATES // len(self.readings), 1), 1000)
                 states = np.zeros((count, len(self.readings)), STATE)
-                _resample(held, starts, self.readings, tick, states)
+                _resample(held, starts, self.readings, tick, states, np.zeros(1, STATE))
                 yield from enumerate(states, tick)
                 tick += count
                 row = int(times.searchsorted(tick * TICK - self._reach))
@@ -70,9 +70,11 @@ class Timeline:
 
 
 @kernel
-def _resample(samples: Array, starts: Array, readings: Array, tick: int, states: Array) -> None:
+def _resample(
+    samples: Array, starts: Array, readings: Array, tick: int, states: Array, scratch: Array
+) -> None:
     """Fill in `states[k, drone]` for tick `tick + k`, from samples sorted by drone, then time."""
-    spare = np.zeros(1, STATE)[0]
+    spare = scratch[0]
     for drone in range(len(readings)):
         track, reading = samples[starts[drone] : starts[drone + 1]], readings[drone]
         row = _seek(track, (tick - 1) * TICK)

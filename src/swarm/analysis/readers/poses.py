@@ -32,7 +32,7 @@ def is_usable(topic: Topic) -> bool:
 def read_bag(bag: Bag, recording: Recording) -> None:
     """Add a stream for each topic of positions, and for each pair of frames on it."""
     numbers: dict[int, int] = {}
-    layouts = np.zeros(0, _LAYOUT)
+    layouts, cursors = np.zeros(0, _LAYOUT), np.zeros(1, _CURSOR)
     for batch in bag.batches(lambda topic: is_usable(topic) or Journal.wants(topic)):
         topics = list(bag.contents.topics)
         if len(layouts) < len(topics):
@@ -42,7 +42,9 @@ def read_bag(bag: Bag, recording: Recording) -> None:
             recording.journal.hear(Message(topics[topic], time, batch.data[start:end]))
         batch = Batch(batch.data, batch.messages[layouts["usable"][batch.messages["topic"]] == 1])
         samples, frames = blank(len(batch.messages)), np.zeros(len(batch.messages), _FRAMES)
-        _decode(np.frombuffer(batch.data, np.uint8), batch.messages, layouts, samples, frames)
+        _decode(
+            np.frombuffer(batch.data, np.uint8), batch.messages, layouts, samples, frames, cursors
+        )
         whole = np.flatnonzero(frames["key"])
         recording.unusable += len(samples) - len(whole)
         keys, firsts, inverse = np.unique(frames["key"][whole], True, True)
@@ -81,9 +83,12 @@ def _stream(bag: Bag, topic: Topic, batch: Batch, frames: Record) -> Stream:
 
 
 @kernel
-def _decode(data: Array, messages: Array, layouts: Array, samples: Array, frames: Array) -> None:
+def _decode(
+    data: Array, messages: Array, layouts: Array, samples: Array, frames: Array, cursors: Array
+) -> None:
     """Fill in each message's sample and frames; `key` stays 0 if it is short or has no fix."""
-    cursor, bits = np.zeros(1, _CURSOR)[0], np.zeros(7, np.int64)
+    # The caller owns `cursors`: numba frees a local array while a record of it is still in use.
+    cursor, bits = cursors[0], np.zeros(7, np.int64)
     values = bits.view(np.float64)
     for i in range(len(messages)):
         message, sample, named = messages[i], samples[i], frames[i]
