@@ -20,6 +20,7 @@ CASES = {
     "swapping adjacent places": scenario(((0, 0), (4, 0)), ((4, 0), (0, 0))),
     "hovering on the path": scenario(HEAD_ON[0], ((0, 0), (0, 0))),
     "meeting in a door": scenario(*HEAD_ON, **DOOR),
+    "hovering in a door": scenario(HEAD_ON[0], ((1, 0), (1, 0)), **DOOR),
     "along the fence": scenario(*HEAD_ON, bounds={"x": (-70, 70), "y": (0, 20)}),
     "packed goals": scenario(*PACKED, goal_tolerance=1),
     "one landing place": scenario(*((at, (0, 0)) for at, _ in ring(8, 50)), on_arrival="land"),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from swarm.compiled import kernel
+from swarm.pilot.chart import clearance
 from swarm.pilot.records import NOTICE, Reason, Route
 from swarm.pilot.traffic import ENVELOPE, is_silent, widen
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
@@ -36,7 +37,7 @@ def update_phases(own: Array, nav: Array, settings: Record) -> None:
         elif me.phase == Phase.UNYIELDING:
             continue
         elif there or (me.phase == Phase.HOVER and distance < tolerance + 8 * me.radius):
-            me.phase = Phase.HOVER.value
+            me.phase, plan.arrived = Phase.HOVER.value, True
         elif plan.route == Route.NONE:
             me.phase = Phase.STRANDED.value
         else:
@@ -51,7 +52,8 @@ def _track_progress(me: Record, plan: Record) -> None:
     if left < plan.best - stride or detour or me.phase >= Phase.HOVER or plan.corners == 0:
         plan.best, plan.stuck = left, 0.0
     plan.stuck += TICK
-    if plan.stuck <= BLOCKED_AFTER:
+    # One that was pushed off its goal lets those go first that have yet to reach theirs.
+    if plan.stuck <= (PUSH_CYCLE if plan.arrived else BLOCKED_AFTER):
         me.phase = Phase.CRUISE.value
     elif me.phase != Phase.BLOCKED or plan.stuck % BLOCKED_AFTER < TICK:
         me.phase, me.aim_x, me.aim_y = Phase.BLOCKED.value, plan.way_x, plan.way_y
@@ -109,6 +111,8 @@ def mind_others(
     reports: Array,
     starts: Array,
     heard: Array,
+    frame: Record,
+    field: Array,
     settings: Record,
     now: float,
     velocities: Array,
@@ -137,7 +141,9 @@ def mind_others(
             if _owes_way(me, plan, other):
                 # Its envelope on a slow link is what keeps the other drone from passing.
                 blur = me.max_accel * (settings.listen / 2 + TICK) ** 2
-                dx, dy = _step_aside(other, x, y, size + min(blur, 2 * size), settings.side)
+                hemmed = clearance(frame, field, me.x, me.y) < 1.5 * (me.radius + me.margin)
+                lane = size + min(blur, 2 * size)
+                dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
                 way_x, way_y = way_x + dx, way_y + dy
         amble = min(me.max_speed, approach_speed(me.radius, me.max_accel))
         if apart_x != 0 or apart_y != 0:
@@ -158,11 +164,14 @@ def _owes_way(me: Record, plan: Record, other: Record) -> bool:
     """Idle drones yield to a blocked one; in a long stand-off, so does the one of higher rank."""
     if other.phase != Phase.BLOCKED:
         return False
-    return me.phase >= Phase.HOVER or (plan.stuck > PUSH_AFTER and me.rank > other.rank)
+    idle = me.phase >= Phase.HOVER or (plan.arrived != 0 and me.phase != Phase.BLOCKED)
+    return idle or (plan.stuck > PUSH_AFTER and me.rank > other.rank)
 
 
 @kernel
-def _step_aside(other: Record, x: float, y: float, size: float, side: float) -> tuple[float, float]:
+def _step_aside(
+    other: Record, x: float, y: float, size: float, side: float, hemmed: bool
+) -> tuple[float, float]:
     """A push, of length 0 to 1, out of the lane ahead of `other`, from which we are at (x, y)."""
     ux, uy = other.aim_x - other.x, other.aim_y - other.y
     length = max(norm(ux, uy, 0.0), 1e-9)
@@ -172,8 +181,11 @@ def _step_aside(other: Record, x: float, y: float, size: float, side: float) -> 
     dx, dy = x - along * ux - 0.1 * size * side * uy, y - along * uy + 0.1 * size * side * ux
     gap, distance = max(norm(dx, dy, 0.0), 1e-9), max(norm(x, y, 0.0), 1e-9)
     urge = clamp(2 - gap / size, 0.0, 1.0)
-    # Backing away as well gets it out of a doorway.
-    return urge * (dx / gap + 0.5 * x / distance), urge * (dy / gap + 0.5 * y / distance)
+    # Hemmed in by a wall, as in a doorway, it has to go on ahead until there is room.
+    aside, ahead = (0.5, 1.0) if hemmed and along > 0 else (1.0, 0.0)
+    push_x = aside * dx / gap + 0.5 * x / distance + ahead * ux
+    push_y = aside * dy / gap + 0.5 * y / distance + ahead * uy
+    return urge * push_x, urge * push_y
 
 
 @kernel

@@ -113,7 +113,7 @@ class Pilot:
         own, nav, rules, now = self.own, self.nav, self.settings, self.now
         nav["reason"] = Reason.NONE.value
         if rules["filtered"]:
-            manners.mind_others(own, nav, *traffic[:3], rules, now, velocities)
+            manners.mind_others(own, nav, *traffic[:3], *self.chart, rules, now, velocities)
             dodge(own, nav, *traffic[:3], now, velocities)
         manners.hold_if_needed(own, nav, traffic.echoes, rules, now, velocities)
         if rules["filtered"]:
@@ -137,5 +137,6 @@ class Pilot:
             points = np.where((ahead < stops.end[rows])[:, None], points, goals)
             nav[f"{field}_x"][rows], nav[f"{field}_y"][rows] = points.T
         nav["leg_z"][rows] = self.drones["goal_z"][rows]
+        nav["arrived"][rows] = False
         nav["last_leg"][rows] = stops.next[rows] == stops.end[rows]
         nav["route"][rows], nav["best"][rows], nav["stuck"][rows] = Route.NEW, np.inf, 0.0

@@ -56,7 +56,7 @@ NAV = record(
     "error_x error_y error_z "
     # When the radio was last down.
     "link_lost",
-    "route corner corners hidden last_leg reason held anchored strayed",
+    "route corner corners hidden last_leg reason arrived held anchored strayed",
 )
 
 SETTINGS = record(
