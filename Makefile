@@ -6,13 +6,16 @@ BIN := .venv/bin
 ROS_EXTRA := $(if $(ROS_DISTRO),,ros)
 comma := ,
 
-.PHONY: demo test lint install clean
+.PHONY: demo test field-test lint install clean
 
 demo: .venv/.flies ## Fly the head-on scenario on real ROS 2 nodes
 	$(BIN)/swarm fly headon
 
 test: .venv/.tests ## Run the tests; PYTEST_ARGS picks some
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+field-test: .venv/.tests ## Fly a fleet in network namespaces, in real time; needs root and an idle computer
+	$(BIN)/python -m pytest -m field -s $(PYTEST_ARGS)
 
 lint: .venv/.tests ## Check style, types and imports
 	$(BIN)/ruff check .

@@ -113,8 +113,16 @@ def parse(content: bytes | str, schema: type[D], source: str) -> D:
 
 
 def top_keys(path: Path) -> set[str]:
-    """The keys at the top of a YAML file, which tell what kind of file it is."""
-    return set(_compose(read_bytes(path), str(path))[0])
+    """The keys at the top of a YAML file, which tell what kind of file it is.
+
+    Those of a list's first entry are among them, as `list.key`.
+    """
+    data = _compose(read_bytes(path), str(path))[0]
+    firsts = {key: value[0] for key, value in data.items() if isinstance(value, list) and value}
+    inner = {
+        f"{key}.{k}" for key, first in firsts.items() if isinstance(first, dict) for k in first
+    }
+    return set(data) | inner
 
 
 def validate(data: Any, schema: type[D], source: str, root: yaml.Node | None = None) -> D:

@@ -1,6 +1,7 @@
 """The fleet file: one description of real aircraft and their airspace, the same on every one."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from swarm.documents import Document, PlacedError
 from swarm.errors import InputError
 from swarm.world.equipment import RadioSettings, Sensor
 from swarm.world.obstacles import shapes
+from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import Bounds, Length, Name, Obstacle, Position, Safety, Vehicle
 
@@ -107,6 +109,11 @@ class Aircraft(Document):
     sensor: Sensor | None = None
     """With one, it flies only where the sensor has seen room to stop."""
 
+    @property
+    def pad_height(self) -> float:
+        """The z of the ground that it takes off from."""
+        return self.pad[2] if self.pad and len(self.pad) > 2 else 0.0
+
 
 class Fleet(Document):
     """Real aircraft and their airspace. Lengths are in the shared frame."""
@@ -156,6 +163,22 @@ class Fleet(Document):
         """How far, in m, a drone's rim may be from the place that it broadcasts."""
         return self.limits(name).radius + self.safety.position_error + self.safety.tracking_error
 
+    def separation(self, names: Sequence[str]) -> float:
+        """The least distance, in m, that the filter keeps between the largest two of these."""
+        return 2 * max(self.reach(name) for name in names)
+
+    def roster(self) -> Roster:
+        """The drones, with no starts or goals."""
+        return Roster.of(self.names, [self.limits(name) for name in self.names])
+
+    def broadcast_topic(self, name: str) -> str:
+        """Where a drone publishes its state: to its relay, if it has one."""
+        return f"/{name}/broadcast" if self.radio else "/traffic"
+
+    def conventions(self) -> dict[str, str]:
+        """What every drone must agree on, as it is stated on /fleet."""
+        return {"origin": str(self.origin or "motion capture"), "traffic_side": self.traffic_side}
+
     def airspace(self) -> Airspace:
         """The place and its rules, as a pilot or a monitor takes them."""
         return Airspace(
@@ -195,6 +218,11 @@ class Fleet(Document):
             return "pose", "another drone has the same topic"
         if drone.sensor and drone.sensor.range < (least := 2 * self.reach(drone.name)):
             return "sensor", f"its range must be at least {least:g} m, or it sees no room to move"
+
+        if drone.pad_height and self.origin and self.origin.datum == "takeoff":
+            return "pad", "z is measured from each pad; give the origin an altitude and a datum"
+        if drone.pad_height >= self.altitude:
+            return "pad", "must lie below the layer"
         spans = zip(drone.pad or (), (self.bounds.x, self.bounds.y), strict=False)
         if not all(low < at < high for at, (low, high) in spans):
             return "pad", "lies outside the bounds"

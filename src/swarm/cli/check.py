@@ -63,6 +63,16 @@ def _study(path: Path) -> str:
     return counted(len(load_study(path).recipes), "arm")
 
 
+def _fleet(path: Path) -> str:
+    from swarm.autopilot.fleet import load_fleet
+    from swarm.pilot.model import Model
+    from swarm.rules.verdict import counted
+
+    fleet = load_fleet(path)
+    Model(fleet.model)
+    return f"{counted(len(fleet.names), 'drone')}, {counted(len(fleet.obstacles), 'no-fly zone')}"
+
+
 def _game(path: Path) -> str:
     from swarm.migration.gamefile import load_game
 
@@ -74,6 +84,7 @@ KINDS = (
     Kind("study", "studies", "arms", _study),
     Kind("leader recipe", "recipes", "ddqn", _leader_recipe),
     Kind("recipe", "recipes", "stages algorithm network sac ppo", _recipe),
+    Kind("fleet", "fleets", "origin radio no_fly drones.autopilot", _fleet),
     Kind("game", "games", "model agents temptation inertia box sweep steps", _game),
     SCENARIO,
 )

@@ -6,6 +6,7 @@ import typer
 
 from swarm import __version__
 from swarm.cli import (
+    aircraft,
     analyze,
     check,
     evaluate,
@@ -42,6 +43,9 @@ app.command()(formation.formation)
 app.command()(check.check)
 app.command()(migrate.migrate)
 app.command()(key.key)
+app.command()(aircraft.rehearse)
+app.command()(aircraft.doctor)
+app.command()(aircraft.order)
 app.command()(warm.warm)
 
 

@@ -1,0 +1,26 @@
+"""A bare pilot on the topics of a MAVROS that runs in /DRONE/mavros.
+
+It has no missions and none of the bridge's failsafes, and every autopilot must share one local
+origin. docs/deploy.md says how to run the whole stack beside MAVROS instead.
+"""
+
+from swarm.ros.launching import LaunchDescription, describe, nodes
+from swarm.ros.plan import Process
+
+ARGUMENTS = {
+    "drone": (None, "Its name in the scenario."),
+    "scenario": (None, "Gives the limits, the fence, the safety bounds and the first goal."),
+}
+REMAPPINGS = [
+    ("odom", "mavros/local_position/odom"),
+    ("cmd_vel", "mavros/setpoint_velocity/cmd_vel"),
+]
+
+
+def start(values: dict[str, str]) -> list:
+    pilot = Process("pilot", {"scenario": values["scenario"]}, (values["drone"],))
+    return nodes([pilot], remappings=REMAPPINGS)
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(ARGUMENTS, start)

@@ -1,0 +1,168 @@
+"""The bridge between a pilot and its autopilot. It stops the aircraft when the pilot cannot."""
+
+import math
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from swarm.autopilot.estimator import SLOW, Estimator
+from swarm.autopilot.faults import Fault, Faults, Lingering
+from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.frames import Quaternion, Vector
+from swarm.autopilot.link import Link
+from swarm.autopilot.port import Port
+from swarm.autopilot.records import STALE, Craft, Mode, Request, Setpoint, Stage
+from swarm.messages.fleet import Description
+from swarm.world.records import TICK, Phase
+
+LOST = 0.5  # s of silence, after which the autopilot is lost
+HOLD_GAIN = 0.8  # 1/s, on the distance from the place that the bridge holds
+HOLD_SHARE = 0.2  # of the top speed; the fastest that it flies back there
+HOP = 1.5  # m; the height to which ArduPilot takes off before it follows setpoints
+POSE_PERIOD = 0.025  # s; the shortest time between poses that go to the autopilot
+
+
+class Bridge:
+    """Call `poll` every 20 ms or so. Times are in s, on a clock that never jumps."""
+
+    def __init__(self, fleet: Fleet, name: str, port: Port) -> None:
+        self.link = Link(fleet, name, port)
+        self.estimator = Estimator(fleet, self.link)
+        self._fleet, self._name, self._limits = fleet, name, fleet.limits(name)
+        self._request = Request.NONE
+        self._commanded = self._requested = self._sent = self._posed = -math.inf
+        self._anchor: Vector | None = None
+        self._refusals = Lingering()
+
+    def poll(self, now: float) -> bool:
+        """Listen, and hold if the pilot is quiet. Returns whether there is a new estimate."""
+        self.link.poll(now)
+        fresh = self.estimator.update(now)
+        if self.unpiloted(now) and now - self._sent >= TICK - 1e-3:
+            self._send(self._hold(now), now)
+        return fresh
+
+    def fly(self, setpoint: Setpoint, now: float) -> None:
+        """Pass on a pilot's command, once, within the vehicle's limits."""
+        (x, y, z), yaw_rate = setpoint
+        if not math.isfinite(x + y + z + yaw_rate):
+            return
+        self._commanded, self._anchor = now, None
+        if Fault.STALE_STATE in self.estimator.faults(now):
+            x = y = z = yaw_rate = 0.0
+        scale = self._limits.max_speed / max(math.hypot(x, y), self._limits.max_speed)
+        z = _within(z, self._fleet.climb_speed)
+        yaw_rate = _within(yaw_rate, self._limits.max_yaw_rate)
+        self._send(Setpoint((x * scale, y * scale, z), yaw_rate), now)
+
+    def see(self, position: Vector, orientation: Quaternion, now: float) -> None:
+        """Take a pose from motion capture, and pass it to the autopilot's estimator."""
+        if now - self._posed >= POSE_PERIOD and self.estimator.see(position, orientation, now):
+            self._posed = now
+            self.link.send_pose(now, position, orientation)
+
+    def request(self, request: Request, now: float) -> None:
+        """Take the next step of a request. No step is repeated once it has been answered."""
+        if request is not self._request or now - self._requested > STALE:
+            self.link.forget_commands()
+        self._request, self._requested = request, now
+        craft, firmware = self.craft(now), self.link.firmware
+        if any(self.link.results.values()):  # 0 is MAV_RESULT_ACCEPTED
+            reason = self.link.complaint or "it gave no reason"
+            self._refusals.note(Fault.REFUSED, f"{request.value}: {reason}", now + 3)
+        elif Fault.LOST_AUTOPILOT in craft.faults:
+            return
+        elif request is Request.TAKEOFF and not craft.airborne:
+            self._take_off(craft, now)
+        elif request is Request.LAND and craft.armed and craft.mode is Mode.ENGAGED:
+            self._set_mode(firmware.land, now)
+        elif request is Request.RESUME and craft.airborne and craft.mode is Mode.PARKED:
+            self._set_mode(firmware.engaged, now)
+
+    def craft(self, now: float) -> Craft:
+        """The autopilot's condition."""
+        link = self.link
+        heartbeat = link.newest("HEARTBEAT", now - 3)
+        landed = link.newest("EXTENDED_SYS_STATE", now - SLOW)
+        if now - link.heard > LOST or not heartbeat or not landed:
+            cause = link.stranger or link.port.trouble or "it is silent"
+            return Craft(faults={Fault.LOST_AUTOPILOT: cause})
+        armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+        aloft = (mavlink.MAV_LANDED_STATE_IN_AIR, mavlink.MAV_LANDED_STATE_LANDING)
+        modes = {link.firmware.engaged: Mode.ENGAGED, link.firmware.land: Mode.LANDING}
+        modes[link.firmware.parked] = Mode.PARKED
+        charge = getattr(link.newest("SYS_STATUS"), "battery_remaining", -1)
+        return Craft(
+            armed=armed,
+            airborne=armed and landed.landed_state in aloft,
+            mode=modes.get(heartbeat.custom_mode, Mode.OTHER),
+            battery=charge if charge >= 0 else None,
+            accuracy=self.estimator.accuracy(now),
+            faults=self._faults(armed, now),
+        )
+
+    def unpiloted(self, now: float) -> bool:
+        """Whether the pilot's commands have stopped, or have yet to begin."""
+        return now - self._commanded > STALE
+
+    def stand_in(self, craft: Craft) -> Description:
+        """What to say on /fleet in place of a pilot that is quiet."""
+        limits, safety = self._limits, self._fleet.safety
+        phase = Phase.CRUISE  # it brakes, as the others expect
+        if Fault.LOST_AUTOPILOT not in craft.faults and not craft.armed:
+            phase = Phase.LANDED
+        elif craft.armed and craft.mode is Mode.OTHER:
+            phase = Phase.UNYIELDING
+        margin = max(craft.accuracy, safety.position_error) + safety.tracking_error
+        return Description(
+            self._name,
+            *(limits.radius, round(margin, 2), limits.max_speed, limits.max_accel),
+            phase=phase,
+            extras={"stage": Stage.ADRIFT.value, **self._fleet.conventions()},
+        )
+
+    def _faults(self, armed: bool, now: float) -> Faults:
+        faults = self.estimator.faults(now) | self._refusals.at(now)
+        if not armed and (unsafe := self.link.unsafe_parameters()):
+            faults[Fault.UNSAFE_PARAMETERS] = "; ".join(unsafe)
+        return faults
+
+    def _take_off(self, craft: Craft, now: float) -> None:
+        if craft.faults:
+            return
+        if not craft.armed and craft.mode is not Mode.ENGAGED:
+            self._set_mode(self.link.firmware.engaged, now)
+        elif not craft.armed:
+            self.link.command(now, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
+        elif craft.mode is Mode.ENGAGED and self.link.firmware.needs_takeoff:
+            height = min(HOP, self._fleet.altitude / 2)
+            self.link.command(now, mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, height)
+
+    def _set_mode(self, mode: int, now: float) -> None:
+        parameters = self.link.firmware.mode_parameters(mode)
+        self.link.command(now, mavlink.MAV_CMD_DO_SET_MODE, *parameters)
+
+    def _hold(self, now: float) -> Setpoint:
+        """Brake, and then keep the place where it stopped: a velocity of zero alone drifts."""
+        craft, estimate = self.craft(now), self.estimator.estimate
+        if not estimate or craft.faults or not craft.airborne or craft.mode is not Mode.ENGAGED:
+            self._anchor = None
+            return Setpoint()
+        gentle = HOLD_SHARE * self._limits.max_speed
+        if not self._anchor and math.hypot(*estimate.velocity) < gentle / 2:
+            self._anchor = estimate.position
+        gaps = zip(self._anchor or estimate.position, estimate.position, strict=True)
+        x, y, z = (_within(HOLD_GAIN * (to - at), gentle) for to, at in gaps)
+        return Setpoint((x, y, z))
+
+    def _send(self, setpoint: Setpoint, now: float) -> None:
+        self._sent = now
+        craft = self.craft(now)
+        if not self.link.newest("HEARTBEAT"):
+            return
+        if self.link.firmware.needs_takeoff and not craft.airborne and craft.armed:
+            return  # a velocity would cancel its take-off
+        self.link.send_velocity(now, *setpoint)
+
+
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)

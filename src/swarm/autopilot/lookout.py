@@ -1,0 +1,125 @@
+"""What an aircraft knows of its fleet: who is heard, who agrees with it, and whose column is where.
+
+Altitudes disagree by metres between drones, and one drone below another falls in its downwash. So
+no separation rests on height: every airborne drone is taken to fill its whole column.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from swarm.autopilot.faults import Fault, Faults, Lingering
+from swarm.autopilot.fleet import Fleet
+from swarm.messages.cdr import SECOND
+from swarm.messages.fleet import Description
+from swarm.messages.motion import Motion, Pose
+from swarm.pilot.brief import Brief
+from swarm.pilot.listener import Listener
+from swarm.pilot.pilot import Pilot
+from swarm.pilot.records import NOTICE
+from swarm.pilot.traffic import ENVELOPE, widen
+from swarm.world.records import Phase
+from swarm.world.vehicle import passing_distance
+
+NAMESAKE = 3 * SECOND  # how long a second drone with one name is remembered
+OVERHEAD = 2.0  # layer heights; an aircraft from outside the fleet keeps its z above this
+
+
+class Pad(NamedTuple):
+    """Where a landed drone stands, and the room that it needs."""
+
+    x: float
+    y: float
+    size: float
+
+
+class Lookout(Listener):
+    """A listener that puts its neighbors on the layer."""
+
+    def __init__(self, brief: Brief, pilot: Pilot, fleet: Fleet, boot_id: str) -> None:
+        super().__init__(brief, pilot)
+        self.pads: dict[str, Pad] = {}
+        """The drones last seen on the ground, even if they have since been switched off."""
+        self._fleet, self._settings, self._boot_id = fleet, pilot.settings, boot_id
+        self._peers = [name for name in fleet.names if name != brief.name]
+        self._conventions = fleet.conventions()
+        self._excused: set[str] = set()
+        self._boots: dict[str, list[str]] = {}
+        self._namesakes = Lingering()
+        self._zone = np.empty(1, ENVELOPE)[0]
+
+    def hear(self, motion: Motion, now: int) -> None:
+        """See `Listener`."""
+        name, (x, y, z, yaw, vx, vy, _) = motion.name, motion.pose
+        if name in self._listed or z < OVERHEAD * self._fleet.altitude:
+            motion = Motion(motion.stamp, name, Pose(x, y, self._fleet.altitude, yaw, vx, vy, 0.0))
+        super().hear(motion, now)
+        if name in self._listed and (said := self.descriptions.get(name)):
+            self._excused.discard(name)
+            if said.phase == Phase.LANDED:
+                self.pads[name] = Pad(x, y, (said.radius or 0.0) + (said.margin or 0.0))
+            else:
+                self.pads.pop(name, None)
+
+    def describe(self, description: Description, now: int) -> None:
+        """See `Listener`. A pilot that restarts has a new boot id; two that alternate are twins."""
+        name, boot = description.name, description.boot_id
+        if boot and name in self._listed:
+            boots = self._boots.setdefault(name, [])
+            mine = name == self._name
+            if (mine and boot != self._boot_id) or (not mine and boot in boots[:-1]):
+                self._namesakes.note(Fault.DUPLICATE_NAME, f"two drones are {name}", now + NAMESAKE)
+            if boots[-1:] != [boot]:
+                boots[:] = [*boots[-1:], boot]
+        super().describe(description, now)
+
+    def excuse(self, name: str, now: int) -> str:
+        """Forget a drone until it is heard again. Returns why not, if it cannot be forgotten."""
+        if name != self._name and self._heard(name, now):
+            return f"{name} is still heard"
+        self.forget(name)
+        self.pads.pop(name, None)
+        self._excused.add(name)
+        return ""
+
+    def faults(self, now: int, flying: bool) -> Faults:
+        """What is wrong with the fleet. In flight, the drones that stand on the ground are not."""
+        faults = self._namesakes.at(now)
+        lost = []
+        for name in self._peers:
+            said = self.descriptions.get(name)
+            if name in self._excused or (flying and name in self.pads):
+                continue
+            if not said or not self._heard(name, now):
+                lost.append(name)
+            elif not self._conventions.items() <= said.extras.items():
+                key = next(k for k, ours in self._conventions.items() if said.extras.get(k) != ours)
+                faults[Fault.MISMATCH] = f"{name} has another {key}: {said.extras.get(key)}"
+        if lost:
+            faults[Fault.LOST_PEER] = f"not heard: {', '.join(lost)}"
+        return faults
+
+    def crowding(self, x: float, y: float, now: int) -> str:
+        """The name of a drone that is in the column over (x, y), or could not stop short of it."""
+        size = float(self._own["radius"] + self._own["margin"])
+        for name, pad in self.pads.items():
+            if math.hypot(pad.x - x, pad.y - y) < size + pad.size:
+                return name
+        traffic, zone = self.table.view(self._own, now / SECOND), self._zone
+        for name, row in zip(self.table.stamps(), traffic.heard, strict=True):
+            other = traffic.reports[row]
+            widen(other, now / SECOND, self._settings, zone)
+            gap = passing_distance(
+                *(other["x"] - x, other["y"] - y, other["z"] - self._fleet.altitude),
+                *(other[axis] * zone["late"] for axis in ("vx", "vy", "vz")),
+            )
+            room = size + other["radius"] + other["margin"] + zone["width"] * zone["silent"]
+            if gap < 0.95 * room:  # the filter lets a neighbor rest right at the edge
+                return name
+        return ""
+
+    def _heard(self, name: str, now: int) -> bool:
+        motion = self.motions.get(name)
+        patience = (self._fleet.safety.silence - NOTICE) * SECOND
+        return motion is not None and now - motion.stamp <= patience

@@ -1,0 +1,85 @@
+"""One aircraft's part in a formation.
+
+Every member runs its own copy of the virtual leader, planned from the order and the fleet file
+alone. So a formation needs no further message, and survives the loss of any member.
+"""
+
+import math
+import zlib
+
+import numpy as np
+
+from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.records import Order
+from swarm.formation.follower import Followers
+from swarm.formation.leader import Leader
+from swarm.pilot.pilot import Pilot
+from swarm.pilot.traffic import Traffic
+from swarm.world.formation import Formation
+from swarm.world.obstacles import rasterize
+from swarm.world.records import TICK, Array
+from swarm.world.roster import rank
+from swarm.world.schema import Vehicle
+
+CATCH_UP = 1.0  # 1/s; how fast a copy of the leader closes on members that are ahead of it
+
+
+def formation_of(fleet: Fleet, order: Order) -> Formation:
+    """The formation that an order describes, at the pace of its slowest member."""
+    members = [fleet.limits(name) for name in order.drones]
+    vehicle = Vehicle(
+        radius=max(member.radius for member in members),
+        max_speed=min(member.max_speed for member in members),
+        max_accel=min(member.max_accel for member in members),
+    )
+    return Formation(
+        start=order.start,
+        goal=order.goal,
+        count=len(members),
+        shape=order.shape,
+        spacing=order.spacing,
+        vehicle=vehicle,
+        planner="router",  # a network's arithmetic, and so its path, may differ between boards
+    )
+
+
+class _LeaderCopy(Leader):
+    def catch_up(self, slots: Array, now: float) -> None:
+        """Keep the copies in step: one that lags finds the members ahead of their `slots`."""
+        counted = self.waited_for & np.isfinite(self.reports["stamp"])
+        reports, slots = self.reports[counted], slots[counted]
+        age = now - reports["stamp"]
+        ahead = sum(
+            (reports[axis] + reports[f"v{axis}"] * age - slots[axis]) @ slots[f"v{axis}"]
+            for axis in "xy"
+        )
+        lead = ahead / max(np.sum(slots["vx"] ** 2 + slots["vy"] ** 2), 1e-9)  # s
+        self._station += CATCH_UP * TICK * min(max(float(lead), 0.0), 1.0) * self._rate
+
+
+class Wing:
+    """A `Steering` for the pilot of one member. Raises `NoRoute` if the zones leave no way."""
+
+    def __init__(self, fleet: Fleet, name: str, order: Order) -> None:
+        formation = formation_of(fleet, order)
+        radius = fleet.vehicle.overridden(formation.vehicle).radius
+        grid = rasterize(fleet.obstacles, radius, -math.inf)
+        self.leader = _LeaderCopy(fleet.airspace(), formation, grid)
+        self.number = zlib.crc32(order.id.encode()) + 1
+        """What its members broadcast as their formation."""
+        self.spots = formation.spots(radius, fleet.altitude)
+        self.index = order.drones.index(name)
+        self._follower = Followers.of(formation, radius, np.array([0]))
+        self._rows = {rank(member): row for row, member in enumerate(order.drones)}
+
+    def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
+        """See `Steering`."""
+        leader, heard = self.leader, traffic.reports[traffic.heard]
+        mates = (heard["formation"] == self.number) & np.isin(heard["rank"], list(self._rows))
+        leader.reports["stamp"] = -np.inf
+        leader.reports[self.index] = pilot.own[0]
+        leader.reports[[self._rows[mate] for mate in heard["rank"][mates].tolist()]] = heard[mates]
+        slots = leader.step(pilot.now, heard[~mates])
+        leader.catch_up(slots, pilot.now)
+        self._follower.slots[0] = slots[self.index]
+        self._follower(pilot, traffic, velocities)

@@ -1,0 +1,232 @@
+"""`swarm doctor`, `swarm order` and `swarm rehearse`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from swarm.cli.options import Json, Seed, Tracks, err, out, print_json
+from swarm.errors import InputError
+
+if TYPE_CHECKING:
+    from swarm.autopilot.doctor import Finding
+    from swarm.autopilot.fleet import Fleet
+    from swarm.autopilot.records import Order
+    from swarm.ros.console import Console
+
+USUAL_FLEET = "/etc/swarm/fleet.yaml"
+VERBS = "takeoff, goto, formation, hold, return, land, resume or excuse"
+PATIENCE = 4.0  # s for ROS to find the fleet, and the fleet to answer
+REHEARSAL_DOMAIN = 177  # apart from a real ground station, whose drones would obey the same orders
+
+FleetFile = Annotated[
+    str, typer.Option("--fleet", envvar="FLEET", help="The fleet file.", show_default=True)
+]
+
+
+def doctor(
+    file: FleetFile = USUAL_FLEET,
+    drone: Annotated[str, typer.Option(envvar="DRONE", help="This drone's name.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Check a companion computer before a flight. It never arms, and changes no mode."""
+    from swarm.autopilot.doctor import Finding, check_computer
+    from swarm.autopilot.fleet import load_fleet
+    from swarm.messages.status import Level
+
+    if file == USUAL_FLEET and not Path(file).exists():
+        missing = Finding("fleet file", Level.ERROR, f"{file} is missing", "name it with --fleet")
+        findings = [missing, *check_computer(None)]
+    else:
+        fleet = load_fleet(file)
+        if not drone and len(fleet.names) > 1:
+            raise InputError(f"name this drone with --drone: one of {', '.join(fleet.names)}")
+        name = fleet.aircraft(drone or fleet.names[0]).name
+        valid = Finding("fleet file", Level.OK, f"{file} is valid")
+        findings = [valid, *check_computer(fleet), *_examine(fleet, name)]
+    ready = all(finding.level <= Level.WARN for finding in findings)
+    words = {Level.OK: "ok", Level.WARN: "warning", Level.ERROR: "FAILED", Level.STALE: "skipped"}
+    if as_json:
+        checks = [each._asdict() | {"level": words[each.level].lower()} for each in findings]
+        print_json({"ready": ready, "checks": checks})
+    else:
+        for check, level, message, remedy in findings:
+            out.print(
+                f"{words[level]:8}{check}: {message}", style=("", "yellow", "red", "dim")[level]
+            )
+            if remedy:
+                out.print(f"{'':8}remedy: {remedy}")
+        out.print("ready to fly" if ready else "not ready to fly")
+    raise typer.Exit(0 if ready else 1)
+
+
+def _examine(fleet: "Fleet", name: str) -> list["Finding"]:
+    """Ask the drone's nodes if they are running, since they hold its links; or else the links."""
+    from swarm.autopilot.doctor import check_aircraft, from_diagnostics, from_links
+
+    seen = None
+    if find_spec("rclpy"):
+        from swarm.ros.console import open_console
+
+        with open_console() as console:
+            console.wait(PATIENCE)
+            seen = from_diagnostics(name, console.statuses())
+    return list(check_aircraft(seen or from_links(fleet, name)))
+
+
+def order(
+    verb: Annotated[str, typer.Argument(help=f"{VERBS}; or status.")],
+    drones: Annotated[list[str] | None, typer.Argument(help="Names, or all.")] = None,
+    to: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="X Y", help="The goal, in metres.")
+    ] = None,
+    latlon: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="LAT LON", help="The goal, in degrees.")
+    ] = None,
+    shape: Annotated[str, typer.Option(help="A formation's shape.")] = "triangle",
+    spacing: Annotated[float | None, typer.Option(help="Between its slots, in metres.")] = None,
+    file: FleetFile = USUAL_FLEET,
+    as_json: Json = False,
+) -> None:
+    """Give real or rehearsed drones an order, or show their status."""
+    from swarm.autopilot import orders
+    from swarm.autopilot.fleet import load_fleet
+    from swarm.autopilot.records import Verb
+
+    if verb != "status" and verb not in [known.value for known in Verb]:
+        raise InputError(f"'{verb}' is not an order: give {VERBS}; or status")
+    if not drones and verb not in ("status", "hold"):
+        raise InputError(f"{verb}: name the drones, or say all")
+    if to and latlon:
+        raise InputError("give the goal with --to or with --latlon, not both")
+    fleet = load_fleet(file)
+    goal = orders.on_map(fleet, *latlon) if latlon else to
+    if (goal is None) == (verb in ("goto", "formation")):
+        raise InputError("goto and formation need --to or --latlon, and no other order takes them")
+    names = drones if drones and drones != ["all"] else fleet.names
+    if verb == "excuse":  # an aircraft from outside the fleet can be excused too
+        given = [orders.excuse(fleet.names, names, absent) for absent in names]
+    else:
+        names, given = [fleet.aircraft(name).name for name in names], []
+        if verb not in ("status", "formation"):
+            given = [orders.goto(names, goal) if goal else orders.compose(Verb(verb), names)]
+    if not find_spec("rclpy"):
+        raise InputError("this needs ROS 2: source its setup.bash, or pip install '.[ros]'")
+    from swarm.ros.console import open_console
+
+    with open_console() as console:
+        if verb == "status":
+            return _show_status(console, names, as_json)
+        if verb == "formation" and goal:
+            console.wait(PATIENCE, lambda: console.poses().keys() >= set(names))
+            given = [orders.formation(fleet, names, goal, console.poses(), shape, spacing)]
+        return _give(console, given, as_json)
+
+
+def _give(console: "Console", given: list["Order"], as_json: bool) -> None:
+    from swarm.ros.console import NO_ANSWER
+
+    answers: dict[str, str] = {}
+    for each in given:
+        answers |= {n: why for n, why in console.give(each, PATIENCE).items() if not answers.get(n)}
+    if as_json:
+        print_json({"refusals": {name: why for name, why in answers.items() if why}})
+    else:
+        for name, why in answers.items():
+            out.print(f"{name}: {why or 'accepted'}", style="red" if why else "")
+        if set(answers.values()) == {NO_ANSWER}:
+            err.print("is ground.launch.py running on this computer, in this ROS_DOMAIN_ID?")
+    raise typer.Exit(1 if any(answers.values()) else 0)
+
+
+def _show_status(console: "Console", names: list[str], as_json: bool) -> None:
+    console.wait(PATIENCE, lambda: all(f"{name}/pilot" in console.statuses() for name in names))
+    statuses, poses, drones = console.statuses(), console.poses(), {}
+    for name in names:
+        pilot, pose = statuses.get(f"{name}/pilot"), poses.get(name)
+        stage = pilot.message if pilot else "not heard"
+        faults = {
+            key: s.message for key, s in statuses.items() if s.hardware_id == name and s.level
+        }
+        drones[name] = {"stage": stage, "position": pose and pose[:3], "faults": faults}
+        if not as_json:
+            place = f" at ({pose.x:.1f}, {pose.y:.1f}, {pose.z:.1f})" if pose else ""
+            out.print(f"{name}: {stage}{place}")
+            for key, message in faults.items():
+                out.print(f"  {key}: {message}", style="yellow")
+    if as_json:
+        print_json({"drones": drones})
+
+
+def rehearse(
+    file: Annotated[str, typer.Argument(help="A fleet file, or the name of a shipped one.")],
+    live: Annotated[
+        bool, typer.Option("--live", help="Run the real nodes, for your own orders, until Ctrl-C.")
+    ] = False,
+    loss: Annotated[float, typer.Option(min=0, max=1, help="The share of messages lost.")] = 0.1,
+    seed: Seed = 0,
+    tracks: Tracks = None,
+    as_json: Json = False,
+) -> None:
+    """Fly a fleet file against emulated autopilots. No radio or real autopilot is touched."""
+    from contextlib import ExitStack
+
+    from swarm import shipped
+    from swarm.autopilot.drill import fly_drill
+    from swarm.autopilot.fleet import load_fleet
+    from swarm.autopilot.rehearsal import Rehearsal
+    from swarm.outputs import refuse_overwriting
+    from swarm.pilot.model import Model
+    from swarm.pilot.policy import Policy
+    from swarm.report.tracks import tracks_writer
+
+    fleet = load_fleet(file)
+    refuse_overwriting([tracks], [shipped.locate("fleets", file), fleet.model])
+    if padless := [drone.name for drone in fleet.drones if not drone.pad]:
+        raise InputError(f"{file}: drone '{padless[0]}' needs a pad: [x, y] for a rehearsal")
+    if live:
+        return _rehearse_live(fleet, file)
+    blind = tuple(drone.model_copy(update={"sensor": None}) for drone in fleet.drones)
+    fleet = fleet.model_copy(update={"drones": blind})
+    flight = Rehearsal(fleet, Policy(Model(fleet.model)), fleet.safety.delay / 2, loss, seed)
+    steps = []
+    with ExitStack() as stack:
+        if tracks:
+            flight.watchers.append(stack.enter_context(tracks_writer(tracks, fleet.names)))
+        for step in fly_drill(flight):
+            steps.append(step)
+            if not as_json:
+                out.print(f"{step.name}: {step.problem or f'{step.seconds:.0f} s'}")
+    flight.monitor.finish()
+    summary = flight.monitor.summary()
+    passed = not steps[-1].problem and not summary["collisions"]
+    if as_json:
+        print_json(summary | {"passed": passed, "steps": [step._asdict() for step in steps]})
+    else:
+        nearest = summary["min_separation"]
+        apart = f", never closer than {nearest:.2f} m" if nearest else ""
+        out.print(f"{'passed' if passed else 'failed'}: {summary['collisions']} collisions{apart}")
+    raise typer.Exit(0 if passed else 1)
+
+
+def _rehearse_live(fleet: "Fleet", file: str) -> None:
+    import shlex
+    import signal
+    import tempfile
+    import time
+    from contextlib import suppress
+
+    from swarm.ros import deployment, runner
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="swarm-") as folder, suppress(KeyboardInterrupt):
+        listed = deployment.rehearsal(fleet, Path(folder))
+        domain = {"ROS_DOMAIN_ID": str(REHEARSAL_DOMAIN)}
+        with runner.running(listed, Path(folder), domain) as children:
+            out.print("In another terminal:")
+            out.print(f"  export ROS_DOMAIN_ID={REHEARSAL_DOMAIN} FLEET={shlex.quote(file)}")
+            out.print("  swarm order takeoff all")
+            while all(child.poll() is None for child in children):
+                time.sleep(0.2)
+            raise InputError("a node of the rehearsal has ended; its message is above")

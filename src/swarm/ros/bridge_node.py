@@ -1,0 +1,100 @@
+"""The bridge node: an autopilot's MAVLink on one side, NAME/odom and NAME/cmd_vel on the other."""
+
+import time
+from contextlib import suppress
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from nav_msgs.msg import Odometry
+from std_msgs.msg import String
+
+from swarm.autopilot import wire
+from swarm.autopilot.bridge import Bridge
+from swarm.autopilot.faults import BLIND, Fault
+from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.port import open_port
+from swarm.autopilot.records import STALE, Craft, Request, Setpoint
+from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
+from swarm.messages.fleet import encode_description
+from swarm.messages.motion import decode_command
+from swarm.messages.status import Status
+from swarm.ros import host
+from swarm.ros.node import SwarmNode, best_effort, latched
+from swarm.world.records import TICK
+
+POLL = 0.025  # s
+DISCOVERY = 2.0  # s after starting, for which a pilot that is unheard may yet be there
+
+
+class BridgeNode(SwarmNode):
+    """Runs apart from the pilot, so that it can stop the aircraft and speak for it."""
+
+    def __init__(self) -> None:
+        super().__init__("bridge")
+        fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
+        self._name = name = self.parameter("drone", "", "This drone's name in the fleet file.")
+        aircraft = fleet.aircraft(name)
+        self._bridge = Bridge(fleet, name, open_port(aircraft.connection, aircraft.baud))
+        self._board = wire.FaultBoard(name, "bridge")
+        self._started, self._odometry = time.monotonic(), b""
+        self._locate = self.writer(Odometry, f"/{name}/odom")
+        self._report = self.writer(DiagnosticArray, f"/{name}/autopilot")
+        self._describe = self.writer(DiagnosticArray, "/fleet", latched())
+        self._broadcast = self.writer(Odometry, fleet.broadcast_topic(name))
+        self.reader(TwistStamped, f"/{name}/cmd_vel", self._on_command, best_effort(1))
+        self.reader(String, f"/{name}/request", self._on_request, best_effort(1))
+        if aircraft.pose:
+            self.reader(PoseStamped, aircraft.pose, self._on_pose, best_effort(1))
+        self.every(POLL, self._poll, steady=True)
+        self.every(TICK, self._tick, steady=True)
+
+    def health(self) -> list[Status]:
+        """The faults that the pilot is not there to report."""
+        alive = Status(f"{self._name}/bridge", message="running", hardware_id=self._name)
+        return [alive, *self._board.statuses()]
+
+    def _poll(self) -> None:
+        now, estimator = time.monotonic(), self._bridge.estimator
+        if self._bridge.poll(now) and (estimate := estimator.estimate):
+            stamp = self.now() - nanoseconds(time.monotonic() - estimate.time)
+            accuracy = estimator.accuracy(now)
+            self._odometry = wire.encode_estimate(stamp, self._name, estimate, accuracy)
+            self._locate(self._odometry)
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        craft, faults = self._bridge.craft(now), {}
+        self._report(wire.encode_craft(self.now(), craft))
+        if self._bridge.unpiloted(now) and now - self._started > DISCOVERY:
+            faults = craft.faults | {Fault.STALE_PILOT: "no command is arriving; the bridge holds"}
+            self._stand_in(craft)
+        if self._board.update(faults, now):
+            self.alert()
+
+    def _stand_in(self, craft: Craft) -> None:
+        self._describe(encode_description(self.now(), self._bridge.stand_in(craft)))
+        if self._odometry and not BLIND & craft.faults.keys():
+            self._broadcast(self._odometry)
+
+    def _on_command(self, raw: bytes) -> None:
+        with suppress(MessageError):  # no command is as good as an unsound one: the bridge holds
+            stamp, vx, vy, vz, yaw_rate = decode_command(raw)
+            if abs(self.now() - stamp) <= STALE * SECOND:
+                self._bridge.fly(Setpoint((vx, vy, vz), yaw_rate), time.monotonic())
+
+    def _on_request(self, raw: bytes) -> None:
+        with suppress(ValueError):
+            self._bridge.request(Request(Reader(raw).text()), time.monotonic())
+
+    def _on_pose(self, raw: bytes) -> None:
+        with suppress(MessageError):
+            self._bridge.see(*wire.decode_pose(raw), time.monotonic())
+
+
+def main() -> None:
+    """Run the bridge."""
+    host.run(lambda: [BridgeNode()])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""The pilot node of a real aircraft: it takes orders, and flies a mission through the bridge."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from std_msgs.msg import String
+
+from swarm.autopilot import wire
+from swarm.autopilot.captain import Captain, brief_of
+from swarm.autopilot.faults import Fault
+from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.records import Order, Request, Verb
+from swarm.autopilot.warmup import warm_up
+from swarm.messages.cdr import MessageError, Writer
+from swarm.messages.status import Level, Status, decode_statuses
+from swarm.pilot.brief import Brief
+from swarm.pilot.model import Model
+from swarm.pilot.policy import Policy
+from swarm.ros import host
+from swarm.ros.node import best_effort
+from swarm.ros.pilot_node import PilotNode
+
+
+class CaptainNode(PilotNode):
+    """Ticks on a steady clock, from its start, whether or not the autopilot is there."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._name = name = self._captain.brief.name
+        self._board = wire.FaultBoard(name, "pilot")
+        self._tick_times: deque[float] = deque([0.0], maxlen=50)
+        self._stage = self._captain.mission.stage
+        self._alarms = {
+            f"{name}/relay: names": Fault.DUPLICATE_NAME,
+            f"{name}/relay: roster": Fault.MISMATCH,
+        }
+        self._request = self.writer(String, f"/{name}/request")
+        self.reader(DiagnosticArray, f"/{name}/autopilot", self._on_craft, best_effort(1))
+        self.reader(DiagnosticArray, "/orders", self._on_order, best_effort(64))
+        self.reader(DiagnosticArray, "/diagnostics", self._on_diagnostics, best_effort(64))
+
+    def make_brief(self) -> Brief:
+        """See `PilotNode`."""
+        self._fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
+        if self._fleet.model:
+            self.model = Model(self._fleet.model)
+        return brief_of(self._fleet, self.parameter("drone", "", "Its name in the fleet file."))
+
+    def make_cockpit(self, brief: Brief) -> Captain:
+        """See `PilotNode`."""
+        warm_up()
+        self._captain = Captain(self._fleet, brief.name, Policy(self.model))
+        return self._captain
+
+    def every(self, period: float, callback: Callable[[], None], steady: bool = True) -> Any:
+        """See `SwarmNode`."""
+        return super().every(period, callback, steady)
+
+    def health(self) -> list[Status]:
+        """The stage, each fault by its name, and whatever else is amiss."""
+        seen, name = self._captain.situation, self._name
+        values = {
+            "battery": seen.craft.battery,
+            "accuracy": f"{seen.craft.accuracy:.2f}",
+            "safeguard": self._captain.reason,
+            "longest_tick": f"{max(self._tick_times):.3f}",
+        }
+        summary = Status(f"{name}/pilot", Level.OK, self._stage.value, values, name)
+        inputs = (f"{name}: goal", f"{name}: map", f"{name}: model")
+        others = [status for status in super().health() if status.level and status.name in inputs]
+        return [summary, *self._board.statuses(), *others]
+
+    def tick(self) -> None:
+        """See `PilotNode`."""
+        captain, began = self._captain, time.monotonic()
+        self._sense(self.now())
+        self._decide()
+        if captain.request is not Request.NONE:
+            self._request(Writer().text(captain.request.value).done())
+        self._tick_times.append(time.monotonic() - began)
+        stage, self._stage = self._stage, captain.mission.stage
+        if stage is not self._stage:
+            self.get_logger().info(f"{self._name}: {self._stage.value}")
+        if self._board.update(captain.situation.faults, began) or stage is not self._stage:
+            self.alert()
+
+    def _on_craft(self, raw: bytes) -> None:
+        with suppress(MessageError):
+            self._captain.take_craft(wire.decode_craft(raw))
+
+    def _on_order(self, raw: bytes) -> None:
+        try:
+            self._captain.take_order(wire.decode_order(raw))
+        except MessageError as error:
+            self.get_logger().warning(f"an order was refused: {error}", throttle_duration_sec=5)
+
+    def _on_diagnostics(self, raw: bytes) -> None:
+        with suppress(MessageError):
+            for status in decode_statuses(raw)[1]:
+                if status.name == f"{self._name}/map: sensor":
+                    self._captain.take_sensor_health(status.level == Level.OK)
+                elif status.level == Level.ERROR and status.name in self._alarms:
+                    self._captain.take_alarm(self._alarms[status.name], status.message)
+
+    def _on_hold(self, request: Any, response: Any) -> Any:
+        refusal = "give it a new order to fly on"
+        if request.data:
+            self._captain.take_order(Order(verb=Verb.HOLD, drones=(self._name,)))
+            refusal = self._captain.extras["refusal"]
+        response.success, response.message = not refusal, refusal or "holding"
+        return response
+
+
+def main() -> None:
+    """Run the pilot of one aircraft."""
+    host.run(lambda: [CaptainNode()])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""The processes of a real fleet: those of each aircraft, and those of the ground station."""
+
+from pathlib import Path
+
+from swarm import shipped
+from swarm.autopilot.fleet import Fleet, load_fleet
+from swarm.errors import InputError
+from swarm.radio.channels import GROUND
+from swarm.radio.key import read_key
+from swarm.ros.plan import Parameters, Process
+
+EVERY_DRONE = "all"
+FIRST_PORT = 24540  # of a rehearsal's autopilots, on loopback
+
+
+def onboard(file: str, drone: str) -> list[Process]:
+    """One drone's processes; for `all`, every drone's, as on a lab's one computer."""
+    fleet, path = _checked(file)
+    if drone == EVERY_DRONE and fleet.radio:
+        raise InputError(f"{file}: with a radio, each drone runs on its own computer; name one")
+    listed = []
+    for name in fleet.names if drone == EVERY_DRONE else [drone]:
+        identity: Parameters = {"fleet": path, "drone": name}
+        # The fleet file's delay covers ROS too.
+        pilot: Parameters = identity | {
+            "latency": 0.0,
+            "broadcast_topic": fleet.broadcast_topic(name),
+        }
+        executables = {"captain": pilot, "bridge": identity, "support": identity}
+        if fleet.aircraft(name).sensor:
+            executables["map"] = identity
+        namespace = ("--ros-args", "-r", f"__ns:=/{name}")
+        listed += [Process(key, values, namespace) for key, values in executables.items()]
+    return listed
+
+
+def ground(file: str) -> list[Process]:
+    """The ground station's processes. No drone needs them."""
+    fleet, path = _checked(file)
+    relay = [Process("relay", {"fleet": path, "drone": GROUND})] if fleet.radio else []
+    return [Process("watch", {"fleet": path}), Process("dispatcher", {"fleet": path}), *relay]
+
+
+def rehearsal(fleet: Fleet, folder: Path) -> list[Process]:
+    """A whole fleet on this computer, with emulated autopilots and no radio or range sensors."""
+    data = fleet.model_dump(mode="json", exclude={"radio"})
+    data["recording"]["folder"] = str(folder)
+    for index, drone in enumerate(data["drones"]):
+        drone |= {"connection": f"udpin:127.0.0.1:{FIRST_PORT + index}", "sensor": None}
+    file = folder / "fleet.yaml"
+    file.write_text(Fleet.model_validate(data).model_dump_json())
+    emulator = Process("emulator", {"fleet": str(file), "port": FIRST_PORT})
+    return [emulator, *onboard(str(file), EVERY_DRONE), *ground(str(file))]
+
+
+def _checked(file: str) -> tuple[Fleet, str]:
+    """Refuse here, once, what would end a node each time that it was started again."""
+    path = shipped.locate("fleets", Path(file).expanduser()).absolute()
+    fleet = load_fleet(path)
+    if fleet.radio:
+        read_key(fleet.radio.key_file)
+    return fleet, str(path)

@@ -1,0 +1,61 @@
+"""Emulated autopilots for a rehearsal, each speaking MAVLink on a UDP port of this computer."""
+
+import random
+import time
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+
+from swarm.autopilot.emulator import Emulator
+from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.port import UdpPort
+from swarm.messages.cdr import Writer
+from swarm.messages.motion import encode_odometry
+from swarm.ros import host
+from swarm.ros.node import SwarmNode
+
+STEP = 0.025  # s
+
+
+class EmulatorNode(SwarmNode):
+    """Publishes where each drone truly is on /truth and, indoors, its motion-capture pose."""
+
+    def __init__(self) -> None:
+        super().__init__("emulator")
+        fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
+        first = self.parameter("port", 24540, "The first drone's bridge listens here, on loopback.")
+        only = self.parameter("drone", "", "The one drone to emulate; empty is all.")
+        now = time.monotonic()
+        self._emulators = {
+            name: Emulator(fleet, name, UdpPort("127.0.0.1", first + index, listen=False), now)
+            for index, name in enumerate(fleet.names)
+            if only in ("", name)
+        }
+        self._captures = {
+            name: self.writer(PoseStamped, topic)
+            for name in self._emulators
+            if (topic := fleet.aircraft(name).pose)
+        }
+        self._truth, self._chance = self.writer(Odometry, "/truth"), random.Random(0)
+        self.every(STEP, self._step, steady=True)
+        self.every(4 * STEP, self._tell, steady=True)
+
+    def _step(self) -> None:
+        for emulator in self._emulators.values():
+            emulator.step(time.monotonic())
+        for name, capture in self._captures.items():
+            position, (w, x, y, z) = self._emulators[name].airframe.captured(self._chance)
+            capture(Writer().header(self.now()).numbers("d", *position, x, y, z, w).done())
+
+    def _tell(self) -> None:
+        for name, emulator in self._emulators.items():
+            self._truth(encode_odometry(self.now(), name, emulator.airframe.pose()))
+
+
+def main() -> None:
+    """Run the emulator."""
+    host.run(lambda: [EmulatorNode()])
+
+
+if __name__ == "__main__":
+    main()
