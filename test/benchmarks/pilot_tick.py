@@ -12,8 +12,8 @@ from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.pilot.warmup import warm_up
-from swarm.sim.suite import Family
 from swarm.sim.simulation import Simulation
+from swarm.sim.suite import Family
 
 NEIGHBORS = 50
 SEEDS = 8

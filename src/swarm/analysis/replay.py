@@ -44,6 +44,7 @@ class Replay:
     def __init__(self, path: Path, model: Model, drones: Sequence[str] = ()) -> None:
         self._bag, self._model, self._drones = Bag(path), model, drones
         self._inputs = Inputs(self._bag)
+        self._followers: set[str] = set()
         self._cockpits: dict[str, tuple[Any, Cockpit]] = {}
 
     def run(self, *watchers: Callable[[Tick], None]) -> dict[str, Any]:
@@ -63,6 +64,9 @@ class Replay:
             for watch in watchers:
                 watch(tick)
         self._require_pilots(counts["ticks"])
+        left_out = [
+            f"{name} follows a formation, and runs no model" for name in sorted(self._followers)
+        ]
         models = sorted({self._inputs.briefs[namespace][1] for namespace in self._cockpits})
         return {
             "drones": len(self._cockpits),
@@ -74,7 +78,7 @@ class Replay:
             "differences": differences.spans,
             "interventions": flown.spans,
             "replayed_interventions": replayed.spans,
-            "notes": self._bag.contents.lost + self._bag.contents.notes,
+            "notes": self._bag.contents.lost + self._bag.contents.notes + left_out,
         }
 
     def _ticks(self) -> Iterator[Tick]:
@@ -100,6 +104,9 @@ class Replay:
     def _cockpit(self, namespace: str) -> Cockpit | None:
         told = self._inputs.briefs.get(namespace)
         if not told or (self._drones and told[0].name not in self._drones):
+            return None
+        if told[0].roster.drones["formation"][told[0].index]:
+            self._followers.add(told[0].name)
             return None
         if self._cockpits.get(namespace, (None,))[0] is not told:
             cockpit = Cockpit(told[0], Policy(self._model))
@@ -143,6 +150,8 @@ class Replay:
         names = sorted(brief.name for brief, _ in self._inputs.briefs.values())
         if names and (unknown := [name for name in self._drones if name not in names]):
             raise InputError(f"--drone: no pilot '{unknown[0]}'; the bag has {', '.join(names)}")
+        if self._followers and not ticks:
+            raise InputError(f"{self._bag.path}: nothing to replay: followers run no model")
         if not ticks:
             topics = "".join(f"\n  {t.name} ({t.type})" for t in self._bag.contents.topics)
             lost = "".join(f"; {text}" for text in self._bag.contents.lost)

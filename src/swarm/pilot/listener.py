@@ -10,6 +10,7 @@ from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.flight import UNDESCRIBED
 from swarm.messages.motion import Motion, decode_odometry
 from swarm.pilot.brief import Brief
+from swarm.pilot.grain import round_off
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.reference import derate
 from swarm.pilot.traffic import Traffic, TrafficTable
@@ -90,6 +91,7 @@ class Listener:
         name = motion.name
         traits = self._traits.get(name) or self._traits.setdefault(name, self._traits_of(name))
         self._report[0] = (motion.stamp / SECOND, *motion.pose, *traits)
+        round_off(self._report)
         if self.table.hear(name, self._report[0], now / SECOND):
             self.motions[name] = motion
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from swarm.pilot import manners, reference
 from swarm.pilot.chart import Chart, chart_of, seen_chart_of
+from swarm.pilot.grain import round_off
 from swarm.pilot.intruders import dodge
 from swarm.pilot.records import NAV, Reason, Route, settings
 from swarm.pilot.router import Router
@@ -90,8 +91,10 @@ class Pilot:
 
     def sense(self, states: Array, now: float) -> Array:
         """Take the measured STATE records, and return the REPORT records to broadcast."""
-        self.now, self._states = now, states
-        reference.anchor(self.own, self.nav, states, self.settings, now)
+        self.now, self._states = now, states.copy()
+        round_off(self._states)
+        reference.anchor(self.own, self.nav, self._states, self.settings, now)
+        round_off(self.own)
         return self.own
 
     def command(self, traffic: Traffic) -> Array:

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -24,6 +25,8 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def run(make_nodes: Callable[[], Sequence[SwarmNode]]) -> None:
     """Spin the nodes until one is done or a signal comes. Bad input exits 2 with one message."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a compiler at work swallows KeyboardInterrupt
+    if parent := os.environ.pop("SWARM_PARENT", ""):
+        threading.Thread(target=_follow, args=(int(parent),), daemon=True).start()
     os.environ.update(loopback_environment())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -48,14 +51,22 @@ def make_executor() -> Any:
     return EventsExecutor()
 
 
+def _follow(parent: int) -> None:
+    """End this process once the one that started it is gone, however busy it is."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(2 * LINGER)
+    os._exit(1)
+
+
 def _spin(nodes: Sequence[SwarmNode]) -> None:
     stopped: list[int] = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda caught, _: stopped.append(caught))
-    parent = int(os.environ.get("SWARM_PARENT", 0))
 
     def look() -> None:
-        if any(node.done for node in nodes) or (parent and os.getppid() != parent):
+        if any(node.done for node in nodes):
             stopped.append(0)
 
     nodes[0].every(0.05, look, steady=True)

@@ -1,6 +1,7 @@
 """What every node here shares: described parameters, messages as bytes, and diagnostics."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -39,6 +40,14 @@ def latched(depth: int = 1) -> QoSProfile:
 
 ANY_PUBLISHER = (latched(), reliable(), best_effort())
 """No single subscription gets the best of every publisher. These do, with repeats."""
+
+
+_SHARED: dict[tuple[Any, str], list[Callable[[bytes], None]]] = {}
+
+
+def _hand_out(callbacks: list[Callable[[bytes], None]], raw: bytes) -> None:
+    for callback in callbacks:
+        callback(raw)
 
 
 class SwarmNode(Node):
@@ -92,6 +101,15 @@ class SwarmNode(Node):
             self.create_subscription(
                 kind, topic, callback, profile, raw=True, event_callbacks=quiet
             )
+
+    def shared_reader(
+        self, kind: type, topic: str, callback: Callable[[bytes], None], qos: QoSProfile
+    ) -> None:
+        """As `reader`, but the nodes of one process share one subscription to the topic."""
+        key = (self.context, self.resolve_topic_name(topic))
+        if key not in _SHARED:
+            self.reader(kind, topic, partial(_hand_out, _SHARED.setdefault(key, [])), qos)
+        _SHARED[key].append(callback)
 
     def every(self, period: float, callback: Callable[[], None], steady: bool = False) -> Any:
         """Start a timer on the node's clock or, with `steady`, on one that never stops or jumps."""

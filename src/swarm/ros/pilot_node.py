@@ -106,8 +106,8 @@ class PilotNode(SwarmNode):
         self._describe = self.writer(DiagnosticArray, "/fleet", latched(10))
         self._command = self.writer(TwistStamped, "cmd_vel", sent(10))
         self.reader(Odometry, "odom", self._on_odometry, heard(10))
-        self.reader(Odometry, f"{inbox}traffic", self._on_traffic, heard(BACKLOG))
-        self.reader(DiagnosticArray, f"{inbox}fleet", self._on_fleet, heard(BACKLOG))
+        self.shared_reader(Odometry, f"{inbox}traffic", self._on_traffic, heard(BACKLOG))
+        self.shared_reader(DiagnosticArray, f"{inbox}fleet", self._on_fleet, heard(BACKLOG))
         self.reader(PoseStamped, "goal", self.cockpit.take_goal, *ANY_PUBLISHER)
         self.reader(OccupancyGrid, "map", self._on_map, *ANY_PUBLISHER)
         self.reader(String, "/clear", self._on_clear, reliable(), best_effort())
@@ -170,7 +170,6 @@ class PilotNode(SwarmNode):
         self._count()
 
     def _hearing_time(self) -> int:
-        # In lockstep a broadcast of the next tick may overtake that tick's odometry.
         return self.cockpit.now if self.lockstep else self.now()
 
     def _count(self) -> None:

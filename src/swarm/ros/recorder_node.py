@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import MultiDOFJointState
 
 from swarm.errors import InputError
 from swarm.messages.status import Level, Status
@@ -58,6 +59,7 @@ def channels(drones: list[str], lockstep: bool = False) -> list[Channel]:
         Channel("/violations", DiagnosticArray, kept, latched=True),
         Channel("/flight", DiagnosticArray, kept, latched=True),
         Channel("/fleet", DiagnosticArray, (*kept, stream[1]), latched=True),
+        Channel("/reference", MultiDOFJointState, stream),
         Channel("/traffic", Odometry, stream),
         Channel("/truth", Odometry, (truth_qos(len(drones)),), latched=True),
     ]

@@ -38,7 +38,7 @@ from swarm.world.records import COMMAND, TICK, Phase
 
 COMMAND_TIMEOUT = 5  # ticks without a command, after which a vehicle stops, as an autopilot does
 SETTLE = 5  # ticks for which everyone must have been ready, so that they have found one another
-PATIENCE = 2.0  # s for which lockstep waits before it says for whom
+PATIENCE = 5.0  # s of waiting for a pilot, after which lockstep says so and real time goes on
 BACKLOG = 4096
 
 
@@ -66,7 +66,9 @@ class SimulatorNode(SwarmNode):
         self._faults: Counter[str] = Counter()
         self._state: Any = "waiting"
         self._absent, self._steady_ticks, self._gated = list(self._names), 0, False
-        self._stepped = time.monotonic()
+        self._stepped = self._began = time.monotonic()
+        self._behind = False  # the tick is overdue
+        self._given_up: set[int] = set()  # pilots that the clock no longer waits for
         self._files = ExitStack()
         self._watchers: list[Any] = []
         self._stations = with_leader(scenario)
@@ -125,7 +127,6 @@ class SimulatorNode(SwarmNode):
             self.reader(Odometry, "/traffic", self._on_traffic, heard(BACKLOG))
 
     def _on_timer(self) -> None:
-        hurried = time.monotonic() - self._stepped < TICK / 2  # lost time is never made up for
         if self._state == "waiting":
             self._absent = [name for row, name in enumerate(self._names) if not self._ready(row)]
             if self._leader is not None and not self.count_publishers("/reference"):
@@ -134,7 +135,18 @@ class SimulatorNode(SwarmNode):
             self._steady_ticks = self._steady_ticks + 1 if everyone else 0
             if self._steady_ticks >= SETTLE:
                 self._start()
-        elif self._state == "flying" and not self._lockstep and not hurried:
+        elif self._state == "flying" and not self._lockstep:
+            self._keep_pace()
+
+    def _keep_pace(self) -> None:
+        """Step in real time, but no faster than this computer runs the pilots."""
+        waited = time.monotonic() - self._stepped
+        if waited > PATIENCE:
+            self._given_up.update(self._awaited())
+        if self._awaited():
+            self._behind = True
+            self._stage.tell_time(self._vehicles.tick * STEP)  # in case it was lost
+        elif waited > TICK / 2:  # lost time is never made up for
             self._step()
 
     def _ready(self, row: int) -> bool:
@@ -148,7 +160,7 @@ class SimulatorNode(SwarmNode):
         if self._tracks:
             writer = tracks_writer(Path(self._tracks), self._names)
             self._watchers.append(self._files.enter_context(writer))
-        self._state = "flying"
+        self._state, self._began = "flying", time.monotonic()
         self._announce()
         self._begin_tick()
 
@@ -158,7 +170,7 @@ class SimulatorNode(SwarmNode):
         for watch in self._watchers:
             watch(vehicles.time, vehicles.states)
         over = self._monitor.finished or vehicles.time >= self._world.scenario.time_limit - 1e-9
-        self._stepped, self._gated = time.monotonic(), False
+        self._stepped, self._gated, self._behind = time.monotonic(), False, False
         if over and not self._endless:
             self._stage.show(stamp, vehicles.states)
             self._files.close()
@@ -187,8 +199,11 @@ class SimulatorNode(SwarmNode):
         self._begin_tick()
 
     def _awaited(self) -> list[int]:
-        """The drones that lockstep is waiting for."""
+        """The drones that the clock is waiting for."""
         tick = self._vehicles.tick
+        if not self._lockstep:  # a pilot's timer first fires one tick after the clock's start
+            rows = self._piloted - self._given_up if tick else ()
+            return [row for row in rows if self._commands.get(row, (-1,))[0] < tick]
         if self._gated:
             return [row for row in range(len(self._names)) if not self._answered(row, tick)]
         return [row for row in self._piloted if self._exchange.last_ticks[row] < tick]
@@ -205,6 +220,8 @@ class SimulatorNode(SwarmNode):
 
     def _proceed(self) -> None:
         """In lockstep: open the gates once all have broadcast, and step once all have answered."""
+        if self._behind and not self._awaited():
+            self._step()
         if not self._lockstep or self._state != "flying":
             return
         tick = self._vehicles.tick
@@ -238,8 +255,10 @@ class SimulatorNode(SwarmNode):
             self._faults["refused commands"] += 1
             return
         tick = self._vehicles.tick
-        if self._lockstep and (command.stamp or row in self._piloted):
+        if row in self._piloted or (self._lockstep and command.stamp):
             tick = min(command.stamp // STEP, tick)  # a repeat of an old answer is no new one
+        if tick == self._vehicles.tick:
+            self._given_up.discard(row)
         if row not in self._commands or tick >= self._commands[row][0]:
             self._commands[row] = tick, command
         self._proceed()
@@ -270,6 +289,7 @@ class SimulatorNode(SwarmNode):
             "unreachable": [self._names[row] for row in stranded],
             "interventions": dict(self._interventions),
             "late_commands": self._faults["late commands"],
+            "real_time_factor": round(self._vehicles.time / (time.monotonic() - self._began), 2),
         }
         models = {said.extras.get("model", "") for said, _ in self._exchange.descriptions.values()}
         stamp, text = self._vehicles.tick * STEP, documents.dump(scenario)

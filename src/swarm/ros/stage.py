@@ -62,6 +62,10 @@ class Stage:
                 send(raw)
         if self._tf:
             self._tf(encode_transforms(motions))
+        self.tell_time(stamp)
+
+    def tell_time(self, stamp: int) -> None:
+        """Publish the clock."""
         self._clock(encode_clock(stamp))
 
     def announce(self, flight: FlightState) -> None:

@@ -1,0 +1,123 @@
+"""The codecs against two independent ones: the rosbags library, and SciPy's rotations."""
+
+import math
+
+import numpy as np
+import pytest
+from rosbags.typesys import Stores, get_typestore
+from scipy.spatial.transform import Rotation
+
+from swarm.messages import fleet, flight, maps, motion, status
+from swarm.messages.cdr import MessageError
+from swarm.world.obstacles import Grid
+from swarm.world.records import Phase
+
+TYPES = get_typestore(Stores.ROS2_JAZZY)
+ODOMETRY, MAP = "nav_msgs/msg/Odometry", "nav_msgs/msg/OccupancyGrid"
+POSE = (1.0, -2.0, 10.0, math.pi / 2, 0.0, 3.0, -1.0)
+GRID = Grid(np.array([[True, False, False], [False, False, True]]), 0.5, -1.0, 2.0)
+
+
+def edited(raw, kind, edit, little=True):
+    message = TYPES.deserialize_cdr(raw, kind)
+    edit(message)
+    return bytes(TYPES.serialize_cdr(message, kind, little_endian=little))
+
+
+def turn(orientation, rotation):
+    orientation.x, orientation.y, orientation.z, orientation.w = rotation.as_quat()
+
+
+@pytest.mark.parametrize("name", ["a", "ab", "abc", "abcd", "abcdefgh", "ñandú"])
+def test_every_message_is_byte_for_byte_what_rosbags_writes(name):
+    stamp = 1_700_000_000_123_456_789
+    written = {
+        ODOMETRY: motion.encode_odometry(stamp, name, POSE),
+        MAP: maps.encode_map(stamp, GRID),
+        "geometry_msgs/msg/TwistStamped": motion.encode_command(motion.Command(stamp, 1, 2, 3, 4)),
+        "geometry_msgs/msg/PoseStamped": motion.encode_goal(stamp, np.float32(1), 2),
+        "rosgraph_msgs/msg/Clock": motion.encode_clock(stamp),
+        "tf2_msgs/msg/TFMessage": motion.encode_transforms(
+            [motion.Motion(stamp, name, motion.Pose(*POSE))] * 2
+        ),
+        "diagnostic_msgs/msg/DiagnosticArray": status.encode_statuses(
+            stamp, [status.Status(name, 2, name, {name: 1.5, "": ""})] * 2
+        ),
+    }
+    for kind, raw in written.items():
+        assert edited(raw, kind, lambda _: None) == raw
+
+
+def test_the_twist_is_in_the_body_frame():
+    message = TYPES.deserialize_cdr(motion.encode_odometry(1_500_000_000, "a", POSE), ODOMETRY)
+    linear, stamp = message.twist.twist.linear, message.header.stamp
+    assert (linear.x, linear.y, linear.z) == pytest.approx((3, 0, -1))  # facing north, flying north
+    assert (stamp.sec, stamp.nanosec, message.header.frame_id) == (1, 500_000_000, "map")
+
+
+@pytest.mark.parametrize("little", [True, False])
+def test_odometry_is_read_at_any_attitude_and_byte_order(little):
+    for rotation in Rotation.random(20, random_state=1):
+        raw = motion.encode_odometry(7, "a", POSE)
+        raw = edited(raw, ODOMETRY, lambda m, r=rotation: turn(m.pose.pose.orientation, r), little)
+        pose = motion.decode_odometry(raw).pose
+        assert pose[4:] == pytest.approx(rotation.apply([3, 0, -1]))
+        assert pose.yaw == pytest.approx(rotation.as_euler("ZYX")[0])
+
+
+@pytest.mark.parametrize("bad", [math.nan, math.inf, -1e30])
+@pytest.mark.parametrize("part", ["position", "orientation", "linear"])
+def test_unsound_odometry_is_refused(part, bad):
+    def spoil(message):
+        getattr(message.twist.twist if part == "linear" else message.pose.pose, part).y = bad
+
+    with pytest.raises(MessageError):
+        motion.decode_odometry(edited(motion.encode_odometry(0, "a", POSE), ODOMETRY, spoil))
+
+
+@pytest.mark.parametrize(
+    ("kind", "raw", "decode"),
+    [
+        (ODOMETRY, motion.encode_odometry(0, "a", POSE), motion.decode_odometry),
+        (MAP, maps.encode_map(0, GRID), maps.decode_map),
+        ("geometry_msgs/msg/PoseStamped", motion.encode_goal(0, 1, 2), motion.decode_goal),
+    ],
+    ids=["odometry", "map", "goal"],
+)
+def test_another_frame_and_a_short_message_are_refused(kind, raw, decode):
+    with pytest.raises(MessageError, match="base_link"):
+        decode(edited(raw, kind, lambda m: setattr(m.header, "frame_id", "base_link")))
+    for size in range(36):
+        with pytest.raises(MessageError):
+            decode(raw[:size])
+
+
+@pytest.mark.parametrize("degrees", [0, 30, 90, 180, 217])
+def test_a_turned_map_covers_all_of_its_obstacles(degrees):
+    rotation = Rotation.from_euler("z", degrees, degrees=True)
+    raw = edited(maps.encode_map(0, GRID), MAP, lambda m: turn(m.info.origin.orientation, rotation))
+    grid, rng = maps.decode_map(raw), np.random.default_rng(0)
+    for row, column in np.argwhere(GRID.occupied):
+        inside = (rng.uniform(0.001, 0.999, (200, 3)) + np.array([column, row, 0])) * 0.5
+        x, y, _ = (rotation.apply(inside) + np.array([GRID.x - grid.x, GRID.y - grid.y, 0])).T
+        assert grid.occupied[(y // 0.5).astype(int), (x // 0.5).astype(int)].all()
+    assert grid.occupied.sum() <= (2 if degrees % 90 == 0 else 18)
+
+
+def test_a_description_keeps_every_digit_and_any_further_key():
+    said = fleet.Description("a", 0.1 + 0.2, 0.045, 15.0, 5.0, 1 / 3, 0.0, Phase.BLOCKED, 2, "x", 9)
+    said = said._replace(extras={"origin": "1 2 3"})
+    assert fleet.decode_descriptions(fleet.encode_description(0, said)) == (said,)
+
+
+@pytest.mark.parametrize(
+    "values", [{"radius": "nan"}, {"radius": -1}, {"phase": "?"}, {"revision": ""}]
+)
+def test_an_unsound_description_is_refused(values):
+    with pytest.raises(MessageError):
+        fleet.decode_descriptions(status.encode_statuses(0, [status.Status("a", values=values)]))
+
+
+def test_a_record_of_another_format_is_refused():
+    with pytest.raises(MessageError, match="format"):
+        flight.decode_gate(flight.encode_record("gate", 0, "", {"format": "2", "messages": 1}))
