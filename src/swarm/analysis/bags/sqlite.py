@@ -35,9 +35,9 @@ def sqlite_batches(
     def batched(rows: Iterator[Row]) -> Iterator[Batch]:
         nonlocal last
         while some := list(islice(rows, _ROWS)):
-            keys, topics, times, payloads = zip(*some, strict=True)
-            yield Batch.of([numbers[topic] for topic in topics], times, payloads)
-            last = keys[-1]
+            topics, times = [numbers[row[1]] for row in some], [row[2] for row in some]
+            yield Batch.of(topics, times, [row[3] for row in some])
+            last = some[-1][0]
 
     option = "" if Path(f"{path}-wal").exists() else "?immutable=1"
     try:
