@@ -21,6 +21,8 @@ _CACHE = Path(_CONFIG.CACHE_DIR or user_cache_path("swarm"))
 def kernel(function: F) -> F:
     """Compile `function` on first use, and keep the machine code in the user's cache folder.
 
+    A row does not keep its array alive in compiled code: never take one from a temporary.
+
     numba notices a change to a kernel's own file but not to the files that it calls into, so each
     module gets a folder named after its own source, and the kernels and constants that it imports.
     """

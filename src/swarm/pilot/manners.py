@@ -70,9 +70,9 @@ def prefer(
     now: float,
 ) -> Array:
     """The velocity that each drone would fly with no traffic but the silent, which it skirts."""
-    velocities, zone = np.empty((len(own), 3)), np.empty(1, ENVELOPE)[0]
+    velocities, zones = np.empty((len(own), 3)), np.empty(len(own), ENVELOPE)
     for i in range(len(own)):
-        me, plan = own[i], nav[i]
+        me, plan, zone = own[i], nav[i], zones[i]
         nearest, x, y, radius = math.inf, 0.0, 0.0, 0.0
         for slot in range(starts[i], starts[i + 1]):
             other = reports[heard[slot]]
