@@ -38,6 +38,9 @@ class Leader:
     Keep in `reports` the newest REPORT of each follower, and call `step` on every tick.
     """
 
+    _table: timetable.Timetable
+    _station: float
+
     def __init__(self, airspace: Airspace, formation: Formation, grid: Grid | None) -> None:
         vehicle = airspace.vehicle.overridden(formation.vehicle)
         pilot = Pilot(airspace, Roster.of(["follower"], [vehicle]), lambda *_: None)

@@ -15,7 +15,7 @@ from swarm.formation.space import Space, rooms
 from swarm.pilot.model import MAX_BYTES, open_session
 from swarm.world.records import Array
 
-CELL = 4 / 3  # scales, unless the goal is so far that the grid needs larger cells
+CELLS = (4 / 3, 1.0)  # scales, unless the goal is so far that the grid needs larger cells
 MOST_LAYERS = 15
 METADATA_KEY = "swarm.leader"
 
@@ -43,12 +43,12 @@ class Network:
         return np.asarray(self._session.run(["values"], {"observation": seen})[0])
 
     def walks(self, space: Space, start: Array, goal: Array) -> list[Array]:
-        """The walks that get through, as rows of (x, y), of four: from each end, and mirrored.
+        """The walks that get through, as rows of (x, y), on grids of two sizes."""
+        return [w for size in CELLS for w in self._walks(space, start, goal, size * space.scale)]
 
-        The grid is turned so that the far end is on its diagonal.
-        """
+    def _walks(self, space: Space, start: Array, goal: Array, cell: float) -> list[Array]:
+        """From each end, and mirrored. The grid is turned to have the far end on its diagonal."""
         here, there = complex(*start[:2]), complex(*goal[:2])
-        cell = CELL * space.scale
         span = min(max(round(abs(there - here) / (cell * math.sqrt(2))), 1), MOST_CELLS)
         layers = min(round(abs(goal[2] - start[2]) / cell), MOST_LAYERS)
         steps = np.arange(-MARGIN, span + MARGIN + 1)

@@ -14,6 +14,7 @@ from swarm.world.records import Array, Record
 
 PITCH = 2 / 3  # scales between the points of a path
 MOST_POINTS = 4000
+EASE = 0.07  # scales beyond a follower's berth; the lanes keep further off by themselves
 ROUNDS = 120  # of smoothing
 BUDGET = 2_000_000  # nodes of the router's search
 
@@ -32,6 +33,7 @@ class Plan(NamedTuple):
 
 def plan_path(space: Space, start: Array, goal: Array, network: Network | None) -> Plan:
     """A smooth path that has been checked against the map, climbing evenly."""
+    space = space._replace(ease=space.berth + EASE * space.scale)
     straight = np.array([start[:2], goal[:2]])
     if is_flyable(space, straight):
         return Plan(_climbing(space, straight, start[2], goal[2]), "direct")

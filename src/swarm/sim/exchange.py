@@ -76,7 +76,7 @@ class Exchange:
         leader = len(self._rows) - 1
         try:
             stamp, slots, _ = decode_reference(raw)
-            self._leader = Pose(*slots[LEADER][:3], 0.0, 0.0, 0.0, 0.0)
+            self._leader = Pose._make((*slots[LEADER][:3], 0.0, *slots[LEADER][3:]))
         except (MessageError, KeyError):
             return
         tick = self.last_ticks[leader] = min(max(stamp // STEP, 0), self._tick)
