@@ -1,0 +1,197 @@
+"""Whole flights, judged from the followers' true positions."""
+
+import numpy as np
+import pytest
+import shapely
+from scipy.spatial.distance import pdist
+
+from swarm import documents
+from swarm.formation.figures import path_figures
+from swarm.formation.planner import NoRoute
+from swarm.sim import comparison
+from swarm.sim.formations import leader_of
+from swarm.sim.pilots import PilotChoice
+from swarm.world.scenario import Scenario, load_scenario
+
+EAST = {"start": [-50, 0, 5], "goal": [50, 0, 15], "count": 5, "spacing": 5, "separation": 3}
+LEVEL = {"start": [-50, 0], "goal": [50, 0]}
+BAD_LINK = {"delay": 0.3, "loss": 0.3}
+
+
+def scenario_of(formation=(), **rest):
+    data = {"vehicle": {"max_speed": 5}, "formation": EAST | dict(formation), **rest}
+    return documents.validate(data, Scenario, "test")
+
+
+def box(x0, x1, y0, y1):
+    return {"polygon": [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]}
+
+
+def wall(gap, depth=2):
+    sides = [box(0, depth, 6 + gap / 2, 40), box(0, depth, -40, 6 - gap / 2)]
+    return {"obstacles": sides, "bounds": {"x": [-80, 80], "y": [-40, 40]}}
+
+
+def fly(scenario, pilot="rules"):
+    """The summary, and `tracks[tick, drone]` as (x, y, z)."""
+    tracks = []
+    simulation = PilotChoice(pilot).simulation([scenario], [0])
+    simulation.run(lambda _, states: tracks.append([states[axis].copy() for axis in "xyz"]))
+    return simulation.summary(), np.transpose(tracks, (0, 2, 1))
+
+
+def assert_sound(summary, tracks, lost=()):
+    """All arrive untouched, and stay 3 m apart even as seen from above."""
+    assert (summary["not_arrived"], summary["collisions"]) == (list(lost), 0)
+    assert min(pdist(places[:, :2]).min() for places in tracks) >= 3
+
+
+@pytest.mark.parametrize("seed", range(5000, 5008))
+def test_the_paper_flight_on_unseen_fields(seed):
+    field = comparison.cylinder_field(seed)
+    summary, tracks = fly(comparison.variant(field, "shipped"))
+    assert_sound(summary, tracks)
+    assert summary["end_time"] <= 45
+    assert summary["formation"]["slot_error"] < 2
+    lengths = np.linalg.norm(np.diff(tracks, axis=0), axis=2).sum(axis=0)
+    assert summary["formation"]["follower_path"] == pytest.approx(lengths.mean(), abs=0.2)
+    for obstacle in field["obstacles"]:
+        gaps = np.linalg.norm(tracks[..., :2] - obstacle["center"], axis=2) - obstacle["radius"]
+        assert gaps.min() > 1.5
+
+
+def test_the_network_alone_plans_short_clear_paths():
+    fields = [comparison.cylinder_field(seed) for seed in range(6000, 6040)]
+    plans = [leader_of(comparison.variant(field, "shipped")).plan for field in fields]
+    assert sum(plan.planner == "ddqn" for plan in plans) >= 38
+    assert np.mean([path_figures(plan.points)["path"] for plan in plans]) < 107.5
+    for field, plan in zip(fields, plans, strict=True):
+        line = shapely.LineString(plan.points[:, :2])
+        assert plan.points[[0, -1]] == pytest.approx(np.array([[0, 0, 3], [72, 73, 23]]))
+        for obstacle in field["obstacles"]:
+            assert line.distance(shapely.Point(obstacle["center"])) > obstacle["radius"] + 1.5
+
+
+def test_the_router_takes_over_in_a_trap_deeper_than_the_network_sees():
+    trap = [box(10, 12, -45, 45), box(-70, 12, 43, 45), box(-70, 12, -45, -43)]
+    summary, tracks = fly(scenario_of({"start": [-10, 0, 5]}, obstacles=trap, time_limit=200))
+    assert summary["formation"]["planner"] == "router"
+    assert_sound(summary, tracks)
+
+
+def test_a_gap_too_narrow_to_fly_is_refused_before_the_flight():
+    with pytest.raises(NoRoute, match="no route"):
+        leader_of(scenario_of(**wall(3.05, 10)))
+
+
+@pytest.mark.parametrize("shape", ["triangle", "v", "diamond", "line", "column", "grid"])
+def test_each_shape_closes_up_through_a_door_and_opens_again(shape):
+    summary, tracks = fly(scenario_of({"shape": shape}, **wall(5)))
+    assert_sound(summary, tracks)
+    assert pdist(tracks[-1]) == pytest.approx(pdist(tracks[0]), abs=0.5)
+
+
+def test_a_change_of_shape_in_flight():
+    summary, tracks = fly(scenario_of({"changes": [{"at": 5, "shape": "line"}]}))
+    assert_sound(summary, tracks)
+    assert np.ptp(tracks[45, :, 0]) == pytest.approx(8.66, abs=0.1)
+    assert np.ptp(tracks[180, :, 0]) < 0.2
+    assert sorted(tracks[180, :, 1]) == pytest.approx([-10, -5, 0, 5, 10], abs=0.2)
+
+
+def test_the_separation_holds_for_drones_far_smaller_than_it():
+    assert_sound(*fly(scenario_of(vehicle={"radius": 0.3, "max_speed": 5}, **wall(3))))
+
+
+def test_a_slow_lossy_link():
+    scenario = load_scenario("formation")
+    data = scenario.model_dump(exclude_unset=True) | {"link": BAD_LINK}
+    summary, tracks = fly(documents.validate(data, Scenario, "test"))
+    assert_sound(summary, tracks)
+    assert summary["end_time"] <= 45
+
+
+def test_followers_hold_while_the_leader_is_silent():
+    link = {"blackouts": [{"drone": "leader", "start": 8, "duration": 6}]}
+    summary, tracks = fly(scenario_of(link=link))
+    assert_sound(summary, tracks)
+    assert np.linalg.norm(tracks[80] - tracks[70], axis=1).min() > 3
+    assert tracks[140] == pytest.approx(tracks[95])
+
+
+@pytest.mark.parametrize("name", ["f1", "f2", "f5"])
+@pytest.mark.parametrize("fault", ["frozen", "silent"])
+def test_the_rest_carry_on_when_a_mate_drops_out(name, fault):
+    data = load_scenario("formation").model_dump(exclude_unset=True) | {"time_limit": 70}
+    if fault == "frozen":
+        data["formation"]["freeze_at"] = {name: 8}
+    else:
+        data["link"] = {"blackouts": [{"drone": name, "start": 8}]}
+    assert_sound(*fly(documents.validate(data, Scenario, "test")), lost=[name])
+
+
+def test_the_leader_waits_for_followers_that_gather_from_anywhere():
+    scenario = scenario_of()
+    simulation = PilotChoice("rules").simulation([scenario], [0])
+    simulation.states["x"], simulation.states["y"] = [-75, -80, -70, -60, -65], [9, -9, 0, 20, -20]
+    leader = simulation.formations.flights[0].leader
+    leader.gather(np.column_stack([simulation.states[axis] for axis in "xyz"]))
+    for _ in range(20):
+        simulation.advance(simulation.pilot.command(simulation.listen()))
+    assert leader.position[0] < -49.5
+    for _ in range(400):
+        simulation.advance(simulation.pilot.command(simulation.listen()))
+    places = np.column_stack([simulation.states[axis] for axis in "xyz"])
+    assert leader.arrived
+    assert places == pytest.approx(leader.places, abs=0.1)
+    assert simulation.summary()["collisions"] == 0
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_a_formation_meets_an_intruder_head_on_by_keeping_to_its_side(side):
+    drones = [{"name": "a", "start": [50, 0], "goal": [-70, 0], "intruder": True}]
+    summary, tracks = fly(scenario_of(LEVEL, drones=drones, traffic_side=side))
+    assert_sound(summary, tracks)
+    abeam = abs(tracks[:, 1:, 0] - tracks[:, :1, 0]).argmin(axis=0)
+    aside = tracks[abeam, range(1, 6), 1] * (1 if side == "right" else -1)
+    assert (aside < -3).all()
+    assert summary["acr_conflicts"] == 0
+
+
+def test_free_drones_cross_a_formation_lawfully_and_mates_are_no_conflict():
+    ends = ([0, 45], [0, -50]), ([12, -55], [12, 50]), ([50, 0], [-70, 0])
+    drones = [{"name": f"d{k}", "start": a, "goal": b} for k, (a, b) in enumerate(ends)]
+    summary, tracks = fly(scenario_of(LEVEL, drones=drones))
+    assert_sound(summary, tracks)
+    for encounter in summary["encounters"]:
+        assert encounter["compliant"] is not False
+        assert any(name.startswith("d") for name in encounter["drones"])
+
+
+def test_fifty_followers_flow_round_cylinders():
+    obstacles = [{"center": at, "radius": 4} for at in ([0, 0], [-8, 18], [10, -14])]
+    summary, tracks = fly(scenario_of({"count": 50, "shape": "grid"}, obstacles=obstacles))
+    assert summary["drones"] == 50
+    assert_sound(summary, tracks)
+
+
+def test_a_world_flies_the_same_alone_and_in_a_batch():
+    scenario = scenario_of(link=BAD_LINK, time_limit=10)
+    alone = PilotChoice("rules").simulation([scenario], [1]).run()
+    batch = PilotChoice("rules").simulation([scenario] * 2, [0, 1]).run()
+    assert batch.states[5:].tolist() == alone.states.tolist() != batch.states[:5].tolist()
+
+
+def test_the_enhanced_field_flies_more_smoothly_than_the_standard_one():
+    methods = ["ddqn+apf", "ddqn+enhanced", "shipped"]
+    rows = comparison.compare("formation", methods, None, range(1), workers=1)
+    standard, enhanced, shipped = (row["follower_raw_smoothness"] for row in rows)
+    assert standard > enhanced > shipped
+
+
+def test_smoothness_is_degrees_a_metre():
+    angles = np.linspace(0, np.pi, 2000)
+    figures = path_figures(20 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]))
+    assert figures["path"] == pytest.approx(20 * np.pi, rel=1e-4)
+    assert figures["smoothness"] == pytest.approx(np.degrees(1 / 20), rel=0.04)
+    assert figures["raw_smoothness"] == pytest.approx(np.degrees(1 / 20), rel=0.01)
