@@ -131,9 +131,8 @@ def test_the_rest_carry_on_when_a_mate_drops_out(name, fault):
 
 
 def test_the_leader_waits_for_followers_that_gather_from_anywhere():
-    scenario = scenario_of()
+    scenario = scenario_of(randomize={"start": 30})
     simulation = PilotChoice("rules").simulation([scenario], [0])
-    simulation.states["x"], simulation.states["y"] = [-75, -80, -70, -60, -65], [9, -9, 0, 20, -20]
     leader = simulation.formations.flights[0].leader
     leader.gather(np.column_stack([simulation.states[axis] for axis in "xyz"]))
     for _ in range(20):

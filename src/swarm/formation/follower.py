@@ -15,6 +15,7 @@ from swarm.formation.potential import (
 )
 from swarm.formation.space import Space, room
 from swarm.pilot.chart import free_run
+from swarm.pilot.manners import PUSH_AFTER
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.records import Route
 from swarm.pilot.safety import filter_commands
@@ -127,7 +128,9 @@ def _keep_apart(
             filter_commands(
                 level, nav[i : i + 1], mates, listed, order, frame, field, settings, now, wish
             )
-            velocities[i, 0], velocities[i, 1] = wish[0, 0], wish[0, 1]
+            if wish[0, 0] != velocities[i, 0] or wish[0, 1] != velocities[i, 1]:
+                wish[0, 2] = 0.9 * me.vz  # a climb must not take the acceleration that this needs
+                velocities[i] = wish[0]
 
 
 @kernel
@@ -178,6 +181,7 @@ def _aim(
     plan.last_leg = slot.final
     if not slot.final and me.phase >= Phase.HOVER:
         me.phase = Phase.CRUISE.value
+    plan.stuck = min(plan.stuck, PUSH_AFTER / 2)  # it may ask for room, but never forces its way
     if distance < 2 * space.radius and not slot.final:
         plan.stuck = 0.0  # to wait in its slot is not to be blocked
     if hidden and gains.enhanced:

@@ -64,7 +64,9 @@ def lay_lanes(space: Space, order: Order, opening: float) -> Array:
         lane = np.interp(marks + forward, long_marks, long_places) + left * sideways
         first, last = starts[index] - lane[0], places[-1] + rigid[index] - lane[-1]
         lane += first * fade + last * fade[::-1]
-        lanes[index] = _cleared(space, _rows(lane), _rows(sideways), abs(left) + 6 * space.scale)
+        own = abs(space.discs[:, 0] + 1j * space.discs[:, 1] - starts[index]) < space.discs[:, 2]
+        others = space._replace(discs=space.discs[~own])
+        lanes[index] = _cleared(others, _rows(lane), _rows(sideways), abs(left) + 6 * space.scale)
     return lanes
 
 

@@ -157,12 +157,12 @@ class Leader:
         discs = np.array([self._hazard(report, now) for report in self.reports[out]])
         space = self._space._replace(discs=discs)
         to_come = self._table.slots[int(self._station) :, flying, :2].reshape(-1, 2)
-        starts = np.where(flying[:, None], self._pacing.places, self.places)
+        starts = self._pacing.places  # one that is only held up by a dropout gets a way out too
         gaps = np.linalg.norm(
             np.vstack([to_come, starts[flying, :2]])[:, None] - discs[:, :2], axis=2
         )
         self._skirted, self._detoured = out, self._flown
-        if (gaps > discs[:, 2] + space.ease).all():
+        if out.sum() == 1 and (gaps > discs[:, 2] + space.ease).all():
             return
         middle = starts[flying][np.linalg.norm(starts[flying] - self.position, axis=1).argmin()]
         with suppress(NoRoute):
@@ -177,7 +177,7 @@ class Leader:
         widen(report, now, self.settings, zone)
         middle, half = (zone["early"] + zone["late"]) / 2, (zone["late"] - zone["early"]) / 2
         reach = zone["width"] + half * math.hypot(zone["vx"], zone["vy"])
-        reach += self.separation - self._space.radius + self.own["margin"]
+        reach += 1.15 * self.separation - self._space.radius + self.own["margin"]
         return zone["x"] + zone["vx"] * middle, zone["y"] + zone["vy"] * middle, reach
 
     def _set_out(self, path: Array, starts: Array) -> None:

@@ -7,15 +7,18 @@ import numpy as np
 from swarm.errors import InputError
 from swarm.formation.network import Network
 from swarm.formation.potential import descend
-from swarm.formation.space import Space, distances, is_flyable, pulled_taut, relax, resampled
-from swarm.pilot.chart import Chart
+from swarm.formation.space import Space, distances, is_flyable, pulled_taut, relax, resampled, rooms
+from swarm.pilot.chart import Chart, chart_of
 from swarm.pilot.search import Search
+from swarm.world.obstacles import Grid
 from swarm.world.records import Array, Record
 
 PITCH = 2 / 3  # scales between the points of a path
 MOST_POINTS = 4000
 EASE = 0.07  # scales beyond a follower's berth; the lanes keep further off by themselves
 ROUNDS = 120  # of smoothing
+DETOUR = 20.0  # scales; how far afield a way round a stopped drone is sought
+MOST_CELLS = 800  # along a side of the chart for that
 BUDGET = 2_000_000  # nodes of the router's search
 
 
@@ -60,9 +63,24 @@ def potential_path(space: Space, start: Array, goal: Array, gains: Record) -> Pl
 def route(space: Space, start: Array, goal: Array) -> Array | None:
     """The router's corners from `start` to `goal`, both included; None if it finds no way."""
     fence = space.fence + (space.berth - space.radius) * np.array([1, -1])
-    search = Search(Chart(space.frame, space.field), start, goal, space.berth / 1.03, fence)
+    chart = Chart(space.frame, space.field)
+    if len(space.discs):
+        chart, fence = _with_discs(space, np.array([start, goal]), fence)
+    search = Search(chart, start, goal, space.berth / 1.03, fence)
     corners = search.advance(BUDGET)
     return np.vstack([start, corners]) if corners is not None and len(corners) else None
+
+
+def _with_discs(space: Space, ends: Array, fence: Array) -> tuple[Chart, Array]:
+    """A chart of the area round `ends` that shows the stopped drones too, and a fence round it."""
+    low, high = ends.min(axis=0) - DETOUR * space.scale, ends.max(axis=0) + DETOUR * space.scale
+    cell = float(max(space.scale / 8, (high - low).max() / MOST_CELLS))
+    xs, ys = np.meshgrid(
+        *(np.arange(a + cell / 2, b, cell) for a, b in zip(low, high, strict=True))
+    )
+    occupied = rooms(space, np.column_stack([xs.ravel(), ys.ravel()])) < cell / 2
+    chart = chart_of(Grid(occupied.reshape(xs.shape), cell, *low.tolist()))
+    return chart, np.column_stack([np.maximum(fence[:, 0], low), np.minimum(fence[:, 1], high)])
 
 
 def _pitch(space: Space, points: Array) -> float:

@@ -98,11 +98,13 @@ def is_clear(space: Space, a: Array, b: Array, least: float) -> bool:
 
 @kernel
 def is_flyable(space: Space, points: Array) -> bool:
-    """Whether a path has a follower's berth throughout, or as much as its ends have."""
+    """Whether a path has a follower's berth throughout, but next to an end that has less."""
     first, last = room(space, points[0, 0], points[0, 1]), room(space, points[-1, 0], points[-1, 1])
-    least = 0.96 * min(space.berth, first, last)
     clear = True
     for k in range(len(points) - 1):
+        gone = norm(points[k, 0] - points[0, 0], points[k, 1] - points[0, 1], 0.0)
+        left = norm(points[k + 1, 0] - points[-1, 0], points[k + 1, 1] - points[-1, 1], 0.0)
+        least = 0.96 * min(space.berth, first + 0.1 * gone, last + 0.1 * left)
         clear = clear and is_clear(space, points[k], points[k + 1], least)
     return clear
 
