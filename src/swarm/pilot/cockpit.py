@@ -130,6 +130,7 @@ class Cockpit:
         """
         if now < self.now:
             self.listener.shift(now - self.now, now)
+            self.pilot.nav["link_lost"] = math.nan
         self.now, self.blind = now, not self._fresh(self.odometry, now)
         if self.blind or not self.odometry:
             return None

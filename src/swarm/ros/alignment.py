@@ -53,7 +53,8 @@ class Alignment:
             if 2 * len(behind) > len(live):  # most clocks have stepped back
                 self.next = _ceiling(behind[-1])
         while (due := self._due()) is not None:
-            if limit is None and any(due - MAX_GAP <= stamp < due for stamp in live):
+            ticks = (due, due if self.next is None else self.next)
+            if limit is None and any(0 < at - stamp <= MAX_GAP for at in ticks for stamp in live):
                 return
             if limit is not None and due > limit:
                 return

@@ -32,6 +32,7 @@ from swarm.ros.parameters import open_airspace, seconds, world_of
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 
+GRACE = 0.03  # s for which a tick waits for odometry that is due
 LATENCY = 0.1  # s
 BACKLOG = 4096  # broadcasts that may wait while the process is busy
 
@@ -67,7 +68,9 @@ class PilotNode(SwarmNode):
         self.writer(DiagnosticArray, "brief", latched())(encode_brief(brief, self.model.sha256))
         self.every(2 * TICK, self._idle, steady=True)
         if not self.lockstep:
-            self.every(TICK, self.tick)
+            self.every(TICK, self._on_timer)
+            self._grace = self.every(GRACE, self._tick_now, steady=True)
+            self._grace.cancel()
 
     def make_brief(self) -> Brief:
         """Who this drone is, from the scenario or, without one, from the parameters."""
@@ -92,9 +95,21 @@ class PilotNode(SwarmNode):
 
     def tick(self) -> None:
         """Broadcast, then command. Nothing is sent before the first odometry."""
-        if self.cockpit.odometry:
+        if self.cockpit.odometry and self.now() != self.cockpit.now:
             self._sense(self.now())
             self._decide()
+
+    def _on_timer(self) -> None:
+        """Tick, unless this tick's odometry may be just behind the clock in the queue."""
+        odometry = self.cockpit.odometry
+        if odometry and self.now() - odometry.stamp >= TICK * SECOND:
+            self._grace.reset()
+        else:
+            self._tick_now()
+
+    def _tick_now(self) -> None:
+        self._grace.cancel()
+        self.tick()
 
     def _connect(self) -> None:
         inbox = self.parameter("inbox", "/", "What comes before `traffic` and `fleet`, to hear on.")
@@ -151,6 +166,8 @@ class PilotNode(SwarmNode):
     def _on_odometry(self, raw: bytes) -> None:
         if not self.lockstep:
             self.cockpit.take_odometry(raw, self.now())
+            if not self._grace.is_canceled():
+                self._tick_now()
             return
         try:
             now = decode_odometry(raw).stamp

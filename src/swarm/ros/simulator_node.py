@@ -38,7 +38,7 @@ from swarm.world.records import COMMAND, TICK, Phase
 
 COMMAND_TIMEOUT = 5  # ticks without a command, after which a vehicle stops, as an autopilot does
 SETTLE = 5  # ticks for which everyone must have been ready, so that they have found one another
-PATIENCE = 5.0  # s of waiting for a pilot, after which lockstep says so and real time goes on
+PATIENCE = 5.0  # s of waiting for a pilot, after which it says for whom
 BACKLOG = 4096
 
 
@@ -66,9 +66,9 @@ class SimulatorNode(SwarmNode):
         self._faults: Counter[str] = Counter()
         self._state: Any = "waiting"
         self._absent, self._steady_ticks, self._gated = list(self._names), 0, False
-        self._stepped = self._began = time.monotonic()
+        self._stepped = self._began = self._reminded = time.monotonic()
         self._behind = False  # the tick is overdue
-        self._given_up: set[int] = set()  # pilots that the clock no longer waits for
+        self._given_up: set[int] = set()  # pilots that have left the graph
         self._files = ExitStack()
         self._watchers: list[Any] = []
         self._stations = with_leader(scenario)
@@ -140,17 +140,20 @@ class SimulatorNode(SwarmNode):
 
     def _keep_pace(self) -> None:
         """Step in real time, but no faster than this computer runs the pilots."""
-        waited = time.monotonic() - self._stepped
-        if waited > PATIENCE:
-            self._given_up.update(self._awaited())
-        if self._awaited():
+        if late := self._awaited():
             self._behind = True
-            self._stage.tell_time(self._vehicles.tick * STEP)  # in case it was lost
-        elif waited > TICK / 2:  # lost time is never made up for
+            if time.monotonic() - max(self._stepped, self._reminded) > 1:
+                self._reminded = time.monotonic()
+                self._stage.tell_time(self._vehicles.tick * STEP)  # in case it was lost
+                self._given_up.update(row for row in late if not self._has_pilot(row))
+        elif time.monotonic() - self._stepped > TICK / 2:  # lost time is never made up for
             self._step()
 
+    def _has_pilot(self, row: int) -> bool:
+        return bool(self.count_publishers(f"/{self._names[row]}/decision"))
+
     def _ready(self, row: int) -> bool:
-        if not self.count_publishers(f"/{self._names[row]}/decision"):
+        if not self._has_pilot(row):
             return bool(self.count_publishers(f"/{self._names[row]}/cmd_vel"))
         self._piloted.add(row)
         said = self._exchange.descriptions.get(row)

@@ -1,0 +1,166 @@
+import math
+
+import numpy as np
+import pytest
+from flights import start, tracks, vectors
+from wired import wired_tracks
+
+from swarm.messages.cdr import SECOND
+from swarm.messages.fleet import Description, encode_description
+from swarm.messages.maps import encode_map
+from swarm.messages.motion import encode_goal, encode_odometry
+from swarm.pilot.brief import Brief, decode_brief, encode_brief
+from swarm.pilot.cockpit import Cockpit, survey
+from swarm.pilot.health import Health
+from swarm.pilot.listener import MAX_STRANGERS
+from swarm.pilot.model import Model
+from swarm.pilot.policy import Policy
+from swarm.sim.suite import Family
+from swarm.world.obstacles import Grid
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+
+STEP = SECOND // 10
+
+
+class Drone:
+    """A cockpit with no scenario, on a wall clock, in a vehicle that obeys at 5 m/s²."""
+
+    def __init__(self, model=None, goal=(100, 0)):
+        brief = Brief(Airspace(), Roster.of(["me"], [Airspace().vehicle]), 0).delayed(0.1)
+        self.cockpit = Cockpit(brief, Policy(model or Model()))
+        self.health, self.now = Health(self.cockpit, []), 1_800_000_000 * SECOND
+        self.place, self.velocity = np.array([0.0, 0.0, 7.0]), np.zeros(3)
+        if goal:
+            self.cockpit.take_goal(encode_goal(0, *goal))
+
+    def hear(self, name, x, y, vx=0.0, stamp=None):
+        raw = encode_odometry(self.now if stamp is None else stamp, name, (x, y, 7, 0, vx, 0, 0))
+        self.cockpit.listener.hear_traffic(raw, self.now)
+
+    def fly(self, ticks, odometry=True):
+        for _ in range(ticks):
+            self.now += STEP
+            if odometry:
+                pose = (*self.place, 1.0, *self.velocity)
+                self.cockpit.take_odometry(encode_odometry(self.now, "base", pose), self.now)
+            if broadcast := self.cockpit.sense(self.now):
+                self.cockpit.listener.hear_traffic(broadcast, self.now)
+            command = np.array(self.cockpit.command()[1:4])
+            self.health.reasons[self.cockpit.conclude().reason] += 1
+            change = command - self.velocity
+            self.velocity += change * min(1, 0.5 / max(np.linalg.norm(change), 1e-9))
+            self.place += self.velocity / 10
+        return command
+
+    def says(self, part):
+        return next(s for s in self.health.statuses(self.now) if s.name == f"me: {part}")
+
+
+@pytest.mark.parametrize("name", ["merge", "door+left", "converge+bad-link+noise+lag+blackout"])
+def test_pilots_on_messages_fly_exactly_as_the_simulator(name):
+    scenario = Family(name).scenario(1)
+    simulated = tracks(start(scenario, seeds=[1]))[:200]
+    assert (
+        np.abs(vectors(wired_tracks(scenario, 1, len(simulated))) - vectors(simulated)).max() < 1e-6
+    )
+
+
+def test_it_waits_for_a_goal_keeps_its_height_and_takes_a_new_goal_in_flight():
+    drone = Drone(goal=None)
+    assert not drone.fly(10).any()
+    drone.cockpit.take_goal(encode_goal(0, 100, 0, 0))
+    assert drone.fly(30)[0] > 5
+    drone.cockpit.take_goal(encode_goal(0, -20, 40, 0))
+    drone.fly(250)
+    assert math.dist(drone.place, (-20, 40, 7)) < 3 and drone.place[2] == pytest.approx(7)
+
+
+def test_stale_odometry_brakes_in_silence_and_fresh_odometry_resumes():
+    drone = Drone()
+    drone.fly(20)
+    assert not drone.fly(4, odometry=False).any()
+    assert drone.cockpit.sense(drone.now) is None
+    assert drone.says("odometry").level == 2 and "stale" in drone.says("odometry").message
+    assert drone.fly(20)[0] > 5
+
+
+def test_a_nan_from_the_model_brakes_and_is_counted():
+    drone = Drone(lambda seen: np.full((len(seen), 2), np.nan))
+    assert not drone.fly(10).any()
+    assert drone.says("pilot").level == 2 and drone.says("pilot").values["ticks: bad_command"] == 10
+
+
+def test_unsound_traffic_is_counted_and_changes_no_command():
+    calm, pestered = Drone(), Drone()
+    for _ in range(20):
+        pestered.hear("nan", math.nan, 0)
+        pestered.hear("far", 1e30, 0)
+        pestered.hear("fast", 20, 0, vx=-1e4)
+        pestered.hear("later", 20, 0, stamp=pestered.now + 60 * SECOND)
+        pestered.hear("me", 20, 0, stamp=pestered.now + 1)
+        assert (pestered.fly(1) == calm.fly(1)).all()
+    assert pestered.says("traffic").values["dropped"] == 100
+
+
+def test_a_flood_of_names_is_bounded_and_hides_no_one_near():
+    drone = Drone()
+    drone.fly(1)
+    listener = drone.cockpit.listener
+    for k in range(2000):
+        listener.hear_fleet(encode_description(0, Description(f"n{k}")), drone.now)
+        drone.hear(f"n{k}", 5000 + k, 0)
+    drone.hear("near", 30, 0)
+    assert np.isfinite(drone.fly(1)).all()
+    assert "near" in listener.motions and len(listener.motions) == MAX_STRANGERS
+    assert len(listener.descriptions) < 3 * MAX_STRANGERS
+
+
+@pytest.mark.parametrize("speed", [0, 3, 8, 15])
+@pytest.mark.parametrize("stamp", [None, 0])
+def test_a_track_with_no_description_is_passed_on_the_lawful_side(speed, stamp):
+    drone, x, gaps = Drone(goal=(200, 0)), 150.0, []
+    for _ in range(150):
+        drone.hear("other", x, 0, -speed, stamp)
+        drone.fly(1)
+        x -= speed / 10
+        gaps.append((math.dist(drone.place[:2], (x, 0)), drone.place[1]))
+    assert min(gaps)[0] > 3 and (min(gaps)[1] < 0 or not speed) and drone.place[0] > x
+
+
+def test_a_silent_neighbor_stays_a_hazard_until_it_is_cleared():
+    drone = Drone(goal=(40, 0))
+    drone.hear("quiet", 40, 0)
+    drone.fly(150)
+    assert math.dist(drone.place[:2], (40, 0)) > 3 and "quiet" in drone.says("traffic").message
+    drone.cockpit.listener.forget("quiet")
+    drone.fly(100)
+    assert math.dist(drone.place[:2], (40, 0)) < 3
+
+
+def test_a_neighbor_is_still_heard_after_the_clock_steps_back():
+    drone = Drone()
+    drone.hear("other", 50, 50)
+    drone.fly(3)
+    drone.now -= 10 * SECOND
+    drone.fly(1)
+    drone.hear("other", 60, 60)
+    assert drone.cockpit.listener.motions["other"].pose.x == 60
+    assert drone.fly(20)[0] > 1
+
+
+def test_a_map_that_walls_in_the_goal_is_reported():
+    drone, ring = Drone(goal=(60, 0)), np.ones((30, 30), bool)
+    ring[2:-2, 2:-2] = False
+    drone.fly(10)
+    drone.cockpit.set_map(survey(encode_map(0, Grid(ring, 1.0, 45.0, -15.0))))
+    drone.fly(100)
+    assert "unreachable" in drone.says("goal").message and drone.place[0] < 43.5
+
+
+def test_a_brief_survives_its_message():
+    scenario = Family("converge+bad-link+sizes+left").scenario(2)
+    brief = Brief(scenario, Roster.draw(scenario, 2), 3).delayed(0.1)
+    again, model = decode_brief(encode_brief(brief, "abc"))
+    first, second = (Cockpit(told, Policy(Model())).pilot for told in (brief, again))
+    assert (model, first.settings, first.drones[0]) == ("abc", second.settings, second.drones[0])

@@ -1,0 +1,126 @@
+"""A pilot and a monitor with no scenario, driven by hand through the documented topics."""
+
+import math
+from functools import partial
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from graph import among
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.qos import qos_profile_sensor_data
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
+
+from swarm.ros.plan import Process
+
+
+def odometry(stamp, name, x, y, yaw=0.0, speed=0.0):
+    message = Odometry(child_frame_id=name)
+    message.header.stamp, message.header.frame_id = stamp, "map"
+    pose = message.pose.pose
+    pose.position.x, pose.position.y, pose.position.z = float(x), float(y), 10.0
+    pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    message.twist.twist.linear.x = float(speed)
+    return message
+
+
+def goal(frame, x, y):
+    message = PoseStamped()
+    message.header.frame_id = frame
+    message.pose.position.x, message.pose.position.y = float(x), float(y)
+    return message
+
+
+def latest(outsider, name):
+    heard = outsider.heard["/diagnostics"]
+    return next((s for m in reversed(heard) for s in m.status if s.name == name), None)
+
+
+def test_a_lone_pilot(tmp_path):
+    with among([Process("pilot", {"max_speed": 8}, ("solo",))], tmp_path) as outsider:
+        node, commands = outsider.node, outsider.heard["/solo/cmd_vel"]
+        outsider.listen(TwistStamped, "/solo/cmd_vel")
+        outsider.listen(DiagnosticArray, "/diagnostics")
+        own = node.create_publisher(Odometry, "/solo/odom", qos_profile_sensor_data)
+        traffic = node.create_publisher(Odometry, "/traffic", 10)
+        goals = node.create_publisher(PoseStamped, "/solo/goal", qos_profile_sensor_data)
+        charts = node.create_publisher(OccupancyGrid, "/solo/map", 1)
+
+        def feed(*more):
+            own.publish(odometry(node.get_clock().now().to_msg(), "base_link", 0, 0))
+            for publisher, message in more:
+                publisher.publish(message)
+
+        def says(part, words):
+            return (status := latest(outsider, f"solo: {part}")) and words in status.message
+
+        chart = OccupancyGrid()
+        chart.header.frame_id = "laser"
+        wrong = partial(feed, (goals, goal("base_link", 0, 80)), (charts, chart))
+        outsider.until(
+            lambda: commands and says("goal", "base_link") and says("map", "laser"), wrong
+        )
+        assert all(m.twist.linear.x == m.twist.linear.y == 0 for m in commands)
+
+        outsider.until(
+            lambda: commands[-1].twist.linear.y > 0.4, partial(feed, (goals, goal("map", 0, 80)))
+        )
+        outsider.until(
+            lambda: commands[-1].twist.linear.x < -0.4, partial(feed, (goals, goal("map", -80, 0)))
+        )
+
+        stamp = node.get_clock().now().to_msg()
+        junk = [
+            (traffic, odometry(stamp, *track)) for track in (("nan", math.nan, 0), ("mute", 0, 90))
+        ]
+        outsider.until(
+            lambda: says("traffic", "mute") and says("traffic", "dropped"), partial(feed, *junk)
+        )
+        clear = node.create_client(Trigger, "/solo/clear_silent")
+        outsider.until(clear.service_is_ready, feed)
+        reply = clear.call_async(Trigger.Request())
+        outsider.until(reply.done, feed)
+        assert reply.result().message == "cleared mute"
+
+        outsider.until(lambda: says("odometry", "stale") and commands[-1].twist.linear.x == 0)
+        speeds = [math.hypot(m.twist.linear.x, m.twist.linear.y) for m in commands]
+        assert all(speed <= 8 + 1e-9 for speed in speeds)
+        assert all(m.twist.linear.z == 0 and m.header.frame_id == "map" for m in commands)
+
+
+def test_a_drone_flown_on_the_wrong_side_by_a_script(tmp_path):
+    from builtin_interfaces.msg import Time
+
+    with among([Process("monitor")], tmp_path) as outsider:
+        for kind, topic in (
+            (DiagnosticArray, "/violations"),
+            (DiagnosticArray, "/diagnostics"),
+            (MarkerArray, "/markers"),
+        ):
+            outsider.listen(kind, topic)
+        traffic = outsider.node.create_publisher(Odometry, "/traffic", qos_profile_sensor_data)
+        ticks = iter(range(10**6))
+
+        def send(x):
+            tick = next(ticks)
+            stamp = Time(sec=100 + tick // 10, nanosec=tick % 10 * 10**8)
+            traffic.publish(odometry(stamp, "lawful", x, 0, 0, 10))
+            traffic.publish(odometry(stamp, "rogue", -x, -5, math.pi, 10))
+
+        def drawn():
+            return {m.ns for array in outsider.heard["/markers"] for m in array.markers}
+
+        outsider.until(lambda: {"regions", "trails", "names"} <= drawn(), partial(send, -12))
+        way, found = iter(range(-12, 10**6)), outsider.heard["/violations"]
+        outsider.until(lambda: len(found) >= 2, lambda: send(next(way)))
+        events = [{pair.key: pair.value for pair in m.status[0].values} for m in found]
+        assert [event["kind"] for event in events] == ["acr_conflict", "wrong_side"]
+        assert all(set(event["drones"].split(",")) == {"lawful", "rogue"} for event in events)
+        assert "head_on" in found[1].status[0].message
+        outsider.until(
+            lambda: (s := latest(outsider, "monitor: rules")) and "wrong side: 1" in s.message
+        )
