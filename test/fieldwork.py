@@ -118,10 +118,14 @@ class Field:
         result = self.swarm("order", *words)
         assert result.returncode == 0, result.stdout + result.stderr
 
-    def send(self, goals):
-        """Publish on each /NAME/goal at once, and wait until all are under way."""
-        began = time.monotonic()
+    def publish(self, goals):
+        """On each /NAME/goal at once."""
         print(json.dumps(goals), file=self._operator.stdin, flush=True)
+
+    def send(self, goals):
+        """Publish the goals, and wait until all are under way."""
+        began = time.monotonic()
+        self.publish(goals)
         for name in goals:
             self.heard(f"{name}/pilot", began, "under way")
 

@@ -98,3 +98,7 @@ class MapNode(SwarmNode):
 def main() -> None:
     """Run the map node."""
     host.run(lambda: [MapNode()])
+
+
+if __name__ == "__main__":
+    main()

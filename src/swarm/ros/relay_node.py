@@ -112,3 +112,7 @@ class RelayNode(SwarmNode):
 def main() -> None:
     """Run the relay."""
     host.run(lambda: [RelayNode()])
+
+
+if __name__ == "__main__":
+    main()

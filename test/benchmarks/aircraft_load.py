@@ -1,0 +1,162 @@
+"""What one drone's whole stack takes while it flies among 20 neighbors. Needs root.
+
+    PYTHONPATH=test python test/benchmarks/aircraft_load.py [MINUTES]
+
+The drone and its ground station are real nodes in network namespaces. The neighbors are 20 relays
+in one process, which circle it and send what real drones send.
+"""
+
+import cmath
+import math
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from fieldwork import Field, write_fleet
+from swarm.autopilot.fleet import load_fleet
+from swarm.messages.cdr import nanoseconds
+from swarm.messages.fleet import Description, encode_description
+from swarm.messages.motion import encode_odometry
+from swarm.messages.status import Status, encode_statuses
+from swarm.radio.channels import DIAGNOSTICS, FLEET
+from swarm.radio.key import read_key
+from swarm.radio.relay import Relay
+from swarm.radio.station import Instant
+from swarm.radio.udp import Udp, steady
+
+NAMES = ["own", *(f"n{index}" for index in range(20))]
+CENTER, RADIUS, SPEED = 0 + 15j, 38.0, 2.0
+STACK = ("captain", "bridge", "support")
+HEALTH = ("pilot", "bridge", "recorder", "map: sensor", *(f"relay: {k}" for k in range(5)))
+
+
+def instant():
+    return Instant(steady(), time.time())
+
+
+def be_the_crowd(file):
+    fleet = load_fleet(file)
+    link, key, safety = Udp(fleet.radio), read_key(fleet.radio.key_file), fleet.airspace().safety
+    ours = set()
+
+    def send(datagrams):
+        ours.update(datagrams)
+        link.send(datagrams)
+
+    relays = [
+        Relay(name, NAMES, key, safety, instant(), send, lambda *_: None) for name in NAMES[1:]
+    ]
+    extras = fleet.conventions() | {"stage": "under way", "stage_age": "1.0", "model": "0" * 64}
+    extras |= {"order": "01234567", "refusal": "", "accuracy": "0.75", "ready": "true"}
+    began = time.monotonic()
+    for step in range(10**9):
+        time.sleep(max(began + step * 0.005 - time.monotonic(), 0))
+        while datagram := link.receive():
+            if datagram in ours:
+                ours.remove(datagram)
+                continue
+            for relay in relays:
+                relay.receive(datagram, instant())
+        tick, index = divmod(step, 20)
+        name, relay, stamp = NAMES[index + 1], relays[index], nanoseconds(time.time())
+        if tick % 10 == index % 10:
+            said = Description(name, 0.5, 2.0, 4.75, 1.6, 0.0, 0.0, boot_id=name, extras=extras)
+            relay.forward(FLEET, encode_description(stamp, said), instant())
+            statuses = [Status(f"{name}/{part}", 0, "ok", {}, name) for part in HEALTH]
+            relay.forward(DIAGNOSTICS, encode_statuses(stamp, statuses), instant())
+        turn = cmath.rect(1, index * math.tau / 20 + SPEED / RADIUS * (time.monotonic() - began))
+        at, way = CENTER + RADIUS * turn, 1j * SPEED * turn
+        pose = (at.real, at.imag, 10, cmath.phase(way), way.real, way.imag, 0)
+        relay.broadcast(encode_odometry(stamp, name, pose), instant())
+
+
+def time_a_start(field):
+    """Start the drone's three processes at once, and wait for its pilot's first tick."""
+    for executable in STACK:
+        field.kill("own", executable)
+    time.sleep(3)
+    probe = [sys.executable, __file__, "--probe"]
+    listener = field.run("own", "probe", probe, piped=True)
+    listener.stdout.readline()
+    began = time.monotonic()
+    for executable in STACK:
+        field.start("own", executable)
+    return float(listener.stdout.readline()) - began
+
+
+def await_a_command():
+    from geometry_msgs.msg import TwistStamped
+
+    from swarm.ros.console import open_console
+
+    with open_console() as console:
+        arrivals = []
+        console.reader(TwistStamped, "/own/cmd_vel", lambda _: arrivals.append(time.monotonic()))
+        print("listening", flush=True)
+        console.wait(60, lambda: arrivals)
+        print(arrivals[0], flush=True)
+
+
+def alone(processes):
+    """The PSS in MB with no other program to share with: private pages, and shared ones once."""
+    private, shared = 0, {}
+    for process in processes:
+        for mapping in process.memory_maps():
+            private += mapping.private_clean + mapping.private_dirty
+            resident = mapping.shared_clean + mapping.shared_dirty
+            shared[mapping.path] = max(shared.get(mapping.path, 0), resident)
+    return (private + sum(shared.values())) / 1e6
+
+
+def measure(field, minutes):
+    processes = [psutil.Process(field.children["own", name].pid) for name in STACK]
+    chance = random.Random(0)
+
+    def used():
+        return [sum(process.cpu_times()[:2]) for process in processes]
+
+    print("minute   PSS MB (" + ", ".join(STACK) + ")   MB alone   % of a core   radio B/s")
+    for minute in range(1, minutes + 1):
+        began, before, sent = time.monotonic(), used(), field.air.sent["own"]
+        while time.monotonic() - began < 60:
+            goal = CENTER + cmath.rect(25, chance.uniform(0, math.tau))
+            field.publish({"own": (goal.real, goal.imag)})
+            time.sleep(10)
+        span = time.monotonic() - began
+        memory = [process.memory_full_info().pss / 1e6 for process in processes]
+        load = [100 * (after - first) / span for first, after in zip(before, used(), strict=True)]
+        print(
+            f"{minute:6}   {sum(memory):.1f} ({', '.join(f'{each:.1f}' for each in memory)})"
+            f"   {alone(processes):.1f}"
+            f"   {sum(load):.1f} ({', '.join(f'{each:.1f}' for each in load)})"
+            f"   {(field.air.sent['own'] - sent) / span:.0f}   {field.stage('own')}",
+            flush=True,
+        )
+        del field.tracks[:], field.diagnostics[:-500]
+
+
+def main(minutes):
+    with tempfile.TemporaryDirectory() as folder:
+        file = write_fleet(Path(folder), NAMES)
+        with Field(file, flying=["own"], others=["crowd"]) as field:
+            field.run("crowd", "crowd", [sys.executable, __file__, "--crowd", file])
+            field.reach("on the ground", 300)
+            while field.stage("own") != "holding":  # a busy computer makes it wait, or refuse
+                field.swarm("order", "takeoff", "own")
+                time.sleep(15)
+            measure(field, minutes)
+            starts = [time_a_start(field) for _ in range(3)]
+            print(f"first command after {', '.join(f'{each:.2f}' for each in starts)} s")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--crowd"]:
+        be_the_crowd(sys.argv[2])
+    elif sys.argv[1:2] == ["--probe"]:
+        await_a_command()
+    else:
+        main(int(sys.argv[1]) if sys.argv[1:] else 2)
