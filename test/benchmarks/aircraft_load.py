@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 import psutil
-
 from fieldwork import Field, write_fleet
+
 from swarm.autopilot.fleet import load_fleet
 from swarm.messages.cdr import nanoseconds
 from swarm.messages.fleet import Description, encode_description

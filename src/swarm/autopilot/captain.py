@@ -23,9 +23,8 @@ from swarm.pilot.brief import Brief
 from swarm.pilot.chart import clearance
 from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.pilot import Steering
-from swarm.pilot.records import NOTICE
 from swarm.world.obstacles import rasterize
-from swarm.world.records import TICK, Phase
+from swarm.world.records import NOTICE, TICK, Phase
 
 BRIDGE_TIMEOUT = 0.5  # s
 SENSOR_TIMEOUT = 2.5  # s without word from the map node, which reports once a second

@@ -17,9 +17,8 @@ from swarm.messages.motion import Motion, Pose
 from swarm.pilot.brief import Brief
 from swarm.pilot.listener import Listener
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.records import NOTICE
 from swarm.pilot.traffic import ENVELOPE, widen
-from swarm.world.records import Phase
+from swarm.world.records import NOTICE, Phase
 from swarm.world.vehicle import passing_distance
 
 NAMESAKE = 3 * SECOND  # how long a second drone with one name is remembered

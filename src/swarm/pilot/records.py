@@ -6,10 +6,9 @@ from enum import IntEnum
 import numpy as np
 
 from swarm.pilot.reference import derate
-from swarm.world.records import TICK, Array, Record, record
+from swarm.world.records import NOTICE, TICK, Array, Record, record
 from swarm.world.scenario import Airspace
 
-NOTICE = 0.3  # s that a drone takes to notice that its radio is dead, beyond the link's delay
 RARE_OUTAGE = 1e-4  # a run of losses less likely than this counts as a dead radio
 MOST_LOSS = 0.8
 

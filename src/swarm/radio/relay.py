@@ -8,11 +8,10 @@ from contextlib import suppress
 from swarm.messages.cdr import MessageError
 from swarm.messages.fleet import decode_descriptions
 from swarm.messages.status import decode_statuses
-from swarm.pilot.records import NOTICE
 from swarm.radio.channels import FLEET, ORDERS, TRAFFIC, Channel
 from swarm.radio.health import Health, namesakes
 from swarm.radio.station import Delivery, Instant, Station
-from swarm.world.records import TICK, Phase
+from swarm.world.records import NOTICE, TICK, Phase
 from swarm.world.schema import Safety
 
 HORIZON = 2.0  # s; the greatest age of a message that is passed on, unless the link is slower

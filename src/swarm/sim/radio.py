@@ -8,11 +8,10 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.records import NOTICE
 from swarm.pilot.traffic import Traffic
 from swarm.sim.chance import drone_keys, uniform
 from swarm.world.proximity import near
-from swarm.world.records import REPORT, TICK, Array, Record, record
+from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
 from swarm.world.vehicle import norm

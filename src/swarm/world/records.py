@@ -10,6 +10,7 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one row of a structured array
 
 TICK = 0.1  # s, the control period
+NOTICE = 0.3  # s that a drone takes to notice that its radio is dead, beyond the link's delay
 REST_SPEED = 0.2  # m/s; slower than this a drone is at rest and keeps its last course
 
 
