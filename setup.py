@@ -47,7 +47,7 @@ EXTRAS = {
     "train": ["filelock", "onnx>=1.16", "tensorboard", "torch==2.13.0"],
     "rl": ["gymnasium>=1.1", "pettingzoo>=1.24"],
     "cluster": ["distributed"],
-    "test": ["hypothesis", "playwright", "pyrvo", "pytest", "pytest-xdist"],
+    "test": ["hypothesis", "playwright", "pyrvo", "pytest"],
     "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     "bench": ["pyrvo", "stable-baselines3", "vmas"],
 }
