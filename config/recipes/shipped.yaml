@@ -64,3 +64,9 @@ stages:
     steps: 15000000
     learning_rate: 0.00015
     final_learning_rate: 0.00001
+  - scenarios: {<<: *mix, shallow-pairs: 4, pairs: 5, crowd: 8, dense-crowd: 4}
+    paced: true
+    reward: {pass_side: -8, effort: -0.03}
+    steps: 16000000
+    learning_rate: 0.0002
+    final_learning_rate: 0.00001

@@ -85,6 +85,8 @@ class Stage(Document):
     """m; in place of each scenario's."""
     promote_at: Rate | None = None
     """The success in an exam that ends the stage. A run stops at a stage that never reaches it."""
+    paced: bool = False
+    """Whether a held decision follows the router's pace, as a fresh one on each tick would."""
     exams: int = Field(10, ge=1, le=1000)
     """Exams, evenly spaced through `steps`, after the one that opens the stage."""
     learning_rate: Rate = 1e-3

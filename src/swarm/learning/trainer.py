@@ -94,6 +94,7 @@ class Trainer:
             seed=[recipe.seed, index, 0, self.position.steps],
             adapt=partial(recipe.adapt, stage=stage),
             alone=recipe.single_agent,
+            paced=stage.paced,
         )
 
     def _stage(self, stage: Stage) -> Iterator[dict[str, float]]:

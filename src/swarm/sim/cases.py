@@ -47,11 +47,13 @@ def _box(x0: float, x1: float, y0: float, y1: float) -> Data:
     return {"polygon": [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]}
 
 
-def pairs(rng: Generator, _: Generator, count: int = 2, times: tuple[int, int] = (5, 8)) -> Data:
-    """Drones at any angle and speed ratio, timed to reach one point together."""
+def pairs(
+    rng: Generator, _: Generator, count: int = 2, times: tuple[int, int] = (5, 8), arc: float = 1
+) -> Data:
+    """Drones at any speed ratio and any angle within `arc` turns, timed to meet at one point."""
     while True:
         speeds = 15 * np.where(rng.random(count) < 0.6, 1.0, rng.uniform(0.2, 1, count))
-        courses, meet = np.exp(2j * np.pi * rng.random(count)), rng.uniform(*times)
+        courses, meet = np.exp(2j * np.pi * arc * rng.random(count)), rng.uniform(*times)
         rising = np.minimum(speeds / 5, meet)
         reach = 5 * rising * (meet - rising / 2)
         through = _disc(rng, count, 2.5)
@@ -230,6 +232,7 @@ CASES: dict[str, Case] = {
     "pairs": pairs,
     "near-pairs": partial(pairs, times=(2, 5)),
     "far-pairs": partial(pairs, times=(10, 60)),
+    "shallow-pairs": partial(pairs, times=(5, 12), arc=0.1),
     "overtaking": overtaking,
     "quartets": partial(pairs, count=4, times=(3, 8)),
     "symmetric": symmetric,

@@ -31,7 +31,8 @@ class Episode:
     """A simulation that pauses for the policy's decisions. Every array has a row for each drone.
 
     `live` marks the drones that await a decision, and `observations` holds what they see. With
-    `alone`, one drone of each world decides, and the others fly their routes regardless.
+    `alone`, one drone of each world decides, and the others fly their routes regardless. With
+    `paced`, a held decision slows and quickens with the router's pace.
     """
 
     def __init__(
@@ -41,9 +42,10 @@ class Episode:
         reward: Reward,
         hold: int,
         alone: bool = False,
+        paced: bool = False,
     ) -> None:
         self.simulation = simulation = Simulation(scenarios, seeds, lambda *_: None)
-        self._hold = hold
+        self._hold, self._paced = hold, paced
         self._rewards = Rewards(reward, simulation, hold)
         self.live = np.zeros(len(simulation.states), bool)
         self.observations = np.zeros((len(self.live), SIZE), np.float32)
@@ -61,10 +63,13 @@ class Episode:
     def step(self, outputs: Array) -> tuple[Array, Array]:
         """Fly a model's outputs for `hold` ticks. Returns the rewards, and whose episodes ended."""
         simulation, rewards = self.simulation, np.zeros(len(self.live))
+        pace = simulation.pilot.nav["pace"]
+        decided = np.maximum(pace, 1e-6)
         for _ in range(self._hold):
             rows = policy.under_way(simulation.pilot)
             rows = rows[self.live[rows]]
-            policy.apply(simulation.pilot, rows, outputs[rows], self._velocities)
+            scale = (pace[rows] / decided[rows])[:, None] if self._paced else 1.0
+            policy.apply(simulation.pilot, rows, scale * outputs[rows], self._velocities)
             simulation.advance(simulation.pilot.commit(self._traffic, self._velocities))
             self._rewards.add_tick(rewards)
             self._perceive()
@@ -108,10 +113,12 @@ class Environment:
         seed: int | Sequence[int],
         adapt: Callable[[Scenario], Scenario] = lambda scenario: scenario,
         alone: bool = False,
+        paced: bool = False,
     ) -> None:
         self._families = [Family(name) for name in scenarios]
         self._chances = np.array(list(scenarios.values())) / sum(scenarios.values())
-        self._reward, self._hold, self._adapt, self._alone = reward, hold, adapt, alone
+        self._reward, self._hold, self._adapt = reward, hold, adapt
+        self._alone, self._paced = alone, paced
         self._rng = np.random.default_rng(seed)
         largest = max(len(adapt(family.scenario(FIRST_SEED)).names) for family in self._families)
         self._capacity = capacity = max(capacity, largest)
@@ -156,7 +163,7 @@ class Environment:
             return self._begin(slot)
         seeds = range(first, first + len(scenarios))
         hold = decision_ticks(scenarios[0], self._hold)
-        episode = Episode(scenarios, seeds, self._reward, hold, self._alone)
+        episode = Episode(scenarios, seeds, self._reward, hold, self._alone, self._paced)
         rows = self._rows(slot, episode)
         self.observations[rows], self.live[rows] = episode.observations, episode.live
         episode.observations = self.observations[rows]
