@@ -314,6 +314,20 @@ def test_each_fault_is_named_and_stops_the_drone(firmware, cause, fault):
     assert flight.monitor.summary()["min_separation"] > 3
 
 
+def test_two_that_lose_each_other_hold_although_a_third_hears_both():
+    flight = aloft("px4", [(0, 0), (50, 0), (25, 40)])
+    flight.order(Verb.GOTO, ["a"], (50, 0))
+    flight.order(Verb.GOTO, ["b"], (0, 0))
+    flight.run(3)
+    flight.rigs["a"].deaf_to, flight.rigs["b"].deaf_to = {"b"}, {"a"}
+    flight.run(8)
+    assert max(speed(flight, 0), speed(flight, 1)) < 0.2
+    assert flight.faults["a", Fault.LOST_LINK][1] == "c hears b, and this drone does not"
+    flight.rigs["a"].deaf_to = flight.rigs["b"].deaf_to = set()
+    assert flight.reach(Stage.HOLD, 30)
+    assert flight.monitor.summary()["min_separation"] > 3
+
+
 def test_reported_accuracy_widens_the_margin():
     flight = aloft()
     flight.rigs["a"].emulator.conditions.accuracy = 2.5

@@ -306,3 +306,4 @@ class Captain(Cockpit):
         # This changes on every tick at first, which repeats a new stage through any loss.
         age = min(self.situation.now - mission.since, self.fleet.safety.silence)
         self.extras |= {"stage": mission.stage.value, "stage_age": f"{age:.1f}"}
+        self.extras["unheard"] = " ".join(self.lookout.unheard)

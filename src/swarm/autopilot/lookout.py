@@ -40,6 +40,8 @@ class Lookout(Listener):
         super().__init__(brief, pilot)
         self.pads: dict[str, Pad] = {}
         """The drones last seen on the ground, even if they have since been switched off."""
+        self.unheard: list[str] = []
+        """The listed drones that were not heard at the last call of `faults`."""
         self._fleet, self._settings, self._boot_id = fleet, pilot.settings, boot_id
         self._peers = [name for name in fleet.names if name != brief.name]
         self._conventions = fleet.conventions()
@@ -85,18 +87,21 @@ class Lookout(Listener):
     def faults(self, now: int, flying: bool) -> Faults:
         """What is wrong with the fleet. In flight, the drones that stand on the ground are not."""
         faults = self._namesakes.at(now)
+        self.unheard = [name for name in self._peers if not self._heard(name, now)]
         lost = []
         for name in self._peers:
             said = self.descriptions.get(name)
             if name in self._excused or (flying and name in self.pads):
                 continue
-            if not said or not self._heard(name, now):
+            if not said or name in self.unheard:
                 lost.append(name)
             elif not self._conventions.items() <= said.extras.items():
                 key = next(k for k, ours in self._conventions.items() if said.extras.get(k) != ours)
                 faults[Fault.MISMATCH] = f"{name} has another {key}: {said.extras.get(key)}"
         if lost:
             faults[Fault.LOST_PEER] = f"not heard: {', '.join(lost)}"
+        if self.unheard and (witness := self._witness(lost)):
+            faults[Fault.LOST_LINK] = witness
         return faults
 
     def crowding(self, x: float, y: float, now: int) -> str:
@@ -116,6 +121,15 @@ class Lookout(Listener):
             room = size + other["radius"] + other["margin"] + zone["width"] * zone["silent"]
             if gap < 0.95 * room:  # the filter lets a neighbor rest right at the edge
                 return name
+        return ""
+
+    def _witness(self, lost: list[str]) -> str:
+        """Say who still hears a lost drone. That one may be flying on, so this one must not."""
+        for name in self._peers:
+            said = self.descriptions.get(name)
+            if said and name not in self.unheard and "unheard" in said.extras:
+                for other in set(lost) - {name, *said.extras["unheard"].split()}:
+                    return f"{name} hears {other}, and this drone does not"
         return ""
 
     def _heard(self, name: str, now: int) -> bool:

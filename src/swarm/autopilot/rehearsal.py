@@ -59,6 +59,7 @@ class Rig:
         self.tracked = not fleet.origin
         """Whether motion capture sees it."""
         self.on_air = True
+        self.deaf_to: set[str] = set()
         self.clock = 0.0
         """s that its ROS clock has jumped by."""
         self.said: Description | None = None
@@ -190,6 +191,7 @@ class Rehearsal:
 
     def _broadcast(self, sender: Rig, described: bool, raw: bytes) -> None:
         for rig in self.rigs.values() if sender.on_air else ():
-            if rig is sender or self._random.random() >= self.loss:
+            lost = sender.name in rig.deaf_to or self._random.random() < self.loss
+            if rig is sender or not lost:
                 arrival = self.time + self.delay
                 heapq.heappush(self._in_flight, (arrival, next(self._serial), rig, described, raw))

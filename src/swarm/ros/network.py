@@ -29,12 +29,12 @@ def loopback_environment() -> dict[str, str]:
 
 @contextmanager
 def own_domain() -> Iterator[int]:
-    """Yield ROS_DOMAIN_ID or, if it is not set, the first domain in which no other flight runs."""
+    """Yield ROS_DOMAIN_ID or, if it is not set, the first from 1 in which no other flight runs."""
     chosen = os.environ.get("ROS_DOMAIN_ID", "")
     if chosen and not (chosen.isdecimal() and int(chosen) <= 232):
         raise InputError(f"ROS_DOMAIN_ID: {chosen[:20]!r} is not a number from 0 to 232")
     with socket.socket(socket.AF_UNIX) as claim:  # the kernel frees the name however we end
-        for domain in [int(chosen)] if chosen else range(DOMAINS):
+        for domain in [int(chosen)] if chosen else range(1, DOMAINS):  # a real fleet is in 0
             try:
                 claim.bind(f"\0swarm-domain-{domain}")
             except OSError:

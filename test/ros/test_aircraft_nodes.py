@@ -1,0 +1,91 @@
+"""One aircraft's real processes and its ground station, driven through standard ROS interfaces."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import NavSatFix
+from std_srvs.srv import Trigger
+from typer.testing import CliRunner
+
+from graph import among
+from swarm.autopilot.fleet import Fleet
+from swarm.cli.main import app
+from swarm.ros import deployment
+
+FLEET = {
+    "origin": {"latitude": 0, "longitude": 0},
+    "bounds": {"x": [-50, 50], "y": [-50, 50]},
+    "altitude": 2,
+    "climb_speed": 2,
+    "drones": [{"name": "a", "autopilot": "ardupilot", "pad": [3, 4]}],
+}
+
+DRILL = """
+import gc, numba
+from swarm.autopilot import drill, fleet, rehearsal, warmup
+from swarm.pilot import model, policy
+
+def compiled():
+    kernels = [k for k in gc.get_objects() if type(k) is numba.core.registry.CPUDispatcher]
+    return {(kernel.__name__, str(types)) for kernel in kernels for types in kernel.overloads}
+
+flown = fleet.load_fleet("lab")
+flown = flown.model_copy(update={"obstacles": (fleet.Obstacle(center=(0, -1.7), radius=0.05),)})
+flight = rehearsal.Rehearsal(flown, policy.Policy(model.Model(None)))
+flight.monitor.step = lambda *_: None  # it runs on the ground
+warmup.warm_up()
+before = compiled()
+assert [step.problem for step in drill.fly_drill(flight)] == [""] * 5
+assert compiled() == before, compiled() - before
+"""
+
+
+def test_a_flight_by_services_and_topics_is_recorded(tmp_path):
+    with among(deployment.rehearsal(Fleet(**FLEET), tmp_path), tmp_path) as outsider:
+        outsider.listen(DiagnosticArray, "/diagnostics")
+        outsider.listen(Odometry, "/truth")
+        node, calls = outsider.node, []
+
+        def stage():
+            statuses = (s for m in reversed(outsider.heard["/diagnostics"]) for s in m.status)
+            return next((s.message for s in statuses if s.name == "a/pilot"), None)
+
+        def insist(service, when):
+            """A busy computer may make the drone refuse, or give up, as it should."""
+            client = node.create_client(Trigger, service)
+
+            def call():
+                if stage() == when and client.service_is_ready() and all(c.done() for c in calls):
+                    calls.append(client.call_async(Trigger.Request()))
+
+            return call
+
+        def north():
+            return outsider.heard["/truth"][-1].pose.pose.position.y
+
+        outsider.until(
+            lambda: stage() == "holding", insist("/fleet/order/takeoff", "on the ground")
+        )
+        fixes = node.create_publisher(NavSatFix, "/a/goal_fix", 1)
+        fix = NavSatFix(latitude=8 / 110_574.3, longitude=3 / 111_319.5)
+        outsider.until(
+            lambda: stage() == "holding" and north() > 7,
+            lambda: stage() == "holding" and fixes.publish(fix),
+        )
+        outsider.until(lambda: stage() == "on the ground", insist("/a/order/land", "holding"))
+        assert north() == pytest.approx(8, abs=1.5)
+        assert calls[-1].result().success
+    bag = sorted((tmp_path / "a").iterdir())[-1]
+    summary = json.loads(CliRunner().invoke(app, ["analyze", str(bag), "--json"]).stdout)
+    assert (summary["drones"], summary["collisions"]) == (1, 0)
+
+
+def test_nothing_is_left_to_compile_in_flight():
+    subprocess.run([sys.executable, "-c", DRILL], check=True)
