@@ -9,6 +9,7 @@ in one process, which circle it and send what real drones send.
 import cmath
 import math
 import random
+import subprocess
 import sys
 import tempfile
 import time
@@ -140,6 +141,7 @@ def measure(field, minutes):
 
 
 def main(minutes):
+    subprocess.run([sys.executable, "-m", "swarm", "warm"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         file = write_fleet(Path(folder), NAMES)
         with Field(file, flying=["own"], others=["crowd"]) as field:

@@ -9,12 +9,12 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from graph import among
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import NavSatFix
 from std_srvs.srv import Trigger
 from typer.testing import CliRunner
 
-from graph import among
 from swarm.autopilot.fleet import Fleet
 from swarm.cli.main import app
 from swarm.ros import deployment
