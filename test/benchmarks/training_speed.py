@@ -3,13 +3,14 @@
     python test/benchmarks/training_speed.py [--seeds N] [--limit SECONDS] [NAME...]
 
 All learn from the same worlds, observation, action and reward, with the safety filter off, since
-with it any policy succeeds. The same exam is sat after every quarter of a second of training, and
+with it any policy succeeds. The same exam is sat after every 0.05 s of training, and
 its time is not counted. Names: see SETTINGS; the default is the quickest found for each.
 """
 
 import argparse
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ from swarm.sim.actions import FIRST_STD, velocity
 from swarm.sim.vector import SwarmVectorEnv
 
 TARGET = 0.95
-EXAM_EVERY = 0.25  # s
+EXAM_EVERY = 0.05  # s
 SLOTS, CAPACITY, HIDDEN, NEIGHBOR = 2, 96, 64, 24
 DISCOUNT, REWARD_SCALE = 0.96, 0.1
 EXAM = Exam(["converge"], 120, lambda scenario: scenario.with_filter(False))
@@ -47,14 +48,14 @@ class Stopwatch:
         return not self.reached and self.spent < self.limit
 
 
-def ours(algorithm, rate, **settings):
+def ours(algorithm, encoder, rate, **settings):
     def train(seed, limit):
         stage = {"scenarios": {"converge": 1}, "steps": 10**9, "learning_rate": rate}
         recipe = Recipe(
             algorithm=algorithm,
             seed=seed,
             stages=[stage],
-            network={"neighbor": NEIGHBOR, "hidden": HIDDEN},
+            network={"neighbor": NEIGHBOR if encoder else 0, "hidden": HIDDEN},
             safety_filter=False,
             slots=SLOTS,
             capacity=CAPACITY,
@@ -154,18 +155,19 @@ def their_sac(encoder, rate, updates=2):
     )
 
 
-RATES = (0.001, 0.003)
-SETTINGS = {
-    **{f"ppo-{rate}": ours("ppo", rate, horizon=16, batch=512) for rate in RATES},
-    **{f"sac-{rate}": ours("sac", rate, batch=256, warmup=2000, replay=2.7) for rate in RATES},
-    **{
-        f"sb3-{name}-{'encoder' if encoder else 'mlp'}-{rate}": make(encoder, rate)
-        for name, make in (("ppo", their_ppo), ("sac", their_sac))
-        for encoder in (False, True)
-        for rate in RATES
-    },
+MAKERS = {
+    "ppo": partial(ours, "ppo", horizon=16, batch=512),
+    "sac": partial(ours, "sac", batch=256, warmup=2000, replay=2.7),
+    "sb3-ppo": their_ppo,
+    "sb3-sac": their_sac,
 }
-QUICKEST = list(SETTINGS)
+SETTINGS = {
+    f"{name}-{'encoder' if encoder else 'mlp'}-{rate}": make(encoder, rate)
+    for name, make in MAKERS.items()
+    for encoder in (False, True)
+    for rate in (0.001, 0.003)
+}
+QUICKEST = [f"{name}-mlp-0.003" for name in MAKERS]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -175,10 +177,10 @@ if __name__ == "__main__":
     parser.add_argument("--limit", type=float, default=30)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    SETTINGS["ppo-0.001"](0, 0.5)  # loads the kernels
+    SETTINGS[QUICKEST[0]](0, 0.2)  # loads the kernels
     for name in arguments.names:
         seeds = range(arguments.first, arguments.first + arguments.seeds)
         watches = [SETTINGS[name](seed, arguments.limit) for seed in seeds]
         times = [watch.spent if watch.reached else np.inf for watch in watches]
-        each = " ".join(f"{seconds:.1f}" for seconds in times)
-        print(f"{name:26} median {statistics.median(times):5.1f} s   {each}", flush=True)
+        each = " ".join(f"{seconds:.2f}" for seconds in times)
+        print(f"{name:26} median {statistics.median(times):5.2f} s   {each}", flush=True)

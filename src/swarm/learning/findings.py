@@ -44,7 +44,7 @@ def rows(study: Study, results: Results) -> list[Row]:
 
 def table(found: Sequence[Row]) -> Table:
     """Means and standard deviations over the seeds."""
-    header = ["arm", "scenario", *(SHOWN[key][0] for key in FIGURES), "Side, by seed", "Published"]
+    header = ["Arm", "Scenario", *(SHOWN[key][0] for key in FIGURES), "Side, by seed", "Published"]
     cells = [
         [
             row["arm"],
@@ -91,9 +91,9 @@ def page(study: Study, results: Results) -> Page:
 
 def _spread(values: Sequence[float | None], factor: float) -> str | None:
     known = [value * factor for value in values if value is not None]
-    if len(known) < 2:
-        return f"{known[0]:.1f}" if known else None
-    return f"{statistics.mean(known):.1f} ± {statistics.stdev(known):.1f}"
+    spread = [statistics.stdev(known)] if len(known) > 1 else []
+    numbers = [statistics.mean(known), *spread] if known else []
+    return " ± ".join(f"{number:.{1 if factor > 1 else 2}f}" for number in numbers) or None
 
 
 def _dots(found: Sequence[Row], key: str) -> go.Figure:
@@ -111,6 +111,7 @@ def _dots(found: Sequence[Row], key: str) -> go.Figure:
             y=[y for _, y in dots],
             name=label(arm),
             mode="markers",
+            cliponaxis=False,
             marker={"color": color, "size": 9, "opacity": 0.75},
         )
     return plot
