@@ -29,6 +29,10 @@ SCENARIOS_HELP = (
 def evaluate(
     scenarios: Annotated[list[str] | None, typer.Argument(help=SCENARIOS_HELP)] = None,
     episodes: Annotated[int, typer.Option(min=1, max=10**7, help="Seeds of each scenario.")] = 100,
+    flights: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**8, help="In place of --episodes: drone-flights of each."),
+    ] = None,
     pilot: Annotated[list[str] | None, typer.Option(help=f"{PILOT_HELP} May be repeated.")] = None,
     seed: Seed = 0,
     model: Model = None,
@@ -63,7 +67,7 @@ def evaluate(
     with progress_bar("flying") as update:
         seeds = range(seed, seed + episodes)
         rows = evaluation.evaluate(
-            names, pilots, seeds, workers=workers, cluster=cluster, progress=update
+            names, pilots, seeds, flights, workers=workers, cluster=cluster, progress=update
         )
     if failures:
         err.print(

@@ -98,6 +98,11 @@ def prefer(
 def _skirt(plan: Record, x: float, y: float, radius: float, side: float) -> None:
     """Aim along the nearer tangent to the circle at (x, y) from the drone, or out of it."""
     to_left = plan.dir_x * y - plan.dir_y * x + 0.1 * radius * side > 0
+    # While that gets it nowhere, it tries in turn the other tangent and the straight way.
+    attempt = int(plan.stuck / PUSH_CYCLE) % 3
+    if attempt == 2:
+        return
+    to_left = to_left != (attempt == 1)
     inside = radius / max(norm(x, y, 0.0), 1e-9)
     spread = math.asin(inside) if inside < 1 else math.pi / 2 + min(4 * (inside - 1), 1.2)
     angle = math.atan2(y, x) + (-spread if to_left else spread)

@@ -1,5 +1,6 @@
 """Flies many seeded episodes of several scenarios under several pilots."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -48,12 +49,21 @@ def expand(names: Sequence[str]) -> list[str]:
 
 
 def evaluate(
-    names: Sequence[str], pilots: Sequence[PilotChoice], seeds: range, **where: Any
+    names: Sequence[str],
+    pilots: Sequence[PilotChoice],
+    seeds: range,
+    flights: int | None = None,
+    **where: Any,
 ) -> list[dict[str, Any]]:
-    """A row of figures for each scenario and pilot, on the same seeds; `where` is `run_jobs`'s."""
+    """A row of figures for each scenario and pilot, on the same seeds; `where` is `run_jobs`'s.
+
+    With `flights`, each scenario takes as many seeds, from the first, as make that many flights.
+    """
     jobs = []
     for family in map(Family, expand(names)):
         fleet = len(family.scenario(seeds.start).names)
+        if flights:
+            seeds = range(seeds.start, seeds.start + math.ceil(flights / fleet))
         size = max(
             1, BATCH_DRONES // fleet // LAYOUT_SEEDS * LAYOUT_SEEDS, min(BATCH_DRONES // fleet, 8)
         )
