@@ -18,8 +18,8 @@ from swarm.world.records import COMMAND, Phase
 from swarm.world.roster import Roster
 
 
-def wired_tracks(scenario, seed, ticks):
-    """The STATE records by tick and drone."""
+def wired_tracks(scenario, seed, ticks, measured=lambda tick: tick):
+    """The STATE records by tick and drone. `measured` gives the tick of each tick's odometry."""
     roster, steering = Roster.draw(scenario, seed), Policy(Model())
     vehicles, names = Vehicles([scenario], roster, [seed]), roster.names
     cockpits = [Cockpit(Brief(scenario, roster, row), steering) for row in range(len(names))]
@@ -31,13 +31,14 @@ def wired_tracks(scenario, seed, ticks):
     exchange = Exchange(radio, names, vehicles.states, reach, deliver)
     for cockpit in cockpits:
         cockpit.set_map(survey(encode_map(0, map_of(scenario, roster))))
-    tracks = [vehicles.states.copy()]
+    tracks, readings = [vehicles.states.copy()], []
     for tick in range(ticks - 1):
         now, commands = tick * STEP, np.zeros(len(names), COMMAND)
         exchange.advance(tick)
-        for cockpit, name, state in zip(cockpits, names, vehicles.measure().tolist(), strict=True):
+        readings.append(vehicles.measure().tolist())
+        for cockpit, name, state in zip(cockpits, names, readings[measured(tick)], strict=True):
             exchange.hear_fleet(encode_description(now, cockpit.describe()))
-            cockpit.take_odometry(encode_odometry(now, name, state[:-1]), now)
+            cockpit.take_odometry(encode_odometry(measured(tick) * STEP, name, state[:-1]), now)
             exchange.hear_traffic(cockpit.sense(now))
         for row, cockpit in enumerate(cockpits):
             commands[row] = decode_command(encode_command(cockpit.command()))[1:]

@@ -66,6 +66,33 @@ def test_pilots_on_messages_fly_exactly_as_the_simulator(name):
     )
 
 
+@pytest.mark.parametrize(("period", "age"), [(2, 0), (1, 2), (2, 1)])
+def test_slow_or_late_odometry_flies_the_same_tracks(period, age):
+    scenario = Family("obstacles").scenario(1)
+    prompt = wired_tracks(scenario, 1, 70)
+    late = wired_tracks(scenario, 1, 70, lambda tick: max(tick - age, 0) // period * period)
+    assert np.abs(vectors(late) - vectors(prompt)).max() < 0.01
+
+
+def test_it_brakes_until_it_has_heard_those_that_it_waits_for():
+    drone = Drone()
+    drone.cockpit.awaited = {"slow"}
+    assert not drone.fly(10).any() and "yet to hear slow" in drone.says("traffic").message
+    assert drone.cockpit.describe().extras["ready"] == "false"
+    drone.cockpit.listener.hear_fleet(encode_description(0, Description("slow")), drone.now)
+    assert drone.fly(1)[0] > 0 and drone.cockpit.describe().extras["ready"] == "true"
+
+
+def test_a_late_tick_is_reported():
+    drone = Drone()
+    drone.fly(10)
+    assert drone.says("pilot").level == 0
+    drone.now += STEP
+    drone.fly(10)
+    assert "late ticks: 1" in drone.says("pilot").message
+    assert (drone.says("pilot").level, drone.says("pilot").values["late"]) == (0, 1)
+
+
 def test_it_waits_for_a_goal_keeps_its_height_and_takes_a_new_goal_in_flight():
     drone = Drone(goal=None)
     assert not drone.fly(10).any()

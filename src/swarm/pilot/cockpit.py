@@ -6,6 +6,7 @@ Each tick: `sense` and broadcast, `command` and send that, then `conclude`. Time
 import math
 import secrets
 import zlib
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -14,16 +15,25 @@ from swarm.messages.cdr import SECOND, MessageError, nanoseconds
 from swarm.messages.fleet import Description
 from swarm.messages.flight import Decision
 from swarm.messages.maps import decode_map
-from swarm.messages.motion import Command, Motion, decode_goal, decode_odometry, encode_odometry
+from swarm.messages.motion import (
+    Command,
+    Motion,
+    Pose,
+    decode_goal,
+    decode_odometry,
+    encode_odometry,
+)
 from swarm.pilot.brief import Brief
 from swarm.pilot.chart import Chart, chart_of, seen_chart_of
 from swarm.pilot.listener import Listener, stamped
 from swarm.pilot.pilot import Pilot, Steering
+from swarm.pilot.reckoning import reckon
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import CLOCK_SLACK
-from swarm.world.records import STATE, Phase
+from swarm.world.records import STATE, TICK, Phase
 
 ODOMETRY_TIMEOUT = 0.3  # s
+LATE = 1.5 * TICK  # s between two ticks, from which the second counts as late
 NO_ODOMETRY = "no_odometry"  # the reason of a tick on which the drone braked blind
 
 _POSE = ["x", "y", "z", "yaw", "vx", "vy", "vz"]
@@ -57,6 +67,8 @@ class Cockpit:
         """True brakes the drone."""
         self.needs_map = False
         """True brakes the drone until it has a map."""
+        self.awaited: set[str] = set()
+        """The drone brakes until it has heard each of these on /fleet."""
         self.map = 0
         """The checksum of the map in use."""
         self.refused: dict[str, str] = {}
@@ -64,6 +76,7 @@ class Cockpit:
         self.extras = {"traffic_side": brief.airspace.traffic_side, "origin": ""}
         """Further keys for /fleet."""
         self.now = 0
+        self.late_ticks = 0
         self.blind = True
         """Whether this tick has no fresh odometry."""
         drone = self.pilot.drones[0]
@@ -72,6 +85,7 @@ class Cockpit:
         """Where it is going. A z of NaN stands for the height at which it next finds itself."""
         self._description = Description(brief.name, boot_id=secrets.token_hex(8))
         self._states = np.zeros(1, STATE)
+        self._commands: deque[Command] = deque(maxlen=16)
         self._pose, self._traits = self.pilot.own[_POSE], self.pilot.own[_DESCRIBED]
 
     def make_pilot(self, brief: Brief, steering: Steering) -> Pilot:
@@ -79,9 +93,14 @@ class Cockpit:
         return Pilot(brief.airspace, brief.roster.only(brief.index), steering)
 
     @property
+    def unheard(self) -> set[str]:
+        """The awaited drones that have yet to describe themselves."""
+        return self.awaited - self.listener.descriptions.keys()
+
+    @property
     def ready(self) -> bool:
-        """Whether it has the map that it needs."""
-        return bool(self.map) or not self.needs_map
+        """Whether it has the map that it needs, and has heard those whom it waits for."""
+        return (bool(self.map) or not self.needs_map) and not self.unheard
 
     @property
     def reason(self) -> str:
@@ -131,13 +150,13 @@ class Cockpit:
         if now < self.now:
             self.listener.shift(now - self.now, now)
             self.pilot.nav["link_lost"] = math.nan
+            self._commands.clear()
+        self.late_ticks += bool(self._commands) and now - self.now > LATE * SECOND
         self.now, self.blind = now, not self._fresh(self.odometry, now)
         if self.blind or not self.odometry:
             return None
-        x, y, z, yaw, vx, vy, vz = self.odometry.pose
-        age = max(now - self.odometry.stamp, 0) / SECOND
-        x, y, z = x + vx * age, y + vy * age, z + vz * age
-        self._states[0] = (x, y, z, yaw, vx, vy, vz, Phase.CRUISE.value)
+        x, y, z, *rest = self._present(self.odometry)
+        self._states[0] = (x, y, z, *rest, Phase.CRUISE.value)
         if self.goal is None:
             self.pilot.set_goal(0, x, y, z)
         elif math.isnan(self.goal[2]):
@@ -148,6 +167,10 @@ class Cockpit:
 
     def command(self) -> Command:
         """Decide the tick. The command is always finite."""
+        self._commands.append(self._decide())
+        return self._commands[-1]
+
+    def _decide(self) -> Command:
         if not self.blind:
             self.pilot.nav["held"] = self.held or self.goal is None or not self.ready
             traffic = self.listener.view(self.pilot.own[0], self.now)
@@ -186,6 +209,16 @@ class Cockpit:
         if fields != last:
             self._description = Description._make(fields)._replace(revision=last.revision + 1)
         return self._description
+
+    def _present(self, odometry: Motion) -> Pose:
+        """Its pose now. Planning from an old velocity would halve the braking that it commands.
+
+        With a tracking error it plans from its reference, and the vehicle is not taken to obey.
+        """
+        if odometry.stamp >= self.now:
+            return odometry.pose
+        obeyed = () if self.pilot.settings["tracking_error"] else self._commands
+        return reckon(odometry, obeyed, float(self.pilot.drones["max_accel"][0]), self.now)
 
     def _fresh(self, motion: Motion | None, now: int) -> bool:
         earliest = now - nanoseconds(self.odometry_timeout)

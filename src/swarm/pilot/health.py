@@ -24,7 +24,7 @@ class Health:
     def __init__(self, cockpit: Cockpit, warnings: list[str]) -> None:
         self.reasons: Counter[str] = Counter()
         self._cockpit, self._warnings = cockpit, warnings
-        self._dropped = 0
+        self._dropped = self._late = 0
 
     def statuses(self, now: int) -> list[Status]:
         """One status for each thing that can go wrong."""
@@ -34,7 +34,10 @@ class Health:
         traffic = {"neighbors": len(listener.motions), "dropped": listener.dropped.total()}
         vehicle = (Level.WARN, self._warnings[0]) if self._warnings else (Level.OK, "in range")
         parts: dict[str, tuple[Finding, dict]] = {
-            "pilot": (self._pilot(), {"reason": cockpit.reason, **ticks}),
+            "pilot": (
+                self._pilot(),
+                {"reason": cockpit.reason, "late": cockpit.late_ticks, **ticks},
+            ),
             "odometry": (self._odometry(now), {}),
             "traffic": (self._traffic(), traffic | dropped),
             "goal": (self._goal(), {"goal": cockpit.goal}),
@@ -48,10 +51,13 @@ class Health:
         ]
 
     def _pilot(self) -> Finding:
+        late, self._late = self._cockpit.late_ticks - self._late, self._cockpit.late_ticks
         if not self.reasons:
             return Level.OK, "waiting for odometry"
         reason, phase = self._cockpit.reason, self._cockpit.describe().phase.name.lower()
         acting = "" if reason == "none" else f"; safeguard: {reason.replace('_', ' ')}"
+        if late and reason not in _ALARMS:
+            return Level.WARN, f"late ticks: {late}; the safety filter needs a command every 0.1 s"
         return _ALARMS.get(reason, (Level.OK, phase + acting))
 
     def _odometry(self, now: int) -> Finding:
@@ -77,6 +83,8 @@ class Health:
         if mirrored:
             return Level.ERROR, f"another traffic side: {_some(mirrored)}"
         notes = [f"dropped {fresh} messages"] if fresh else []
+        if unheard := self._cockpit.unheard:
+            notes.append(f"braking: it has yet to hear {_some(sorted(unheard))}")
         if silent := listener.table.silent():
             notes.append(f"silent, and kept as hazards until cleared: {_some(silent)}")
         return (Level.WARN, "; ".join(notes)) if notes else (Level.OK, "heard")
@@ -94,7 +102,7 @@ class Health:
     def _map(self) -> Finding:
         if cause := self._cockpit.refused.get("map"):
             return Level.ERROR, f"map refused: {cause}"
-        if not self._cockpit.ready:
+        if self._cockpit.needs_map and not self._cockpit.map:
             return Level.WARN, "braking: it has no map yet"
         return Level.OK, "accepted" if self._cockpit.map else "none: the sky is taken to be open"
 

@@ -17,6 +17,11 @@ _LIMITS = {
     "max_accel": "m/s^2, turns included",
     "max_yaw_rate": "rad/s",
 }
+_ERRORS = {
+    "position_error": "m; the drone is within this of where its odometry says.",
+    "tracking_error": "m; it stays this near to the motion that is commanded.",
+    "lag": "s; the time constant with which its velocity follows a command.",
+}
 
 
 class World(NamedTuple):
@@ -34,7 +39,12 @@ def world_of(node: SwarmNode) -> World | None:
     return _load(name, None if seed < 0 else seed) if name else None
 
 
-def open_airspace(node: SwarmNode) -> Airspace:
+def error_bounds(node: SwarmNode) -> dict[str, float]:
+    """Declare the safety filter's bounds on a vehicle's errors, and return those that are set."""
+    return {key: value for key in _ERRORS if (value := node.parameter(key, 0.0, _ERRORS[key]))}
+
+
+def open_airspace(node: SwarmNode, safety: dict[str, float] | None = None) -> Airspace:
     """Declare the parameters that stand in for a scenario, and return the airspace they give."""
     usual = Vehicle()
     vehicle = {
@@ -43,6 +53,7 @@ def open_airspace(node: SwarmNode) -> Airspace:
     }
     data = {
         "vehicle": vehicle,
+        "safety": safety or {},
         "traffic_side": node.parameter("traffic_side", "right", "right or left."),
         "goal_tolerance": node.parameter("goal_tolerance", 3.0, "m; this near counts as arrived."),
         "layer_height": node.parameter("layer_height", 5.0, "m; the rules apply within this."),

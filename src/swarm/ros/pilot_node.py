@@ -28,7 +28,7 @@ from swarm.pilot.policy import Policy
 from swarm.pilot.warmup import warm_up
 from swarm.ros import host
 from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
-from swarm.ros.parameters import open_airspace, seconds, world_of
+from swarm.ros.parameters import error_bounds, open_airspace, seconds, world_of
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 
@@ -55,6 +55,8 @@ class PilotNode(SwarmNode):
         self.cockpit = cockpit = self.make_cockpit(brief)
         cockpit.extras["model"] = self.model.sha256
         cockpit.needs_map = self.parameter("wait_for_map", False, "Brake until a map has come.")
+        awaited = self.parameter("wait_for", "", "Brake until it hears these, between commas.")
+        cockpit.awaited = set(awaited.replace(",", " ").split()) - {brief.name}
         cockpit.odometry_timeout = seconds(
             self, "odometry_timeout", ODOMETRY_TIMEOUT, "brake when odometry is older than this."
         )
@@ -64,6 +66,7 @@ class PilotNode(SwarmNode):
         self._map_message = b""
         self._surveys: list[Future[Survey]] = []
         self._gate, self._heard, self._sensed = Gate(-1, 0), 0, False
+        self._owed = False  # a tick passed before the first odometry
         self._connect()
         self.writer(DiagnosticArray, "brief", latched())(encode_brief(brief, self.model.sha256))
         self.every(2 * TICK, self._idle, steady=True)
@@ -79,7 +82,7 @@ class PilotNode(SwarmNode):
         if not name:
             raise InputError("a pilot needs a name: give one after the command, or a namespace")
         if not (world := world_of(self)):
-            airspace = open_airspace(self)
+            airspace = open_airspace(self, error_bounds(self))
             return Brief(airspace, Roster.of([name], [airspace.vehicle]), 0)
         if name not in world.roster.names:
             raise InputError(f"parameter scenario: it has no drone named '{name}'")
@@ -95,6 +98,7 @@ class PilotNode(SwarmNode):
 
     def tick(self) -> None:
         """Broadcast, then command. Nothing is sent before the first odometry."""
+        self._owed = not self.cockpit.odometry
         if self.cockpit.odometry and self.now() != self.cockpit.now:
             self._sense(self.now())
             self._decide()
@@ -166,7 +170,7 @@ class PilotNode(SwarmNode):
     def _on_odometry(self, raw: bytes) -> None:
         if not self.lockstep:
             self.cockpit.take_odometry(raw, self.now())
-            if not self._grace.is_canceled():
+            if self._owed or not self._grace.is_canceled():
                 self._tick_now()
             return
         try:

@@ -92,13 +92,16 @@ def processes(flight: Flight) -> list[Process]:
         "simulated": True,
         "stay": flight.stay,
     }
+    piloted = [name for name in names if name not in flight.external]
+    relayed = through_radio(scenario, flight.lockstep)
     pilot: Parameters = world | {
         "model": _text(flight.model),
         "lockstep": flight.lockstep,
         "wait_for_map": True,
-        "inbox": "radio/" if through_radio(scenario, flight.lockstep) else "/",
+        # A process hears its own broadcasts at once, even before it has found the others.
+        "wait_for": "" if relayed else ",".join(piloted),
+        "inbox": "radio/" if relayed else "/",
     }
-    piloted = [name for name in names if name not in flight.external]
     followers = scenario.formation.followers if scenario.formation else []
     leader = world | {key: pilot[key] for key in ("lockstep", "inbox")}
     return [

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -114,7 +115,7 @@ class SimulatorNode(SwarmNode):
         for row, name in enumerate(self._names):
             self.writer(OccupancyGrid, f"/{name}/map", latched())(chart)
             self._outbox[row]["odom"] = self.writer(Odometry, f"/{name}/odom", sent(10))
-            commands = (latched(10), best_effort()) if self._lockstep else ()
+            commands = (sent(10), best_effort())  # the clock would wait for ever for a lost one
             self.reader(TwistStamped, f"/{name}/cmd_vel", partial(self._on_command, row), *commands)
             decided = partial(self._on_decision, row)
             self.reader(DiagnosticArray, f"/{name}/decision", decided, latched(10))
@@ -144,7 +145,8 @@ class SimulatorNode(SwarmNode):
             self._behind = True
             if time.monotonic() - max(self._stepped, self._reminded) > 1:
                 self._reminded = time.monotonic()
-                self._stage.tell_time(self._vehicles.tick * STEP)  # in case it was lost
+                self._send_odometry(late)  # in case this or the time was lost
+                self._stage.tell_time(self._vehicles.tick * STEP)
                 self._given_up.update(row for row in late if not self._has_pilot(row))
         elif time.monotonic() - self._stepped > TICK / 2:  # lost time is never made up for
             self._step()
@@ -181,11 +183,13 @@ class SimulatorNode(SwarmNode):
             self._announce()
             return
         self._exchange.advance(vehicles.tick)
-        for name, outbox, state in zip(
-            self._names, self._outbox, vehicles.measure().tolist(), strict=False
-        ):
-            outbox["odom"](encode_odometry(stamp, name, state[:-1]))
+        self._send_odometry(range(len(self._names)))
         self._stage.show(stamp, vehicles.states)
+
+    def _send_odometry(self, rows: Iterable[int]) -> None:
+        stamp, states = self._vehicles.tick * STEP, self._vehicles.measure().tolist()
+        for row in rows:
+            self._outbox[row]["odom"](encode_odometry(stamp, self._names[row], states[row][:-1]))
 
     def _step(self) -> None:
         vehicles = self._vehicles
