@@ -4,7 +4,7 @@ from flights import start, tracks
 
 from swarm.messages.cdr import SECOND, nanoseconds
 from swarm.messages.fleet import Description, encode_description
-from swarm.messages.motion import encode_odometry
+from swarm.messages.motion import decode_odometry, encode_odometry
 from swarm.ros.tower import Tower
 from swarm.sim.suite import Family
 from swarm.world.records import Phase
@@ -99,3 +99,22 @@ def test_true_states_give_the_simulators_figures(name):
     tower.finish()
     for key in ("drones", "arrived", "collisions", "acr_conflicts", "min_separation"):
         assert tower.summary()[key] == pytest.approx(simulation.summary()[key])
+
+
+def test_a_flood_of_names_hides_no_later_drone_and_renames_no_earlier_one():
+    tower = lone()
+    judged(tower, passing(5))
+    flood = [
+        (0, encode_odometry(EPOCH + 10 * SECOND, f"junk{k}", (1000 + 50 * k, 0, 10, 0, 0, 0, 0)))
+        for k in range(400)
+    ]
+    judged(tower, flood, offset=10)
+    assert "too many names" in tower.statuses(12)[1].message
+    later = [
+        (time, encode_odometry(stamp, name.upper(), pose))
+        for time, raw in passing(-5, epoch=EPOCH + 20 * SECOND)
+        for stamp, name, pose in [decode_odometry(raw)]
+    ]
+    assert [violation.kind for violation in judged(tower, later, offset=20)][-1:] == ["wrong_side"]
+    met = [(sorted(one["drones"]), one["compliant"]) for one in tower.summary()["encounters"]]
+    assert met == [(["a", "b"], True), (["A", "B"], False)]

@@ -33,9 +33,18 @@ class Alignment:
         self._arrivals[row] = arrival
         return True
 
+    def forget(self, row: int) -> None:
+        """Drop all that is held of a drone."""
+        self._samples.pop(row, None)
+        self._arrivals.pop(row, None)
+
+    def heard(self, row: int, now: float) -> bool:
+        """Whether a drone's samples are still coming."""
+        return row in self._arrivals and now - self._arrivals[row] <= WAIT
+
     def quiet(self, now: float) -> list[int]:
         """The drones that are no longer heard."""
-        return [row for row, arrival in self._arrivals.items() if now - arrival > WAIT]
+        return [row for row in self._arrivals if not self.heard(row, now)]
 
     def astray(self, now: float) -> list[int]:
         """The drones that are heard, but whose clocks are too far from the others' to compare."""
@@ -63,11 +72,7 @@ class Alignment:
             yield due, {row: pose for row, pose in poses.items() if pose}
 
     def _live(self, now: float) -> dict[int, int]:
-        return {
-            row: self._samples[row][-1].stamp
-            for row, arrival in self._arrivals.items()
-            if now - arrival <= WAIT
-        }
+        return {row: kept[-1].stamp for row, kept in self._samples.items() if self.heard(row, now)}
 
     def _due(self) -> int | None:
         """The next tick, or a later one where there is no sample to judge before that."""

@@ -44,7 +44,10 @@ class Scene:
         """The whole picture, which replaces the last."""
         markers = [Marker(action=Marker.DELETEALL), *(m for m in self._fixed if m.points)]
         markers[0].header.frame_id = FRAME
-        for row in np.flatnonzero(self._tower.states["phase"] != Phase.LANDED).tolist():
+        airborne = np.flatnonzero(self._tower.states["phase"] != Phase.LANDED).tolist()
+        for row in self._trails.keys() - airborne:
+            del self._trails[row]
+        for row in airborne:
             markers += self._drone(row)
         return MarkerArray(markers=markers)
 

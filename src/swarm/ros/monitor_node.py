@@ -139,9 +139,12 @@ class MonitorNode(SwarmNode):
             self._write({"time": self.tower.stamp / SECOND, **counts})
 
     def _follow_goals(self) -> None:
+        """Subscriptions are costly, so a name that is only on /traffic needs a goal on offer."""
         for name in self.tower.rows.keys() - self._followed:
-            self._followed.add(name)
-            if _NAMESPACE.fullmatch(name):
+            if len(self._followed) >= len(self.tower.states) or not _NAMESPACE.fullmatch(name):
+                continue
+            if self.tower.described(name) or self.count_publishers(f"/{name}/goal"):
+                self._followed.add(name)
                 hear = partial(self.tower.hear_goal, name)
                 self.reader(PoseStamped, f"/{name}/goal", hear, *ANY_PUBLISHER)
 

@@ -1,5 +1,6 @@
 """The monitor behind its messages: all of the monitor node that needs no ROS."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -47,6 +48,11 @@ class Tower:
         self._descriptions: dict[str, Description] = {}
         self._simulated = len(roster.names) if simulated else 0
         self._limit = -1 if simulated else None
+        self._free = list(range(len(roster.names), len(drones)))[::-1]
+        self._blank = self.monitor.watched[-1].copy()
+        self._kept = set(self.rows.values())  # rows that the roster or an event names
+        self._turned_away = -math.inf  # the steady time at which a name last found no room
+        self._crowded = False
 
     def hear_traffic(self, raw: bytes, now: int, arrival: float, truth: bool = False) -> None:
         """Take a message from /traffic or /truth, that came at the steady time `arrival`."""
@@ -86,8 +92,14 @@ class Tower:
             goal = decode_goal(raw)
         except MessageError:
             return
-        if goal != self.monitor.watched[["goal_x", "goal_y"]].item(self.rows[name]):
-            self.monitor.retarget(self.rows[name], *goal)
+        row = self._row(name)
+        if row is not None and goal != self.monitor.watched[["goal_x", "goal_y"]].item(row):
+            self._kept.add(row)
+            self.monitor.retarget(row, *goal)
+
+    def described(self, name: str) -> bool:
+        """Whether a drone is on the roster, or has spoken on /fleet."""
+        return self.rows.get(name) in self._kept or name in self._descriptions
 
     def complete(self, stamp: int) -> None:
         """Take it that every true state up to `stamp` has come, or never will."""
@@ -109,6 +121,9 @@ class Tower:
             yield self._noted(self.monitor.step(stamp / SECOND, self.states))
         if self._limit is None and len(self._alignment.quiet(now)) == len(self.rows):
             yield from self._lose_sight()
+        if self._crowded:
+            self._crowded, self._turned_away = False, now
+            self._make_room(now)
 
     def finish(self) -> list[Violation]:
         """End the encounters that are under way."""
@@ -143,6 +158,8 @@ class Tower:
             for cause, rows in unseen.items()
             if (found := [names[row] for row in rows if row >= self._simulated])
         ]
+        if now - self._turned_away < RECENT / SECOND:
+            notes.append("too many names: some drones were not judged")
         dropped = {f"dropped: {cause}": count for cause, count in self.dropped.items()}
         inputs = (Level.WARN, "; ".join(notes)) if notes else (Level.OK, "heard")
         return [
@@ -154,12 +171,25 @@ class Tower:
 
     def _row(self, name: str) -> int | None:
         if name not in self.rows:
-            if not name or len(self.rows) == len(self.states):
+            if not name or not self._free:
                 self.dropped["too many names" if name else "unnamed"] += 1
+                self._crowded |= bool(name)
                 return None
-            self.monitor.names[len(self.rows)] = name
-            self.rows[name] = len(self.rows)
+            self.rows[name] = self._free.pop()
+            self.monitor.names[self.rows[name]] = name
         return self.rows[name]
+
+    def _make_room(self, now: float) -> None:
+        """Forget the names that came and went, so that a flood of them hides no later drone."""
+        for name, row in list(self.rows.items()):
+            if row in self._kept or self._alignment.heard(row, now):
+                continue
+            if not self.monitor.watched["present"][row]:
+                del self.rows[name]
+                self._descriptions.pop(name, None)
+                self._alignment.forget(row)
+                self.monitor.watched[row] = self._blank
+                self._free.append(row)
 
     def _lose_sight(self) -> Iterator[list[Violation]]:
         if self.monitor.watched["present"].any():
@@ -168,6 +198,9 @@ class Tower:
 
     def _noted(self, events: Array) -> list[Violation]:
         violations = self.monitor.violations(events)
+        self._kept.update(
+            events["a"].tolist(), events["b"][events["what"] != What.OBSTACLE].tolist()
+        )
         self._counts["encounters"] += int((events["what"] == What.ENCOUNTER).sum())
         self._counts.update(violation.kind for violation in violations)
         if violations:
