@@ -19,7 +19,7 @@ from swarm.pilot.safety import filter_commands
 from swarm.pilot.traffic import Traffic, look_ahead
 from swarm.world.itinerary import Itinerary
 from swarm.world.obstacles import Grid
-from swarm.world.records import REPORT, Array, Phase
+from swarm.world.records import REPORT, Array, Phase, snapshot
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
@@ -91,7 +91,7 @@ class Pilot:
 
     def sense(self, states: Array, now: float) -> Array:
         """Take the measured STATE records, and return the REPORT records to broadcast."""
-        self.now, self._states = now, states.copy()
+        self.now, self._states = now, snapshot(states)
         round_off(self._states)
         reference.anchor(self.own, self.nav, self._states, self.settings, now)
         round_off(self.own)

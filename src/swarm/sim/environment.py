@@ -153,8 +153,10 @@ class Environment:
         family = self._families[self._rng.choice(len(self._families), p=self._chances)]
         first, room = int(self._rng.integers(FIRST_SEED, 2 * FIRST_SEED)), self._capacity
         scenarios: list[Scenario] = []
+        drawn: Scenario | None = None
         while True:
-            scenario = self._adapt(family.scenario(first + len(scenarios), layout=first))
+            before, drawn = drawn, family.scenario(first + len(scenarios), layout=first)
+            scenario = scenarios[-1] if drawn is before else self._adapt(drawn)
             room -= len(scenario.names)
             if room < 0:
                 break

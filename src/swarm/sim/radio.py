@@ -11,7 +11,7 @@ from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.sim.chance import drone_keys, uniform
 from swarm.world.proximity import near
-from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
+from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record, snapshot
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
 from swarm.world.vehicle import norm
@@ -65,7 +65,7 @@ class Radio:
         reach = np.where(active, pilot.nav["look"] + 2 * own["margin"] + speed * stale, -1.0)
         starts, others = near(states, reach, self._world_starts, False)
         if self.perfect:
-            return Traffic(own.copy(), starts, others, own["stamp"].copy())
+            return Traffic(snapshot(own), starts, others, own["stamp"].copy())
         faults = (self._link, self._keys, self.outages, self._outage_starts)
         _send(own, self._history, self._sent, self._echoes, *faults, tick)
         _receive(states, starts, others, self._history, self._sent, *faults, tick)

@@ -33,9 +33,7 @@ class Simulation:
         self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Steering
     ) -> None:
         self.scenario = scenarios[0]
-        self.roster = Roster.batch(
-            [Roster.draw(*pair) for pair in zip(scenarios, seeds, strict=True)]
-        )
+        self.roster = Roster.batch(list(Roster.draws(scenarios, seeds)))
         self.vehicles = Vehicles(scenarios, self.roster, seeds)
         self.radio = Radio(scenarios, self.roster, seeds)
         self.pilot = Pilot(self.scenario, self.roster, steering)

@@ -19,6 +19,11 @@ def record(floats: str = "", ints: str = "") -> np.dtype[np.void]:
     return np.dtype([(n, "f8") for n in floats.split()] + [(n, "i8") for n in ints.split()])
 
 
+def snapshot(records: Array) -> Array:
+    """A copy of contiguous records, made whole: `copy` goes field by field, ten times slower."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
 class Phase(IntEnum):
     """What a drone is doing, as it tells the fleet."""
 

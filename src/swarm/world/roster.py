@@ -1,13 +1,13 @@
 """The drones of a flight as arrays: what a scenario and a seed come to."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from swarm.world.placement import scatter
-from swarm.world.records import DRONE, STATE, Array, Phase
+from swarm.world.records import DRONE, STATE, Array, Phase, snapshot
 from swarm.world.scenario import Scenario
 from swarm.world.schema import Vehicle
 
@@ -39,15 +39,28 @@ class Roster:
     @classmethod
     def draw(cls, scenario: Scenario, seed: int) -> "Roster":
         """The world that `seed` makes of `scenario`."""
+        return next(cls.draws([scenario], [seed]))
+
+    @classmethod
+    def draws(cls, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Iterator["Roster"]:
+        """A world for each scenario and seed. One that comes again is not read again."""
+        last = None
+        for scenario, seed in zip(scenarios, seeds, strict=True):
+            if scenario is not last:
+                last, plain, spots = scenario, cls._unplaced(scenario), scenario.spots()
+            drones, rng = snapshot(plain.drones), np.random.default_rng(seed)
+            place = (scenario.obstacles, scenario.bounds, rng)
+            for key, points in (("start", spots.starts), ("goal", spots.goals)):
+                moved = scatter(points, spots.radii, getattr(scenario.randomize, key), *place)
+                if key == "goal":  # a follower ends in its slot
+                    moved[len(scenario.drones) :] = points[len(scenario.drones) :]
+                for axis, values in zip("xyz", moved.T, strict=True):
+                    drones[f"{key}_{axis}"] = values
+            yield cls(plain.names, drones, plain.waypoints)
+
+    @classmethod
+    def _unplaced(cls, scenario: Scenario) -> "Roster":
         roster = cls.of(scenario.names, scenario.vehicles())
-        spots, rng = scenario.spots(), np.random.default_rng(seed)
-        for key, points in (("start", spots.starts), ("goal", spots.goals)):
-            reach = getattr(scenario.randomize, key)
-            moved = scatter(points, spots.radii, reach, scenario.obstacles, scenario.bounds, rng)
-            if key == "goal":  # a follower ends in its slot
-                moved[len(scenario.drones) :] = points[len(scenario.drones) :]
-            for axis, values in zip("xyz", moved.T, strict=True):
-                roster.drones[f"{key}_{axis}"] = values
         roster.drones["formation"][len(scenario.drones) :] = 1
         for index, drone in enumerate(scenario.drones):
             roster.drones["scripted"][index] = drone.intruder
