@@ -160,6 +160,16 @@ def test_ending_the_command_ends_every_process_and_leaves_a_usable_bag(tmp_path,
     assert (tmp_path / "bag" / "metadata.yaml").exists()
 
 
+def test_a_node_that_dies_fails_the_flight_and_is_no_bad_input():
+    with swarm_process("fly", "headon", "--json") as process:
+        while len(started := children(process.pid)) < 3:
+            assert process.poll() is None
+            time.sleep(0.1)
+        os.kill(started[-1], signal.SIGKILL)
+        out, err = process.communicate(timeout=60)
+    assert (process.returncode, out) == (1, "") and "the pilot process ended" in err
+
+
 def ticks_on_disk(bag, copy):
     """How many ticks replay from what is on the disk now, as if the recorder had been killed."""
     shutil.copytree(bag, copy, dirs_exist_ok=True)

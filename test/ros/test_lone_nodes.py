@@ -1,4 +1,4 @@
-"""A pilot and a monitor with no scenario, driven by hand through the documented topics."""
+"""Single nodes, driven by hand through the documented topics."""
 
 import math
 from functools import partial
@@ -11,10 +11,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from graph import among
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
+from swarm.messages.fleet import Description, encode_description
+from swarm.ros.node import latched
 from swarm.ros.plan import Process
 
 
@@ -124,3 +126,24 @@ def test_a_drone_flown_on_the_wrong_side_by_a_script(tmp_path):
         outsider.until(
             lambda: (s := latest(outsider, "monitor: rules")) and "wrong side: 1" in s.message
         )
+
+
+def test_a_lost_message_never_stops_the_simulators_clock(tmp_path):
+    (scenario := tmp_path / "one.yaml").write_text("drones: [{name: a, start: [0,0], goal: [9,0]}]")
+    with among([Process("simulator", {"scenario": str(scenario)})], tmp_path) as outsider:
+        node, heard = outsider.node, outsider.heard["/a/odom"]
+        outsider.listen(Odometry, "/a/odom")
+        node.create_publisher(DiagnosticArray, "/a/decision", latched())  # as a pilot does
+        ready = encode_description(0, Description("a", extras={"ready": "true"}))
+        node.create_publisher(DiagnosticArray, "/fleet", latched()).publish(ready)
+
+        def sent(tick):
+            return sum(message.header.stamp.nanosec == tick * 10**8 for message in heard)
+
+        outsider.until(lambda: sent(1) >= 2)  # unanswered, so it is sent again
+        assert not sent(2)
+        readers = node.get_subscriptions_info_by_topic("/a/cmd_vel")
+        assert ReliabilityPolicy.RELIABLE in [reader.qos_profile.reliability for reader in readers]
+        answer, commands = TwistStamped(), node.create_publisher(TwistStamped, "/a/cmd_vel", 1)
+        answer.header.stamp = heard[-1].header.stamp
+        outsider.until(lambda: sent(2), partial(commands.publish, answer))

@@ -69,7 +69,10 @@ def fly(
             tracks=Path(folder, "tracks.csv") if tracks or report or picture else None,
             record=record,
         )
-        summary = run_nodes(plan.processes(flight), as_json) | notes
+        planned = plan.processes(flight)
+        for name in flight.external:
+            err.print(f"the flight starts once your node publishes /{name}/cmd_vel")
+        summary = run_nodes(planned, as_json) | notes
         if flight.tracks and tracks:
             with replacing(tracks) as scratch:
                 scratch.write_bytes(flight.tracks.read_bytes())
@@ -86,8 +89,12 @@ def run_nodes(processes: list[Any], quiet: bool) -> dict[str, Any]:
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, _interrupt)
-    with tempfile.TemporaryDirectory(prefix="swarm-") as folder, _progress(quiet) as show:
-        return runner.fly(processes, Path(folder), show)
+    try:
+        with tempfile.TemporaryDirectory(prefix="swarm-") as folder, _progress(quiet) as show:
+            return runner.fly(processes, Path(folder), show)
+    except runner.CrashError as error:
+        err.print(f"error: {error}")
+        raise typer.Exit(1) from None
 
 
 def _interrupt(number: int, _: object) -> None:

@@ -13,8 +13,8 @@ from swarm.autopilot.fleet import Fleet
 from swarm.errors import InputError
 from swarm.messages.cdr import MessageError
 from swarm.messages.status import Status
-from swarm.ros.node import best_effort, latched
-from swarm.ros.recorder_node import BACKLOG, Channel, RecorderNode
+from swarm.ros.node import BACKLOG, best_effort, latched
+from swarm.ros.recorder_node import Channel, RecorderNode
 
 RETRY = 10.0  # s after a bag could not be opened or written
 FULL = 0.9  # of a bag's share; the rest is for its index

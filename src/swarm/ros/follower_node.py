@@ -15,8 +15,8 @@ from swarm.pilot.brief import Brief
 from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.warmup import compiling, warm_up
 from swarm.ros import host
-from swarm.ros.node import best_effort, latched
-from swarm.ros.pilot_node import BACKLOG, PilotNode
+from swarm.ros.node import BACKLOG, best_effort, latched
+from swarm.ros.pilot_node import PilotNode
 from swarm.world.scenario import Scenario
 
 

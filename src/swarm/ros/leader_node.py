@@ -19,9 +19,9 @@ from swarm.pilot.listener import Listener
 from swarm.pilot.pilot import Pilot
 from swarm.ros import host
 from swarm.ros.follower_node import rehearse
-from swarm.ros.node import SwarmNode, best_effort, latched, reliable
+from swarm.ros.node import BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import seconds, world_of
-from swarm.ros.pilot_node import BACKLOG, LATENCY
+from swarm.ros.pilot_node import LATENCY
 from swarm.sim.formations import leader_of, with_leader
 from swarm.world.formation import LEADER
 from swarm.world.records import TICK

@@ -19,7 +19,7 @@ from swarm.messages.status import Level, Status, encode_statuses
 from swarm.outputs import replacing
 from swarm.ros import host
 from swarm.ros.markers import Scene
-from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched
+from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched
 from swarm.ros.parameters import open_airspace, world_of
 from swarm.ros.stage import truth_qos
 from swarm.ros.tower import Tower
@@ -30,7 +30,6 @@ from swarm.world.records import TICK
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
-BACKLOG = 4096
 LAST_CALL = 10.0  # s after a flight's end, for which missing states are awaited
 _NAMESPACE = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
 

@@ -18,6 +18,8 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
+BACKLOG = 4096  # messages that may wait while the process is busy
+
 T = TypeVar("T", bool, int, float, str)
 
 Send = Callable[[Any], None]

@@ -27,14 +27,13 @@ from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.pilot.warmup import warm_up
 from swarm.ros import host
-from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
+from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import error_bounds, open_airspace, seconds, world_of
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 
 GRACE = 0.03  # s for which a tick waits for odometry that is due
 LATENCY = 0.1  # s
-BACKLOG = 4096  # broadcasts that may wait while the process is busy
 
 _SURVEYOR = ThreadPoolExecutor(1)  # measures maps, so that a large one delays no command
 

@@ -16,12 +16,11 @@ from swarm.errors import InputError
 from swarm.messages.status import Level, Status
 from swarm.ros import host
 from swarm.ros.bag_writer import BagWriter
-from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
+from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.stage import TFMessage, truth_qos
 
 FLUSH_PERIOD = 0.5  # s
 QUIET = 0.15  # s without a message, after which a recorder that was told to stop has them all
-BACKLOG = 4096
 REMEMBERED = 1024  # messages of a topic, by which one that comes twice is known
 
 

@@ -22,6 +22,10 @@ from swarm.ros.plan import Process
 GRACE = 10.0  # s that a process has to end by itself
 
 
+class CrashError(Exception):
+    """A process ended before its flight did, and not because of bad input."""
+
+
 def fly(
     planned: Sequence[Process], folder: Path, show: Callable[[dict[str, Any]], None]
 ) -> dict[str, Any]:
@@ -49,7 +53,8 @@ def fly(
     progress = json.loads(result.read_text()) if result.exists() else {}
     if "summary" not in progress:
         name, status = listed[ended[0]].executable, children[ended[0]].returncode
-        raise InputError(f"the {name} process ended with status {status} before the flight did")
+        kind = InputError if status == 2 else CrashError
+        raise kind(f"the {name} process ended with status {status} before the flight did")
     return dict(progress["summary"])
 
 

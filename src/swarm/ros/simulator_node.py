@@ -25,7 +25,7 @@ from swarm.messages.motion import Command, decode_command, decode_goal, encode_o
 from swarm.messages.status import Level, Status
 from swarm.report.tracks import tracks_writer
 from swarm.ros import host
-from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
+from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import World, world_of
 from swarm.ros.plan import through_radio
 from swarm.ros.stage import Stage
@@ -40,7 +40,6 @@ from swarm.world.records import COMMAND, TICK, Phase
 COMMAND_TIMEOUT = 5  # ticks without a command, after which a vehicle stops, as an autopilot does
 SETTLE = 5  # ticks for which everyone must have been ready, so that they have found one another
 PATIENCE = 5.0  # s of waiting for a pilot, after which it says for whom
-BACKLOG = 4096
 
 
 class SimulatorNode(SwarmNode):
