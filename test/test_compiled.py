@@ -1,5 +1,8 @@
+import ast
 import importlib
+import re
 import sys
+from pathlib import Path
 
 from swarm import compiled
 
@@ -28,3 +31,19 @@ def test_a_cached_kernel_follows_the_files_that_it_draws_on(tmp_path, monkeypatc
         for name in ("user", "helper", "constants"):
             del sys.modules[name]
         assert found == scale * result + member
+
+
+def test_no_kernel_takes_a_row_of_a_temporary_array():
+    """numba frees such an array at once, and leaves the row pointing into it."""
+    made = re.compile(r"np\.(zeros|empty|ones|full|array)\w*|.*\.copy")
+    rows = [
+        f"{path.name}:{node.lineno}"
+        for path in Path(compiled.__file__).parent.rglob("*.py")
+        for function in ast.walk(ast.parse(path.read_text("utf-8")))
+        if "kernel" in map(ast.unparse, getattr(function, "decorator_list", ()))
+        for node in ast.walk(function)
+        if isinstance(node, ast.Subscript)
+        and isinstance(node.value, ast.Call)
+        and made.fullmatch(ast.unparse(node.value.func))
+    ]
+    assert rows == []

@@ -148,7 +148,7 @@ def _steer(
     now: float,
     velocities: Array,
 ) -> None:
-    force = np.zeros(1, _FORCE)[0]
+    forces = np.zeros(len(rows), _FORCE)
     for k in range(len(rows)):
         i, slot = rows[k], slots[k]
         me, plan = own[i], nav[i]
@@ -161,7 +161,7 @@ def _steer(
         place = (slot.x + slot.vx * age, slot.y + slot.vy * age, slot.z + slot.vz * age)
         to_go, lead = _aim(me, plan, slot, place, space, gains)
         others = heard[starts[i] : starts[i + 1]]
-        wish = _field(me, to_go, lead, reports, others, space, gains, settings, now, force)
+        wish = _field(me, to_go, lead, reports, others, space, gains, settings, now, forces[k])
         velocities[i, 0], velocities[i, 1], velocities[i, 2] = wish
 
 
