@@ -185,7 +185,7 @@ def test_no_usable_topic_lists_those_that_there_are(bag):
 )
 def test_drones_are_named_by_namespace(topics, names):
     streams = [Stream("flight.mcap", topic, Kind.ODOMETRY) for topic in topics.split()]
-    assert set(name_streams(streams, Mapping())) == set(names.split())
+    assert set(name_streams(dict.fromkeys(streams, (0, 0)), Mapping())) == set(names.split())
 
 
 @pytest.mark.parametrize("form", ["mcap", "mcap-storage", "sqlite3", "ros1", "ros1-lz4"])
@@ -201,3 +201,46 @@ def test_damage_anywhere_gives_a_result_or_a_message(bag, form):
         with suppress(InputError):
             results += bool(json.dumps(audit(file), allow_nan=False))
     assert results
+
+
+@pytest.mark.parametrize(
+    ("topic", "kind", "names"),
+    [
+        ("/odom/{}", ODOMETRY, ("alpha", "bravo")),
+        ("/{}_odom", ODOMETRY, ("alpha", "bravo")),
+        ("/{}", ODOMETRY, ("odom1", "odom2")),
+        ("/pose_{}", POSE, ("cf_1", "cf_2")),
+        ("/poses/{}", POSE, ("red", "tan")),
+        ("/mavros/{}/local_position/odom", ODOMETRY, ("uav1", "uav2")),
+        ("/ap/{}/pose/filtered", POSE, ("v1", "v2")),
+        ("/fix/{}", FIX, ("alpha", "bravo")),
+    ],
+)
+def test_drones_that_no_namespace_tells_apart_are_not_taken_for_one(bag, topic, kind, names):
+    ways = zip(names, (eastward, westward), strict=True)
+    path = bag(*(stream(topic.format(name), way, kind) for name, way in ways))
+    assert_lawful_pass(audit(path), names, error=0.01)
+
+
+def test_numbered_drones_without_a_namespace_may_be_in_separate_frames(bag):
+    ways = {"/odom/uav1": eastward, "/odom/uav2": westward}
+    with pytest.raises(InputError, match="uav1 and uav2 both begin at the origin"):
+        audit(bag(*(stream(topic, from_origin(way)) for topic, way in ways.items())))
+
+
+@pytest.mark.parametrize("other", ["/odom_wheel", "/odom_filtered"])
+def test_two_estimates_of_one_drone_stay_one(bag, other):
+    way = from_origin(eastward) if other == "/odom_filtered" else eastward
+    assert audit(bag(stream("/odom_raw", eastward), stream(other, way)))["drones"] == 1
+
+
+def test_a_frame_of_north_east_and_down_does_not_mirror_the_pass(bag):
+    def ned(way):
+        return lambda t: (way(t)[1], way(t)[0], -way(t)[2])
+
+    one = stream("/a/odom", ned(eastward), frame="map_ned")
+    for frame, way in (("map_ned", ned(westward)), ("map", westward)):
+        summary = audit(bag(one, stream("/b/odom", way, frame=frame), name=frame))
+        assert_lawful_pass(summary)
+        assert not any("disagree" in note for note in summary["notes"])
+    assert "the frames map, map_ned were taken to be one" in summary["notes"]

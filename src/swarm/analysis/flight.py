@@ -143,11 +143,13 @@ class Flight:
 
 
 def _tracks(recording: Recording, options: Options) -> list[Track]:
-    counts = recording.tallies["count"]
-    streams = [
-        stream for stream, at in recording.streams.items() if at < len(counts) and counts[at]
-    ]
-    drones = name_streams(streams, options.mapping)
+    firsts = recording.tallies[["x", "y", "count"]].tolist()
+    starts = {
+        stream: firsts[at][:2]
+        for stream, at in recording.streams.items()
+        if at < len(firsts) and firsts[at][2]
+    }
+    drones = name_streams(starts, options.mapping)
     if not drones:
         topics = [f"\n  {name} ({kind})" for name, kind in sorted(recording.topics.items())]
         raise InputError(
@@ -166,6 +168,9 @@ def _tracks(recording: Recording, options: Options) -> list[Track]:
         if others := {s.frame for s in drones[track.name] if s.label == label} - {frame}:
             cause = f"only '{frame}' was used, not '{min(others)}'"
             recording.lost.append(f"{track.name} changes frames on {label}: {cause}")
+    frames = {track.stream.frame for track in tracks if not track.stream.geodetic} - {""}
+    if len(frames) > 1 and not any(track.told.offset for track in tracks):
+        recording.notes.append(f"the frames {listed(sorted(frames))} were taken to be one")
     used = {stream.label for track in tracks for stream in track.streams}
     unused = sorted({stream.label for stream in recording.streams} - used, key=natural)
     if unused and not tracks[0].simulated:

@@ -1,7 +1,9 @@
 """Works out which drone each stream belongs to."""
 
+import math
 import re
 from collections import Counter, defaultdict
+from itertools import combinations
 from pathlib import Path
 
 from swarm.analysis.bags import natural
@@ -25,12 +27,19 @@ _PLUMBING = re.compile(
 _TRACKERS = ("vrpn_client_node", "vrpn_mocap", "vicon", "qualisys", "optitrack", "mocap", "model")
 _GENERIC = ("", "base_link", "base_link_frd", "base_footprint", "body")
 _SUFFIX = re.compile(r"(?<=\d)_(visual_slam|odom(etry)?|pose|fix|gps)$")
+_NUMBERED = re.compile(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+")
+
+TWO_BODIES = 2.0  # m; two tracks that begin further apart in one frame are not of one aircraft
+DEGREE = 1e5  # m, roughly
+
+Starts = dict[Stream, tuple[float, float]]
+"""The x and y at which each stream begins."""
 
 
-def name_streams(streams: list[Stream], mapping: Mapping) -> dict[str, list[Stream]]:
+def name_streams(starts: Starts, mapping: Mapping) -> dict[str, list[Stream]]:
     """Each drone's streams. A stream that is no drone's is left out."""
     drones: dict[str, list[Stream]] = defaultdict(list)
-    names = _names(streams)
+    streams, names = list(starts), _names(starts)
     claimed: set[tuple[str, str | None]] = set()
     for name, entry in mapping.drones.items():
         if entry.source:
@@ -62,7 +71,8 @@ def _find(source: str, name: str, streams: list[Stream], names: dict[Stream, str
     return found
 
 
-def _names(streams: list[Stream]) -> dict[Stream, str]:
+def _names(starts: Starts) -> dict[Stream, str]:
+    streams = list(starts)
     names = {stream: stream.label for stream in streams if stream.kind in (Kind.TABLE, Kind.LOG)}
     topics = [s for s in streams if s not in names and not _is_an_aim(s.label)]
     spaces = {stream: _namespace(stream.label) for stream in topics}
@@ -83,7 +93,41 @@ def _names(streams: list[Stream]) -> dict[Stream, str]:
             names[stream] = space[-1] if tails[space[-1]] == 1 else "/".join(space)
         else:
             names[stream] = printable(Path(stream.source).name.split(".")[0])
+    for source in {stream.source for stream in topics}:
+        own = [stream for stream in topics if stream.source == source]
+        if len({names[stream] for stream in own}) == 1:
+            names |= _by_word({stream: starts[stream] for stream in own})
     return names | _told_apart(names)
+
+
+def _by_word(starts: Starts) -> dict[Stream, str]:
+    """Names for drones that no namespace tells apart, as on /odom/alpha and /odom/bravo.
+
+    Their topics differ in one word, which is a drone's number or else comes with another start.
+    """
+    alike: dict[tuple[object, ...], dict[str, Stream]] = defaultdict(dict)
+    for stream in starts:
+        words = _words(stream.label)
+        for at, word in enumerate(words):
+            if word[-1:].isdigit() or not _PLUMBING.fullmatch(word):
+                alike[stream.kind, tuple(words[:at]), tuple(words[at + 1 :])][word] = stream
+
+    def apart(one: Stream, other: Stream) -> bool:
+        gap = math.dist(starts[one], starts[other]) * (DEGREE if one.geodetic else 1)
+        return gap > TWO_BODIES and (one.geodetic or one.frame == other.frame)
+
+    drones = {
+        word
+        for group in alike.values()
+        if sum(bool(_NUMBERED.fullmatch(word)) for word in group) > 1
+        or any(apart(*pair) for pair in combinations(group.values(), 2))
+        for word in group
+    }
+    return {s: word for s in starts for word in _words(s.label) if word in drones}
+
+
+def _words(topic: str) -> list[str]:
+    return re.findall(r"[^/_]+(?:_\d+(?![^/_]))?", topic)
 
 
 def _told_apart(names: dict[Stream, str]) -> dict[Stream, str]:
@@ -118,6 +162,6 @@ def _namespace(topic: str) -> tuple[str, ...]:
         if _PLUMBING.fullmatch(folder):
             break
         space.append(_SUFFIX.sub("", folder))
-        if re.fullmatch(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+", space[-1]):
+        if _NUMBERED.fullmatch(space[-1]):
             break
     return tuple(space)

@@ -54,10 +54,24 @@ def read_bag(bag: Bag, recording: Recording) -> None:
                 numbers[key] = recording.number(_stream(bag, topic, batch, frames[row]))
         samples = picked(samples, whole)
         samples["stream"] = np.array([numbers[key] for key in keys.tolist()], np.int64)[inverse]
+        if ned := [at for stream, at in recording.streams.items() if _is_ned(stream)]:
+            _to_enu(samples, np.isin(samples["stream"], ned))
         recording.add(samples)
     recording.topics |= {printable(t.name): printable(t.type) for t in bag.contents.topics}
     recording.lost += bag.contents.lost
     recording.notes += bag.contents.notes
+
+
+def _is_ned(stream: Stream) -> bool:
+    """By the suffix that REP 103 gives a frame of north, east and down."""
+    return not stream.geodetic and stream.frame.lower().rpartition("_")[2] == "ned"
+
+
+def _to_enu(samples: Array, rows: Array) -> None:
+    for x, y, z in (("x", "y", "z"), ("vx", "vy", "vz")):
+        samples[x][rows], samples[y][rows] = samples[y][rows], samples[x][rows]
+        samples[z][rows] *= -1
+    samples["yaw"][rows] = np.pi / 2 - samples["yaw"][rows]
 
 
 def _layout(topic: Topic) -> tuple[bool, ...]:
