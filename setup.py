@@ -15,7 +15,7 @@ RUNTIME = [
     "pillow>=10.1",
     "platformdirs>=4",
     "plotly>=5.24",
-    "pydantic>=2.7",
+    "pydantic>=2.10",
     "pymap3d>=3",
     "pymavlink>=2.4.41",
     "pyserial>=3.5",
@@ -47,7 +47,7 @@ EXTRAS = {
     "train": ["filelock", "onnx>=1.16", "tensorboard", "torch==2.13.0"],
     "rl": ["gymnasium>=1.1", "pettingzoo>=1.24"],
     "cluster": ["distributed"],
-    "test": ["hypothesis", "playwright", "pyrvo", "pytest"],
+    "test": ["hypothesis", "jsonschema", "playwright", "pyrvo", "pytest"],
     "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     "bench": ["pyrvo", "stable-baselines3", "vmas"],
 }

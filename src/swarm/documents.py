@@ -115,14 +115,20 @@ def parse(content: bytes | str, schema: type[D], source: str) -> D:
 def top_keys(path: Path) -> set[str]:
     """The keys at the top of a YAML file, which tell what kind of file it is.
 
-    Those of a list's first entry are among them, as `list.key`.
+    Among them are `list.key` for each key of a list's first entry, `table.*.key` for those of a
+    table's entries, and `table.*` for a table of plain values.
     """
     data = _compose(read_bytes(path), str(path))[0]
-    firsts = {key: value[0] for key, value in data.items() if isinstance(value, list) and value}
-    inner = {
-        f"{key}.{k}" for key, first in firsts.items() if isinstance(first, dict) for k in first
-    }
-    return set(data) | inner
+    return set(data) | {f"{key}.{inner}" for key in data for inner in _inner_keys(data[key])}
+
+
+def _inner_keys(value: Any) -> list[str]:
+    if isinstance(value, list):
+        return list(value[0]) if value and isinstance(value[0], dict) else []
+    entries = value.values() if isinstance(value, dict) else ()
+    if entries and not any(isinstance(entry, dict | list) for entry in entries):
+        return ["*"]
+    return [f"*.{key}" for entry in entries if isinstance(entry, dict) for key in entry]
 
 
 def validate(data: Any, schema: type[D], source: str, root: yaml.Node | None = None) -> D:

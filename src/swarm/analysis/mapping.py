@@ -28,12 +28,15 @@ def _spelled_out(entry: Any) -> Any:
     return {"source": entry} if isinstance(entry, str) else entry or {}
 
 
+Entry = Annotated[Mapped, BeforeValidator(_spelled_out, json_schema_input_type=Mapped | str | None)]
+
+
 class Mapping(Document):
     """Which streams are which drones, and how their frames fit together."""
 
     version: int = Field(1, ge=1, le=1)
     """The format of this file."""
-    drones: dict[str, Annotated[Mapped, BeforeValidator(_spelled_out)]] = Field({})
+    drones: dict[str, Entry] = Field({})
     """Drones to name or adjust; the others are found as usual."""
     ignore: tuple[str, ...] = ()
     """Drones or topics to leave out."""

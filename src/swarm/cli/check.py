@@ -1,5 +1,7 @@
-"""`swarm check`."""
+"""`swarm check` and `swarm schema`."""
 
+import json
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -14,10 +16,12 @@ class Kind(NamedTuple):
     """A kind of YAML file."""
 
     name: str
+    document: str
+    """Its model, as `module:Class` under `swarm`."""
     folder: str
     """Where the shipped ones are, under `config`."""
     keys: str
-    """Top-level keys that mark it; the first kind that has any of a file's keys is taken."""
+    """The `top_keys` that mark it; the first kind that has any of a file's keys is taken."""
     describe: Callable[[Path], str]
     """Validates a file, and says in a few words what it holds."""
 
@@ -79,21 +83,47 @@ def _game(path: Path) -> str:
     return f"{load_game(path).agents:,} agents"
 
 
-SCENARIO = Kind("scenario", "scenarios", "", _scenario)  # any file that no other kind claims
+def _mapping(path: Path) -> str:
+    from swarm.analysis.mapping import Mapping
+    from swarm.documents import load
+    from swarm.rules.verdict import counted
+
+    return counted(len(load(path, Mapping).drones), "drone")
+
+
+SCENARIO = Kind("scenario", "world.scenario:Scenario", "scenarios", "", _scenario)
 KINDS = (
-    Kind("study", "studies", "arms", _study),
-    Kind("leader recipe", "recipes", "ddqn", _leader_recipe),
-    Kind("recipe", "recipes", "stages algorithm network sac ppo", _recipe),
-    Kind("fleet", "fleets", "origin radio no_fly drones.autopilot", _fleet),
-    Kind("game", "games", "model agents temptation inertia box sweep steps", _game),
-    SCENARIO,
+    Kind("study", "learning.study:StudyFile", "studies", "arms", _study),
+    Kind("leader recipe", "learning.ddqn.recipe:LeaderRecipe", "recipes", "ddqn", _leader_recipe),
+    Kind(
+        "recipe", "learning.recipe:Recipe", "recipes", "stages algorithm network sac ppo", _recipe
+    ),
+    Kind(
+        "fleet", "autopilot.fleet:Fleet", "fleets", "origin.* radio no_fly drones.autopilot", _fleet
+    ),
+    Kind(
+        "mapping",
+        "analysis.mapping:Mapping",
+        "mappings",
+        "origin ignore shared_frame ground drones.* "
+        "drones.*.source drones.*.offset drones.*.time_offset drones.*.radius",
+        _mapping,
+    ),
+    Kind(
+        "game",
+        "migration.gamefile:GameFile",
+        "games",
+        "model agents temptation inertia box sweep steps seeds",
+        _game,
+    ),
+    SCENARIO,  # any file that no other kind claims
 )
 
 
 def check(
     file: Annotated[str, typer.Argument(help="A path, or a shipped name.")], as_json: Json = False
 ) -> None:
-    """Validate a scenario, fleet, training, game or model file."""
+    """Validate a scenario, fleet, training, mapping, game or model file."""
     path = _locate(file)
     if path.suffix.lower() == ".onnx":
         from swarm.formation.network import Network, is_leader
@@ -111,6 +141,17 @@ def check(
         print_json({"file": file, "kind": name, "holds": holds})
     else:
         out.print(f"{file}: a valid {name}: {holds}")
+
+
+_BY_WORD = {kind.name.split()[0]: kind for kind in reversed(KINDS)}
+
+
+def schema(kind: Annotated[str, typer.Argument(help=f"One of {', '.join(_BY_WORD)}.")]) -> None:
+    """Print the JSON Schema of a kind of YAML file, for an editor to complete and check it by."""
+    if kind.lower() not in _BY_WORD:
+        raise InputError(f"no kind of file is named {kind[:40]!r}; use {', '.join(_BY_WORD)}")
+    document = pkgutil.resolve_name(f"swarm.{_BY_WORD[kind.lower()].document}")
+    print(json.dumps(document.model_json_schema(), indent=2, allow_nan=False))
 
 
 def _locate(file: str) -> Path:

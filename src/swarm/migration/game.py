@@ -21,7 +21,7 @@ Seed = Annotated[int, Field(ge=0, le=2**62)]
 class Game(Document):
     """Lengths are in any one unit, and time is in steps."""
 
-    model: str = "constant"
+    model: str = Field("constant", examples=list(MODELS))
     """A name in `MODELS`: the rule that sets each agent's speed."""
     agents: int = Field(1000, ge=1, le=MAX_AGENTS)
     box: float = Field(10.0, ge=1e-6, le=1e9)

@@ -42,7 +42,11 @@ def _listed(given: Any) -> Any:
     return given
 
 
-Axis = Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]
+Axis = Annotated[
+    list[Any],
+    Field(min_length=1),
+    BeforeValidator(_listed, json_schema_input_type=list[Any] | Range),
+]
 
 
 class GameFile(Game):

@@ -36,7 +36,7 @@ class RadioSettings(Document):
     key_file: Path
     """Made by `swarm key`; relative to the fleet file."""
 
-    @field_validator("addresses", mode="before")
+    @field_validator("addresses", mode="before", json_schema_input_type=list[str] | str)
     @classmethod
     def _one_or_many(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
