@@ -130,6 +130,16 @@ def test_the_rest_carry_on_when_a_mate_drops_out(name, fault):
     assert_sound(*fly(documents.validate(data, Scenario, "test")), lost=[name])
 
 
+@pytest.mark.parametrize(("radius", "name", "start"), [(1.5, "f2", 17), (0.5, "f3", 11)])
+def test_a_follower_that_is_stuck_behind_a_silent_mate_is_led_out(radius, name, start):
+    data = load_scenario("formation").model_dump(exclude_unset=True) | {"time_limit": 80}
+    data["vehicle"]["radius"] = radius
+    data["link"] = {"blackouts": [{"drone": name, "start": start}]}
+    summary, _ = fly(documents.validate(data, Scenario, "test"))
+    assert (summary["not_arrived"], summary["collisions"]) == ([name], 0)
+    assert summary["min_separation"] >= 3
+
+
 def test_the_leader_waits_for_followers_that_gather_from_anywhere():
     scenario = scenario_of(randomize={"start": 30})
     simulation = PilotChoice("rules").simulation([scenario], [0])

@@ -7,6 +7,7 @@ import numpy as np
 
 from swarm.errors import InputError
 from swarm.formation import timetable
+from swarm.formation.escort import Escort
 from swarm.formation.follower import SLOT
 from swarm.formation.lanes import Order
 from swarm.formation.latency import allowance
@@ -62,6 +63,7 @@ class Leader:
         """Where the slots are."""
         self._right_of_way = RightOfWay(self._space, *self._limits, self.settings)
         self._pacing = Pacing(self.places, self.separation, self.settings)
+        self._escort = Escort(formation.size, self._limits[0])
         self._rate = self._flown = self._detoured = 0.0  # stations a second, s, and s
         self._skirted = np.zeros(formation.size, bool)
         self._set_out(self.plan.points, self.places)
@@ -119,6 +121,7 @@ class Leader:
         if self._flown <= self.settings["listen"] + self.settings["delay"]:
             pace = 0.0  # the followers are still listening out for one another
         elif self._formation.close_up and not self.waited_for.all():
+            self._escort_stragglers(now)
             self._skirt_dropouts(now)
         before = self.places
         self._advance(pace, others, now)
@@ -127,6 +130,7 @@ class Leader:
         reference["stamp"], reference["final"] = now, self.arrived and not velocities.any()
         for axis, name in enumerate("xyz"):
             reference[name], reference[f"v{name}"] = before[:, axis], velocities[:, axis]
+        self._escort.step(reference, self._pacing.places, self._space.scale)
         return reference
 
     def _advance(self, pace: float, others: Array, now: float) -> None:
@@ -146,6 +150,18 @@ class Leader:
         self._station = min(self._station + self._rate * TICK, len(table.slots) - 1)
         morph = self._morph * math.sin(math.pi / 2 * self._morph_left) ** 2
         self.places = between(table.slots, self._station) + morph + self._shift()
+
+    def _escort_stragglers(self, now: float) -> None:
+        """Begin to lead out a follower that another dropout holds up."""
+        places = self._pacing.places
+        for index in np.flatnonzero(self._pacing.stuck).tolist():
+            out = ~self.waited_for & (self.reports["stamp"] >= 0)
+            out[index] = False
+            if out.any() and self._escort.wants(index, places[index], self._space.scale):
+                discs = np.array([self._hazard(report, now) for report in self.reports[out]])
+                space = self._space._replace(discs=discs)
+                if self._escort.begin(index, space, places[index], self.places[index]):
+                    return  # a search is all that a tick has time for
 
     def _skirt_dropouts(self, now: float) -> None:
         """Plan anew from where the followers are, round those that have stopped in the way."""

@@ -14,6 +14,8 @@ class Pacing:
     def __init__(self, places: Array, separation: float, settings: Record) -> None:
         self.places = places.copy()
         self.waited_for = np.zeros(len(places), bool)
+        self.stuck = np.zeros(len(places), bool)
+        """Those that are heard, but have stayed put out of their slots."""
         self._separation, self._settings = separation, settings
         self._last_moved, self._stalled = places.copy(), np.zeros(len(places))
 
@@ -30,6 +32,7 @@ class Pacing:
         self._stalled = np.where(stuck, self._stalled + TICK, 0.0)
         self._last_moved[~stuck] = self.places[~stuck]
         self.waited_for = heard & (self._stalled < STALLED)
+        self.stuck = heard & ~self.waited_for
         if not heard.any():
             return 0.0
         worst = errors[self.waited_for].max() if self.waited_for.any() else errors[heard].min()
