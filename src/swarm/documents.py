@@ -2,7 +2,9 @@
 
 import difflib
 import json
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -25,6 +27,7 @@ _PLAIN = {
     "too_short": "needs at least {min_length} items, not {actual_length}",
     "too_long": "takes at most {max_length:,} items",
 }
+_POWER = re.compile(r"\d{1,9}(\.\d{1,9})?[eE]\+?\d\d?")
 
 Place = Sequence[str | int]
 
@@ -67,9 +70,11 @@ class Document(BaseModel):
 
 
 def _chosen(value: Any, annotation: Any) -> Any:
-    """One of a fixed set of words may be typed in any letter case."""
+    """One of a fixed set of words may be typed in any letter case, and a count as `3e6`."""
     if isinstance(value, str) and get_origin(annotation) is Literal:
         return {str(word).lower(): word for word in get_args(annotation)}.get(value.lower(), value)
+    if isinstance(value, str) and annotation in (int, int | None) and _POWER.fullmatch(value):
+        return Decimal(value)
     return value
 
 

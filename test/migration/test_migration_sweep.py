@@ -113,3 +113,12 @@ def test_shipped_games_load(name):
 def test_a_bad_file_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):
         parse(text)
+
+
+def test_a_model_in_capitals_and_a_count_as_a_power_of_ten_are_read(tmp_path):
+    (tmp_path / "game.yaml").write_text("{model: Constant, agents: 1e3, steps: 2.5E+2}")
+    game = load_game(tmp_path / "game.yaml")
+    assert (game.model, game.agents, game.steps) == ("constant", 1000, 250)
+    (tmp_path / "game.yaml").write_text("agents: 1.25e1")
+    with pytest.raises(InputError, match=r"agents: .*fractional"):
+        load_game(tmp_path / "game.yaml")

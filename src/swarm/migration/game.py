@@ -73,7 +73,7 @@ class Game(Document):
     @field_validator("model")
     @classmethod
     def _known_model(cls, name: str) -> str:
-        if name not in MODELS:
+        if name not in MODELS and (name := name.lower()) not in MODELS:
             raise ValueError(f"unknown model {name[:40]!r}; use {', '.join(MODELS)}")
         return name
 
