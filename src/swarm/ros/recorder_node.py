@@ -120,7 +120,7 @@ class RecorderNode(SwarmNode):
         """See `SwarmNode`."""
         if self._failure:
             return [Status("recorder", Level.ERROR, self._failure, {}, "recorder")]
-        values = {"bag": self.bag.path.parent, "bytes": self.bag.size} if self.bag else {}
+        values = {"bag": self.bag.path.parent.name, "bytes": self.bag.size} if self.bag else {}
         return [
             Status("recorder", Level.OK, "recording" if self.bag else "idle", values, "recorder")
         ]

@@ -1,0 +1,101 @@
+"""Files as release 0.1 wrote or took them. Add samples for a new format; never rewrite these.
+
+`policy/` and `leader/` come from `swarm train` on recipe.yaml and leader.yaml. `bag/` is from
+`swarm fly --lockstep --record` with that policy, for two drones that meet from 20 m apart.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from swarm import documents
+from swarm.analysis.mapping import Mapping
+from swarm.autopilot.fleet import load_fleet
+from swarm.cli.main import app
+from swarm.formation import lattice
+from swarm.formation.network import Network
+from swarm.learning.ddqn.recipe import LeaderRecipe
+from swarm.learning.recipe import load_recipe
+from swarm.migration import load_game
+from swarm.world.scenario import load_scenario
+
+STORED = Path(__file__).parent / "stored"
+LOADERS = {
+    "scenario": load_scenario,
+    "fleet": load_fleet,
+    "recipe": load_recipe,
+    "leader": lambda path: documents.load(path, LeaderRecipe),
+    "game": load_game,
+    "mapping": lambda path: documents.load(path, Mapping),
+}
+
+
+def swarm(*arguments):
+    run = CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False)
+    return json.loads(run.stdout)
+
+
+def assert_kept(written, loaded):
+    if isinstance(written, dict):
+        for key, value in written.items():
+            assert_kept(value, loaded[key])
+    elif isinstance(written, list):
+        for pair in zip(written, loaded, strict=True):
+            assert_kept(*pair)
+    else:
+        assert loaded in (written, str(written))
+
+
+@pytest.mark.parametrize("kind", LOADERS)
+def test_every_value_of_a_yaml_file_is_read(kind):
+    path = STORED / f"{kind}.yaml"
+    assert_kept(yaml.safe_load(path.read_bytes()), LOADERS[kind](path).model_dump(mode="json"))
+    assert swarm("check", path)["kind"].split()[0] == kind
+
+
+def test_the_bag_gives_the_figures_of_the_live_monitor():
+    summary = swarm("analyze", STORED / "bag")
+    assert (summary["arrived"], summary["collisions"], summary["acr_conflicts"]) == (2, 0, 19)
+    assert summary["min_separation"] == pytest.approx(3.103586, abs=1e-5)
+    assert [(met["kind"], met["compliant"]) for met in summary["encounters"]] == [("head_on", True)]
+    assert [source["samples"] for source in summary["sources"]] == [62, 62]
+    assert summary["unobserved"] == []
+
+
+def test_the_model_runs_on_every_tick_of_the_bag():
+    result = swarm("replay", STORED / "bag", "--model", STORED / "policy" / "policy.onnx")
+    assert (result["same_model"], result["compared"]) == (True, 122)
+
+
+def test_a_checkpoint_exports_the_model_that_came_with_it(tmp_path):
+    pytest.importorskip("torch")
+    from swarm.learning.run import Run
+    from swarm.pilot.layout import SIZE
+    from swarm.pilot.model import Model
+
+    shutil.copy(STORED / "policy" / "checkpoint.pt", tmp_path)
+    run = Run(load_recipe(STORED / "recipe.yaml"), tmp_path, resume=True, device="cpu")
+    run.trainer.export(run.model)
+    seen = np.random.default_rng(0).uniform(-1, 1, (8, SIZE)).astype(np.float32)
+    stored = Model(STORED / "policy" / "policy.onnx")
+    assert Model(run.model)(seen) == pytest.approx(stored(seen), abs=1e-5)
+    assert run.trainer.position.total >= 600
+
+
+def test_a_leaders_checkpoint_gives_the_values_of_its_model(tmp_path):
+    torch = pytest.importorskip("torch")
+    from swarm.learning.ddqn.run import LeaderRun
+
+    shutil.copy(STORED / "leader" / "checkpoint.pt", tmp_path)
+    run = LeaderRun(LOADERS["leader"](STORED / "leader.yaml"), tmp_path, resume=True)
+    seen = np.random.default_rng(0).random((8, lattice.SIZE), np.float32)
+    values = run.online(torch.from_numpy(seen)).detach().numpy()
+    assert Network(STORED / "leader" / "policy.onnx").values(seen) == pytest.approx(
+        values, abs=1e-5
+    )
+    assert run.steps == 640
