@@ -81,7 +81,7 @@ def test_next_to_no_flight_still_has_a_report(tmp_path, ticks, picture):
     for _ in range(ticks):
         report.watch(0.0, states([(0, 0, 0)]))
     report.write(Monitor(Airspace(), roster).summary())
-    assert "No two drones came near" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "There was no encounter" in (tmp_path / "r.html").read_text(encoding="utf-8")
     with Image.open(tmp_path / picture) as image:
         assert image.width == 800
 
