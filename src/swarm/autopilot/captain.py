@@ -24,7 +24,7 @@ from swarm.pilot.chart import clearance
 from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.pilot import Steering
 from swarm.world.obstacles import rasterize
-from swarm.world.records import NOTICE, TICK, Phase
+from swarm.world.records import TICK, Phase
 
 BRIDGE_TIMEOUT = 0.5  # s
 SENSOR_TIMEOUT = 2.5  # s without word from the map node, which reports once a second
@@ -252,9 +252,7 @@ class Captain(Cockpit):
     def _flight_faults(self) -> Faults:
         own, stage, faults = self.pilot.own[0], self.mission.stage, {}
         x, y, height = float(own["x"]), float(own["y"]), self._pose_as_measured.z
-        patience = self.fleet.safety.delay + NOTICE
-        spoken = len(self.listener.sent) * TICK > patience
-        if spoken and self.now / SECOND - self.listener.table.echo > patience:
+        if self.lookout.unacknowledged():
             faults[Fault.LOST_LINK] = "too few of the fleet acknowledge its broadcasts"
         if stage in (*BEFORE_FLIGHT, Stage.SETTLE) and (
             name := self.lookout.crowding(x, y, self.now)

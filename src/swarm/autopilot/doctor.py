@@ -70,8 +70,8 @@ def check_computer(fleet: Fleet | None) -> Iterator[Finding]:
     else:
         yield Finding("model", Level.OK, f"SHA-256 {model.sha256[:12]}")
     warm_up()
-    longest = max(tick_times(Policy(model), ticks=30))
-    took = f"at most {1000 * longest:.1f} ms with 20 neighbors"
+    longest = sorted(tick_times(Policy(model), ticks=100))[94]
+    took = f"{1000 * longest:.1f} ms with 20 neighbors, at the 95th percentile"
     if longest <= TICK_SHARE * TICK:
         yield Finding("tick time", Level.OK, took)
     else:

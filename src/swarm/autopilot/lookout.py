@@ -18,7 +18,7 @@ from swarm.pilot.brief import Brief
 from swarm.pilot.listener import Listener
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import ENVELOPE, widen
-from swarm.world.records import NOTICE, Phase
+from swarm.world.records import NOTICE, TICK, Phase
 from swarm.world.vehicle import passing_distance
 
 NAMESAKE = 3 * SECOND  # how long a second drone with one name is remembered
@@ -103,6 +103,11 @@ class Lookout(Listener):
         if self.unheard and (witness := self._witness(lost)):
             faults[Fault.LOST_LINK] = witness
         return faults
+
+    def unacknowledged(self) -> bool:
+        """Whether more of its own broadcasts have not come back than can be on their way."""
+        count = round((self._fleet.safety.delay + NOTICE) / TICK)
+        return len(self.sent) >= count and self.sent[-count] / SECOND > self.table.echo
 
     def crowding(self, x: float, y: float, now: int) -> str:
         """The name of a drone that is in the column over (x, y), or could not stop short of it."""
