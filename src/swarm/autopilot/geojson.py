@@ -70,4 +70,6 @@ def _outlines(item: dict[str, Any]) -> Iterator[shapely.Polygon]:
                 raise ValueError("coordinates must be [longitude, latitude] in degrees")
             yield outline
     else:
-        raise ValueError(f"a {str(kind)[:40]} encloses nothing; draw each zone as a polygon")
+        raise ValueError(
+            f"the type {str(kind)[:40]!r} encloses nothing; use Polygon or MultiPolygon"
+        )
