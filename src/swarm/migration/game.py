@@ -73,9 +73,9 @@ class Game(Document):
     @field_validator("model")
     @classmethod
     def _known_model(cls, name: str) -> str:
-        if name not in MODELS and (name := name.lower()) not in MODELS:
+        if name not in MODELS and name.lower() not in MODELS:
             raise ValueError(f"unknown model {name[:40]!r}; use {', '.join(MODELS)}")
-        return name
+        return name if name in MODELS else name.lower()
 
     @model_validator(mode="after")
     def _within_limits(self) -> "Game":

@@ -119,10 +119,11 @@ class PilotNode(SwarmNode):
         outbox = self.parameter("broadcast_topic", "/traffic", "Where its own state is sent.")
         # In lockstep no message may be missed, even one sent before discovery had ended.
         sent, heard = (latched, latched) if self.lockstep else (reliable, best_effort)
-        self._report = self.writer(DiagnosticArray, "decision", latched(100))
-        self._broadcast = self.writer(Odometry, outbox, sent(10))
+        depth = BACKLOG if self.lockstep else 10  # lockstep can outrun a recorder
+        self._report = self.writer(DiagnosticArray, "decision", latched(max(depth, 100)))
+        self._broadcast = self.writer(Odometry, outbox, sent(depth))
         self._describe = self.writer(DiagnosticArray, "/fleet", latched(10))
-        self._command = self.writer(TwistStamped, "cmd_vel", sent(10))
+        self._command = self.writer(TwistStamped, "cmd_vel", sent(depth))
         self.reader(Odometry, "odom", self._on_odometry, heard(10))
         self.shared_reader(Odometry, f"{inbox}traffic", self._on_traffic, heard(BACKLOG))
         self.shared_reader(DiagnosticArray, f"{inbox}fleet", self._on_fleet, heard(BACKLOG))

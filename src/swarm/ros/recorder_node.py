@@ -39,7 +39,7 @@ class Channel(NamedTuple):
 
 
 def channels(drones: list[str], lockstep: bool = False) -> list[Channel]:
-    """The fleet's topics, and those of `drones`. /truth is last, since the simulator awaits it."""
+    """The fleet's topics, and those of `drones`."""
     stream = ((latched if lockstep else reliable)(BACKLOG), best_effort(BACKLOG))
     kept = (latched(BACKLOG),)
     own = [
@@ -75,11 +75,9 @@ class RecorderNode(SwarmNode):
         self._failure, self._last_message = "", 0.0
         self.begin()
         for channel in self._channels:
-            copies: OrderedDict[int, list[int]] = OrderedDict()
-            for way, qos in enumerate(channel.qos):
-                self.reader(
-                    channel.kind, channel.topic, partial(self._on, channel, copies, way), qos
-                )
+            if channel.topic != "/truth":
+                self._subscribe(channel)
+        self._finding = self.every(0.1, self._join, steady=True)
         self.every(FLUSH_PERIOD, self.flush, steady=True)
 
     def make_channels(self) -> list[Channel]:
@@ -130,6 +128,20 @@ class RecorderNode(SwarmNode):
         self._failure = f"recording stopped: {self.bag and self.bag.path}: {error.strerror}"
         self.bag = None
         self.alert()
+
+    def _subscribe(self, channel: Channel) -> None:
+        copies: OrderedDict[int, list[int]] = OrderedDict()
+        for way, qos in enumerate(channel.qos):
+            self.reader(channel.kind, channel.topic, partial(self._on, channel, copies, way), qos)
+
+    def _join(self) -> None:
+        """Subscribe to /truth, which the simulator awaits, once every drone has been found."""
+        flown = (c.topic for c in self._channels if c.topic.endswith(("/odom", "/cmd_vel")))
+        if all(map(self.count_publishers, flown)):
+            self._finding.cancel()
+            for channel in self._channels:
+                if channel.topic == "/truth":
+                    self._subscribe(channel)
 
     def _on(self, channel: Channel, copies: OrderedDict, way: int, raw: bytes) -> None:
         if len(channel.qos) > 1:  # write it for the first subscription that brings it

@@ -108,12 +108,13 @@ class SimulatorNode(SwarmNode):
         ]
         for name, outbox in zip(stations if self._lockstep else (), self._outbox, strict=False):
             outbox["gate"] = self.writer(DiagnosticArray, f"/{name}/gate", latched())
+        kept = BACKLOG if self._lockstep else 10  # lockstep can outrun a recorder
         grid = map_of(scenario, roster)
         chart = encode_map(0, grid)
         self._stage.send_goals(roster.drones)
         for row, name in enumerate(self._names):
             self.writer(OccupancyGrid, f"/{name}/map", latched())(chart)
-            self._outbox[row]["odom"] = self.writer(Odometry, f"/{name}/odom", sent(10))
+            self._outbox[row]["odom"] = self.writer(Odometry, f"/{name}/odom", sent(kept))
             commands = (sent(10), best_effort())  # the clock would wait for ever for a lost one
             self.reader(TwistStamped, f"/{name}/cmd_vel", partial(self._on_command, row), *commands)
             decided = partial(self._on_decision, row)
