@@ -1,7 +1,6 @@
 """Six aircraft from take-off to landing, each in its own network namespace."""
 
 import itertools
-import json
 import math
 import time
 
@@ -42,8 +41,8 @@ def return_and_land(field):
 def test_six_drones_converge_fly_a_formation_and_land(tmp_path):
     with Field(write_fleet(tmp_path, NAMES)) as field:
         field.ready()
-        doctor = field.swarm("doctor", "--drone", "a", "--json", host="a")
-        assert json.loads(doctor.stdout)["ready"], doctor.stdout
+        doctor = field.swarm("doctor", "--drone", "a", host="a")
+        assert doctor.returncode == 0, doctor.stdout
         assert not any(emulator.armed for emulator in field.emulators.values())
         take_off_and_spread(field)
 

@@ -46,14 +46,15 @@ class Examination(NamedTuple):
 
 # Each check, the faults that fail it, and those with which it cannot be made.
 _LINK = (Fault.LOST_AUTOPILOT, Fault.LOST_BRIDGE)
-_FIX = (*_LINK, Fault.STALE_STATE, Fault.STALE_PILOT)
+_HEARD = (*_LINK, Fault.STALE_PILOT)
+_FIX = (*_HEARD, Fault.STALE_STATE)
 _PEERS = (Fault.LOST_PEER, Fault.MISMATCH, Fault.DUPLICATE_NAME, Fault.LOST_LINK)
 _CHECKS: dict[str, tuple[tuple[Fault, ...], tuple[Fault, ...]]] = {
     "autopilot link": (_LINK, ()),
     "failsafe parameters": ((Fault.UNSAFE_PARAMETERS,), _LINK),
-    "position fix": ((Fault.STALE_STATE, Fault.POOR_ACCURACY, Fault.POSITION_JUMP), _LINK),
+    "position fix": ((Fault.STALE_STATE, Fault.POOR_ACCURACY, Fault.POSITION_JUMP), _HEARD),
     "altitude": ((Fault.GROUND_ALTITUDE,), _FIX),
-    "battery": ((Fault.LOW_BATTERY,), (*_LINK, Fault.STALE_PILOT)),
+    "battery": ((Fault.LOW_BATTERY,), _HEARD),
     "peers": (_PEERS, (Fault.STALE_PILOT,)),
 }
 

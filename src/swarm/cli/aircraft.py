@@ -164,7 +164,9 @@ def rehearse(
     live: Annotated[
         bool, typer.Option("--live", help="Run the real nodes, for your own orders, until Ctrl-C.")
     ] = False,
-    loss: Annotated[float, typer.Option(min=0, max=1, help="The share of messages lost.")] = 0.1,
+    loss: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Of messages: 0.1 outdoors, 0 indoors.")
+    ] = None,
     seed: Seed = 0,
     tracks: Tracks = None,
     as_json: Json = False,
@@ -189,6 +191,8 @@ def rehearse(
         return _rehearse_live(fleet, file)
     blind = tuple(drone.model_copy(update={"sensor": None}) for drone in fleet.drones)
     fleet = fleet.model_copy(update={"drones": blind})
+    if loss is None:
+        loss = 0.1 if fleet.origin else 0.0
     flight = Rehearsal(fleet, Policy(Model(fleet.model)), fleet.safety.delay / 2, loss, seed)
     steps = []
     with ExitStack() as stack:
