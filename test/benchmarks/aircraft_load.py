@@ -83,23 +83,26 @@ def time_a_start(field):
     probe = [sys.executable, __file__, "--probe"]
     listener = field.run("own", "probe", probe, piped=True)
     listener.stdout.readline()
-    began = time.monotonic()
+    began = time.time()
     for executable in STACK:
         field.start("own", executable)
     return float(listener.stdout.readline()) - began
 
 
 def await_a_command():
-    from geometry_msgs.msg import TwistStamped
+    """Each command has a decision. Those are latched, so a late listener gets the first."""
+    from diagnostic_msgs.msg import DiagnosticArray
 
+    from swarm.messages.flight import decode_decision
     from swarm.ros.console import open_console
+    from swarm.ros.node import latched
 
     with open_console() as console:
-        arrivals = []
-        console.reader(TwistStamped, "/own/cmd_vel", lambda _: arrivals.append(time.monotonic()))
+        decisions = []
+        console.reader(DiagnosticArray, "/own/decision", decisions.append, latched(100))
         print("listening", flush=True)
-        console.wait(60, lambda: arrivals)
-        print(arrivals[0], flush=True)
+        console.wait(60, lambda: decisions)
+        print(decode_decision(decisions[0]).stamp / 1e9, flush=True)
 
 
 def alone(processes):
