@@ -1,6 +1,7 @@
 """Runs a relay beside a stand-in for the rest of a computer, which prints what it hears as JSON.
 
-A drone broadcasts at 10 Hz. The ground sends an order and a goal for each line on its stdin.
+A drone broadcasts at 10 Hz. The ground sends an order and a goal for each line on its stdin,
+or, for the line `simulate`, begins to look like a simulator.
 """
 
 import json
@@ -43,8 +44,11 @@ class Probe(SwarmNode):
         if self.name != "ground":
             self.broadcast(encode_odometry(self.now(), self.name, (1, 2, 3, 0, 0, 0, 0)))
         elif select.select([sys.stdin], [], [], 0)[0]:
-            self.order(encode_statuses(self.now(), [Status(input(), message="order")]))
-            self.goal(encode_goal(0, 7.0, 8.0))
+            if (word := input()) == "simulate":
+                self.writer(DiagnosticArray, "/flight")
+                return
+            self.goal(encode_goal(0, 7.0, 8.0 if word == "land" else 9.0))
+            self.order(encode_statuses(self.now(), [Status(word, message="order")]))
 
     def on_traffic(self, raw):
         say("traffic", decode_odometry(raw).name)

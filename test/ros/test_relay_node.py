@@ -79,9 +79,15 @@ def test_only_the_fleets_topics_cross_and_an_echo_needs_the_radio(tmp_path):
         a.expect("goal", 7.0, 8.0)
         b.expect("land", "order")
 
+        print("simulate", file=ground.process.stdin, flush=True)
+        cause = "a simulator is in this ROS domain, so no goal or traffic is sent"
+        ground.expect("ground/relay: simulator", cause)
+        print("hold", file=ground.process.stdin, flush=True)
+        a.expect("hold", "order")
+
         air.split({"a"})
         ground.expect("b/relay: link", "not heard: a")
-        assert a.heard.count(("land", "order")) == 1
+        assert a.heard.count(("land", "order")) == 1 and ("goal", 7.0, 9.0) not in a.heard
         for name, computer in zip(names, (a, b, ground), strict=True):
             assert {words[1] for words in computer.heard if words[0] == "private"} == {name}
             computer.process.terminate()

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from swarm.autopilot.fleet import load_fleet
 from swarm.errors import InputError
 from swarm.messages.cdr import SECOND
-from swarm.messages.status import Status
+from swarm.messages.status import Level, Status
 from swarm.radio.channels import FLEET, GROUND, ORDERS, Channel, incoming, outgoing
 from swarm.radio.key import read_key
 from swarm.radio.relay import Relay
@@ -87,7 +87,13 @@ class RelayNode(SwarmNode):
         with self._lock:
             self._relay.broadcast(data, self._instant())
 
+    def _beside_simulator(self) -> bool:
+        """Whether the ground's traffic and goals may be a simulated or a replayed flight's."""
+        return self._name == GROUND and self.count_publishers("/flight") > 0
+
     def _forward(self, channel: Channel, data: bytes) -> None:
+        if channel != ORDERS and self._beside_simulator():
+            return
         with self._lock:
             self._relay.forward(channel, data, self._instant())
 
@@ -95,6 +101,9 @@ class RelayNode(SwarmNode):
         with self._lock:
             self._relay.tick(now := self._instant())
             checks = self._relay.health.checks(now.steady, self._link.fault)
+        if self._beside_simulator():
+            cause = "a simulator is in this ROS domain, so no goal or traffic is sent"
+            checks = [*checks, Status("simulator", Level.ERROR, cause)]
         if checks != self._checks:
             self._checks = checks
             self.alert()
