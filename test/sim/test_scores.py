@@ -3,6 +3,8 @@ import pytest
 from flights import HEAD_ON, scenario, start
 
 from swarm.sim.cases import CASES
+from swarm.sim.evaluation import evaluate
+from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import EPISODE, fly, summarize
 from swarm.sim.suite import CONDITIONS, Family
 
@@ -46,3 +48,8 @@ def test_an_episode_by_hand(aside, successes, lawful):
 def test_each_case_and_condition_is_a_valid_scenario_fixed_by_its_seed(name):
     drawn = Family(name).scenario(3)
     assert drawn == Family(name).scenario(3) != Family("headon").scenario(3)
+
+
+def test_flights_sets_each_scenarios_episodes_by_its_fleet():
+    rows = evaluate(["pairs", "headon"], [PilotChoice("straight")], range(1), 10, workers=1)
+    assert [(row["episodes"], row["flights"]) for row in rows] == [(5, 10), (2, 12)]
