@@ -63,6 +63,7 @@ def test_a_doubtful_recipe_is_flagged(check, tmp_path, text, flag):
         (STAGE.replace("headon", "merge") + "    goal_tolerance: 15", r"yaml:4: .*a dead zone"),
         (STAGE + "    drones: 7", "yaml:4: .*headon has only 6"),
         (STAGE + "    goal_tolerance: 500", "yaml:2: .*no drone to train"),
+        (STAGE.replace("headon", "formation"), "yaml:2: .*no drone to train"),
         (STAGE.replace("headon", "hedon"), "yaml:2: .*no such file"),
         (STAGE + "score: [nowhere]", r"yaml:4: score\[0\]"),
         (STAGE + "network: {action: unicycle}", "hold: must be 1"),

@@ -58,7 +58,10 @@ def sample_scenarios(recipe: Recipe, index: int) -> Iterator[Scenario]:
     stage = recipe.stages[index]
     for name in stage.scenarios:
         place: list[str | int] = ["stages", index, "scenarios", name]
-        scenario = recipe.adapt(_family(name, place).scenario(EXAM_SEED), stage)
+        drawn = _family(name, place).scenario(EXAM_SEED)
+        if not drawn.drones:
+            raise PlacedError(place, "has no drone to train: the policy does not steer a formation")
+        scenario = recipe.adapt(drawn, stage)
         if stage.drones and stage.drones > len(scenario.drones):
             cause = f"{name} has only {len(scenario.drones)}"
             raise PlacedError(["stages", index, "drones"], cause)
