@@ -39,13 +39,6 @@ class Origin(Document):
             return float(-z), float(-z)
         return float(x), float(y)
 
-    def to_globe(self, x: float, y: float) -> tuple[float, float]:
-        """The latitude and longitude of (x, y)."""
-        latitude, longitude, _ = pymap3d.enu2geodetic(
-            x, y, 0.0, self.latitude, self.longitude, self.altitude or 0.0
-        )
-        return float(latitude), float(longitude)
-
     def __str__(self) -> str:
         height = "" if self.altitude is None else f" {self.altitude:.1f}"
         return f"{self.latitude:.7f} {self.longitude:.7f}{height} {self.datum}"

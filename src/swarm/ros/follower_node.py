@@ -1,10 +1,8 @@
 """The follower node: a pilot node that steers to the slot that the leader's reference gives it."""
 
-import argparse
 from functools import cache
 
 import numpy as np
-from rclpy.utilities import remove_ros_args
 from sensor_msgs.msg import MultiDOFJointState
 
 from swarm.errors import InputError
@@ -14,9 +12,8 @@ from swarm.messages.status import Level, Status
 from swarm.pilot.brief import Brief
 from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.warmup import compiling, warm_up
-from swarm.ros import host
 from swarm.ros.node import BACKLOG, best_effort, latched
-from swarm.ros.pilot_node import PilotNode
+from swarm.ros.pilot_node import PilotNode, run_each
 from swarm.world.scenario import Scenario
 
 
@@ -60,11 +57,8 @@ def rehearse() -> None:
 
 
 def main() -> None:
-    """Run a follower for each name on the command line, or one in the node's own namespace."""
-    parser = argparse.ArgumentParser("follower", description=__doc__)
-    parser.add_argument("drones", nargs="*", help="names of followers that share this process")
-    names = parser.parse_args(remove_ros_args()[1:]).drones
-    host.run(lambda: [FollowerNode(name) for name in names or [None]])
+    """Run the followers."""
+    run_each(FollowerNode, "follower", __doc__, "followers")
 
 
 if __name__ == "__main__":

@@ -250,12 +250,17 @@ def _model(path: str) -> Model:
     return Model(Path(path) if path else None)
 
 
-def main() -> None:
-    """Run a pilot for each name on the command line, or one in the node's own namespace."""
-    parser = argparse.ArgumentParser("pilot", description=__doc__)
-    parser.add_argument("drones", nargs="*", help="names of drones that share this process")
+def run_each(kind: type[PilotNode], command: str, about: str | None, plural: str) -> None:
+    """Run a node for each name on the command line, or one in the node's own namespace."""
+    parser = argparse.ArgumentParser(command, description=about)
+    parser.add_argument("drones", nargs="*", help=f"names of {plural} that share this process")
     names = parser.parse_args(remove_ros_args()[1:]).drones
-    host.run(lambda: [PilotNode(name) for name in names or [None]])
+    host.run(lambda: [kind(name) for name in names or [None]])
+
+
+def main() -> None:
+    """Run the pilots."""
+    run_each(PilotNode, "pilot", __doc__, "drones")
 
 
 if __name__ == "__main__":

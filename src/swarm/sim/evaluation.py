@@ -64,9 +64,9 @@ def evaluate(
         fleet = len(family.scenario(seeds.start).names)
         if flights:
             seeds = range(seeds.start, seeds.start + math.ceil(flights / fleet))
-        size = max(
-            1, BATCH_DRONES // fleet // LAYOUT_SEEDS * LAYOUT_SEEDS, min(BATCH_DRONES // fleet, 8)
-        )
+        size = max(BATCH_DRONES // fleet, 1)
+        if size > LAYOUT_SEEDS:  # keep the seeds of one layout together
+            size -= size % LAYOUT_SEEDS
         jobs += [
             Job(family, p, seeds[at : at + size])
             for p in pilots
