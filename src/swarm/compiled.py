@@ -16,6 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _CONFIG: Any = numba.config
 _CACHE = Path(_CONFIG.CACHE_DIR or user_cache_path("swarm"))
+_OPTIONS: Any = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
 
 
 def kernel(function: F) -> F:
@@ -29,7 +30,7 @@ def kernel(function: F) -> F:
     usual = _CONFIG.CACHE_DIR
     _CONFIG.CACHE_DIR = str(_CACHE / _fingerprint(function.__module__))
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(F, numba.njit(**_OPTIONS)(function))
     finally:
         _CONFIG.CACHE_DIR = usual
 
@@ -37,7 +38,7 @@ def kernel(function: F) -> F:
 @cache
 def _fingerprint(name: str) -> str:
     module = sys.modules[name]
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes() + repr(_OPTIONS).encode())
     for key, value in vars(module).items():
         if hasattr(value, "py_func") and value.__module__ != name:
             digest.update(_fingerprint(value.__module__).encode())

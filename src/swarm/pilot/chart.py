@@ -51,18 +51,33 @@ def seen_chart_of(grid: Grid | None) -> Chart | None:
 @kernel
 def clearance(frame: Record, field: Array, x: float, y: float) -> float:
     """A tight lower bound, in m, on the distance from (x, y) to any occupied cell."""
+    return math.sqrt(squared_clearance(frame, field, x, y)) if frame.columns else FAR
+
+
+@kernel
+def squared_clearance(frame: Record, field: Array, x: float, y: float) -> float:
+    """The square of `clearance`."""
     if frame.columns == 0:
-        return FAR
-    u, v = (x - frame.x) / frame.cell, (y - frame.y) / frame.cell
+        return FAR * FAR
+    inverse = 1 / frame.cell
+    u, v = (x - frame.x) * inverse, (y - frame.y) * inverse
     inside_u, inside_v = clamp(u, 0.0, frame.columns - 1e-6), clamp(v, 0.0, frame.rows - 1e-6)
     column, row = np.uint64(inside_u), np.uint64(inside_v)
     right, up = column + np.uint64(1), row + np.uint64(1)
-    s, t = inside_u - column, inside_v - row
+    s, t = inside_u - np.floor(inside_u), inside_v - np.floor(inside_v)
     below = field[row, column] * (1 - s) + field[row, right] * s
     above = field[up, column] * (1 - s) + field[up, right] * s
     # A squared distance less x² + y² is concave, so this interpolation never exceeds it.
-    square = max(below * (1 - t) + above * t - s * (1 - s) - t * (1 - t), 0.0)
-    return frame.cell * math.sqrt(square + (u - inside_u) ** 2 + (v - inside_v) ** 2)
+    square = max(below * (1 - t) + above * t - (s * (1 - s) + t * (1 - t)), 0.0)
+    return frame.cell**2 * (square + ((u - inside_u) ** 2 + (v - inside_v) ** 2))
+
+
+@kernel
+def free_step(frame: Record, field: Array, x: float, y: float, radius: float) -> float:
+    """How far, in m, a disc at (x, y) can go before the next sample; 0 if it has no room there."""
+    square = squared_clearance(frame, field, x, y)
+    step = math.sqrt(max(square - radius * radius, 1e-6))
+    return 0.0 if square < (SLACK * radius) ** 2 else step
 
 
 @kernel
@@ -70,15 +85,14 @@ def free_run(
     frame: Record, field: Array, x: float, y: float, dx: float, dy: float, radius: float
 ) -> float:
     """The share of the move from (x, y) by (dx, dy) that a disc can make; 1 if it is all clear."""
-    length = max(norm(dx, dy, 0.0), 1e-12)
-    share = 0.0
+    inverse, share = 1 / max(norm(dx, dy, 0.0), 1e-12), 0.0
     while True:
-        room = clearance(frame, field, x + share * dx, y + share * dy)
-        if room < SLACK * radius:
+        step = free_step(frame, field, x + share * dx, y + share * dy, radius)
+        if step == 0:
             return min(share, 0.999)
         if share >= 1:
             return 1.0
-        share = min(1.0, share + max(math.sqrt(room * room - radius * radius), 1e-3) / length)
+        share = min(1.0, share + step * inverse)
 
 
 @kernel

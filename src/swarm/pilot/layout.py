@@ -1,10 +1,9 @@
 """The format of the observation, which a model must have been trained for."""
 
 import math
+from functools import cache
 
 import numpy as np
-
-from swarm.world.records import Array
 
 FORMAT = "1"
 
@@ -50,11 +49,7 @@ OBSERVATION = np.dtype(
 SIZE = OBSERVATION.itemsize // 4
 
 
+@cache
 def column(field: str) -> int:
     """Where a field begins in the flat observation."""
     return int(dict(OBSERVATION.fields or ())[field][1]) // 4
-
-
-def flat(views: Array) -> Array:
-    """OBSERVATION records as the rows of float32 that a model takes."""
-    return views.view(np.float32).reshape(len(views), SIZE)

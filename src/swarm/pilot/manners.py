@@ -6,6 +6,7 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.chart import clearance
+from swarm.pilot.intruders import dodge
 from swarm.pilot.records import NOTICE, Reason, Route
 from swarm.pilot.traffic import ENVELOPE, is_silent, widen
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
@@ -17,7 +18,7 @@ PUSH_CYCLE = 8.0  # s; it takes turns with the policy, in case either is what is
 
 
 @kernel
-def update_phases(own: Array, nav: Array, settings: Record) -> None:
+def _update_phases(own: Array, nav: Array, settings: Record) -> None:
     """Decide whether each drone is cruising, blocked, hovering, stranded or landed."""
     for i in range(len(own)):
         me, plan = own[i], nav[i]
@@ -69,7 +70,8 @@ def prefer(
     settings: Record,
     now: float,
 ) -> Array:
-    """The velocity that each drone would fly with no traffic but the silent, which it skirts."""
+    """Update each phase, and return the velocities to fly with no traffic but the silent."""
+    _update_phases(own, nav, settings)
     velocities, zones = np.empty((len(own), 3)), np.empty(len(own), ENVELOPE)
     for i in range(len(own)):
         me, plan, zone = own[i], nav[i], zones[i]
@@ -110,7 +112,30 @@ def _skirt(plan: Record, x: float, y: float, radius: float, side: float) -> None
 
 
 @kernel
-def mind_others(
+def amend(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    echoes: Array,
+    frame: Record,
+    field: Array,
+    settings: Record,
+    now: float,
+    velocities: Array,
+) -> None:
+    """Overrule the steered `velocities` where manners call for it, and note each reason."""
+    for plan in nav:
+        plan.reason = Reason.NONE.value
+    if settings.filtered:
+        _mind_others(own, nav, reports, starts, heard, frame, field, settings, now, velocities)
+        dodge(own, nav, reports, starts, heard, now, velocities)
+    _hold_if_needed(own, nav, echoes, settings, now, velocities)
+
+
+@kernel
+def _mind_others(
     own: Array,
     nav: Array,
     reports: Array,
@@ -194,7 +219,7 @@ def _step_aside(
 
 
 @kernel
-def hold_if_needed(
+def _hold_if_needed(
     own: Array, nav: Array, echoes: Array, settings: Record, now: float, velocities: Array
 ) -> None:
     """Brake the drones that are told to, have no sound command, or may not have heard everyone."""

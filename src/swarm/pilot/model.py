@@ -16,6 +16,7 @@ from swarm.world.records import TICK, Array
 
 MAX_BYTES = 200_000_000
 _BATCH = 256  # rows at a time, which keeps the layers' outputs in the processor's cache
+_BLANKS = np.zeros((3, SIZE), np.float32)
 
 
 def open_session(content: bytes, source: Path) -> onnxruntime.InferenceSession:
@@ -53,12 +54,10 @@ class Model:
 
     def __call__(self, observations: Array) -> Array:
         """The velocities, in the waypoint frame and in units of top speed."""
-        return np.concatenate(
-            [
-                self._run(observations[at : at + _BATCH])
-                for at in range(0, len(observations), _BATCH)
-            ]
-        )
+        if len(observations) <= _BATCH:
+            return self._run(observations)
+        starts = range(0, len(observations), _BATCH)
+        return np.concatenate([self._run(observations[at : at + _BATCH]) for at in starts])
 
     def warnings(self, names: list[str], drones: Array) -> list[str]:
         """Say which vehicles lie outside the range that the model was trained on."""
@@ -78,7 +77,7 @@ class Model:
     def _run(self, rows: Array) -> Array:
         # Rows past a multiple of four take another path through the kernels, and round differently.
         spare = -len(rows) % 4
-        padded = np.concatenate([rows, rows[[0] * spare]]) if spare else rows
+        padded = np.concatenate([rows, _BLANKS[:spare]]) if spare else rows
         return np.asarray(self._session.run(["velocity"], {"observation": padded})[0][: len(rows)])
 
     def _check(self) -> None:
@@ -92,7 +91,7 @@ class Model:
             )
         signature = f"'observation' float32 [N, {SIZE}] to 'velocity' [N, 2]"
         try:
-            fits = self._run(np.zeros((3, SIZE), np.float32)).shape == (3, 2)
+            fits = self._run(_BLANKS).shape == (3, 2)
         except Exception:
             fits = False
         if not fits:

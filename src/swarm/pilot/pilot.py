@@ -11,15 +11,13 @@ import numpy as np
 
 from swarm.pilot import manners, reference
 from swarm.pilot.chart import Chart, chart_of, seen_chart_of
-from swarm.pilot.grain import round_off
-from swarm.pilot.intruders import dodge
 from swarm.pilot.records import NAV, Reason, Route, settings
 from swarm.pilot.router import Router
 from swarm.pilot.safety import filter_commands
 from swarm.pilot.traffic import Traffic, look_ahead
 from swarm.world.itinerary import Itinerary
 from swarm.world.obstacles import Grid
-from swarm.world.records import REPORT, Array, Phase, snapshot
+from swarm.world.records import COMMAND, REPORT, Array, Phase
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
@@ -91,10 +89,8 @@ class Pilot:
 
     def sense(self, states: Array, now: float) -> Array:
         """Take the measured STATE records, and return the REPORT records to broadcast."""
-        self.now, self._states = now, snapshot(states)
-        round_off(self._states)
-        reference.anchor(self.own, self.nav, self._states, self.settings, now)
-        round_off(self.own)
+        self.now = now
+        reference.sense(self.own, self.nav, states, self._states, self.settings, now)
         return self.own
 
     def command(self, traffic: Traffic) -> Array:
@@ -108,25 +104,22 @@ class Pilot:
         if len(passed := self._itinerary.advance(self.own)):
             self._begin_leg(passed)
         self.router.follow()
-        manners.update_phases(self.own, self.nav, self.settings)
         return manners.prefer(self.own, self.nav, *traffic[:3], self.settings, self.now)
 
     def commit(self, traffic: Traffic, velocities: Array) -> Array:
         """The second half of `command`: make the velocities safe, and return the commands."""
         own, nav, rules, now = self.own, self.nav, self.settings, self.now
-        nav["reason"] = Reason.NONE.value
-        if rules["filtered"]:
-            manners.mind_others(own, nav, *traffic[:3], *self.chart, rules, now, velocities)
-            dodge(own, nav, *traffic[:3], now, velocities)
-        manners.hold_if_needed(own, nav, traffic.echoes, rules, now, velocities)
+        manners.amend(own, nav, *traffic, *self.chart, rules, now, velocities)
         if rules["filtered"]:
             walls = self._seen or self.chart
             filter_commands(own, nav, *traffic[:3], *walls, rules, now, velocities)
         if self._seen:  # a drone that is stopped by what it has not seen turns to look
-            stopped = nav["reason"] == Reason.OBSTACLE
+            stopped = nav["reason"] == Reason.OBSTACLE.value
             for axis in "xy":
                 nav[f"course_{axis}"][stopped] = nav[f"dir_{axis}"][stopped]
-        return reference.track(own, nav, self._states, self.drones, rules, velocities)
+        commands = np.zeros(len(own), COMMAND)
+        reference.track(own, nav, self._states, self.drones, rules, velocities, commands)
+        return commands
 
     def plan(self) -> None:
         """Work on routes, to a fixed budget."""

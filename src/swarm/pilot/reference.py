@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from swarm.compiled import kernel
-from swarm.world.records import COMMAND, REST_SPEED, TICK, Array, Phase, Record
+from swarm.pilot.grain import round_off
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 from swarm.world.vehicle import clamp, limited, norm, toward, wrap
 
 ACCEL_SHARE = 0.8
@@ -33,7 +34,19 @@ def derate(own: Array, settings: Record) -> None:
 
 
 @kernel
-def anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) -> None:
+def sense(
+    own: Array, nav: Array, measured: Array, states: Array, settings: Record, now: float
+) -> None:
+    """Keep the `measured` STATE records in `states`, and bring `own` up to them."""
+    for i in range(len(states)):
+        states[i] = measured[i]
+    round_off(states)
+    _anchor(own, nav, states, settings, now)
+    round_off(own)
+
+
+@kernel
+def _anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) -> None:
     """Bring each reference up to `now`; it is the measured state if that can be relied on."""
     for i in range(len(own)):
         me, plan, state = own[i], nav[i], states[i]
@@ -63,10 +76,15 @@ def anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) 
 
 @kernel
 def track(
-    own: Array, nav: Array, states: Array, drones: Array, settings: Record, velocities: Array
-) -> Array:
-    """Move each reference toward its row of `velocities`; return the COMMAND that follows it."""
-    commands = np.zeros(len(own), COMMAND)
+    own: Array,
+    nav: Array,
+    states: Array,
+    drones: Array,
+    settings: Record,
+    velocities: Array,
+    commands: Array,
+) -> None:
+    """Move each reference toward its row of `velocities`; write the COMMAND that follows it."""
     lead = 1 / (1 - math.exp(-TICK / settings.lag)) if settings.lag > 0 else 1.0
     for i in range(len(own)):
         me, plan, state, command = own[i], nav[i], states[i], commands[i]
@@ -86,4 +104,3 @@ def track(
             plan.course_x, plan.course_y = me.vx / speed, me.vy / speed
         turn = wrap(math.atan2(plan.course_y, plan.course_x) - state.yaw) / TICK
         command.yaw_rate = clamp(turn, -plan.max_yaw_rate, plan.max_yaw_rate)
-    return commands

@@ -57,9 +57,12 @@ class Monitor:
                 airspace.goal_tolerance,
                 airspace.region.epsilon,
                 circumradius(self.vertices),
+                max(ENCOUNTER_RANGE, circumradius(self.vertices)),
             ),
             RULES,
         )
+        self.nearby = np.zeros(len(self.watched) + 1, np.int64), np.zeros(0, np.int64)
+        """The pairs within `rules["reach"]` at the last step, and some others, as `near` lists."""
         self.time = math.nan
         self._solids = solids(airspace.obstacles)
         self._fence = airspace.fence()
@@ -73,29 +76,20 @@ class Monitor:
         """Judge the moves up to `states` (STATE records), and return the new EVENT records."""
         span = (time if math.isnan(self.time) else self.time, time)
         self.time = time
-        reach = _prepare(states, self.watched, self.worlds, self.rules)
-        nearby = near(states, reach, self.world_starts, True)
-        events = np.zeros(3 * len(nearby[1]) + len(self._pairs), EVENT)
-        self._pairs, count = judge_pairs(
-            states,
-            self.watched,
-            self.worlds,
-            nearby,
-            self._pairs,
-            self.rules,
-            self.vertices,
-            span,
-            events,
-        )
-        events = events[:count].copy() if count else _NO_EVENTS
+        watched, worlds, rules, stops = self.watched, self.worlds, self.rules, self._itinerary
+        self.nearby = nearby = _prepare(states, watched, worlds, self.world_starts, rules)
+        events = _NO_EVENTS
+        if len(nearby[1]) or len(self._pairs):
+            found = np.zeros(3 * len(nearby[1]) + len(self._pairs), EVENT)
+            self._pairs, count = judge_pairs(
+                states, watched, worlds, nearby, self._pairs, rules, self.vertices, span, found
+            )
+            events = found[:count].copy() if count else events
         if self._bounded:
-            contacts = find_contacts(states, self.watched, *self._solids, self._fence, span)
+            contacts = find_contacts(states, watched, *self._solids, self._fence, span)
             events = np.concatenate([events, contacts]) if len(contacts) else events
-        self._itinerary.advance(states)
-        last_leg = self._itinerary.next == self._itinerary.end
-        _conclude(
-            states, self.watched, self.worlds, last_leg, events, self.rules["tolerance"], time
-        )
+        stops.advance(states)
+        _conclude(states, watched, worlds, stops.next, stops.end, events, rules, time)
         if len(events):
             self._log.append(events)
         return events
@@ -116,7 +110,7 @@ class Monitor:
     @property
     def finished(self) -> bool:
         """Whether every drone has come to rest at its goal, or has given it up."""
-        return bool(self.worlds["finished"].all())
+        return all(self.worlds["finished"].tolist())
 
     def events(self) -> Array:
         """Every event so far, in order of time."""
@@ -154,8 +148,10 @@ def failed(summary: dict[str, Any]) -> bool:
 
 
 @kernel
-def _prepare(states: Array, watched: Array, worlds: Array, rules: Record) -> Array:
-    """Update each drone's course, and return how far round it a pair can matter."""
+def _prepare(
+    states: Array, watched: Array, worlds: Array, world_starts: Array, rules: Record
+) -> tuple[Array, Array]:
+    """Update each drone's course, and list the pairs that can matter."""
     reach = np.full(len(states), -1.0)
     before = -1
     for i in range(len(states)):
@@ -179,9 +175,9 @@ def _prepare(states: Array, watched: Array, worlds: Array, rules: Record) -> Arr
     for i in range(len(states)):
         was = watched[i]
         if was.present:
-            own = max(ENCOUNTER_RANGE, rules.circumradius) * was.radius
+            own = rules.reach * was.radius
             reach[i] = max(own, worlds[was.world].min_separation / 2) + was.moved
-    return reach
+    return near(states, reach, world_starts, True)
 
 
 @kernel
@@ -189,9 +185,10 @@ def _conclude(
     states: Array,
     watched: Array,
     worlds: Array,
-    last_leg: Array,
+    next_stops: Array,
+    last_stops: Array,
     events: Array,
-    tolerance: float,
+    rules: Record,
     time: float,
 ) -> None:
     """Count the collisions, note the arrivals, and decide which worlds are finished."""
@@ -209,10 +206,10 @@ def _conclude(
             continue
         was.x, was.y, was.z = now.x, now.y, now.z
         speed = norm(now.vx, now.vy, now.vz)
-        if math.isnan(was.arrival) and last_leg[i]:
+        if math.isnan(was.arrival) and next_stops[i] == last_stops[i]:
             rise = 0.0 if math.isnan(was.goal_z) else was.goal_z - now.z
             distance = norm(was.goal_x - now.x, was.goal_y - now.y, rise)
-            if has_arrived(distance, speed, was.max_accel, tolerance):
+            if has_arrived(distance, speed, was.max_accel, rules.tolerance):
                 was.arrival = time
         if math.isnan(was.arrival) and not was.excused and now.phase != Phase.STRANDED:
             world.last_busy, world.finished = time, False

@@ -19,7 +19,8 @@ HEAD_ON_CONE = math.cos(math.radians(30))
 # `exempt` says that no rule applied at the closest approach so far.
 PAIR = record("turn distance time", "a b meeting overlapping kind resting exempt carried")
 
-RULES = record("side layer_height terminal_zone tolerance epsilon circumradius")
+# Pairs are looked at within `reach` times their summed radii.
+RULES = record("side layer_height terminal_zone tolerance epsilon circumradius reach")
 
 
 @kernel

@@ -29,6 +29,6 @@ def velocity(kind: Action, observation: Any, action: Any, xp: ModuleType = np) -
         x, y = seen("heading_x"), seen("heading_y")
         return (throttle + 1) / 2 * xp.concatenate([x * cos - y * sin, y * cos + x * sin], 1)
     # Zero flies straight at the waypoint at full pace, and small turns are finely graded.
-    speed = seen("pace") * xp.clip(1.1 + 1.2 * throttle, 0, 1)
+    speed = seen("pace") * (1.1 + 1.2 * throttle).clip(0, 1)
     angle = turn * (0.6 + (0.75 * math.pi - 0.6) * turn * turn)
     return speed * xp.concatenate([xp.cos(angle), xp.sin(angle)], 1)

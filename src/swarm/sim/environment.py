@@ -63,14 +63,14 @@ class Episode:
     def step(self, outputs: Array) -> tuple[Array, Array]:
         """Fly a model's outputs for `hold` ticks. Returns the rewards, and whose episodes ended."""
         simulation, rewards = self.simulation, np.zeros(len(self.live))
-        pace = simulation.pilot.nav["pace"]
-        decided = np.maximum(pace, 1e-6)
+        pilot, pace = simulation.pilot, simulation.pilot.nav["pace"]
+        decided = np.maximum(pace, 1e-6) if self._paced else None
         for _ in range(self._hold):
-            rows = policy.under_way(simulation.pilot)
+            rows = policy.under_way(pilot)
             rows = rows[self.live[rows]]
-            scale = (pace[rows] / decided[rows])[:, None] if self._paced else 1.0
-            policy.apply(simulation.pilot, rows, scale * outputs[rows], self._velocities)
-            simulation.advance(simulation.pilot.commit(self._traffic, self._velocities))
+            held = outputs if decided is None else outputs * (pace / decided)[:, None]
+            policy.apply(pilot, rows, held.take(rows, 0), self._velocities)
+            simulation.advance(pilot.commit(self._traffic, self._velocities))
             self._rewards.add_tick(rewards)
             self._perceive()
         ended = self._rewards.add_endings(rewards) & self.live
@@ -84,8 +84,8 @@ class Episode:
         self._velocities = self.simulation.pilot.prefer(self._traffic)
 
     def _observe(self) -> None:
-        rows = np.flatnonzero(self.live)
-        self.observations[rows] = policy.observations(self.simulation.pilot, self._traffic, rows)
+        rows = self.live.nonzero()[0]
+        policy.observations(self.simulation.pilot, self._traffic, rows, self.observations)
 
 
 class Step(NamedTuple):
@@ -134,13 +134,13 @@ class Environment:
         step = Step(np.zeros(len(self.live), np.float32), np.zeros(len(self.live), bool))
         for slot, episode in enumerate(self._episodes):
             rows = self._rows(slot, episode)
-            if not self.live[rows].any():
+            if not np.count_nonzero(self.live[rows]):
                 self.finished.append(episode.simulation)
                 self._episodes[slot], self._decisions_left[slot] = self._begin(slot), MOST_DECISIONS
                 continue
             step.rewards[rows], step.ended[rows] = episode.step(outputs[rows])
             self._decisions_left[slot] -= 1
-            if episode.live.sum() / episode.deciding <= STRAGGLERS:
+            if np.count_nonzero(episode.live) / episode.deciding <= STRAGGLERS:
                 self._decisions_left[slot] = min(self._decisions_left[slot], GRACE)
             over = episode.simulation.finished or self._decisions_left[slot] == 0
             self.live[rows] = episode.live & (not over)

@@ -11,7 +11,7 @@ from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.sim.chance import drone_keys, uniform
 from swarm.world.proximity import near
-from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record, snapshot
+from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
 from swarm.world.vehicle import norm
@@ -48,6 +48,7 @@ class Radio:
         deaf = link.delay + NOTICE if outages else 0.0
         depth = math.ceil((link.delay + link.jitter + deaf) / TICK + losses) + 1
         self._history = np.zeros((depth, len(self._keys)), REPORT)
+        self._reports = self._history.reshape(-1)
         self._sent = np.zeros(len(self._keys), np.int64)
         self._echoes = np.full(len(self._keys), -np.inf)
 
@@ -59,21 +60,37 @@ class Radio:
 
     def exchange(self, pilot: Pilot, states: Array, active: Array, tick: int) -> Traffic:
         """Broadcast `pilot.own`, and return what each `active` drone now holds of those near it."""
-        own, silence = pilot.own, pilot.settings["silence"]
-        stale = 0.0 if self.perfect else 2 * silence
-        speed = own["max_speed"]
-        reach = np.where(active, pilot.nav["look"] + 2 * own["margin"] + speed * stale, -1.0)
-        starts, others = near(states, reach, self._world_starts, False)
+        own, stale = pilot.own, 0.0 if self.perfect else 2 * pilot.settings["silence"]
+        starts, others = _in_earshot(own, pilot.nav, states, active, self._world_starts, stale)
         if self.perfect:
-            return Traffic(snapshot(own), starts, others, own["stamp"].copy())
+            _send_at_once(own, self._history, self._echoes)
+            return Traffic(self._reports, starts, others, self._echoes)
         faults = (self._link, self._keys, self.outages, self._outage_starts)
         _send(own, self._history, self._sent, self._echoes, *faults, tick)
         _receive(states, starts, others, self._history, self._sent, *faults, tick)
-        return Traffic(self._history.reshape(-1), starts, others, self._echoes)
+        return Traffic(self._reports, starts, others, self._echoes)
 
 
 def _lasting(duration: float | None) -> float:
     return math.inf if duration is None else duration
+
+
+@kernel
+def _in_earshot(
+    own: Array, nav: Array, states: Array, active: Array, world_starts: Array, stale: float
+) -> tuple[Array, Array]:
+    """The drones whose reports, if up to `stale` s old, could matter to each `active` one."""
+    reach = np.full(len(own), -1.0)
+    for i in range(len(own)):
+        if active[i]:
+            reach[i] = nav[i].look + 2 * own[i].margin + own[i].max_speed * stale
+    return near(states, reach, world_starts, False)
+
+
+@kernel
+def _send_at_once(own: Array, history: Array, echoes: Array) -> None:
+    for i in range(len(own)):
+        history[0, i], echoes[i] = own[i], own[i].stamp
 
 
 @kernel

@@ -12,7 +12,6 @@ from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
 from swarm.rules.region import circumradius, overlap, workspace
 from swarm.rules.solo import Solo
 from swarm.sim.simulation import Simulation
-from swarm.world.proximity import near
 from swarm.world.records import TICK, Array, Phase, Record, record
 from swarm.world.reward import Reward
 from swarm.world.vehicle import clamp, norm, wrap
@@ -26,7 +25,8 @@ CIRCLE_SIDES = 16
 
 _WEIGHTS = record(
     "progress time conflict overlap overlap_scale pass_side near_pass_side line_up intervention "
-    "effort straying separation closeness separation_range per_metre share"
+    "effort straying separation closeness separation_range per_metre share region_reach "
+    "obstacle collision goal stall spin timeout"
 )
 
 
@@ -46,9 +46,7 @@ class Rewards:
     """Scores the ticks of a simulation, for decisions that each last `hold` ticks."""
 
     def __init__(self, reward: Reward, simulation: Simulation, hold: int) -> None:
-        self._reward, self._simulation = reward, simulation
-        values = dict(reward) | {"per_metre": reward.progress_unit == "metre", "share": 1 / hold}
-        self._weights = np.void(tuple(values[name] for name in _WEIGHTS.names or ()), _WEIGHTS)
+        self._simulation = simulation
         drones, monitor = simulation.roster.drones, simulation.monitor
         self._due = Solo(simulation.scenario, simulation.roster).pairs
         if simulation.scenario.obstacles:  # routes, not straight lines, decide who meets there
@@ -59,7 +57,11 @@ class Rewards:
         self._shares = np.bincount(self._due.ravel(), minlength=len(drones)).clip(1) ** -0.5
         self._vertices = penalized_outline(monitor.vertices, reward.shape)
         region = circumradius(self._vertices) * reward.overlap_scale
-        self._reach = max(ENCOUNTER_RANGE, region, reward.separation_range) * drones["radius"]
+        monitor.rules["reach"] = max(monitor.rules["reach"], region, reward.separation_range)
+        values = {key: math.nan if value is None else value for key, value in reward}
+        values |= {"per_metre": reward.progress_unit == "metre", "share": 1 / hold}
+        values["region_reach"] = region
+        self._weights = np.void(tuple(values[name] for name in _WEIGHTS.names or ()), _WEIGHTS)
         self._before = simulation.states.copy()
         self._spin = np.zeros(len(drones))
         self._hit_obstacle = np.zeros(len(drones), bool)
@@ -68,11 +70,9 @@ class Rewards:
         """Add the terms of the tick just flown to `rewards`."""
         simulation, weights, before = self._simulation, self._weights, self._before
         states, monitor, pilot = simulation.states, simulation.monitor, simulation.pilot
-        watched, rules = monitor.watched, monitor.rules
-        nearby = near(states, self._reach, monitor.world_starts, True)
-        penalties = np.zeros(len(rewards))
-        _near_terms(states, before, watched, *nearby, rules, self._vertices, weights, penalties)
-        rewards += self._relief * penalties
+        watched, rules, relief = monitor.watched, monitor.rules, self._relief
+        nearby, vertices = monitor.nearby, self._vertices
+        _near_terms(states, before, watched, *nearby, rules, vertices, weights, relief, rewards)
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
         _own_terms(states, before, pilot.own, pilot.nav, weights, self._spin, rewards)
         if len(events := simulation.events):
@@ -81,20 +81,37 @@ class Rewards:
 
     def add_endings(self, rewards: Array) -> Array:
         """Add the terminal rewards, and return which drones' episodes have ended."""
-        reward, simulation = self._reward, self._simulation
-        watched, ended = simulation.monitor.watched, np.zeros(len(rewards), bool)
+        simulation = self._simulation
+        watched, nav = simulation.monitor.watched, simulation.pilot.nav
+        late = simulation.vehicles.time >= simulation.scenario.time_limit
+        return _endings(watched, nav, self._hit_obstacle, self._spin, late, self._weights, rewards)
+
+
+@kernel
+def _endings(
+    watched: Array,
+    nav: Array,
+    hit_obstacle: Array,
+    spin: Array,
+    late: bool,
+    weights: Record,
+    rewards: Array,
+) -> Array:
+    """Add the first terminal reward that applies. One whose weight is NaN ends nothing."""
+    ended = np.zeros(len(rewards), np.bool_)
+    for i in range(len(rewards)):
         for value, happened in (
-            (reward.obstacle, self._hit_obstacle),
-            (reward.collision, watched["collided"] != 0),
-            (reward.goal, np.isfinite(watched["arrival"])),
-            (reward.stall, simulation.pilot.nav["stuck"] > STALL_TIME),
-            (reward.spin, abs(self._spin) > SPIN_ANGLE),
-            (reward.timeout, simulation.vehicles.time >= simulation.scenario.time_limit),
+            (weights.obstacle, hit_obstacle[i]),
+            (weights.collision, watched[i].collided != 0),
+            (weights.goal, math.isfinite(watched[i].arrival)),
+            (weights.stall, nav[i].stuck > STALL_TIME),
+            (weights.spin, abs(spin[i]) > SPIN_ANGLE),
+            (weights.timeout, late),
         ):
-            if value is not None:
-                rewards[happened & ~ended] += value
-                ended |= happened
-        return ended
+            if happened and not math.isnan(value):
+                rewards[i], ended[i] = rewards[i] + value, True
+                break
+    return ended
 
 
 @kernel
@@ -137,6 +154,7 @@ def _near_terms(
     rules: Record,
     vertices: Array,
     weights: Record,
+    relief: Array,
     rewards: Array,
 ) -> None:
     """Add the conflict and separation penalties, and the pass-side term of an encounter."""
@@ -150,8 +168,9 @@ def _near_terms(
             if abs(p.z - q.z) > rules.layer_height or waived(p, q, a, b, rules):
                 continue
             apart = norm(q.x - p.x, q.y - p.y, 0.0) / (a.radius + b.radius)
-            total = 0.0
-            area = _shared_area(p, q, a, b, weights.overlap_scale, vertices, scratch)
+            total = area = 0.0
+            if apart < weights.region_reach:
+                area = _shared_area(p, q, a, b, weights.overlap_scale, vertices, scratch)
             if area > rules.epsilon:
                 total += weights.overlap * math.sqrt(area)
                 if _shared_area(p, q, a, b, 1.0, vertices, scratch) > rules.epsilon:
@@ -162,8 +181,8 @@ def _near_terms(
             total *= weights.share
             if apart <= ENCOUNTER_RANGE and a.moving and b.moving:
                 total += weights.near_pass_side * _wrong_turn(states, before, i, j, rules.side)
-            rewards[i] += total
-            rewards[j] += total
+            rewards[i] += total * relief[i]
+            rewards[j] += total * relief[j]
 
 
 @kernel

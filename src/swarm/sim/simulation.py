@@ -68,9 +68,7 @@ class Simulation:
 
     def listen(self) -> Traffic:
         """Begin a tick: every drone measures itself and broadcasts. Returns what they hear."""
-        if self.monitor.worlds["finished"].any():
-            self._active = self.monitor.worlds["finished"][self.roster.drones["world"]] == 0
-            self.pilot.own["phase"][~self._active] = Phase.LANDED.value
+        _retire(self.monitor.watched, self.monitor.worlds, self.pilot.own, self._active)
         self.pilot.sense(self.vehicles.measure(), self.vehicles.time)
         if self.formations:
             self.formations.lead(self.states, self._active, self.vehicles.tick)
@@ -100,6 +98,15 @@ class Simulation:
                 },
             }
         )
+
+
+@kernel
+def _retire(watched: Array, worlds: Array, own: Array, active: Array) -> None:
+    """Take the drones of the worlds that are over out of the air."""
+    for i in range(len(own)):
+        active[i] = not worlds[watched[i].world].finished
+        if not active[i]:
+            own[i].phase = Phase.LANDED.value
 
 
 @kernel

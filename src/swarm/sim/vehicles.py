@@ -26,7 +26,8 @@ class Vehicles:
 
     def __init__(self, scenarios: Sequence[Scenario], roster: Roster, seeds: Sequence[int]) -> None:
         self.states = roster.initial_states()
-        self.tick = 0
+        self.tick, self.time = 0, 0.0
+        """The ticks and the seconds since the start."""
         self._drones = roster.drones
         self._keys = drone_keys(roster, seeds)
         self.freeze_times = np.full(len(self.states), np.inf)
@@ -43,11 +44,6 @@ class Vehicles:
             (faults.position_noise, faults.position_bias, *faults.wind, faults.gust, response),
             _FAULTS,
         )
-
-    @property
-    def time(self) -> float:
-        """s since the start."""
-        return round(self.tick * TICK, 6)
 
     def measure(self) -> Array:
         """The STATE records that the drones' own sensors give."""
@@ -67,6 +63,7 @@ class Vehicles:
             self.time,
         )
         self.tick += 1
+        self.time = self.tick / round(1 / TICK)
 
 
 def map_of(scenario: Scenario, roster: Roster) -> Grid | None:
