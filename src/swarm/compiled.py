@@ -12,11 +12,13 @@ import numba
 import numpy as np
 from platformdirs import user_cache_path
 
+from swarm.kernel_cache import keep
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _CONFIG: Any = numba.config
 _CACHE = Path(_CONFIG.CACHE_DIR or user_cache_path("swarm"))
-_OPTIONS: Any = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "forceinline": True}
 
 
 def kernel(function: F) -> F:
@@ -27,12 +29,9 @@ def kernel(function: F) -> F:
     numba notices a change to a kernel's own file but not to the files that it calls into, so each
     module gets a folder named after its own source, and the kernels and constants that it imports.
     """
-    usual = _CONFIG.CACHE_DIR
-    _CONFIG.CACHE_DIR = str(_CACHE / _fingerprint(function.__module__))
-    try:
-        return cast(F, numba.njit(**_OPTIONS)(function))
-    finally:
-        _CONFIG.CACHE_DIR = usual
+    compiled = numba.njit(**_OPTIONS)(function)
+    keep(compiled, function, _CACHE / _fingerprint(function.__module__))
+    return cast(F, compiled)
 
 
 @cache

@@ -1,0 +1,66 @@
+"""Keeps a kernel's machine code on disk. Trouble with that disk costs time, and never the run."""
+
+import os
+import pickle
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba.core import caching
+from numba.core.runtime import rtsys
+
+
+def keep(kernel: Any, function: Callable[..., Any], folder: Path) -> None:
+    """Have `kernel`, made from `function`, kept in `folder` or else in a private temporary one."""
+    if usable := _usable(folder):
+        function.folder = usable  # type: ignore[attr-defined]
+        kernel._cache = _Cache(function)
+
+
+@cache
+def _usable(folder: Path) -> Path | None:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)  # one that was filled earlier may be read-only
+        return folder
+    with suppress(OSError):
+        spare = Path(tempfile.gettempdir(), f"swarm-cache-{os.getuid()}")
+        spare.mkdir(0o700, exist_ok=True)
+        found = spare.lstat()
+        if found.st_uid == os.getuid() and not found.st_mode & 0o077:  # what is there gets run
+            return spare / folder.name
+    return None
+
+
+class _Locator(caching.UserProvidedCacheLocator):
+    """numba's own would turn to a folder in which it cannot tell that the code is stale."""
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_Locator":
+        locator = cls(function, file)
+        locator._cache_path = str(function.folder / cls.get_suitable_cache_subpath(file))
+        return locator
+
+
+class _Storage(caching.CompileResultCacheImpl):
+    _locator_classes = [_Locator]  # noqa: RUF012
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Storage
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Start only numba's runtime: the rest of its compiler takes a third of a second."""
+        rtsys.initialize(context)
+        try:
+            return self._load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # as a power cut leaves a file
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(signature, compiled)
