@@ -82,5 +82,5 @@ setup(
     ],
     install_requires=RUNTIME,
     extras_require=EXTRAS,
-    entry_points={"console_scripts": ["swarm = swarm.cli.main:main"]},
+    entry_points={"console_scripts": ["swarm = swarm.cli.process:run"]},
 )

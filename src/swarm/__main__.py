@@ -1,6 +1,6 @@
 """`python -m swarm` is the command line."""
 
-from swarm.cli.main import main
+from swarm.cli.process import run
 
 if __name__ == "__main__":
-    main()
+    run()

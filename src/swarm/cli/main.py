@@ -1,6 +1,7 @@
 """The `swarm` command."""
 
 import sys
+import tempfile
 
 import typer
 
@@ -22,6 +23,7 @@ from swarm.cli import (
 )
 from swarm.cli.options import err
 from swarm.errors import InputError
+from swarm.outputs import FULL
 
 app = typer.Typer(
     help=f"swarm {__version__}: drones that share airspace by right-of-way rules.",
@@ -54,6 +56,18 @@ def main() -> None:
     """Run a command. Exit status: 0 fine, 1 it found a failure, 2 bad input."""
     try:
         app(prog_name="swarm")
-    except (InputError, OSError) as error:
-        err.print(f"error: {error}")
+    except (InputError, OSError, MemoryError) as error:
+        err.print(f"error: {_cause(error)}")
         sys.exit(2)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory; this computer needs a smaller job, or fewer --workers"
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if error.errno in FULL:  # an output would have been named
+        return f"{tempfile.gettempdir()}: {error.strerror}; make room, or set TMPDIR"
+    return error.strerror
