@@ -5,9 +5,9 @@ import numpy as np
 from swarm.analysis.bags import natural
 from swarm.analysis.choice import Track
 from swarm.analysis.options import Options
-from swarm.analysis.recording import listed
 from swarm.errors import InputError
 from swarm.messages.fleet import Description
+from swarm.words import listed
 from swarm.world.roster import INSTANT, Roster
 from swarm.world.scenario import Airspace, Scenario
 

@@ -9,8 +9,9 @@ import pymap3d
 
 from swarm.analysis.mapping import Mapped, Mapping
 from swarm.analysis.naming import TRAFFIC, TRUTH
-from swarm.analysis.recording import Kind, Recording, Stream, printable
+from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.errors import InputError
+from swarm.words import printable
 from swarm.world.records import Array, Record
 
 AT_ORIGIN = 1.0  # m; a track that begins this near (0, 0) may be in a frame of its own

@@ -18,12 +18,13 @@ from swarm.analysis.choice import Track, choose
 from swarm.analysis.coverage import readings_of, unobserved
 from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
-from swarm.analysis.recording import Kind, Recording, listed
+from swarm.analysis.recording import Kind, Recording
 from swarm.analysis.spool import Spool
 from swarm.analysis.survey import survey
 from swarm.analysis.timeline import Timeline
 from swarm.errors import InputError
 from swarm.rules.monitor import Monitor
+from swarm.words import listed
 from swarm.world.records import TICK, Array, Phase
 from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from swarm.analysis.bags import natural
 from swarm.analysis.mapping import Mapping
-from swarm.analysis.recording import Kind, Stream, listed, printable
+from swarm.analysis.recording import Kind, Stream
 from swarm.errors import InputError
+from swarm.words import listed, printable
 
 TRUTH, TRAFFIC = "/truth", "/traffic"  # on which `child_frame_id` names the drone
 

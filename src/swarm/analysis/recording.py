@@ -74,17 +74,6 @@ class Recording:
         self.spool.add(samples if usable.all() else picked(samples, usable))
 
 
-def listed(names: list[str], most: int = 8) -> str:
-    """The first few of `names`."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
-def printable(text: str) -> str:
-    """A name from a file, without the characters that would drive a terminal."""
-    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
-
-
 @kernel
 def _tally(samples: Array, tallies: Array) -> Array:
     usable = np.zeros(len(samples), np.bool_)

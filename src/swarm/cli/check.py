@@ -10,6 +10,7 @@ import typer
 
 from swarm.cli.options import Json, out, print_json
 from swarm.errors import InputError
+from swarm.words import counted
 
 
 class Kind(NamedTuple):
@@ -27,7 +28,6 @@ class Kind(NamedTuple):
 
 
 def _scenario(path: Path) -> str:
-    from swarm.rules.verdict import counted
     from swarm.world.scenario import load_scenario
 
     scenario = load_scenario(path)
@@ -53,7 +53,6 @@ def _leader_recipe(path: Path) -> str:
 def _recipe(path: Path) -> str:
     from swarm.learning.check import check_recipe
     from swarm.learning.recipe import load_recipe
-    from swarm.rules.verdict import counted
 
     recipe = load_recipe(path)
     flags = [f"\nwarning: {flag}" for flag in check_recipe(recipe, path)]
@@ -62,7 +61,6 @@ def _recipe(path: Path) -> str:
 
 def _study(path: Path) -> str:
     from swarm.learning.study import load_study
-    from swarm.rules.verdict import counted
 
     return counted(len(load_study(path).recipes), "arm")
 
@@ -70,7 +68,6 @@ def _study(path: Path) -> str:
 def _fleet(path: Path) -> str:
     from swarm.autopilot.fleet import load_fleet
     from swarm.pilot.model import Model
-    from swarm.rules.verdict import counted
 
     fleet = load_fleet(path)
     Model(fleet.model)
@@ -86,7 +83,6 @@ def _game(path: Path) -> str:
 def _mapping(path: Path) -> str:
     from swarm.analysis.mapping import Mapping
     from swarm.documents import load
-    from swarm.rules.verdict import counted
 
     return counted(len(load(path, Mapping).drones), "drone")
 

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from swarm.report.page import Page, Section, Table, figure, label
-from swarm.rules.verdict import counted
+from swarm.words import counted
 
 Rows = Sequence[dict[str, Any]]
 

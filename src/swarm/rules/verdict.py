@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from swarm.rules.monitor import failed
+from swarm.words import counted
 
 SHOWN = 10  # lines or names of one sort
 
@@ -51,8 +52,3 @@ def details(summary: dict[str, Any]) -> list[str]:
         reasons = ", ".join(f"{why.replace('_', ' ')} {ticks}" for why, ticks in acted.items())
         lines.append(f"drone-ticks on which the pilot's safeguards acted: {reasons}")
     return lines
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as `1 drone` and `1,200 drones`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

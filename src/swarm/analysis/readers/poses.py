@@ -6,9 +6,10 @@ import numpy as np
 
 from swarm.analysis.bags import Bag, Batch, Message, Topic
 from swarm.analysis.journal import Journal
-from swarm.analysis.recording import Kind, Recording, Stream, printable
+from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.spool import blank, picked
 from swarm.compiled import kernel
+from swarm.words import printable
 from swarm.world.records import Array, Record, record
 
 KINDS = {

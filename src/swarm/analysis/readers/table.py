@@ -12,10 +12,11 @@ import numpy as np
 
 from swarm.analysis.readers.cells import CellError, Numbers
 from swarm.analysis.readers.header import Header, find_header
-from swarm.analysis.recording import Kind, Recording, Stream, printable
+from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.spool import blank
 from swarm.errors import InputError
 from swarm.report.tracks import name_in
+from swarm.words import printable
 from swarm.world.records import Array
 
 STRAY = 0.1  # of a drone's rows; as few under a like name may be a slip of the pen
