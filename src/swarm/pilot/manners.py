@@ -6,6 +6,7 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.chart import clearance
+from swarm.pilot.columns import leave_columns
 from swarm.pilot.intruders import dodge
 from swarm.pilot.records import NOTICE, Reason, Route
 from swarm.pilot.traffic import ENVELOPE, is_silent, widen
@@ -130,6 +131,7 @@ def amend(
         plan.reason = Reason.NONE.value
     if settings.filtered:
         _mind_others(own, nav, reports, starts, heard, frame, field, settings, now, velocities)
+        leave_columns(own, nav, reports, starts, heard, settings, velocities)
         dodge(own, nav, reports, starts, heard, now, velocities)
     _hold_if_needed(own, nav, echoes, settings, now, velocities)
 

@@ -18,7 +18,7 @@ MIDDLE = GRID // 2
 
 _LANES = 8
 _NOBODY = 2**63 - 1
-_PLACES = 2**16  # more than the drones that one can hear
+_PLACES = 2**17  # more than the drones that one can hear
 
 COMPANY = np.dtype(
     [
@@ -75,7 +75,7 @@ def describe_neighbors(
             continue
         if square < (1.5 * (MIDDLE + 1) * CELL * me.radius + other.radius) ** 2:
             _mark(me, plan, dx, dy, other.radius, settings.side, view)
-        company.key[lane] = (other.rank >> 16) * _PLACES + place
+        company.key[lane] = other.rank // _PLACES * _PLACES + place
         lane = (lane + 1) % _LANES
         if lane == 0:
             _weigh(me, plan, view, company, _LANES)

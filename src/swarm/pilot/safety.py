@@ -25,6 +25,7 @@ from swarm.world.vehicle import (
 )
 
 DIRECTIONS = 16  # of acceleration, tried when a command is refused
+_OFFERS = DIRECTIONS + 1  # and coasting
 SWERVE = math.radians(60)  # toward the lawful side
 
 
@@ -46,7 +47,7 @@ def filter_commands(
     for i in range(len(own)):
         most = max(most, starts[i + 1] - starts[i])
     threats, sizes = np.empty(most + 1, ENVELOPE), np.empty(most + 1)
-    options, costs = np.empty((DIRECTIONS + 1, 3)), np.empty(DIRECTIONS + 1)
+    options, all_costs = np.empty((2 * _OFFERS, 3)), np.empty(2 * _OFFERS)
     for i in range(len(own)):
         me = own[i]
         wanted = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
@@ -61,7 +62,12 @@ def filter_commands(
             continue
         nav[i].reason = reason.value
         swerve = -settings.side * SWERVE if reason == Reason.TRAFFIC else 0.0
+        costs = all_costs if wanted[2] else all_costs[:_OFFERS]
         _offer(me, wanted, swerve, options, costs)
+        if wanted[2]:  # if no way is safe while it climbs or sinks, it levels off
+            level = (wanted[0], wanted[1], 0.0)
+            _offer(me, level, swerve, options[_OFFERS:], costs[_OFFERS:])
+            costs[_OFFERS:] += abs(wanted[2])
         w = brake
         for _ in range(len(costs)):
             k = costs.argmin()
@@ -131,7 +137,7 @@ def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Arr
     turn_cos = math.cos(2 * math.pi / DIRECTIONS)
     turn_sin = math.copysign(math.sin(2 * math.pi / DIRECTIONS), swerve)
     at_rest = norm(me.vx, me.vy, me.vz) <= me.max_accel * TICK
-    for k in range(DIRECTIONS + 1):
+    for k in range(_OFFERS):
         push = level if k < DIRECTIONS else 0.0
         w = limited(me.vx + push * ux, me.vy + push * uy, me.vz + rise, me.max_speed)
         w = toward(me, w[0], w[1], w[2], me.max_accel)

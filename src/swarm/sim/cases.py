@@ -5,46 +5,12 @@ share, such as the obstacles.
 """
 
 import math
-from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from swarm.world.records import Array
-
-Data = dict[str, Any]
-Case = Callable[[Generator, Generator], Data]
-
-
-def _fleet(starts: Array, goals: Array, vehicles: Sequence[Data] = (), **rest: Any) -> Data:
-    """Drones between places given as complex numbers x + iy."""
-    ends = np.column_stack([starts.real, starts.imag, goals.real, goals.imag]).round(3).tolist()
-    drones = [{"name": f"d{k}", "start": end[:2], "goal": end[2:]} for k, end in enumerate(ends)]
-    for drone, vehicle in zip(drones, vehicles, strict=False):
-        drone["vehicle"] = vehicle
-    return {"drones": drones, "time_limit": 300, **rest}
-
-
-def _disc(rng: Generator, count: int, radius: float) -> Array:
-    return radius * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))
-
-
-def _lattice(columns: int, rows: int, spacing: float) -> Array:
-    x, y = np.meshgrid(np.arange(columns) - (columns - 1) / 2, np.arange(rows) - (rows - 1) / 2)
-    return np.asarray(spacing * (x + 1j * y).ravel())
-
-
-def _spread(rng: Generator, count: int, side: float, spacing: float) -> Array:
-    """Random places in a square, at least `spacing` apart."""
-    across = int(side / (1.5 * spacing))
-    cells = rng.choice(_lattice(across, across, side / across), count, replace=False)
-    return np.asarray(cells + _disc(rng, count, spacing / 4))
-
-
-def _box(x0: float, x1: float, y0: float, y1: float) -> Data:
-    return {"polygon": [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]}
+from swarm.sim.layouts import Case, Data, box, disc, fleet, lattice, spread
 
 
 def pairs(
@@ -56,12 +22,12 @@ def pairs(
         courses, meet = np.exp(2j * np.pi * arc * rng.random(count)), rng.uniform(*times)
         rising = np.minimum(speeds / 5, meet)
         reach = 5 * rising * (meet - rising / 2)
-        through = _disc(rng, count, 2.5)
+        through = disc(rng, count, 2.5)
         starts = through - courses * reach
         goals = through + courses * np.maximum(reach * rng.uniform(0.7, 1.3), 20)
         gaps = [abs(ends[:, None] - ends)[np.triu_indices(count, 1)] for ends in (starts, goals)]
         if np.min(gaps) > 10:
-            return _fleet(starts, goals, [{"max_speed": round(v, 2)} for v in speeds.tolist()])
+            return fleet(starts, goals, [{"max_speed": round(v, 2)} for v in speeds.tolist()])
 
 
 def overtaking(rng: Generator, _: Generator) -> Data:
@@ -72,23 +38,23 @@ def overtaking(rng: Generator, _: Generator) -> Data:
     through, beyond = meet + 1j * rng.uniform(-4, 4), max(meet * rng.uniform(0.6, 1.2), 40)
     starts = np.array([0, through - course * (meet - lead)])
     goals = np.array([meet + beyond + 10, through + course * beyond * slow / 15])
-    return _fleet(starts, goals, [{}, {"max_speed": round(slow, 2)}])
+    return fleet(starts, goals, [{}, {"max_speed": round(slow, 2)}])
 
 
 def lane(rng: Generator, layout: Generator) -> Data:
     """Opposing traffic between two fences."""
-    half, queue = layout.uniform(6, 25), _lattice(3, 1, 15)
+    half, queue = layout.uniform(6, 25), lattice(3, 1, 15)
     across = 1j * rng.uniform(2 - half, half - 2, (2, 6))
     starts = np.concatenate([queue - 70, queue + 70]) + across[0]
     goals = np.concatenate([queue + 70, queue - 70]) + across[1]
-    return _fleet(starts, goals, bounds={"x": [-95, 95], "y": [-half, half]})
+    return fleet(starts, goals, bounds={"x": [-95, 95], "y": [-half, half]})
 
 
 def symmetric(rng: Generator, _: Generator) -> Data:
     """Two to eight drones that meet with no asymmetry to break the tie."""
     count = int(rng.choice([2, 2, 3, 4, 4, 6, 8]))
     starts = rng.integers(30, 90) * np.exp(2j * np.pi * np.arange(count) / count)
-    return _fleet(starts, -starts)
+    return fleet(starts, -starts)
 
 
 def circle(rng: Generator, layout: Generator, counts: tuple[int, int]) -> Data:
@@ -96,26 +62,26 @@ def circle(rng: Generator, layout: Generator, counts: tuple[int, int]) -> Data:
     count = int(layout.integers(counts[0], counts[1] + 1))
     radius = max(rng.uniform(20, 70), count * rng.uniform(4.5, 10) / (2 * math.pi))
     ring = radius * np.exp(2j * np.pi * (np.arange(count) / count + rng.random()))
-    return _fleet(ring + _disc(rng, count, 0.5), -ring, time_limit=300 + 2 * count)
+    return fleet(ring + disc(rng, count, 0.5), -ring, time_limit=300 + 2 * count)
 
 
 def crowd(rng: Generator, _: Generator, count: int, side: float) -> Data:
     """Random starts and goals in a square."""
-    return _fleet(_spread(rng, count, side, 6), _spread(rng, count, side, 6))
+    return fleet(spread(rng, count, side, 6), spread(rng, count, side, 6))
 
 
 def mixed(rng: Generator, _: Generator, count: int = 60, side: float = 160) -> Data:
     """A crowd of every size and speed, in which slow drones have less far to go."""
     radii = np.exp(rng.uniform(math.log(0.15), math.log(2), count))
     speeds, accels = rng.uniform(1, 20, count), rng.uniform(3, 8, count)
-    starts, places = _spread(rng, count, side, 6), _spread(rng, 3 * count, side, 6)
+    starts, places = spread(rng, count, side, 6), spread(rng, 3 * count, side, 6)
     goals = np.zeros(count, complex)
     for k in range(count):
         fit = np.argsort(abs(abs(places - starts[k]) - rng.uniform(6, 12) * speeds[k]))[0]
         goals[k], places = places[fit], np.delete(places, fit)
     limits = np.column_stack([radii, speeds, accels]).round(2).tolist()
     keys = ("radius", "max_speed", "max_accel")
-    return _fleet(starts, goals, [dict(zip(keys, row, strict=True)) for row in limits])
+    return fleet(starts, goals, [dict(zip(keys, row, strict=True)) for row in limits])
 
 
 def mixed_circle(rng: Generator, layout: Generator) -> Data:
@@ -129,65 +95,65 @@ def mixed_circle(rng: Generator, layout: Generator) -> Data:
 
 def streams(rng: Generator, _: Generator) -> Data:
     """Two streams of three lanes that cross at an angle."""
-    lanes = _lattice(6, 3, 1)
+    lanes = lattice(6, 3, 1)
     lanes = lanes.real * rng.uniform(10, 20) + 1j * lanes.imag * rng.uniform(8, 14)
     turn = np.exp(1j * np.radians(rng.uniform(50, 150)) * rng.choice([-1, 1]))
     starts, goals = (np.concatenate([lanes + x, (lanes + x) * turn]) for x in (-110, 110))
-    return _fleet(starts + _disc(rng, 36, 1.5), goals)
+    return fleet(starts + disc(rng, 36, 1.5), goals)
 
 
 def ranks(rng: Generator, _: Generator) -> Data:
     """Two square blocks of 25 that meet head-on and change places."""
-    block = _lattice(5, 5, rng.uniform(7, 11))
+    block = lattice(5, 5, rng.uniform(7, 11))
     starts, goals = (
         np.concatenate([block - 80, block + 80]),
         np.concatenate([block + 80, block - 80]),
     )
-    return _fleet(starts + _disc(rng, 50, 1), goals)
+    return fleet(starts + disc(rng, 50, 1), goals)
 
 
 def blocks(rng: Generator, layout: Generator) -> Data:
     """Four groups of nine cross a field of four square blocks, corner to corner."""
     half = layout.uniform(7, 12)
     corners = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
-    squares = [_box(c.real * half, c.real * 45, c.imag * half, c.imag * 45) for c in corners]
-    group = _lattice(3, 3, 9)
+    squares = [box(c.real * half, c.real * 45, c.imag * half, c.imag * 45) for c in corners]
+    group = lattice(3, 3, 9)
     starts, goals = (np.concatenate([group + 70 * c * way for c in corners]) for way in (1, -1))
-    return _fleet(starts + _disc(rng, 36, 1.5), goals, obstacles=squares)
+    return fleet(starts + disc(rng, 36, 1.5), goals, obstacles=squares)
 
 
 def clutter(rng: Generator, layout: Generator) -> Data:
     """Opposing traffic through a field of towers."""
-    centers, radii = _spread(layout, 22, 120, 13), layout.uniform(2, 6, 22)
+    centers, radii = spread(layout, 22, 120, 13), layout.uniform(2, 6, 22)
     towers = [
         {"center": [round(c.real, 2), round(c.imag, 2)], "radius": round(r, 2)}
         for c, r in zip(centers.tolist(), radii.tolist(), strict=True)
     ]
-    line = _lattice(1, 8, 14)
-    starts = np.concatenate([line - 80, line + 80]) + _disc(rng, 16, 3)
+    line = lattice(1, 8, 14)
+    starts = np.concatenate([line - 80, line + 80]) + disc(rng, 16, 3)
     goals = np.concatenate([rng.permutation(line) + 80, rng.permutation(line) - 80])
-    return _fleet(starts, goals, obstacles=towers)
+    return fleet(starts, goals, obstacles=towers)
 
 
 def passage(rng: Generator, layout: Generator, length: float, widths: tuple[float, float]) -> Data:
     """Two groups of four change sides through the one opening in a wall."""
-    half, group = layout.uniform(*widths) / 2, _lattice(2, 2, 14)
-    walls = [_box(-length / 2, length / 2, way * half, way * 45) for way in (1, -1)]
+    half, group = layout.uniform(*widths) / 2, lattice(2, 2, 14)
+    walls = [box(-length / 2, length / 2, way * half, way * 45) for way in (1, -1)]
     starts = np.concatenate([group - length / 2 - 40, group + length / 2 + 40])
     bounds = {"x": [-length / 2 - 70, length / 2 + 70], "y": [-45, 45]}
-    return _fleet(starts + _disc(rng, 8, 4), -starts, obstacles=walls, bounds=bounds)
+    return fleet(starts + disc(rng, 8, 4), -starts, obstacles=walls, bounds=bounds)
 
 
 def trap(rng: Generator, layout: Generator) -> Data:
     """Drones that start in or before a pocket whose closed end faces their goals."""
     depth, half = layout.uniform(25, 50), layout.uniform(14, 25)
     pocket = [
-        _box(0, 3, -half, half),
-        _box(-depth, 3, half, half + 3),
-        _box(-depth, 3, -half - 3, -half),
+        box(0, 3, -half, half),
+        box(-depth, 3, half, half + 3),
+        box(-depth, 3, -half - 3, -half),
     ]
-    starts = _lattice(2, 2, 12) - rng.uniform(14, 60) + _disc(rng, 4, 2)
-    return _fleet(starts, rng.permutation(_lattice(1, 4, 12)) + 50, obstacles=pocket)
+    starts = lattice(2, 2, 12) - rng.uniform(14, 60) + disc(rng, 4, 2)
+    return fleet(starts, rng.permutation(lattice(1, 4, 12)) + 50, obstacles=pocket)
 
 
 def maze(rng: Generator, layout: Generator, size: int = 5, pitch: float = 18) -> Data:
@@ -203,29 +169,29 @@ def maze(rng: Generator, layout: Generator, size: int = 5, pitch: float = 18) ->
             continue
         middle, half = (a + b) / 2 * pitch, 1j * (b - a).conjugate() * pitch / 2
         x, y = abs(half.real) + 1, abs(half.imag) + 1
-        obstacles.append(_box(middle.real - x, middle.real + x, middle.imag - y, middle.imag + y))
+        obstacles.append(box(middle.real - x, middle.real + x, middle.imag - y, middle.imag + y))
     starts, goals = pitch * rng.choice(cells, (2, 4), replace=False)
     span = [-pitch / 2, pitch * (size - 0.5)]
-    return _fleet(starts, goals, obstacles=obstacles, bounds={"x": span, "y": span})
+    return fleet(starts, goals, obstacles=obstacles, bounds={"x": span, "y": span})
 
 
 def hovering(rng: Generator, _: Generator) -> Data:
     """Three drones whose paths lead through twelve that hover."""
-    idle, lanes = _spread(rng, 12, 45, 5), _lattice(1, 3, 12)
+    idle, lanes = spread(rng, 12, 45, 5), lattice(1, 3, 12)
     starts, goals = np.concatenate([lanes - 70, idle]), np.concatenate([lanes + 70, idle])
-    return _fleet(starts, goals)
+    return fleet(starts, goals)
 
 
 def packed(rng: Generator, _: Generator) -> Data:
     """Sixteen drones come from all round to goals that are 4 m apart."""
     ring = rng.uniform(30, 90, 16) * np.exp(2j * np.pi * np.arange(16) / 16)
-    return _fleet(ring, rng.permutation(_lattice(4, 4, 4)))
+    return fleet(ring, rng.permutation(lattice(4, 4, 4)))
 
 
 def landing(rng: Generator, _: Generator) -> Data:
     """Eight drones come from all round to land on one spot."""
     ring = rng.uniform(40, 80, 8) * np.exp(2j * np.pi * (np.arange(8) + 0.5 * rng.random(8)) / 8)
-    return _fleet(ring, 0 * ring, on_arrival="land", terminal_zone=15)
+    return fleet(ring, 0 * ring, on_arrival="land", terminal_zone=15)
 
 
 CASES: dict[str, Case] = {

@@ -16,6 +16,7 @@ from swarm.sim.cases import CASES
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import EPISODE, fly, summarize
 from swarm.sim.suite import LAYOUT_SEEDS, Family
+from swarm.sim.unseen import UNSEEN
 from swarm.world.scenario import Airspace, Scenario
 
 BATCH_DRONES = 1000
@@ -24,6 +25,7 @@ FAULTS = ("bad-link", "blackout", "dead-radio", "lag", "jitter+range+noise+wind"
 GROUPS = {
     "paper": ["headon", "overtake", "converge"],
     "open": list(CASES),
+    "unseen": list(UNSEEN),
     "suite": [*CASES, *(f"{case}+{fault}" for fault in FAULTS for case in CASES)],
 }
 """Names that stand for several scenarios."""

@@ -11,7 +11,9 @@ from numpy.random import Generator
 
 from swarm import documents, shipped
 from swarm.errors import InputError
-from swarm.sim.cases import CASES, Case, Data
+from swarm.sim.cases import CASES
+from swarm.sim.layouts import Case, Data
+from swarm.sim.unseen import UNSEEN
 from swarm.world.formation import Formation
 from swarm.world.scenario import Scenario, load_scenario
 
@@ -109,9 +111,9 @@ class Family:
         if unknown := [word for word in added if word not in CONDITIONS]:
             raise InputError(f"{name}: '{unknown[0]}' is no condition; use {', '.join(CONDITIONS)}")
         self._conditions = added
-        self._case: Case | None = None if Path(base).is_file() else CASES.get(base)
+        self._case: Case | None = None if Path(base).is_file() else (CASES | UNSEEN).get(base)
         if not (self._case or Path(base).exists() or base in shipped.names("scenarios")):
-            known = ", ".join([*shipped.names("scenarios"), *CASES])
+            known = ", ".join([*shipped.names("scenarios"), *CASES, *UNSEEN])
             raise InputError(f"{base}: no such file, shipped scenario or case; those are {known}")
         self._file = None if self._case else load_scenario(base)
 

@@ -1,0 +1,62 @@
+"""Steers a drone that climbs or sinks steeply round those in its column.
+
+The policy sees only its own layer, and steers only as fast as the drone has to go across.
+"""
+
+import math
+
+from swarm.compiled import kernel
+from swarm.pilot.records import Reason
+from swarm.pilot.traffic import look_ahead
+from swarm.world.records import Array, Phase, Record
+from swarm.world.vehicle import approach_speed, norm
+
+BERTH = 1.6  # times the summed radii: how far to the side of another it passes
+TWIST = 0.3  # of its push, sideways, so that a stack of three does not part along one line
+
+
+@kernel
+def leave_columns(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    settings: Record,
+    velocities: Array,
+) -> None:
+    """Amend `velocities` to move out from under or over each drone that has to be passed."""
+    for i in range(len(own)):
+        me, plan = own[i], nav[i]
+        if me.phase > Phase.BLOCKED or me.formation or abs(plan.climb) <= plan.pace:
+            continue
+        x = y = 0.0
+        for slot in range(starts[i], starts[i + 1]):
+            dx, dy = _push(me, plan, reports[heard[slot]], settings.side)
+            x, y = x + dx, y + dy
+        urge = norm(x, y, 0.0)
+        if urge > 0:
+            speed = min(approach_speed(urge, me.max_accel / 2), me.max_speed / 2)
+            keep = max(1 - urge / (0.5 * me.radius), 0.0)
+            velocities[i, 0] = keep * velocities[i, 0] + speed * x / urge
+            velocities[i, 1] = keep * velocities[i, 1] + speed * y / urge
+            plan.reason = Reason.MAKING_WAY.value
+
+
+@kernel
+def _push(me: Record, plan: Record, other: Record, side: float) -> tuple[float, float]:
+    """How far, in m, the drone has yet to move across to clear `other`."""
+    size, up = me.radius + me.margin + other.radius + other.margin, math.copysign(1.0, plan.climb)
+    x, y, ahead = me.x - other.x, me.y - other.y, up * (other.z - me.z)
+    gap, oncoming = norm(x, y, 0.0), -up * other.vz
+    # Where the other could stop, it must lie short of this drone's goal.
+    nearest = ahead - oncoming * (abs(oncoming) / (2 * other.max_accel) + 1)
+    if other.phase == Phase.LANDED or gap >= BERTH * size or ahead <= 0:
+        return 0.0, 0.0
+    sight = plan.look + look_ahead(other.radius, other.max_speed, other.max_accel)
+    if ahead > sight or nearest > abs(plan.leg_z - me.z):
+        return 0.0, 0.0
+    # Exactly in line, those that climb go east and those that sink go west.
+    x, y = (x / gap, y / gap) if gap > 1e-3 * size else (up, 0.0)
+    lack = BERTH * size - gap
+    return lack * (x - TWIST * side * y), lack * (y + TWIST * side * x)
