@@ -8,8 +8,9 @@ from swarm.compiled import kernel
 from swarm.pilot.chart import clearance
 from swarm.pilot.columns import leave_columns
 from swarm.pilot.intruders import dodge
+from swarm.pilot.patches import avoid_patches
 from swarm.pilot.records import NOTICE, Reason, Route
-from swarm.pilot.traffic import ENVELOPE, is_silent, widen
+from swarm.pilot.traffic import ENVELOPE, is_silent
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 from swarm.world.vehicle import approach_speed, clamp, has_arrived, nearest_share, norm
 
@@ -68,48 +69,20 @@ def prefer(
     reports: Array,
     starts: Array,
     heard: Array,
+    mapped: bool,
     settings: Record,
     now: float,
 ) -> Array:
     """Update each phase, and return the velocities to fly with no traffic but the silent."""
     _update_phases(own, nav, settings)
-    velocities, zones = np.empty((len(own), 3)), np.empty(len(own), ENVELOPE)
+    velocities, scratch = np.empty((len(own), 3)), np.empty(1, ENVELOPE)
     for i in range(len(own)):
-        me, plan, zone = own[i], nav[i], zones[i]
-        nearest, x, y, radius = math.inf, 0.0, 0.0, 0.0
-        for slot in range(starts[i], starts[i + 1]):
-            other = reports[heard[slot]]
-            if not is_silent(other, now, settings) or other.phase == Phase.LANDED:
-                continue
-            widen(other, now, settings, zone)
-            middle = (zone.early + zone.late) / 2
-            dx, dy = other.x + other.vx * middle - me.x, other.y + other.vy * middle - me.y
-            size = zone.width + norm(other.vx, other.vy, 0.0) * (zone.late - middle)
-            size += 1.2 * (me.radius + me.margin + other.radius + other.margin)
-            along, aside = dx * plan.dir_x + dy * plan.dir_y, dy * plan.dir_x - dx * plan.dir_y
-            in_way = 0 < along < plan.distance and abs(aside) < size
-            if in_way and along - size < nearest and abs(other.z - me.z) < size:
-                nearest, x, y, radius = along - size, dx, dy, size
-        if nearest < plan.look and me.phase <= Phase.BLOCKED:
-            _skirt(plan, x, y, radius, settings.side)
+        plan, others = nav[i], heard[starts[i] : starts[i + 1]]
+        if own[i].phase <= Phase.BLOCKED:
+            avoid_patches(own[i], plan, reports, others, mapped, settings, now, scratch[0])
         velocities[i, 0], velocities[i, 1] = plan.dir_x * plan.pace, plan.dir_y * plan.pace
         velocities[i, 2] = plan.climb
     return velocities
-
-
-@kernel
-def _skirt(plan: Record, x: float, y: float, radius: float, side: float) -> None:
-    """Aim along the nearer tangent to the circle at (x, y) from the drone, or out of it."""
-    to_left = plan.dir_x * y - plan.dir_y * x + 0.1 * radius * side > 0
-    # While that gets it nowhere, it tries in turn the other tangent and the straight way.
-    attempt = int(plan.stuck / PUSH_CYCLE) % 3
-    if attempt == 2:
-        return
-    to_left = to_left != (attempt == 1)
-    inside = radius / max(norm(x, y, 0.0), 1e-9)
-    spread = math.asin(inside) if inside < 1 else math.pi / 2 + min(4 * (inside - 1), 1.2)
-    angle = math.atan2(y, x) + (-spread if to_left else spread)
-    plan.dir_x, plan.dir_y = math.cos(angle), math.sin(angle)
 
 
 @kernel

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from swarm.pilot import manners, reference
-from swarm.pilot.chart import Chart, chart_of, seen_chart_of
+from swarm.pilot.chart import OPEN_SKY, Chart, chart_of, seen_chart_of
 from swarm.pilot.records import NAV, Reason, Route, settings
 from swarm.pilot.router import Router
 from swarm.pilot.safety import filter_commands
@@ -104,7 +104,8 @@ class Pilot:
         if len(passed := self._itinerary.advance(self.own)):
             self._begin_leg(passed)
         self.router.follow()
-        return manners.prefer(self.own, self.nav, *traffic[:3], self.settings, self.now)
+        mapped = self.chart is not OPEN_SKY
+        return manners.prefer(self.own, self.nav, *traffic[:3], mapped, self.settings, self.now)
 
     def commit(self, traffic: Traffic, velocities: Array) -> Array:
         """The second half of `command`: make the velocities safe, and return the commands."""

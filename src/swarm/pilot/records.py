@@ -53,9 +53,12 @@ NAV = record(
     "course_x course_y look max_yaw_rate "
     # The smoothed distance from the vehicle to its reference.
     "error_x error_y error_z "
+    # The patch of a silent drone that the route goes round, if its width is not 0: all that lies
+    # within that width of the line from (x, y) along (dx, dy).
+    "patch_x patch_y patch_dx patch_dy patch_width "
     # When the radio was last down.
     "link_lost",
-    "route corner corners hidden last_leg reason arrived held anchored strayed",
+    "route corner corners hidden last_leg reason arrived held anchored strayed patch_rank",
 )
 
 SETTINGS = record(

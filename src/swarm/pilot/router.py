@@ -7,7 +7,7 @@ import numpy as np
 from swarm.compiled import kernel
 from swarm.pilot.chart import OPEN_SKY, SLACK, Chart, clearance
 from swarm.pilot.records import Route
-from swarm.pilot.search import Search, in_sight
+from swarm.pilot.search import PATCH, Search, in_sight
 from swarm.world.records import Array, Phase, Record
 from swarm.world.vehicle import approach_speed, clamp, norm
 
@@ -50,6 +50,9 @@ class Router:
             elif (corners := search.advance(BUDGET)) is not None:
                 del self._searches[index]
                 nav, kept = self._nav[index], corners[:MAX_CORNERS]
+                if nav["patch_width"] and not len(kept):  # the drone waits as near as it can get
+                    nav["patch_width"], route[index] = 0.0, Route.WANTED
+                    continue
                 self._routes[index, : len(kept)] = kept
                 nav["corner"], nav["corners"], nav["hidden"] = 0, len(kept), 0
                 route[index] = Route.FOUND if len(kept) else Route.NONE
@@ -59,7 +62,7 @@ class Router:
         fence = np.array([[settings["x0"], settings["x1"]], [settings["y0"], settings["y1"]]])
         fence += [2 * own["margin"], -2 * own["margin"]]
         start, goal = np.array([own["x"], own["y"]]), np.array([nav["target_x"], nav["target_y"]])
-        return Search(self.chart, start, goal, berth(own), fence)
+        return Search(self.chart, start, goal, berth(own), fence, nav[PATCH].item())
 
 
 @kernel
@@ -130,7 +133,7 @@ def _advance(me: Record, plan: Record, route: Array, frame: Record, field: Array
     """Skip to the next corner once it is in sight, and ask for a search when none is."""
     radius = berth(me)
     if plan.corners == 0:
-        if in_sight(frame, field, me.x, me.y, plan.target_x, plan.target_y, radius):
+        if in_sight(frame, field, plan, me.x, me.y, plan.target_x, plan.target_y, radius):
             plan.corner, plan.corners, plan.route = 0, 1, Route.FOUND.value
             route[0, 0], route[0, 1] = plan.target_x, plan.target_y
         elif plan.route == Route.FOUND:
@@ -141,12 +144,12 @@ def _advance(me: Record, plan: Record, route: Array, frame: Record, field: Array
     if plan.corner + 1 < plan.corners:
         ahead_x, ahead_y = route[plan.corner + 1, 0], route[plan.corner + 1, 1]
         if in_sight(
-            frame, field, me.x, me.y, ahead_x, ahead_y, radius * (0.97 if at_corner else 1.1)
+            frame, field, plan, me.x, me.y, ahead_x, ahead_y, radius * (0.97 if at_corner else 1.1)
         ):
             plan.corner, plan.hidden = plan.corner + 1, 0
             return
     dead_end = at_corner and (x, y) != (plan.target_x, plan.target_y)
-    seen = not dead_end and in_sight(frame, field, me.x, me.y, x, y, 0.95 * radius)
+    seen = not dead_end and in_sight(frame, field, plan, me.x, me.y, x, y, 0.95 * radius)
     plan.hidden = 0 if seen else plan.hidden + 1
     if plan.hidden > PATIENCE and plan.route == Route.FOUND:
         plan.route = Route.WANTED.value

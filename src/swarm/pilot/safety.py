@@ -18,9 +18,9 @@ from swarm.world.vehicle import (
     Vector,
     clamp,
     limited,
-    nearest_share,
     norm,
     passing_distance,
+    segment_gap,
     toward,
 )
 
@@ -204,20 +204,7 @@ def _swept_gap(me: Record, path: Vector, threat: Record) -> float:
     y = me.y - threat.y - threat.vy * threat.early
     z = me.z - threat.z - threat.vz * threat.early
     span = threat.late - threat.early
-    ex, ey, ez = threat.vx * span, threat.vy * span, threat.vz * span
-    px, py, pz = path
-    own, other, both = (
-        px * px + py * py + pz * pz,
-        ex * ex + ey * ey + ez * ez,
-        px * ex + py * ey + pz * ez,
-    )
-    skew = own * other - both * both
-    s = 0.0
-    if skew > 1e-12 * own * other:
-        s = (both * (ex * x + ey * y + ez * z) - other * (px * x + py * y + pz * z)) / skew
-        s = clamp(s, 0.0, 1.0)
-    t = nearest_share(-x - s * px, -y - s * py, -z - s * pz, ex, ey, ez)
-    return passing_distance(x - t * ex, y - t * ey, z - t * ez, px, py, pz)
+    return segment_gap((x, y, z), path, (threat.vx * span, threat.vy * span, threat.vz * span))
 
 
 @kernel

@@ -10,12 +10,13 @@ from numba import typed, types
 from swarm.compiled import kernel
 from swarm.pilot.chart import SLACK, Chart, clearance, free_run
 from swarm.world.records import Array, Record, record
-from swarm.world.vehicle import clamp, norm
+from swarm.world.vehicle import clamp, norm, passing_distance, segment_gap
 
 GREED = 1.05  # the weight of the distance to go: routes are at most this much longer than the best
 
 # The lattice has a node in each square of side `pitch`, within the box from (x0, y0) to (x1, y1).
-JOB = record("start_x start_y goal_x goal_y radius pitch x0 y0 x1 y1")
+PATCH = ["patch_x", "patch_y", "patch_dx", "patch_dy", "patch_width"]  # as in NAV
+JOB = record("start_x start_y goal_x goal_y radius pitch x0 y0 x1 y1 " + " ".join(PATCH))
 
 _NODE = types.Tuple((types.f8, types.f8, types.f8, types.i8, types.i8))  # x, y, cost, parent, via
 _ENTRY = types.Tuple((types.f8, types.i8))
@@ -24,19 +25,32 @@ _PAUSED, _EXHAUSTED = -3, -4
 
 
 class Search:
-    """A search for a way from `start` to `goal` for a disc of `radius`, inside `fence`."""
+    """A search for a way from `start` to `goal` for a disc of `radius`, inside `fence`.
+
+    It also keeps out of `patch`, which holds the values of the `PATCH` fields.
+    """
 
     def __init__(
-        self, chart: Chart, start: Array, goal: Array, radius: float, fence: Array
+        self,
+        chart: Chart,
+        start: Array,
+        goal: Array,
+        radius: float,
+        fence: Array,
+        patch: tuple[float, ...] = (0.0,) * len(PATCH),
     ) -> None:
         frame = chart.frame
         pitch = max(radius, frame["cell"])
         corner = np.array([frame["x"], frame["y"]])
         size = np.array([frame["columns"], frame["rows"]]) * frame["cell"]
-        low = np.maximum(corner - 4 * pitch, fence[:, 0])
-        high = np.minimum(corner + size + 4 * pitch, fence[:, 1])
+        points = [corner, corner + size]
+        if width := patch[4]:
+            ends = np.cumsum(np.reshape(patch[:4], (2, 2)), axis=0)
+            points += [*(ends - width), *(ends + width)]
+        low = np.maximum(np.min(points, axis=0) - 4 * pitch, fence[:, 0])
+        high = np.minimum(np.max(points, axis=0) + 4 * pitch, fence[:, 1])
         self._chart = chart
-        self._job = np.void((*start, *goal, radius, pitch, *low, *high), JOB)
+        self._job = np.void((*start, *goal, radius, pitch, *low, *high, *patch), JOB)
         self._nodes, self._frontier = _begin(*chart, self._job)
 
     def advance(self, budget: int) -> Array | None:
@@ -118,13 +132,13 @@ def _roomiest(
     """A square's node: its center or, near a wall, its point of most room, which finds doors."""
     left, bottom = job.x0 + column * job.pitch, job.y0 + row * job.pitch
     x, y = min(left + job.pitch / 2, job.x1), min(bottom + job.pitch / 2, job.y1)
-    room = clearance(frame, field, x, y)
+    room = _room(frame, field, job, x, y)
     if job.radius - 0.71 * job.pitch < room < job.radius + job.pitch / 2:
         for j in range(6):
             for i in range(6):
                 px = min(left + (i + 0.5) * job.pitch / 6, job.x1)
                 py = min(bottom + (j + 0.5) * job.pitch / 6, job.y1)
-                there = clearance(frame, field, px, py)
+                there = _room(frame, field, job, px, py)
                 if there > room:
                     x, y, room = px, py, there
     return x, y, room >= SLACK * job.radius
@@ -134,16 +148,44 @@ def _roomiest(
 def _sees(
     frame: Record, field: Array, job: Record, x: float, y: float, to_x: float, to_y: float
 ) -> bool:
-    return in_sight(frame, field, x, y, to_x, to_y, job.radius)
+    return in_sight(frame, field, job, x, y, to_x, to_y, job.radius)
 
 
 @kernel
 def in_sight(
-    frame: Record, field: Array, x: float, y: float, to_x: float, to_y: float, radius: float
+    frame: Record,
+    field: Array,
+    plan: Record,
+    x: float,
+    y: float,
+    to_x: float,
+    to_y: float,
+    radius: float,
 ) -> bool:
-    """Whether a disc can go straight there; one that has too little room here need only keep it."""
+    """Whether a disc can go straight there; one that has too little room here need only keep it.
+
+    `plan` is a NAV or a JOB, for its patch.
+    """
+    move = (to_x - x, to_y - y, 0.0)
+    if plan.patch_width:
+        start, axis = (x - plan.patch_x, y - plan.patch_y, 0.0), (plan.patch_dx, plan.patch_dy, 0.0)
+        least = plan.patch_width + min(radius, _off_patch(plan, x, y) - 0.03 * radius)
+        if segment_gap(start, move, axis) < least:
+            return False
     radius = min(radius, 0.97 * clearance(frame, field, x, y))
-    return radius > 0 and free_run(frame, field, x, y, to_x - x, to_y - y, radius) == 1
+    return radius > 0 and free_run(frame, field, x, y, move[0], move[1], radius) == 1
+
+
+@kernel
+def _room(frame: Record, field: Array, job: Record, x: float, y: float) -> float:
+    room = clearance(frame, field, x, y)
+    return min(room, _off_patch(job, x, y)) if job.patch_width else room
+
+
+@kernel
+def _off_patch(plan: Record, x: float, y: float) -> float:
+    x, y = plan.patch_x - x, plan.patch_y - y
+    return passing_distance(x, y, 0.0, plan.patch_dx, plan.patch_dy, 0.0) - plan.patch_width
 
 
 @kernel
@@ -177,11 +219,11 @@ def _widened(
 ) -> tuple[float, float]:
     """Move a corner off the wall, if both of its legs stay clear, to leave room to turn."""
     x, y = corner
-    room = clearance(frame, field, x, y)
+    room = _room(frame, field, job, x, y)
     for k in range(8):
         px = clamp(corner[0] + 0.5 * job.radius * math.cos(k * math.pi / 4), job.x0, job.x1)
         py = clamp(corner[1] + 0.5 * job.radius * math.sin(k * math.pi / 4), job.y0, job.y1)
-        there = clearance(frame, field, px, py)
+        there = _room(frame, field, job, px, py)
         reached = there > room and _sees(frame, field, job, from_x, from_y, px, py)
         if reached and _sees(frame, field, job, px, py, ahead[0], ahead[1]):
             x, y, room = px, py, there

@@ -70,3 +70,18 @@ def passing_distance(x: float, y: float, z: float, dx: float, dy: float, dz: flo
     """The distance from the origin to the segment from (x, y, z) along (dx, dy, dz)."""
     s = nearest_share(x, y, z, dx, dy, dz)
     return norm(x + s * dx, y + s * dy, z + s * dz)
+
+
+@kernel
+def segment_gap(start: Vector, move: Vector, axis: Vector) -> float:
+    """The distance between the segments from `start` along `move` and from 0 along `axis`."""
+    (x, y, z), (px, py, pz), (ex, ey, ez) = start, move, axis
+    own, other = px * px + py * py + pz * pz, ex * ex + ey * ey + ez * ez
+    both = px * ex + py * ey + pz * ez
+    skew = own * other - both * both
+    s = 0.0
+    if skew > 1e-12 * own * other:
+        s = (both * (ex * x + ey * y + ez * z) - other * (px * x + py * y + pz * z)) / skew
+        s = clamp(s, 0.0, 1.0)
+    t = nearest_share(-x - s * px, -y - s * py, -z - s * pz, ex, ey, ez)
+    return passing_distance(x - t * ex, y - t * ey, z - t * ez, px, py, pz)
