@@ -96,6 +96,14 @@ def free_run(
 
 
 @kernel
+def to_fence(x: float, y: float, ux: float, uy: float, settings: Record) -> float:
+    """How far the fence is from (x, y) in the direction (ux, uy), in m."""
+    east = ((settings.x1 if ux > 0 else settings.x0) - x) / ux if ux else math.inf
+    north = ((settings.y1 if uy > 0 else settings.y0) - y) / uy if uy else math.inf
+    return max(min(east, north), 0.0)
+
+
+@kernel
 def _squared_distances(occupied: Array) -> Array:
     """An exact distance transform: down the columns, then lower envelopes along the rows."""
     rows, columns = occupied.shape

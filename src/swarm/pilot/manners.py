@@ -8,9 +8,10 @@ from swarm.compiled import kernel
 from swarm.pilot.chart import clearance
 from swarm.pilot.columns import leave_columns
 from swarm.pilot.intruders import dodge
+from swarm.pilot.narrows import Walls, take_turns
 from swarm.pilot.patches import avoid_patches
 from swarm.pilot.records import NOTICE, Reason, Route
-from swarm.pilot.traffic import ENVELOPE, is_silent
+from swarm.pilot.traffic import ENVELOPE, elbow_room, is_silent
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 from swarm.world.vehicle import approach_speed, clamp, has_arrived, nearest_share, norm
 
@@ -104,9 +105,30 @@ def amend(
         plan.reason = Reason.NONE.value
     if settings.filtered:
         _mind_others(own, nav, reports, starts, heard, frame, field, settings, now, velocities)
+        if frame.columns:
+            _give_way(own, nav, reports, starts, heard, (frame, field, settings), now, velocities)
         leave_columns(own, nav, reports, starts, heard, settings, velocities)
         dodge(own, nav, reports, starts, heard, now, velocities)
     _hold_if_needed(own, nav, echoes, settings, now, velocities)
+
+
+@kernel
+def _give_way(
+    own: Array,
+    nav: Array,
+    reports: Array,
+    starts: Array,
+    heard: Array,
+    walls: Walls,
+    now: float,
+    velocities: Array,
+) -> None:
+    for i in range(len(own)):
+        me, plan = own[i], nav[i]
+        if me.phase <= Phase.BLOCKED and not me.formation and plan.reason != Reason.TOO_CLOSE:
+            x, y = take_turns(me, plan, reports, heard[starts[i] : starts[i + 1]], walls, now)
+            if not math.isnan(x):
+                velocities[i, 0], velocities[i, 1] = x, y
 
 
 @kernel
@@ -144,10 +166,8 @@ def _mind_others(
             if norm(distance, me.z - other.z, 0.0) < size:
                 apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
             if _owes_way(me, plan, other):
-                # Its envelope on a slow link is what keeps the other drone from passing.
-                blur = me.max_accel * (settings.listen / 2 + TICK) ** 2
                 hemmed = clearance(frame, field, me.x, me.y) < 1.5 * (me.radius + me.margin)
-                lane = size + min(blur, 2 * size)
+                lane = elbow_room(me, other, settings)
                 dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
                 way_x, way_y = way_x + dx, way_y + dy
         amble = min(me.max_speed, approach_speed(me.radius, me.max_accel))

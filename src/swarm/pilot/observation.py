@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from swarm.compiled import kernel
-from swarm.pilot.chart import clearance, free_step
+from swarm.pilot.chart import clearance, free_step, to_fence
 from swarm.pilot.layout import CELL, GRID, OBSERVATION, RAY_ANGLES
 from swarm.pilot.neighbors import COMPANY, MIDDLE, describe_neighbors, squash, turned
 from swarm.world.records import TICK, Array, Record, record
@@ -112,11 +112,7 @@ def _aim_rays(me: Record, plan: Record, settings: Record, rays: Array) -> None:
         if k < len(_TURNS):
             cos, sin = _TURNS[k, 0], settings.side * _TURNS[k, 1]
             ray.x, ray.y = plan.dir_x * cos - plan.dir_y * sin, plan.dir_y * cos + plan.dir_x * sin
-        ray.length = ray.run = min(
-            _to_fence(me.x, ray.x, settings.x0, settings.x1),
-            _to_fence(me.y, ray.y, settings.y0, settings.y1),
-            plan.look,
-        )
+        ray.length = ray.run = min(to_fence(me.x, me.y, ray.x, ray.y, settings), plan.look)
 
 
 @kernel
@@ -153,8 +149,3 @@ def _mark_walls(
             free = min(clearance(frame, field, x, y) - cell / 2, edge)
             if free <= 0:
                 view.grid[row, column] = 1.0
-
-
-@kernel
-def _to_fence(at: float, move: float, low: float, high: float) -> float:
-    return max(((high if move > 0 else low) - at) / move, 0.0) if move != 0 else math.inf

@@ -56,9 +56,13 @@ NAV = record(
     # The patch of a silent drone that the route goes round, if its width is not 0: all that lies
     # within that width of the line from (x, y) along (dx, dy).
     "patch_x patch_y patch_dx patch_dy patch_width "
+    # In a narrow place: the way that the drone is going for which this one waits, and for how much
+    # longer it will; below zero, for how long it will wait for none.
+    "yield_x yield_y yield_time "
     # When the radio was last down.
     "link_lost",
-    "route corner corners hidden last_leg reason arrived held anchored strayed patch_rank",
+    "route corner corners hidden last_leg reason arrived held anchored strayed patch_rank "
+    "yield_rank",
 )
 
 SETTINGS = record(

@@ -126,6 +126,13 @@ def is_silent(report: Record, now: float, settings: Record) -> bool:
     return now - report.stamp > settings.silence + 1e-6
 
 
+@kernel
+def elbow_room(me: Record, other: Record, settings: Record) -> float:
+    """How far apart, in m, two drones need to be to edge past each other: more on a slow link."""
+    size = me.radius + me.margin + other.radius + other.margin
+    return size + min(me.max_accel * (settings.listen / 2 + TICK) ** 2, 2 * size)
+
+
 # All that a neighbor may have chosen since its report. Braking from the coming tick on, it stays
 # within `blur + spread * h` of the points `position + velocity * (age + h)`, where h runs between
 # the braking times (see `coasting`) of the speeds `slowest` and `fastest`.

@@ -60,6 +60,19 @@ def one_lane(rng: Generator, layout: Generator) -> Data:
     return fleet(starts, -starts, obstacles=walls, bounds={"x": [-70, 70], "y": [-30, 30]})
 
 
+def alleys(rng: Generator, layout: Generator) -> Data:
+    """Six drones change places among three bent blind alleys, each wide enough for one."""
+    width, pitch = layout.uniform(4.6, 5.8), 30
+    lanes = [shapely.LineString([(x, -30), (x, 15), (x + 14, 22)]) for x in (-pitch, 0, pitch)]
+    block = shapely.box(-50, 0, 60, 35).difference(shapely.union_all(lanes).buffer(width / 2, 2))
+    walls = [{"polygon": shapely.get_coordinates(block).round(2)[:-1].tolist()}]
+    inside = pitch * np.arange(-1, 2) + 12 + 21j
+    outside = pitch * np.arange(-1, 2) - 25j + disc(rng, 3, 8)
+    starts, goals = (np.concatenate(ends) for ends in ([inside, outside], [outside, inside]))
+    goals = np.concatenate([rng.permutation(goals[:3]), rng.permutation(goals[3:])])
+    return fleet(starts, goals, obstacles=walls)
+
+
 def hub(rng: Generator, _: Generator) -> Data:
     """Twelve drones leave their pads while twelve others come in to the pads between."""
     pads = rng.permutation(lattice(6, 4, 7))
@@ -126,6 +139,7 @@ UNSEEN: dict[str, Case] = {
     "rooms": rooms,
     "junction": junction,
     "one-lane": one_lane,
+    "alleys": alleys,
     "hub": hub,
     "weave": weave,
     "patrol": patrol,
