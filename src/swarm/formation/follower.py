@@ -15,7 +15,7 @@ from swarm.formation.potential import (
 )
 from swarm.formation.space import Space, room
 from swarm.pilot.chart import free_run
-from swarm.pilot.manners import PUSH_AFTER
+from swarm.pilot.jams import PUSH_AFTER
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.records import Route
 from swarm.pilot.safety import filter_commands

@@ -18,6 +18,8 @@ FAR = 1e9  # m; the clearance where there is no map
 
 FRAME = record("x y cell", "columns rows")
 
+Walls = tuple[Record, Array, Record]  # a chart's frame and field, and the settings for the fence
+
 
 class Chart(NamedTuple):
     """Squared distances, in cells, from each corner of the grid to the nearest occupied cell."""

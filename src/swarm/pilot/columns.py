@@ -9,38 +9,29 @@ from swarm.compiled import kernel
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import look_ahead
 from swarm.world.records import Array, Phase, Record
-from swarm.world.vehicle import approach_speed, norm
+from swarm.world.vehicle import Vector, approach_speed, norm
 
 BERTH = 1.6  # times the summed radii: how far to the side of another it passes
 TWIST = 0.3  # of its push, sideways, so that a stack of three does not part along one line
 
 
 @kernel
-def leave_columns(
-    own: Array,
-    nav: Array,
-    reports: Array,
-    starts: Array,
-    heard: Array,
-    settings: Record,
-    velocities: Array,
-) -> None:
-    """Amend `velocities` to move out from under or over each drone that has to be passed."""
-    for i in range(len(own)):
-        me, plan = own[i], nav[i]
-        if me.phase > Phase.BLOCKED or me.formation or abs(plan.climb) <= plan.pace:
-            continue
-        x = y = 0.0
-        for slot in range(starts[i], starts[i + 1]):
-            dx, dy = _push(me, plan, reports[heard[slot]], settings.side)
-            x, y = x + dx, y + dy
-        urge = norm(x, y, 0.0)
-        if urge > 0:
-            speed = min(approach_speed(urge, me.max_accel / 2), me.max_speed / 2)
-            keep = max(1 - urge / (0.5 * me.radius), 0.0)
-            velocities[i, 0] = keep * velocities[i, 0] + speed * x / urge
-            velocities[i, 1] = keep * velocities[i, 1] + speed * y / urge
-            plan.reason = Reason.MAKING_WAY.value
+def leave_column(
+    me: Record, plan: Record, reports: Array, heard: Array, side: float, w: Vector
+) -> Vector:
+    """The velocity `w`, amended to move out from under or over each drone that it has to pass."""
+    if abs(plan.climb) <= plan.pace:
+        return w
+    x = y = 0.0
+    for row in heard:
+        dx, dy = _push(me, plan, reports[row], side)
+        x, y = x + dx, y + dy
+    urge = norm(x, y, 0.0)
+    if urge == 0:
+        return w
+    scale = min(approach_speed(urge, me.max_accel / 2), me.max_speed / 2) / urge
+    plan.reason, keep = Reason.MAKING_WAY.value, max(1 - urge / (0.5 * me.radius), 0.0)
+    return keep * w[0] + scale * x, keep * w[1] + scale * y, w[2]
 
 
 @kernel

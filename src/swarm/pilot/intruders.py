@@ -6,7 +6,7 @@ from swarm.compiled import kernel
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import look_ahead
 from swarm.world.records import REST_SPEED, Array, Phase, Record
-from swarm.world.vehicle import limited, norm, passing_distance
+from swarm.world.vehicle import Vector, limited, norm, passing_distance
 
 HORIZON = 5.0  # s for which an intruder is taken to hold its velocity
 BERTH = 2.0  # times the summed radii: the distance at which to pass one
@@ -20,53 +20,32 @@ def is_intruder(report: Record) -> bool:
 
 
 @kernel
-def dodge(
-    own: Array,
-    nav: Array,
-    reports: Array,
-    starts: Array,
-    heard: Array,
-    now: float,
-    velocities: Array,
-) -> None:
-    """Replace a velocity that passes an intruder closely with the nearest one that does not."""
-    for i in range(len(own)):
-        me, first, last = own[i], starts[i], starts[i + 1]
-        if me.phase >= Phase.UNYIELDING:
-            continue
-        x, y, _ = limited(velocities[i, 0], velocities[i, 1], 0.0, me.max_speed)
-        best = _shortfall(me, x, y, reports, heard, first, last, now)
-        if not best > 0:
-            continue
-        nav[i].reason = Reason.INTRUDER.value
-        for change in (0.05, 0.15, 0.35, 0.7, 1.4):  # of top speed
-            for k in range(DIRECTIONS):
-                angle, size = 2 * math.pi * k / DIRECTIONS, change * me.max_speed
-                vx, vy = x + size * math.cos(angle), y + size * math.sin(angle)
-                vx, vy, _ = limited(vx, vy, 0.0, me.max_speed)
-                cost = _shortfall(me, vx, vy, reports, heard, first, last, now)
-                # Staying near the present velocity keeps it to one side from tick to tick.
-                detour = norm(vx - x, vy - y, 0.0) + norm(vx - me.vx, vy - me.vy, 0.0)
-                cost += 0.1 * detour / me.max_speed
-                if cost < best:
-                    best, velocities[i, 0], velocities[i, 1] = cost, vx, vy
+def dodge(me: Record, plan: Record, reports: Array, heard: Array, now: float, w: Vector) -> Vector:
+    """The velocity `w` or, if that passes an intruder closely, the nearest one that does not."""
+    x, y, _ = limited(w[0], w[1], 0.0, me.max_speed)
+    best = _shortfall(me, x, y, reports, heard, now)
+    if not best > 0:
+        return w
+    plan.reason = Reason.INTRUDER.value
+    for change in (0.05, 0.15, 0.35, 0.7, 1.4):  # of top speed
+        for k in range(DIRECTIONS):
+            angle, size = 2 * math.pi * k / DIRECTIONS, change * me.max_speed
+            vx, vy = x + size * math.cos(angle), y + size * math.sin(angle)
+            vx, vy, _ = limited(vx, vy, 0.0, me.max_speed)
+            # Staying near the present velocity keeps it to one side from tick to tick.
+            detour = norm(vx - x, vy - y, 0.0) + norm(vx - me.vx, vy - me.vy, 0.0)
+            cost = _shortfall(me, vx, vy, reports, heard, now) + 0.1 * detour / me.max_speed
+            if cost < best:
+                best, w = cost, (vx, vy, w[2])
+    return w
 
 
 @kernel
-def _shortfall(
-    me: Record,
-    vx: float,
-    vy: float,
-    reports: Array,
-    heard: Array,
-    first: int,
-    last: int,
-    now: float,
-) -> float:
+def _shortfall(me: Record, vx: float, vy: float, reports: Array, heard: Array, now: float) -> float:
     """By how many summed radii turning to (vx, vy) would miss `BERTH` of the worst intruder."""
     worst = 0.0
-    for slot in range(first, last):
-        other = reports[heard[slot]]
+    for row in heard:
+        other = reports[row]
         if is_intruder(other) and _in_sight(me, other):
             size = me.radius + me.margin + other.radius + other.margin
             worst = max(worst, BERTH - _least_gap(me, vx, vy, other, now) / size)

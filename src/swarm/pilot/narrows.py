@@ -7,11 +7,11 @@ out, which depends on no names, so a whole queue decides alike. If it cannot, th
 import math
 
 from swarm.compiled import kernel
-from swarm.pilot.chart import free_run, to_fence
+from swarm.pilot.chart import Walls, free_run, to_fence
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import elbow_room, is_silent
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
-from swarm.world.vehicle import approach_speed, norm
+from swarm.world.vehicle import Vector, approach_speed, norm
 
 EAST = (math.cos(0.4), math.sin(0.4))  # askew, since corridors tend to run along an axis
 LANE = 1.4  # times the room that two need: how far to the side a drone waits
@@ -20,18 +20,16 @@ PATIENCE = 6.0  # s for which it waits on a drone that stands still
 RESPITE = 12.0  # s for which it then waits on none
 DIRECTIONS = 16
 
-Walls = tuple[Record, Array, Record]  # a chart's frame and field, and the settings for the fence
-
 
 @kernel
 def take_turns(
-    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float
-) -> tuple[float, float]:
-    """The velocity of a drone that has to give way, or NaN. `plan.yield_*` keeps to whom."""
+    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float, w: Vector
+) -> Vector:
+    """The velocity `w`, unless the drone has to give way. `plan.yield_*` keeps to whom."""
     amble = min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
     waiting, plan.yield_time = plan.yield_time, min(plan.yield_time + TICK, 0.0)
     if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > amble):
-        return math.nan, math.nan
+        return w
     for row in heard:
         other = reports[row]
         if (waiting and other.rank != plan.yield_rank) or is_silent(other, now, walls[2]):
@@ -46,8 +44,8 @@ def take_turns(
             continue
         plan.reason, plan.stuck = Reason.MAKING_WAY.value, 0.0
         x, y = _way_out(me, plan, other, room, walls)
-        return amble * x, amble * y
-    return math.nan, math.nan
+        return amble * x, amble * y, w[2]
+    return w
 
 
 @kernel

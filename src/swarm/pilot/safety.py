@@ -56,7 +56,8 @@ def filter_commands(
         braking = norm(w[0] - brake[0], w[1] - brake[1], w[2] - brake[2]) < 1e-9
         if braking or me.phase >= Phase.UNYIELDING:
             continue
-        count = _gather(me, reports, heard, starts[i], starts[i + 1], now, settings, threats, sizes)
+        others = heard[starts[i] : starts[i + 1]]
+        count = _gather(me, reports, others, now, settings, threats, sizes)
         reason = _refusal(me, w, threats, sizes, count, frame, field, settings)
         if reason == Reason.NONE:
             continue
@@ -85,8 +86,6 @@ def _gather(
     me: Record,
     reports: Array,
     heard: Array,
-    first: int,
-    last: int,
     now: float,
     settings: Record,
     threats: Array,
@@ -99,8 +98,8 @@ def _gather(
     x, y, z = me.x + me.vx * half, me.y + me.vy * half, me.z + me.vz * half
     reach = speed * half + min(step, me.max_speed + speed) * braking + me.radius + me.margin
     count = 0
-    for slot in range(first, last):
-        other = reports[heard[slot]]
+    for row in heard:
+        other = reports[row]
         pace, age = norm(other.vx, other.vy, other.vz), max(now - other.stamp, 0.0)
         if other.phase == Phase.LANDED or is_intruder(other):
             continue

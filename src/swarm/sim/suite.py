@@ -15,13 +15,15 @@ from swarm.sim.cases import CASES
 from swarm.sim.layouts import Case, Data
 from swarm.sim.unseen import UNSEEN
 from swarm.world.formation import Formation
-from swarm.world.scenario import Scenario, load_scenario
+from swarm.world.scenario import Airspace, Scenario, load_scenario
+from swarm.world.schema import Vehicle
 
 Condition = Callable[[Data, Generator, Generator], None]
 
 LAYOUT_SEEDS = 8  # in a row share their obstacles
 
-_LENGTHS = {"start", "goal", "waypoints", "center", "radius", "polygon", "x", "y"}
+_LENGTHS = {"start", "goal", "waypoints", "center", "radius", "polygon", "x", "y", "z"}
+_LENGTHS |= {"height", "altitude"}
 
 
 def _set(section: str, **values: Any) -> Condition:
@@ -62,19 +64,22 @@ def _sizes(data: Data, _: Generator, layout: Generator) -> None:
     radius = math.exp(layout.uniform(math.log(0.15), math.log(2)))
     speed = math.exp(layout.uniform(0, math.log(20)))
     accel = math.exp(layout.uniform(math.log(2), math.log(10)))
-    scale = radius / 1.5
-    run_up = min(layout.uniform(0.3, 1) * speed**2 / accel / 45, 4)  # room to reach its speed
+    usual = Vehicle(**data.get("vehicle", {}))
+    scale = radius / usual.radius
+    # Room to reach its speed, where the default vehicle takes 45 m.
+    run_up = min(layout.uniform(0.3, 1) * speed**2 / accel / 45, 4) * 1.5 / usual.radius
     room = scale if data.get("obstacles") else max(scale, run_up)
-    data.update(_scaled(data, room))
+    data.update(_scaled({"altitude": Airspace().altitude} | data, room))
+    top = usual.max_speed
     for drone in data["drones"]:
         own = drone.pop("vehicle", {})
-        drone["vehicle"] = {"max_speed": speed * own.get("max_speed", 15) / 15}
+        drone["vehicle"] = {"max_speed": speed * own.get("max_speed", top) / top}
         if "radius" in own:
             drone["vehicle"]["radius"] = own["radius"] * scale / room
     data["vehicle"] = {"radius": radius, "max_speed": speed, "max_accel": accel}
     data["goal_tolerance"] = radius * layout.uniform(1, 3)
     data["terminal_zone"] = data.get("terminal_zone", 0) * scale
-    data["time_limit"] = data.get("time_limit", 120) * max(1, room * 15 / speed)
+    data["time_limit"] = data.get("time_limit", 120) * max(1, room * top / speed)
 
 
 def _scaled(data: Any, scale: float, length: bool = False) -> Any:
