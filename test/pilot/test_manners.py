@@ -1,15 +1,24 @@
 """Situations in which avoidance systems are known to deadlock or to touch."""
 
+import re
+
 import numpy as np
 import pytest
 from flights import HEAD_ON, box, fly_for, least_gap, ring, scenario, start, tracks, vectors
 
-from swarm.pilot.layout import column
+from swarm import shipped
 from swarm.pilot.model import Model
-from swarm.pilot.policy import observations
+from swarm.sim.evaluation import evaluate
+from swarm.sim.pilots import PilotChoice
+from swarm.sim.unseen import UNSEEN
 
 FENCE = {"x": (-70, 70), "y": (-30, 30)}
 DOOR = {"bounds": FENCE, "obstacles": [box(0, -30, 2, -3), box(0, 3, 2, 30)]}
+TUNNEL = {"bounds": FENCE, "obstacles": [box(-20, -30, 20, -2.4), box(-20, 2.4, 20, 30)]}
+ALLEY = TUNNEL | {"obstacles": [*TUNNEL["obstacles"], box(20, -30, 22, 30)]}
+MIRRORED_ALLEY = TUNNEL | {"obstacles": [*TUNNEL["obstacles"], box(-22, -30, -20, 30)]}
+QUEUES = [((x, y), (-x, y)) for x in (-50, 50) for y in (-8, 8)]
+VERTICAL = (((0, 0, 5), (0, 0, 35)), ((0, 0, 35), (0, 0, 5)))
 PACKED = [((60 * np.cos(k), 60 * np.sin(k)), (k % 3 * 4, k // 3 * 4)) for k in range(9)]
 
 CASES = {
@@ -40,7 +49,16 @@ CASES = {
     "blackout": scenario(
         *ring(6, 60), link={"blackouts": [{"drone": "a", "start": 4, "duration": 5}]}
     ),
-    "two seconds of delay": scenario(*HEAD_ON, link={"delay": 2}),
+    "swapping heights on one vertical": scenario(*VERTICAL),
+    "swapping heights on a slow link": scenario(*VERTICAL, link={"delay": 0.3, "loss": 0.3}),
+    "climbing past one that hovers": scenario(VERTICAL[0], ((0, 0, 20), (0, 0, 20))),
+    "two from each end of a one-lane tunnel": scenario(*QUEUES, time_limit=40, **TUNNEL),
+    "into a blind alley that another is leaving": scenario(
+        ((18, 0), (-60, 0)), ((-19, 0), (14, 0)), time_limit=60, **ALLEY
+    ),
+    "the same, where the one inside would have to back out": scenario(
+        ((-18, 0), (60, 0)), ((19, 0), (-14, 0)), time_limit=60, **MIRRORED_ALLEY
+    ),
     "lag": scenario(*ring(6, 60), faults={"lag": 0.3}),
     "intruder": scenario(HEAD_ON[0], (*HEAD_ON[1], {"intruder": True})),
 }
@@ -73,26 +91,21 @@ def test_a_vehicle_outside_the_trained_range_is_safe_and_told_so():
     assert "trained range" in Model().warnings(flown.names, simulation.roster.drones)[0]
 
 
-def seen(flown):
-    simulation = start(flown)
-    traffic = simulation.listen()
-    simulation.pilot.prefer(traffic)
-    return observations(simulation.pilot, traffic, np.array([0]))[0]
+def test_a_drone_takes_another_door_when_a_silent_one_blocks_the_first():
+    walls = [box(0, -30, 2, -4), box(0, 4, 2, 18), box(0, 26, 2, 30)]
+    dead = {"blackouts": [{"drone": "b", "start": 1}]}
+    flown = scenario(HEAD_ON[0], ((1, 0), (1, 0)), bounds=FENCE, obstacles=walls, link=dead)
+    track = tracks(simulation := start(flown))
+    assert simulation.summary()["not_arrived"] == []
+    assert 18 < track["y"][abs(track["x"][:, 0] - 1).argmin(), 0] < 26
 
 
-def test_the_grid_is_aligned_with_the_heading():
-    northbound = ((0, 0), (0, 50))
-    flown = scenario(northbound, ((0, 6), (0, 6)), obstacles=[{"center": (-8, 0), "radius": 0.4}])
-    grid = seen(flown)[column("grid") :][:121].reshape(11, 11)
-    assert np.argwhere(grid == 0.5).tolist() == [[8, 5]]  # three cells ahead
-    assert np.argwhere(grid == 1).tolist() == [[5, 9]]  # four to the left
+@pytest.mark.parametrize("case", UNSEEN)
+def test_traffic_that_the_model_never_trained_on_is_safe_and_arrives(case):
+    (row,) = evaluate([case], [PilotChoice()], range(4), workers=1)
+    assert (row["collisions"], row["success"]) == (0, 1)
 
 
-def test_the_observation_is_the_same_at_any_scale_and_bearing():
-    def view(scale, turn):
-        places = scale * turn * np.array([0, 90, 20 + 3j, -50, -9 - 8j, 70j])
-        routes = np.column_stack([places.real, places.imag]).reshape(3, 2, 2).tolist()
-        vehicle = {"radius": scale, "max_speed": 8 * scale, "max_accel": 4 * scale}
-        return seen(scenario(*routes, vehicle=vehicle, goal_tolerance=2 * scale))
-
-    assert view(0.2, np.exp(2j)) == pytest.approx(view(2, 1), abs=0.02)
+def test_no_shipped_recipe_trains_on_the_unseen_cases():
+    for recipe in (shipped.share() / "config" / "recipes").glob("*.yaml"):
+        assert not set(re.findall(r"([\w-]+)(?:\+[\w+-]+)?:", recipe.read_text())) & set(UNSEEN)

@@ -105,9 +105,9 @@ def amend(
         plan.reason, w = Reason.NONE.value, (velocities[i, 0], velocities[i, 1], velocities[i, 2])
         if settings.filtered and me.phase < Phase.UNYIELDING:
             w = make_way(me, plan, reports, others, walls, now, w)
+            if frame.columns and plan.reason != Reason.TOO_CLOSE and not me.formation:
+                w = take_turns(me, plan, reports, others, walls, now, w)
             if me.phase <= Phase.BLOCKED and not me.formation:
-                if frame.columns and plan.reason != Reason.TOO_CLOSE:
-                    w = take_turns(me, plan, reports, others, walls, now, w)
                 w = leave_column(me, plan, reports, others, settings.side, w)
                 w = recoil(me, plan, reports, others, settings, w)
             w = dodge(me, plan, reports, others, now, w)

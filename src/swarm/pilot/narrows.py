@@ -1,7 +1,8 @@
 """Settles who goes first through a place too narrow for two.
 
 A drone outside it waits aside for one that is coming out. Of two inside, the one further east backs
-out, which depends on no names, so a whole queue decides alike. If it cannot, the other does.
+out, which depends on no names, so a whole queue decides alike. If it cannot, the other does. One
+that has reached its goal there leaves for any that it blocks.
 """
 
 import math
@@ -66,17 +67,29 @@ def _oncoming(me: Record, plan: Record, other: Record, room: float) -> bool:
 @kernel
 def _must_yield(me: Record, plan: Record, other: Record, room: float, walls: Walls) -> bool:
     x, y = other.x - me.x, other.y - me.y
-    along, aside = x * plan.dir_x + y * plan.dir_y, y * plan.dir_x - x * plan.dir_y
     plan.yield_x = plan.yield_y = 0.0
-    if along <= 0 or abs(aside) > room + along / 2 or not _oncoming(me, plan, other, room):
+    if not _oncoming(me, plan, other, room):
         return False
     ux, uy, need = plan.yield_x, plan.yield_y, 1.05 * (room + me.radius + other.radius)
-    if ux * plan.dir_x + uy * plan.dir_y > -0.3 or not _narrow(other, ux, uy, need, walls):
-        return False
-    if free_run(walls[0], walls[1], me.x, me.y, x, y, 0.1 * me.radius) < 1:  # a wall parts them
-        return False
-    refused = other.phase == Phase.BLOCKED and plan.stuck > PATIENCE
-    return refused or x * EAST[0] + y * EAST[1] < 0 or not _narrow(me, ux, uy, need, walls)
+    if plan.arrived or me.phase >= Phase.HOVER:
+        due = other.phase == Phase.BLOCKED and _ahead(-x, -y, ux, uy, room)
+        due = due and _narrow(me, ux, uy, need, walls)
+    else:
+        due = (
+            _ahead(x, y, plan.dir_x, plan.dir_y, room) and ux * plan.dir_x + uy * plan.dir_y < -0.3
+        )
+        due = due and _narrow(other, ux, uy, need, walls)
+        refused = other.phase == Phase.BLOCKED and plan.stuck > PATIENCE
+        loses = refused or x * EAST[0] + y * EAST[1] < 0
+        due = due and (loses or not _narrow(me, ux, uy, need, walls))
+    return due and free_run(walls[0], walls[1], me.x, me.y, x, y, 0.1 * me.radius) == 1
+
+
+@kernel
+def _ahead(x: float, y: float, ux: float, uy: float, room: float) -> bool:
+    """Whether (x, y) is in the way of a drone at the origin that is going (ux, uy)."""
+    along = x * ux + y * uy
+    return along > 0 and abs(y * ux - x * uy) < room + along / 2
 
 
 @kernel

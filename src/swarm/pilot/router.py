@@ -172,7 +172,9 @@ def _set_pace(me: Record, plan: Record, next_x: float, next_y: float, beyond: fl
         ux, uy = (next_x - plan.way_x) / leg, (next_y - plan.way_y) / leg
         plan.turn_cos = plan.dir_x * ux + plan.dir_y * uy
         plan.turn_sin = plan.dir_x * uy - plan.dir_y * ux
-        swing = 3 * me.radius / clamp(1 - plan.turn_cos, 1e-6, 2.0)
+        # One that is getting nowhere may be overshooting a narrow opening, time and again.
+        swing = (0.3 if me.phase == Phase.BLOCKED else 3) * me.radius
+        swing /= clamp(1 - plan.turn_cos, 1e-6, 2.0)
         speed = min(speed, math.sqrt(me.max_accel * (swing + 2 * plan.distance)))
     plan.pace = speed * to_go / slant if plan.corners else 0.0
     plan.climb = speed * dz / slant

@@ -17,7 +17,7 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
 
 PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
-_FILTERED = ("policy", "rules")  # the others are flown as they are published
+_AS_THE_SCENARIO_SAYS = ("policy", "rules")  # the others are published without a safety filter
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class PilotChoice:
 
     def policy(self) -> Model:
         """The model, loaded once for as long as its file stays the same."""
-        exists = self.model and self.model.exists()
-        return _load(self.model, self.model.stat().st_mtime_ns if self.model and exists else 0)
+        path = self.model
+        return _load(path, path.stat().st_mtime_ns if path and path.exists() else 0)
 
     def warnings(self, airspace: Airspace, roster: Roster) -> list[str]:
         """What this flight asks of the pilot that it was not made for."""
@@ -53,7 +53,7 @@ class PilotChoice:
 
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""
-        if self.name != self.kind or self.kind not in _FILTERED:
+        if self.name not in _AS_THE_SCENARIO_SAYS:
             scenarios = [each.with_filter(self.name.endswith("+filter")) for each in scenarios]
         simulation = Simulation(scenarios, seeds, self._steering(scenarios[0]))
         if self.name == "straight":
