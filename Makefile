@@ -6,7 +6,7 @@ BIN := .venv/bin
 ROS_EXTRA := $(if $(ROS_DISTRO),,ros)
 comma := ,
 
-.PHONY: demo test field-test lint install clean
+.PHONY: demo test field-test bench lint install clean
 
 demo: .venv/.flies ## Fly the head-on scenario on real ROS 2 nodes
 	$(BIN)/swarm fly headon
@@ -16,6 +16,10 @@ test: .venv/.tests ## Run the tests; PYTEST_ARGS picks some
 
 field-test: .venv/.tests ## Fly a fleet in network namespaces, in real time; needs root and an idle computer
 	$(BIN)/python -m pytest -m field -s $(PYTEST_ARGS)
+
+bench: .venv/.tests ## Rerun the benchmarks, or those that ONLY names; needs an idle computer
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	$(BIN)/python test/benchmarks/run.py $(ONLY)
 
 lint: .venv/.tests ## Check style, types and imports
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import shapely
 from flights import HEAD_ON, box, least_gap, ring, scenario, start, tracks, vectors
 
 from swarm.pilot.records import Reason
+from swarm.sim.pilots import PilotChoice
 from swarm.sim.simulation import Simulation
 from swarm.world.records import Phase
 
@@ -136,3 +137,18 @@ def test_a_landed_drone_is_no_longer_traffic():
     track = tracks(start(flown))
     assert track["phase"][-1, 0] == Phase.LANDED
     assert np.linalg.norm(vectors(track[-1], "x y"), axis=1).max() <= 3
+
+
+@pytest.mark.parametrize("link", [{"range": 25}, {"range": 8, "delay": 0.2}, {"loss": 0.9}])
+def test_a_poor_link_slows_drones_and_keeps_them_safe(link):
+    flown = scenario(*ring(4, 30), link=link, time_limit=300)
+    simulation = start(flown, "straight+filter").run()
+    assert (simulation.summary()["collisions"], simulation.summary()["not_arrived"]) == (0, [])
+
+
+@pytest.mark.parametrize("link", [{"range": 2}, {"loss": 1}])
+def test_drones_that_could_never_hear_one_another_in_time_stay_put_and_say_why(link):
+    flown = scenario(*ring(2, 5), link=link, time_limit=20)
+    simulation = start(flown).run()
+    assert simulation.summary()["min_separation"] == pytest.approx(10, abs=1e-3)
+    assert "link" in PilotChoice().warnings(flown, simulation.roster)[0]

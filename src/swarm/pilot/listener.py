@@ -45,12 +45,11 @@ class Listener:
         self._order = np.zeros(0, np.int64)
         self._report = np.zeros(1, REPORT)
         drones = brief.roster.drones
-        derate(derated := drones.copy(), pilot.settings)
         self._worst = {
             "radius": drones["radius"].max(),
             "margin": self._own["margin"] * drones["radius"].max() / self._own["radius"],
             "max_speed": drones["max_speed"].max(),
-            "max_accel": derated["max_accel"].min(),  # the longest to stop
+            "max_accel": derate(drones, pilot.settings)[1].min(),  # the longest to stop
             "aim_x": 0.0,
             "aim_y": 0.0,
         }

@@ -39,11 +39,11 @@ class Pilot:
         self.steering = steering
         self.settings = settings(airspace)
         self.own = np.zeros(len(drones), REPORT)
-        for field in ("radius", "max_speed", "max_accel", "rank", "formation"):
+        for field in ("radius", "rank", "formation"):
             self.own[field] = drones[field]
         self.own["phase"] = np.where(drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
         self.set_accuracy(0.0)
-        reference.derate(self.own, self.settings)
+        self.own["max_speed"], self.own["max_accel"] = reference.derate(drones, self.settings)
         self.nav = np.zeros(len(drones), NAV)
         self.nav["look"] = look_ahead(
             *(self.own[key] for key in ("radius", "max_speed", "max_accel"))

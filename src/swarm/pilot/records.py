@@ -6,11 +6,13 @@ from enum import IntEnum
 import numpy as np
 
 from swarm.pilot.reference import derate
-from swarm.world.records import NOTICE, TICK, Array, Record, record
+from swarm.world.records import NOTICE, Array, Record, record
 from swarm.world.scenario import Airspace
 
 RARE_OUTAGE = 1e-4  # a run of losses less likely than this counts as a dead radio
-MOST_LOSS = 0.8
+MOST_LOSS = (
+    0.9  # on a worse link no drone can be sure that it has heard the others, so none sets off
+)
 
 
 class Reason(IntEnum):
@@ -82,13 +84,14 @@ def settings(airspace: Airspace) -> Record:
     lag = _given(safety.lag, faults.lag)
     wind = math.hypot(*faults.wind) + faults.gust
     tracking = 1.5 * error + 0.8 * wind + 1.5 * lag
+    deaf = safety.filter and safety.silence is None and link.loss > MOST_LOSS
     values = {
         "side": airspace.side,
         "tolerance": airspace.goal_tolerance,
         "layer_height": airspace.layer_height,
         "delay": delay,
         "silence": max(silence, delay + NOTICE),
-        "listen": max(silence - NOTICE, delay),
+        "listen": 2 * airspace.time_limit if deaf else max(silence - NOTICE, delay),
         "range": link.range or math.inf,
         "position_error": error,
         "tracking_error": _given(safety.tracking_error, tracking),
@@ -106,14 +109,15 @@ def _given(bound: float | None, default: float) -> float:
 
 
 def cautions(airspace: Airspace, drones: Array) -> list[str]:
-    """Say where the link falls short of what the safety filter needs for these DRONE records."""
-    link, rules = airspace.link, settings(airspace)
-    derate(drones := drones.copy(), rules)
-    speed, late = drones["max_speed"], rules["silence"] + 2 * TICK
-    needed = 2 * np.max(speed * (speed / (2 * drones["max_accel"]) + late) + drones["radius"])
-    found = []
-    if rules["range"] < needed:
-        found.append(f"link.range is under the {needed:.0f} m that the safety guarantee needs")
-    if link.loss > MOST_LOSS:
-        found.append(f"link.loss is over the {MOST_LOSS} that the safety guarantee covers")
-    return found if len(drones) > 1 else []
+    """Say how a poor link holds these DRONE records back."""
+    rules, unlimited, found = settings(airspace), settings(airspace), []
+    unlimited["range"] = math.inf
+    speeds = derate(drones, rules)[0]
+    if (slowed := speeds < derate(drones, unlimited)[0]).any():
+        found.append(
+            f"link.range is too short to stop in from top speed, so drones fly at "
+            f"{speeds[slowed].max():.2f} m/s at most"
+        )
+    if rules["listen"] > airspace.time_limit:
+        found.append("the link is too poor to be sure of having heard everyone: no drone sets off")
+    return found

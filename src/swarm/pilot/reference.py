@@ -15,22 +15,29 @@ from swarm.world.vehicle import clamp, limited, norm, toward, wrap
 
 ACCEL_SHARE = 0.8
 SPEED_SHARE = 0.95
+STANDSTILL = 1e-6  # m/s; the top speed of a drone whose radio reaches no further than its own body
 GAIN = 1.5  # 1/s, on the distance from the reference
 SMOOTHING = 0.5  # the weight of each tick's distance
 
 
-def derate(own: Array, settings: Record) -> None:
-    """Cut the limits in the records `own` to those of their references."""
+def derate(drones: Array, settings: Record) -> tuple[Array, Array]:
+    """The top speeds and accelerations of the references of these DRONE records."""
+    speed, accel = drones["max_speed"], drones["max_accel"]
+    size = drones["radius"] + settings["position_error"] + settings["tracking_error"]
     if settings["filtered"]:
         # Neighbors must allow for all that it can do before they hear of it. If that were much
         # more than its own size, drones near each other could never move.
-        size = own["radius"] + settings["position_error"] + settings["tracking_error"]
-        unheard = max(TICK**2, (settings["delay"] + TICK) ** 2 / 2)
-        own["max_accel"] = np.minimum(own["max_accel"], size / unheard)
+        accel = np.minimum(accel, size / max(TICK**2, (settings["delay"] + TICK) ** 2 / 2))
     if settings["tracking_error"] > 0:
-        top = own["max_speed"]
-        own["max_speed"] = np.maximum(SPEED_SHARE * top - settings["headwind"], 0.3 * top)
-        own["max_accel"] *= ACCEL_SHARE
+        speed = np.maximum(SPEED_SHARE * speed - settings["headwind"], 0.3 * speed)
+        accel = ACCEL_SHARE * accel
+    if settings["filtered"] and math.isfinite(settings["range"]):
+        # It must be able to hear of another drone, and then stop, within half of the range.
+        room = np.maximum(settings["range"] / 2 - 1.05 * size, 0.0)
+        late = settings["silence"] + 2 * TICK
+        safe = np.maximum(2 * room / (np.sqrt(late**2 + 2 * room / accel) + late), STANDSTILL)
+        speed = np.where(drones["scripted"], speed, np.minimum(speed, safe))
+    return speed, accel
 
 
 @kernel

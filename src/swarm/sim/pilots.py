@@ -44,21 +44,25 @@ class PilotChoice:
         path = self.model
         return _load(path, path.stat().st_mtime_ns if path and path.exists() else 0)
 
-    def warnings(self, airspace: Airspace, roster: Roster) -> list[str]:
+    def warnings(self, scenario: Scenario, roster: Roster) -> list[str]:
         """What this flight asks of the pilot that it was not made for."""
-        found = cautions(airspace, roster.drones)
+        found = cautions(self._flown(scenario), roster.drones)
         if self.kind == "policy":
             found += self.policy().warnings(roster.names, roster.drones)
         return found
 
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""
-        if self.name not in _AS_THE_SCENARIO_SAYS:
-            scenarios = [each.with_filter(self.name.endswith("+filter")) for each in scenarios]
+        scenarios = [self._flown(each) for each in scenarios]
         simulation = Simulation(scenarios, seeds, self._steering(scenarios[0]))
         if self.name == "straight":
             simulation.pilot.set_map(None)
         return simulation
+
+    def _flown(self, scenario: Scenario) -> Scenario:
+        if self.name in _AS_THE_SCENARIO_SAYS:
+            return scenario
+        return scenario.with_filter(self.name.endswith("+filter"))
 
     def _steering(self, airspace: Airspace) -> Steering:
         if self.kind == "policy":
