@@ -12,8 +12,10 @@ from swarm.errors import InputError
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.flight import UNDESCRIBED, Decision
 from swarm.messages.motion import Command
+from swarm.pilot.brief import Brief
 from swarm.pilot.cockpit import NO_ODOMETRY, Cockpit, survey
 from swarm.pilot.model import Model
+from swarm.pilot.pilot import Steering
 from swarm.pilot.policy import Policy
 from swarm.world.records import TICK
 
@@ -44,6 +46,8 @@ class Replay:
     def __init__(self, path: Path, model: Model, drones: Sequence[str] = ()) -> None:
         self._bag, self._model, self._drones = Bag(path), model, drones
         self._inputs = Inputs(self._bag)
+        self.notes: set[str] = set()
+        """What was left out, and why."""
         self._followers: set[str] = set()
         self._cockpits: dict[str, tuple[Any, Cockpit]] = {}
 
@@ -64,9 +68,7 @@ class Replay:
             for watch in watchers:
                 watch(tick)
         self._require_pilots(counts["ticks"])
-        left_out = [
-            f"{name} follows a formation, and runs no model" for name in sorted(self._followers)
-        ]
+        self.notes |= {f"{name} follows a formation, and runs no model" for name in self._followers}
         models = sorted({self._inputs.briefs[namespace][1] for namespace in self._cockpits})
         return {
             "drones": len(self._cockpits),
@@ -78,18 +80,33 @@ class Replay:
             "differences": differences.spans,
             "interventions": flown.spans,
             "replayed_interventions": replayed.spans,
-            "notes": self._bag.contents.lost + self._bag.contents.notes + left_out,
+            "notes": self._bag.contents.lost + self._bag.contents.notes + sorted(self.notes),
         }
+
+    def make_cockpit(self, brief: Brief, steering: Steering, decision: Decision) -> Cockpit:
+        """A pilot like the one that made a decision."""
+        return Cockpit(brief, steering)
+
+    def sense(self, cockpit: Cockpit, decision: Decision) -> bool:
+        """Begin a tick. False if its command is not to be compared."""
+        self.restore_goal(cockpit, decision)
+        cockpit.sense(decision.stamp)
+        return True
+
+    def restore_goal(self, cockpit: Cockpit, decision: Decision) -> None:
+        """Give a cockpit the goal that it had, if that was a new one."""
+        if decision.goal and tuple(decision.goal) != cockpit.goal:
+            cockpit.set_goal(*decision.goal)
 
     def _ticks(self) -> Iterator[Tick]:
         zero = None
         try:
             for namespace, decision in self._inputs.decisions():
-                if cockpit := self._cockpit(namespace):
+                if cockpit := self._cockpit(namespace, decision):
                     if zero is None:
                         zero = decision.stamp if decision.stamp > DATED else 0
                     whole = self._restore(namespace, cockpit, decision)
-                    cockpit.sense(decision.stamp)
+                    whole &= self.sense(cockpit, decision)
                     whole &= self._restore_traffic(cockpit, decision)
                     command = cockpit.command()
                     cockpit.conclude()
@@ -101,7 +118,7 @@ class Replay:
         except MessageError as error:
             raise InputError(f"{self._bag.path}: a pilot's record is unusable: {error}") from None
 
-    def _cockpit(self, namespace: str) -> Cockpit | None:
+    def _cockpit(self, namespace: str, decision: Decision) -> Cockpit | None:
         told = self._inputs.briefs.get(namespace)
         if not told or (self._drones and told[0].name not in self._drones):
             return None
@@ -109,16 +126,14 @@ class Replay:
             self._followers.add(told[0].name)
             return None
         if self._cockpits.get(namespace, (None,))[0] is not told:
-            cockpit = Cockpit(told[0], Policy(self._model))
+            cockpit = self.make_cockpit(told[0], Policy(self._model), decision)
             cockpit.odometry_timeout = 1e6  # the decision says whether it was stale
             self._cockpits[namespace] = told, cockpit
         return self._cockpits[namespace][1]
 
     def _restore(self, namespace: str, cockpit: Cockpit, decision: Decision) -> bool:
-        """Give a cockpit the odometry, goal and map that it had. False if the bag lacks any."""
+        """Give a cockpit the odometry and map that it had. False if the bag lacks any."""
         cockpit.held, cockpit.pilot.own["margin"] = decision.held, decision.margin
-        if decision.goal and tuple(decision.goal) != cockpit.goal:
-            cockpit.set_goal(*decision.goal)
         if decision.map != cockpit.map and (
             raw := self._inputs.find("map", namespace, decision.map)
         ):

@@ -1,7 +1,4 @@
-"""The pilot of a real aircraft: a cockpit with a mission, a lookout and failsafes.
-
-The pilot within flies in the plane of the layer. Height is the mission's business alone.
-"""
+"""The pilot of a real aircraft: a helm with a mission, a lookout and failsafes."""
 
 import math
 import time
@@ -12,27 +9,25 @@ import numpy as np
 
 from swarm.autopilot.faults import BLIND, Fault, Faults, Lingering
 from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.helm import Helm
 from swarm.autopilot.lookout import Lookout
 from swarm.autopilot.mission import BEFORE_FLIGHT, Mission, Place, Situation, misplaced
 from swarm.autopilot.records import Craft, Order, Request, Stage, Verb
 from swarm.autopilot.wing import Wing
 from swarm.errors import InputError
 from swarm.messages.cdr import SECOND, MessageError
-from swarm.messages.motion import Command, Pose, decode_goal, encode_odometry
+from swarm.messages.motion import decode_goal
 from swarm.pilot.brief import Brief
 from swarm.pilot.chart import clearance
-from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.pilot import Steering
 from swarm.world.obstacles import rasterize
-from swarm.world.records import TICK, Phase
+from swarm.world.records import Phase
 
 BRIDGE_TIMEOUT = 0.5  # s
 SENSOR_TIMEOUT = 2.5  # s without word from the map node, which reports once a second
 JUMP = 0.2  # s; a larger change between the ROS clock and the steady one is a jump
 OVERTAKEN = 10.0  # s; an order given up to this long before the last one is late, not new
 REPEATS = 2.5  # s within which the same goal is a repeat
-POSITION_GAIN = 0.8  # 1/s, on the distance from the reference
-YAW_GAIN = 2.0  # 1/s
 
 
 def brief_of(fleet: Fleet, name: str) -> Brief:
@@ -41,7 +36,7 @@ def brief_of(fleet: Fleet, name: str) -> Brief:
     return Brief(fleet.airspace(), fleet.roster(), fleet.names.index(name))
 
 
-class Captain(Cockpit):
+class Captain(Helm):
     """Used as a `Cockpit` is. `steady` is a clock in s that never jumps."""
 
     def __init__(
@@ -65,7 +60,6 @@ class Captain(Cockpit):
         self._sensed = -math.inf
         self._skew = math.nan
         self._allowance = 0.0
-        self._pose_as_measured = Pose(*[0.0] * 7)
         self._answers: OrderedDict[str, str] = OrderedDict()
         self._last_given = -math.inf
         self._policy, self._slot = steering, (0.0, 0.0)
@@ -80,15 +74,6 @@ class Captain(Cockpit):
     def request(self) -> Request:
         """What to ask of the bridge on this tick."""
         return self.mission.request(self.situation.now)
-
-    def take_odometry(self, raw: bytes, now: int) -> None:
-        """See `Cockpit`."""
-        before = self.odometry
-        super().take_odometry(raw, now)
-        if self.odometry and self.odometry is not before:
-            self._pose_as_measured = pose = self.odometry.pose
-            level = pose._replace(z=self.fleet.altitude, vz=0.0)
-            self.odometry = self.odometry._replace(pose=level)
 
     def take_craft(self, craft: Craft) -> None:
         """Take the bridge's report."""
@@ -143,31 +128,7 @@ class Captain(Cockpit):
         self.situation = self._survey(steady)
         self.mission.advance(self.situation)
         self._follow_mission()
-        if self.blind:
-            return None
-        measured, reference = self._pose_as_measured, Pose(*self._pose.item(0))
-        pose = reference._replace(z=measured.z, vz=measured.vz)
-        return encode_odometry(now, self.brief.name, pose)
-
-    def command(self) -> Command:
-        """See `Cockpit`.
-
-        An autopilot closes its own loop on velocity, and a second one over a serial line would
-        ring. So the command feeds the reference's motion forward, and feeds back only position.
-        """
-        own, nav, mission = self.pilot.own[0], self.pilot.nav[0], self.mission
-        before = np.array([own["vx"], own["vy"]])
-        super().command()
-        if self.blind or mission.stage in (Stage.GROUND, Stage.CLAIM, Stage.MANUAL):
-            return Command(self.now, 0.0, 0.0, 0.0, 0.0)
-        climb = mission.climb(self.situation)
-        if not self._craft.airborne:
-            return Command(self.now, 0.0, 0.0, climb, 0.0)
-        after, error = np.array([own["vx"], own["vy"]]), np.array([nav["error_x"], nav["error_y"]])
-        vx, vy = after + self.fleet.safety.lag * (after - before) / TICK + POSITION_GAIN * error
-        turn = math.remainder(math.atan2(nav["course_y"], nav["course_x"]) - own["yaw"], math.tau)
-        yaw_rate = min(max(YAW_GAIN * turn, -nav["max_yaw_rate"]), nav["max_yaw_rate"])
-        return Command(self.now, float(vx), float(vy), climb, float(yaw_rate))
+        return self.broadcast()
 
     def _answer(self, order: Order) -> str:
         if order.absent:
@@ -220,7 +181,7 @@ class Captain(Cockpit):
             self.extras["accuracy"] = str(self._allowance)
 
     def _survey(self, now: float) -> Situation:
-        own, nav, measured = self.pilot.own[0], self.pilot.nav[0], self._pose_as_measured
+        own, nav, measured = self.pilot.own[0], self.pilot.nav[0], self.measured
         faults = self._own_faults(now)
         if not BLIND & faults.keys():
             faults |= self._flight_faults()
@@ -251,7 +212,7 @@ class Captain(Cockpit):
 
     def _flight_faults(self) -> Faults:
         own, stage, faults = self.pilot.own[0], self.mission.stage, {}
-        x, y, height = float(own["x"]), float(own["y"]), self._pose_as_measured.z
+        x, y, height = float(own["x"]), float(own["y"]), self.measured.z
         if self.lookout.unacknowledged():
             faults[Fault.LOST_LINK] = "too few of the fleet acknowledge its broadcasts"
         if stage in (*BEFORE_FLIGHT, Stage.SETTLE) and (
@@ -301,6 +262,8 @@ class Captain(Cockpit):
         self.pilot.own["formation"] = self._wing.number if self._wing else 0
         self.pilot.steering = self._wing or self._policy
         self.held = mission.held(self.situation)
+        idle = mission.stage in (Stage.GROUND, Stage.CLAIM, Stage.MANUAL)
+        self.climb, self.steers = mission.climb(self.situation), self._craft.airborne and not idle
         # This changes on every tick at first, which repeats a new stage through any loss.
         age = min(self.situation.now - mission.since, self.fleet.safety.silence)
         self.extras |= {"stage": mission.stage.value, "stage_age": f"{age:.1f}"}

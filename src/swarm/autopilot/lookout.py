@@ -11,18 +11,17 @@ import numpy as np
 
 from swarm.autopilot.faults import Fault, Faults, Lingering
 from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.helm import LayerListener
 from swarm.messages.cdr import SECOND
 from swarm.messages.fleet import Description
-from swarm.messages.motion import Motion, Pose
+from swarm.messages.motion import Motion
 from swarm.pilot.brief import Brief
-from swarm.pilot.listener import Listener
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import ENVELOPE, widen
 from swarm.world.records import NOTICE, TICK, Phase
 from swarm.world.vehicle import passing_distance
 
 NAMESAKE = 3 * SECOND  # how long a second drone with one name is remembered
-OVERHEAD = 2.0  # layer heights; an aircraft from outside the fleet keeps its z above this
 
 
 class Pad(NamedTuple):
@@ -33,8 +32,8 @@ class Pad(NamedTuple):
     size: float
 
 
-class Lookout(Listener):
-    """A listener that puts its neighbors on the layer."""
+class Lookout(LayerListener):
+    """A listener that also keeps track of the fleet."""
 
     def __init__(self, brief: Brief, pilot: Pilot, fleet: Fleet, boot_id: str) -> None:
         super().__init__(brief, pilot)
@@ -52,10 +51,8 @@ class Lookout(Listener):
 
     def hear(self, motion: Motion, now: int) -> None:
         """See `Listener`."""
-        name, (x, y, z, yaw, vx, vy, _) = motion.name, motion.pose
-        if name in self._listed or z < OVERHEAD * self._fleet.altitude:
-            motion = Motion(motion.stamp, name, Pose(x, y, self._fleet.altitude, yaw, vx, vy, 0.0))
         super().hear(motion, now)
+        name, (x, y, *_) = motion.name, motion.pose
         if name in self._listed and (said := self.descriptions.get(name)):
             self._excused.discard(name)
             if said.phase == Phase.LANDED:

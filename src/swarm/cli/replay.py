@@ -17,7 +17,7 @@ SHOWN = 15  # lines of one sort
 
 
 def replay(
-    bag: Annotated[Path, typer.Argument(help="A bag that this package's recorder wrote.")],
+    bag: Annotated[Path, typer.Argument(help="A bag that an aircraft or the recorder node wrote.")],
     model: Model = None,
     drone: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Replay only this drone.")
@@ -33,7 +33,7 @@ def replay(
 ) -> None:
     """Rerun a model on a bag's inputs, and show where its commands differ from those flown."""
     from swarm.analysis.readers import files_of
-    from swarm.analysis.replay import Replay
+    from swarm.autopilot.replay import AircraftReplay
     from swarm.outputs import refuse_overwriting
     from swarm.pilot import model as models
 
@@ -44,7 +44,7 @@ def replay(
             raise InputError("--live runs no model: leave out --model, --drone and --commands")
         conclude(run_nodes(playback(bag, float(speed)), as_json), as_json)
     refuse_overwriting([commands], [*files_of([bag]), model])
-    rerun = Replay(bag, models.Model(model), drone or ())
+    rerun = AircraftReplay(bag, models.Model(model), drone or ())
     with ExitStack() as stack:
         result = rerun.run(*([stack.enter_context(_table(commands))] if commands else []))
     if as_json:
@@ -87,7 +87,7 @@ def _print(result: dict[str, Any]) -> None:
     largest = sorted(result["differences"], key=lambda span: -span["max_difference"])
     _print_spans("commands that differ, the largest first", largest)
     if skipped := result["ticks"] - result["compared"]:
-        out.print(f"{skipped:,} ticks were not compared: the bag lacks a message of each")
+        out.print(f"{skipped:,} ticks were not compared: each lacks a message, or ran no model")
     word = "DIFFERENT" if result["differing"] else "SAME" if result["compared"] else "INCOMPLETE"
     out.print(
         f"{word}: {result['differing']:,} of {result['compared']:,} commands differ, "

@@ -44,6 +44,8 @@ class Decision(NamedTuple):
     margin: float
     heard: dict[str, tuple[int, int]]
     """For each neighbor, the stamp of its broadcast and the revision of its description."""
+    helm: dict[str, Any] | None = None
+    """Of an aircraft: its reference before the tick, and what its mission asked for."""
 
 
 class Gate(NamedTuple):
