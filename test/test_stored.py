@@ -22,6 +22,7 @@ from swarm.formation.network import Network
 from swarm.learning.ddqn.recipe import LeaderRecipe
 from swarm.learning.recipe import load_recipe
 from swarm.migration import load_game
+from swarm.radio.key import write_key
 from swarm.world.scenario import load_scenario
 
 STORED = Path(__file__).parent / "stored"
@@ -52,9 +53,13 @@ def assert_kept(written, loaded):
 
 
 @pytest.mark.parametrize("kind", LOADERS)
-def test_every_value_of_a_yaml_file_is_read(kind):
+def test_every_value_of_a_yaml_file_is_read(kind, tmp_path):
     path = STORED / f"{kind}.yaml"
     assert_kept(yaml.safe_load(path.read_bytes()), LOADERS[kind](path).model_dump(mode="json"))
+    if kind == "fleet":  # it rehearses as it is, and needs a radio to fly
+        write_key(tmp_path / "fleet.key")
+        text = path.read_text() + "radio: {addresses: 10.0.0.255, key_file: fleet.key}"
+        (path := tmp_path / path.name).write_text(text)
     assert swarm("check", path)["kind"].split()[0] == kind
 
 

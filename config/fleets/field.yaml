@@ -6,6 +6,8 @@ altitude: 10                                           # the layer
 obstacles:
   - {center: [50, 80], radius: 5}                      # or no_fly: [zones.geojson]
 vehicle: {radius: 0.5, max_speed: 5, max_accel: 2}
+# It rehearses as it is. To fly, run `swarm key fleet.key` and give your network's broadcast address:
+# radio: {addresses: 192.168.8.255, key_file: fleet.key}
 drones:
   - {name: a, autopilot: px4, connection: /dev/serial0, pad: [-8, -8]}
   - {name: b, autopilot: px4, connection: /dev/serial0, pad: [0, -8]}

@@ -23,6 +23,7 @@ from swarm.errors import InputError
 FLEET = """
 origin: {latitude: 47, longitude: 8}
 bounds: {x: [-50, 50], y: [-50, 50]}
+recording: {folder: flights}
 drones: [{name: a, autopilot: %s, connection: "%s", pad: [0, 0]}]
 """
 
@@ -110,6 +111,18 @@ def test_doctor_says_why_a_device_does_not_open(tmp_path, examine, monkeypatch):
     assert "No such file" in failed["autopilot link"]["message"]
 
 
+def test_doctor_reports_a_missing_key_and_a_bad_folder_with_the_rest(
+    tmp_path, examine, monkeypatch
+):
+    monkeypatch.setattr(doctor, "LISTEN", 0.1)
+    radio = "radio: {addresses: 127.255.255.255, key_file: fleet.key}"
+    (file := tmp_path / "fleet.yaml").write_text(FLEET % ("px4", "/dev/no-such-autopilot") + radio)
+    (tmp_path / "flights").touch()
+    status, failed = examine(file)
+    assert (status, set(failed)) == (1, {"fleet key", "recording", "autopilot link"})
+    assert all(check["remedy"] for check in failed.values())
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -121,6 +134,8 @@ def test_doctor_says_why_a_device_does_not_open(tmp_path, examine, monkeypatch):
         ("goto all --to 1 2", "goto takes one drone"),
         ("goto a --to nan 2", "finite"),
         ("goto a --latlon 147 8", "not a latitude"),
+        ("goto a --latlon 8.5456 47.3978", "look swapped"),
+        ("goto a --latlon -47.3978 8.5456", "far outside the fence; the fleet's origin is 47.39"),
         ("excuse all", "only the drones that are not flying"),
     ],
 )

@@ -2,12 +2,24 @@
 
 import re
 import shutil
+import tempfile
 import time
 from pathlib import Path
 
 PARTS = 10  # a bag ends once it fills this part of the cap, so that old ones can go one by one
 
 _BAG = re.compile(r"flight(\d{6,})-\d{8}T\d{6}Z")
+
+
+def unwritable(folder: Path) -> str:
+    """Why no bag can be written in a folder, which is made if need be; empty if one can."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))
+    except OSError as error:
+        return f"{folder}: {error.strerror}"
+    return ""
 
 
 def next_bag(folder: Path, cap: float) -> Path:

@@ -16,6 +16,7 @@ from swarm.world.formation import SPACING
 
 Place = tuple[float, float]
 
+FAR = 1000.0  # m outside the fence; a nearer goal is left for the drone to refuse
 TIGHTEST = 1.3  # separations; mates that are nearer hold one another back
 
 
@@ -29,9 +30,24 @@ def on_map(fleet: Fleet, latitude: float, longitude: float) -> Place:
     """A place on the globe, in the shared frame."""
     if not fleet.origin:
         raise InputError("this fleet has no origin, so give the goal in metres")
-    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+    given = f"latitude {latitude:g}, longitude {longitude:g}"
+    distance = _beyond_fence(fleet, latitude, longitude)
+    if distance > FAR and _beyond_fence(fleet, longitude, latitude) <= FAR:
+        raise InputError(f"{given}: these look swapped; the latitude comes first")
+    if distance == math.inf:
         raise InputError(f"{latitude:g}, {longitude:g} is not a latitude and a longitude")
+    if distance > FAR:
+        origin = f"{fleet.origin.latitude:g}, {fleet.origin.longitude:g}"
+        raise InputError(f"{given} is far outside the fence; the fleet's origin is {origin}")
     return fleet.origin.to_map(latitude, longitude)
+
+
+def _beyond_fence(fleet: Fleet, latitude: float, longitude: float) -> float:
+    """In m; infinite for what is no place."""
+    if not (fleet.origin and abs(latitude) <= 90 and abs(longitude) <= 180):
+        return math.inf
+    spans = zip(fleet.origin.to_map(latitude, longitude), fleet.bounds.spans()[:2], strict=True)
+    return math.hypot(*(max(low - at, at - high, 0.0) for at, (low, high) in spans))
 
 
 def goto(drones: Sequence[str], goal: Place) -> Order:

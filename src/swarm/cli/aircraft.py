@@ -44,7 +44,8 @@ def doctor(
             raise InputError(f"name this drone with --drone: one of {', '.join(fleet.names)}")
         name = fleet.aircraft(drone or fleet.names[0]).name
         valid = Finding("fleet file", Level.OK, f"{file} is valid")
-        findings = [valid, *check_computer(fleet), *_examine(fleet, name)]
+        findings = [valid, *_installation(fleet, name), *check_computer(fleet)]
+        findings += _examine(fleet, name, any(each.check == "fleet key" for each in findings))
     ready = all(finding.level <= Level.WARN for finding in findings)
     words = {Level.OK: "ok", Level.WARN: "warning", Level.ERROR: "FAILED", Level.STALE: "skipped"}
     if as_json:
@@ -61,9 +62,22 @@ def doctor(
     raise typer.Exit(0 if ready else 1)
 
 
-def _examine(fleet: "Fleet", name: str) -> list["Finding"]:
+def _installation(fleet: "Fleet", name: str) -> list["Finding"]:
+    """What this computer needs besides the fleet file."""
+    from swarm.autopilot import logbook, preflight
+    from swarm.autopilot.doctor import Finding
+    from swarm.messages.status import Level
+
+    lacks = list(preflight.lacks(fleet))
+    if fleet.recording.max_megabytes and (why := logbook.unwritable(fleet.recording.folder / name)):
+        lacks.append(preflight.Lack("recording", why, "make room, or correct recording.folder"))
+    return [Finding(check, Level.ERROR, cause, remedy) for check, cause, remedy in lacks]
+
+
+def _examine(fleet: "Fleet", name: str, keyless: bool) -> list["Finding"]:
     """Ask the drone's nodes if they are running, since they hold its links; or else the links."""
-    from swarm.autopilot.doctor import check_aircraft, from_diagnostics, from_links
+    from swarm.autopilot.doctor import Finding, check_aircraft, from_diagnostics, from_links
+    from swarm.messages.status import Level
 
     seen = None
     if find_spec("rclpy"):
@@ -72,7 +86,11 @@ def _examine(fleet: "Fleet", name: str) -> list["Finding"]:
         with open_console() as console:
             console.wait(PATIENCE)
             seen = from_diagnostics(name, console.statuses())
-    return list(check_aircraft(seen or from_links(fleet, name)))
+    if seen or not keyless:
+        return list(check_aircraft(seen or from_links(fleet, name)))
+    findings = check_aircraft(from_links(fleet.model_copy(update={"radio": None}), name))
+    others = [each for each in findings if each.check != "peers"]
+    return [*others, Finding("peers", Level.STALE, "not checked")]
 
 
 def order(

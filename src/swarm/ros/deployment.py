@@ -4,9 +4,9 @@ from pathlib import Path
 
 from swarm import shipped
 from swarm.autopilot.fleet import Fleet, load_fleet
+from swarm.autopilot.preflight import require_flyable
 from swarm.errors import InputError
 from swarm.radio.channels import GROUND
-from swarm.radio.key import read_key
 from swarm.ros.plan import Parameters, Process
 
 EVERY_DRONE = "all"
@@ -15,7 +15,7 @@ FIRST_PORT = 24540  # of a rehearsal's autopilots, on loopback
 
 def onboard(file: str, drone: str) -> list[Process]:
     """One drone's processes; for `all`, every drone's, as on a lab's one computer."""
-    fleet, path = _checked(file)
+    fleet, path = _checked(file, None if drone == EVERY_DRONE else drone)
     if drone == EVERY_DRONE and fleet.radio:
         raise InputError(f"{file}: with a radio, each drone runs on its own computer; name one")
     listed = []
@@ -53,10 +53,9 @@ def rehearsal(fleet: Fleet, folder: Path) -> list[Process]:
     return [emulator, *onboard(str(file), EVERY_DRONE), *ground(str(file))]
 
 
-def _checked(file: str) -> tuple[Fleet, str]:
+def _checked(file: str, drone: str | None = None) -> tuple[Fleet, str]:
     """Refuse here, once, what would end a node each time that it was started again."""
     path = shipped.locate("fleets", Path(file).expanduser()).absolute()
     fleet = load_fleet(path)
-    if fleet.radio:
-        read_key(fleet.radio.key_file)
+    require_flyable(fleet, file, drone)
     return fleet, str(path)
