@@ -49,7 +49,7 @@ EXTRAS = {
     "cluster": ["distributed"],
     "test": ["hypothesis", "jsonschema", "playwright", "pyrvo", "pytest"],
     "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
-    "bench": ["pyrvo", "stable-baselines3", "vmas"],
+    "bench": ["eclipse-zenoh", "psutil", "pyrvo", "stable-baselines3", "vmas"],
 }
 
 

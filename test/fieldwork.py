@@ -27,6 +27,7 @@ from swarm.ros import deployment, runner
 from swarm.shipped import share
 
 AUTOPILOT_PORT = 14540
+GROUND = ("watch", "dispatcher", "relay")
 FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 
 
@@ -55,7 +56,7 @@ class Field:
     `diagnostics` gathers (time, name, level, message) as they reach the ground station.
     """
 
-    def __init__(self, file, flying=None, offsets=None, others=()):
+    def __init__(self, file, flying=None, offsets=None, others=(), ground=GROUND):
         self.file, self.fleet = file, load_fleet(file)
         self.names = list(flying or self.fleet.names)
         self.air = Airwaves([*self.names, "ground", *others])
@@ -63,7 +64,9 @@ class Field:
         self.tracks, self.diagnostics = [], []
         self._offsets, self._stack, self._over = offsets or {}, ExitStack(), threading.Event()
         self._listed = {name: deployment.onboard(str(file), name) for name in self.names}
-        self._listed["ground"] = deployment.ground(str(file))
+        self._listed["ground"] = [
+            each for each in deployment.ground(str(file)) if each.executable in ground
+        ]
 
     def __enter__(self):
         with self._stack as stack:
@@ -83,21 +86,22 @@ class Field:
     def __exit__(self, *_):
         self._stack.close()
 
-    def start(self, host, executable):
+    def start(self, host, executable, **options):
         (process,) = (each for each in self._listed[host] if each.executable == executable)
         command = [sys.executable, "-m", f"swarm.ros.{executable}_node", *process.arguments]
         command += ["--ros-args"]
         for key, value in process.parameters.items():
             command += ["-p", f"{key}:={json.dumps(value)}"]
-        self.run(host, executable, command)
+        return self.run(host, executable, command, **options)
 
-    def run(self, host, label, command, piped=False):
+    def run(self, host, label, command, piped=False, stderr=None):
         pipe = subprocess.PIPE if piped else None
         self.children[host, label] = child = subprocess.Popen(
             self.air.command(host, command),
             env=self._environment(host),
             stdin=pipe,
             stdout=pipe,
+            stderr=stderr,
             text=True,
         )
         return child

@@ -2,7 +2,7 @@
 
     PYTHONPATH=test python test/benchmarks/aircraft_load.py [MINUTES]
 
-The drone and its ground station are real nodes in network namespaces. The neighbors are 20 relays
+The drone and its ground relay are real nodes in network namespaces. The neighbors are 20 relays
 in one process, which circle it and send what real drones send.
 """
 
@@ -76,33 +76,16 @@ def be_the_crowd(file):
 
 
 def time_a_start(field):
-    """Start the drone's three processes at once, and wait for its pilot's first tick."""
+    """Start the drone's three processes at once, and wait until the bridge passes on a command."""
     for executable in STACK:
         field.kill("own", executable)
-    time.sleep(3)
-    probe = [sys.executable, __file__, "--probe"]
-    listener = field.run("own", "probe", probe, piped=True)
-    listener.stdout.readline()
-    began = time.time()
-    for executable in STACK:
+    time.sleep(1)
+    began = time.monotonic()
+    bridge = field.start("own", "bridge", stderr=subprocess.PIPE)
+    for executable in ("captain", "support"):
         field.start("own", executable)
-    return float(listener.stdout.readline()) - began
-
-
-def await_a_command():
-    """Each command has a decision. Those are latched, so a late listener gets the first."""
-    from diagnostic_msgs.msg import DiagnosticArray
-
-    from swarm.messages.flight import decode_decision
-    from swarm.ros.console import open_console
-    from swarm.ros.node import latched
-
-    with open_console() as console:
-        decisions = []
-        console.reader(DiagnosticArray, "/own/decision", decisions.append, latched(100))
-        print("listening", flush=True)
-        console.wait(60, lambda: decisions)
-        print(decode_decision(decisions[0]).stamp / 1e9, flush=True)
+    next(line for line in bridge.stderr if "commands are arriving" in line)
+    return time.monotonic() - began
 
 
 def alone(processes):
@@ -116,6 +99,11 @@ def alone(processes):
     return (private + sum(shared.values())) / 1e6
 
 
+def anonymous(processes):
+    """The MB that are no copy of a file, and that the kernel therefore cannot take back."""
+    return sum(part.anonymous for process in processes for part in process.memory_maps()) / 1e6
+
+
 def measure(field, minutes):
     processes = [psutil.Process(field.children["own", name].pid) for name in STACK]
     chance = random.Random(0)
@@ -123,7 +111,11 @@ def measure(field, minutes):
     def used():
         return [sum(process.cpu_times()[:2]) for process in processes]
 
-    print("minute   PSS MB (" + ", ".join(STACK) + ")   MB alone   % of a core   radio B/s")
+    print(
+        "minute   PSS MB ("
+        + ", ".join(STACK)
+        + ")   MB alone   anonymous   % of a core   radio B/s"
+    )
     for minute in range(1, minutes + 1):
         began, before, sent = time.monotonic(), used(), field.air.sent["own"]
         while time.monotonic() - began < 60:
@@ -135,7 +127,7 @@ def measure(field, minutes):
         load = [100 * (after - first) / span for first, after in zip(before, used(), strict=True)]
         print(
             f"{minute:6}   {sum(memory):.1f} ({', '.join(f'{each:.1f}' for each in memory)})"
-            f"   {alone(processes):.1f}"
+            f"   {alone(processes):.1f}   {anonymous(processes):.1f}"
             f"   {sum(load):.1f} ({', '.join(f'{each:.1f}' for each in load)})"
             f"   {(field.air.sent['own'] - sent) / span:.0f}   {field.stage('own')}",
             flush=True,
@@ -147,7 +139,7 @@ def main(minutes):
     subprocess.run([sys.executable, "-m", "swarm", "warm"], check=True)
     with tempfile.TemporaryDirectory() as folder:
         file = write_fleet(Path(folder), NAMES)
-        with Field(file, flying=["own"], others=["crowd"]) as field:
+        with Field(file, flying=["own"], others=["crowd"], ground=["relay"]) as field:
             field.run("crowd", "crowd", [sys.executable, __file__, "--crowd", file])
             field.reach("on the ground", 300)
             while field.stage("own") != "holding":  # a busy computer makes it wait, or refuse
@@ -161,7 +153,5 @@ def main(minutes):
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--crowd"]:
         be_the_crowd(sys.argv[2])
-    elif sys.argv[1:2] == ["--probe"]:
-        await_a_command()
     else:
         main(int(sys.argv[1]) if sys.argv[1:] else 2)

@@ -85,6 +85,9 @@ def test_a_flight_by_services_and_topics_is_recorded(tmp_path):
     bag = sorted((tmp_path / "a").iterdir())[-1]
     summary = json.loads(CliRunner().invoke(app, ["analyze", str(bag), "--json"]).stdout)
     assert (summary["drones"], summary["collisions"]) == (1, 0)
+    replayed = json.loads(CliRunner().invoke(app, ["replay", str(bag), "--json"]).stdout)
+    assert (replayed["same_model"], replayed["differing"]) == (True, 0)
+    assert replayed["compared"] > 0.9 * replayed["ticks"]
 
 
 def test_nothing_is_left_to_compile_in_flight():

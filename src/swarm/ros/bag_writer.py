@@ -1,7 +1,10 @@
 """Writes a rosbag2 folder in the MCAP format, such that a power cut loses little."""
 
 import os
+import pickle
+import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +28,22 @@ def require_new(folder: Path) -> None:
     refuse_overwriting([folder], [])
 
 
+class _Spool:
+    """A list that is kept in a nameless file, to be read back once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file, self._count = tempfile.TemporaryFile(dir=folder), 0  # noqa: SIM115
+
+    def append(self, item: object) -> None:
+        pickle.dump(item, self._file)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Any]:
+        with self._file:
+            self._file.seek(0)
+            yield from (pickle.load(self._file) for _ in range(self._count))
+
+
 class BagWriter:
     """Messages are safe on disk once `flush` returns. `close` adds the index and metadata.yaml."""
 
@@ -34,6 +53,8 @@ class BagWriter:
         self.path = folder / f"{folder.name}_0.mcap"
         self._file = self.path.open("xb")
         self._writer = Writer(self._file)
+        # Each flush adds a kilobyte to the index, which mcap would hold in memory until the end.
+        vars(self._writer)["_Writer__chunk_indices"] = _Spool(folder)
         self._writer.start("ros2", f"swarm {__version__}")
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, int] = {}
@@ -67,7 +88,8 @@ class BagWriter:
         """Add a serialized message that came at `time`, in ns since 1970."""
         self._writer.add_message(self._channels[topic], time, raw, time)
         self._counts[topic] += 1
-        self._span = [min([time, *self._span]), max([time, *self._span])]
+        first, last = self._span or (time, time)
+        self._span = [min(first, time), max(last, time)]
 
     def flush(self) -> None:
         """Put all that was written on the disk."""

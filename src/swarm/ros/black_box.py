@@ -1,7 +1,10 @@
 """The recorder of a real aircraft: a bag from arming to disarming, under the fleet file's cap."""
 
+import math
 import time
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
@@ -11,65 +14,113 @@ from swarm.autopilot import logbook, wire
 from swarm.autopilot.faults import Fault
 from swarm.autopilot.fleet import Fleet
 from swarm.errors import InputError
-from swarm.messages.cdr import MessageError
-from swarm.messages.status import Status
+from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.status import Level, Status
+from swarm.ros.bag_writer import BagWriter
 from swarm.ros.node import BACKLOG, best_effort, latched
-from swarm.ros.recorder_node import Channel, RecorderNode
+from swarm.ros.polling import Arrival, PollingNode
 
+PERIOD = 0.5  # s between writes to the disk
+PRELUDE = 3 * SECOND  # of what came before arming, which a bag begins with
 RETRY = 10.0  # s after a bag could not be opened or written
 FULL = 0.9  # of a bag's share; the rest is for its index
 
 
-class BlackBox(RecorderNode):
+class BlackBox(PollingNode):
     """A full or failing disk stops the recording, and nothing else."""
 
     def __init__(self, fleet: Fleet, name: str) -> None:
+        super().__init__("recorder")
         self._name, self._folder = name, fleet.recording.folder / name
-        self._cap, self._opened = fleet.recording.max_megabytes * 1e6, -RETRY
-        super().__init__()
-
-    def make_channels(self) -> list[Channel]:
-        """See `RecorderNode`. No subscription is reliable, so a slow disk holds up no publisher."""
-        own, stream = f"/{self._name}", (best_effort(BACKLOG),)
-        shared = ("/fleet", "/orders", "/diagnostics", f"{own}/autopilot", f"{own}/decision")
-        return [
-            Channel(f"{own}/map", OccupancyGrid, (latched(),), latched=True),
-            Channel(f"{own}/goal", PoseStamped, stream),
-            Channel(f"{own}/odom", Odometry, stream),
-            Channel(f"{own}/cmd_vel", TwistStamped, stream),
-            Channel("/traffic", Odometry, stream),
-            *(Channel(topic, DiagnosticArray, stream) for topic in shared),
-        ]
-
-    def begin(self) -> None:
-        """See `RecorderNode`."""
-        self.reader(DiagnosticArray, f"/{self._name}/autopilot", self._on_craft, best_effort(1))
+        self._cap = fleet.recording.max_megabytes * 1e6
+        self._bag: BagWriter | None = None
+        self._armed, self._opened = False, -math.inf
+        self._failure = logbook.unwritable(self._folder)
+        self._prelude: deque[Arrival] = deque(maxlen=4 * BACKLOG)
+        self._latest: dict[str, bytes] = {}  # of each latched topic, for a bag that opens later
+        self._craft, self._decision = f"/{name}/autopilot", f"/{name}/decision"
+        self._latched = {f"/{name}/brief": DiagnosticArray, f"/{name}/map": OccupancyGrid}
+        reports = ("/fleet", "/orders", "/diagnostics", self._craft, self._decision)
+        self._kinds = self._latched | dict.fromkeys(reports, DiagnosticArray)
+        self._kinds |= {f"/{name}/goal": PoseStamped, f"/{name}/cmd_vel": TwistStamped}
+        self._kinds |= {f"/{name}/odom": Odometry, "/traffic": Odometry}
+        for topic, kind in self._kinds.items():  # no stream is reliable, so no publisher waits
+            self.collect(
+                kind, topic, latched(10) if topic in self._latched else best_effort(BACKLOG)
+            )
+        self.every(PERIOD, self._record, steady=True)
 
     def health(self) -> list[Status]:
         """See `SwarmNode`."""
-        (status,) = super().health()
-        return [Status(f"{self._name}/recorder", status.level, status.message, {}, self._name)]
+        level, message = Level.OK, "recording" if self._bag else "idle"
+        if self._failure:
+            level, message = Level.ERROR, f"not recording: {self._failure}"
+        return [Status(f"{self._name}/recorder", level, message, {}, self._name)]
 
-    def _on_craft(self, raw: bytes) -> None:
+    def close(self) -> None:
+        """Finish the bag, with all that has come."""
+        self._record()
+        self._finish()
+
+    def _record(self) -> None:
+        for arrival in self.arrivals():
+            if arrival.topic == self._craft:
+                self._follow(arrival)
+            self._keep(arrival)
+        if self._bag:
+            with self._attempt():
+                self._bag.flush()
+
+    def _keep(self, arrival: Arrival) -> None:
+        when, topic, raw = arrival
+        if topic in self._latched:
+            self._latest[topic] = raw
+        if self._bag:
+            with self._attempt():
+                self._bag.write(topic, raw, when)
+        elif topic != self._decision and topic not in self._latched:
+            self._prelude.append(arrival)
+            while when - self._prelude[0].time > PRELUDE:
+                self._prelude.popleft()
+
+    def _follow(self, report: Arrival) -> None:
         with suppress(MessageError):
-            craft = wire.decode_craft(raw)
+            craft = wire.decode_craft(report.raw)
             if Fault.LOST_AUTOPILOT not in craft.faults:
-                self._follow(craft.armed)
-        if self.bag and self.bag.size > FULL * self._cap / logbook.PARTS:
-            self._start()
+                self._armed = craft.armed
+        if not self._armed:
+            self._finish()
+            self._opened = -math.inf
+        elif self._bag and self._bag.size > FULL * self._cap / logbook.PARTS:
+            self._finish()
+            self._open(report.time)
+        elif not self._bag and time.monotonic() - self._opened > RETRY:
+            self._open(report.time)
 
-    def _follow(self, armed: bool) -> None:
-        if not armed:
-            self.close()
-            self._opened = -RETRY
-        elif not self.bag and time.monotonic() - self._opened > RETRY:
-            self._start()
+    def _open(self, now: int) -> None:
+        self._opened, self._failure = time.monotonic(), ""
+        with self._attempt():
+            self._bag = bag = BagWriter(logbook.next_bag(self._folder, self._cap))
+            for topic, kind in self._kinds.items():
+                name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+                bag.add_topic(topic, name, topic in self._latched)
+            for topic, raw in self._latest.items():
+                bag.write(topic, raw, self._prelude[0].time if self._prelude else now)
+            while self._prelude:
+                when, topic, raw = self._prelude.popleft()
+                bag.write(topic, raw, when)
 
-    def _start(self) -> None:
-        self.close()
-        self._opened = time.monotonic()
+    def _finish(self) -> None:
+        bag, self._bag = self._bag, None
+        if bag:
+            with self._attempt():
+                bag.close()
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        """Give up on a bag that cannot be written. What is on the disk stays readable."""
         try:
-            self.open(logbook.next_bag(self._folder, self._cap))
+            yield
         except (OSError, InputError) as error:
-            self._failure = f"not recording: {error}"
+            self._bag, self._failure = None, str(error)
             self.alert()

@@ -17,7 +17,7 @@ from swarm.autopilot.records import STALE, Craft, Request, Setpoint
 from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
 from swarm.messages.fleet import encode_description
 from swarm.messages.motion import decode_command
-from swarm.messages.status import Status
+from swarm.messages.status import Level, Status
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, best_effort, latched
 from swarm.world.records import TICK
@@ -37,6 +37,7 @@ class BridgeNode(SwarmNode):
         self._bridge = Bridge(fleet, name, open_port(aircraft.connection, aircraft.baud))
         self._board = wire.FaultBoard(name, "bridge")
         self._started, self._odometry = time.monotonic(), b""
+        self._met = False  # whether a command has ever come
         self._locate = self.writer(Odometry, f"/{name}/odom")
         self._report = self.writer(DiagnosticArray, f"/{name}/autopilot")
         self._describe = self.writer(DiagnosticArray, "/fleet", latched())
@@ -51,6 +52,8 @@ class BridgeNode(SwarmNode):
     def health(self) -> list[Status]:
         """The faults that the pilot is not there to report."""
         alive = Status(f"{self._name}/bridge", message="running", hardware_id=self._name)
+        if not self._met:
+            alive = alive._replace(level=Level.WARN, message="waiting for the pilot")
         return [alive, *self._board.statuses()]
 
     def _poll(self) -> None:
@@ -66,7 +69,9 @@ class BridgeNode(SwarmNode):
         craft, faults = self._bridge.craft(now), {}
         self._report(wire.encode_craft(self.now(), craft))
         if self._bridge.unpiloted(now) and now - self._started > DISCOVERY:
-            faults = craft.faults | {Fault.STALE_PILOT: "no command is arriving; the bridge holds"}
+            if self._met or craft.armed:  # on the ground, a pilot may take its time to start
+                cause = "no command is arriving; the bridge holds"
+                faults = craft.faults | {Fault.STALE_PILOT: cause}
             self._stand_in(craft)
         if self._board.update(faults, now):
             self.alert()
@@ -81,6 +86,9 @@ class BridgeNode(SwarmNode):
             stamp, vx, vy, vz, yaw_rate = decode_command(raw)
             if abs(self.now() - stamp) <= STALE * SECOND:
                 self._bridge.fly(Setpoint((vx, vy, vz), yaw_rate), time.monotonic())
+                if not self._met:
+                    self._met = True
+                    self.get_logger().info(f"{self._name}: the pilot's commands are arriving")
 
     def _on_request(self, raw: bytes) -> None:
         with suppress(ValueError):

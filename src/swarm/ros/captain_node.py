@@ -7,25 +7,29 @@ from contextlib import suppress
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
 from swarm.autopilot import wire
 from swarm.autopilot.captain import Captain, brief_of
 from swarm.autopilot.faults import Fault
 from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.records import Order, Request, Verb
+from swarm.autopilot.records import Order, Request, Stage, Verb
 from swarm.autopilot.warmup import warm_up
 from swarm.messages.cdr import MessageError, Writer
 from swarm.messages.status import Level, Status, decode_statuses
 from swarm.pilot.brief import Brief
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
-from swarm.ros import host
+from swarm.ros import footprint, host
 from swarm.ros.node import best_effort
 from swarm.ros.pilot_node import PilotNode
+from swarm.ros.polling import PollingNode
+
+MEETING = 5.0  # s after starting, within which what is not yet heard is no error
 
 
-class CaptainNode(PilotNode):
+class CaptainNode(PilotNode, PollingNode):
     """Ticks on a steady clock, from its start, whether or not the autopilot is there."""
 
     def __init__(self) -> None:
@@ -33,7 +37,7 @@ class CaptainNode(PilotNode):
         self._name = name = self._captain.brief.name
         self._board = wire.FaultBoard(name, "pilot")
         self._tick_times: deque[float] = deque([0.0], maxlen=50)
-        self._stage = self._captain.mission.stage
+        self._stage, self._started = self._captain.mission.stage, time.monotonic()
         self._alarms = {
             f"{name}/relay: names": Fault.DUPLICATE_NAME,
             f"{name}/relay: roster": Fault.MISMATCH,
@@ -60,6 +64,10 @@ class CaptainNode(PilotNode):
         """See `SwarmNode`."""
         return super().every(period, callback, steady)
 
+    def shared_reader(self, kind: type, topic: str, callback: Any, qos: QoSProfile) -> None:
+        """What the neighbors say is of use only on a tick, and is read then."""
+        self.collect(kind, topic, qos)
+
     def health(self) -> list[Status]:
         """The stage, each fault by its name, and whatever else is amiss."""
         seen, name = self._captain.situation, self._name
@@ -72,11 +80,17 @@ class CaptainNode(PilotNode):
         summary = Status(f"{name}/pilot", Level.OK, self._stage.value, values, name)
         inputs = (f"{name}: goal", f"{name}: map", f"{name}: model")
         others = [status for status in super().health() if status.level and status.name in inputs]
-        return [summary, *self._board.statuses(), *others]
+        faults = self._board.statuses()
+        if self._stage is Stage.GROUND and time.monotonic() < self._started + MEETING:
+            faults = [fault._replace(level=min(fault.level, Level.WARN)) for fault in faults]
+        return [summary, *faults, *others]
 
     def tick(self) -> None:
         """See `PilotNode`."""
         captain, began = self._captain, time.monotonic()
+        for when, topic, raw in self.arrivals():
+            hear = captain.lookout.hear_fleet if topic == "/fleet" else captain.lookout.hear_traffic
+            hear(raw, when)
         self._sense(self.now())
         self._decide()
         if captain.request is not Request.NONE:
@@ -117,6 +131,8 @@ class CaptainNode(PilotNode):
 
 def main() -> None:
     """Run the pilot of one aircraft."""
+    with footprint.without_scipy():
+        warm_up()
     host.run(lambda: [CaptainNode()])
 
 

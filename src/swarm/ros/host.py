@@ -15,6 +15,7 @@ from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from swarm.errors import InputError
+from swarm.ros import footprint
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode
 
@@ -69,10 +70,11 @@ def _spin(nodes: Sequence[SwarmNode]) -> None:
         if any(node.done for node in nodes):
             stopped.append(0)
 
-    nodes[0].every(0.05, look, steady=True)
+    nodes[0].every(0.25, look, steady=True)
     executor = make_executor()
     for node in nodes:
         executor.add_node(node)
+    footprint.shed()
     gc.freeze()  # or a full collection, over all that was imported, would delay a tick
     try:
         while not stopped:

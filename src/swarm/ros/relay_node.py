@@ -2,7 +2,7 @@
 
 import select
 import threading
-from functools import partial
+import time
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
@@ -12,21 +12,24 @@ from swarm.autopilot.fleet import load_fleet
 from swarm.errors import InputError
 from swarm.messages.cdr import SECOND
 from swarm.messages.status import Level, Status
-from swarm.radio.channels import FLEET, GROUND, ORDERS, Channel, incoming, outgoing
+from swarm.radio.channels import FLEET, GROUND, ORDERS, incoming, outgoing
 from swarm.radio.key import read_key
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
 from swarm.radio.udp import Udp, steady
 from swarm.ros import host
-from swarm.ros.node import SwarmNode, best_effort, latched, reliable
+from swarm.ros.node import best_effort, latched, reliable
+from swarm.ros.polling import PollingNode
 from swarm.world.records import TICK
 
+MEETING = 3.0  # s after starting, within which a link that is not yet up is no error
 BACKLOG = 256  # messages
+PAUSE = 0.1  # of `safety.delay`; how long packets gather, so that one wake-up serves several
 
 _KINDS = {kind.__name__: kind for kind in (DiagnosticArray, Odometry, PoseStamped)}
 
 
-class RelayNode(SwarmNode):
+class RelayNode(PollingNode):
     """The relay of a drone, or of the ground station. A thread of its own waits on the radio."""
 
     def __init__(self) -> None:
@@ -57,12 +60,15 @@ class RelayNode(SwarmNode):
             self._link.send,
             lambda channel, data: writers[channel](data),
         )
-        for channel in outgoing(name, fleet.names):  # never latched: an old order must not recur
-            qos = reliable(BACKLOG) if channel == ORDERS else best_effort(BACKLOG)
-            self.reader(_KINDS[channel.kind], channel.topic, partial(self._forward, channel), qos)
+        self._outgoing = {channel.topic: channel for channel in outgoing(name, fleet.names)}
+        for channel in self._outgoing.values():  # never latched: an old order must not recur
+            qos = reliable(BACKLOG) if channel == ORDERS else best_effort(4 * BACKLOG)
+            self.collect(_KINDS[channel.kind], channel.topic, qos)
         if name != GROUND:
             self.reader(Odometry, f"/{name}/broadcast", self._broadcast)
         self._checks: list[Status] = []
+        self._patience = steady() + MEETING
+        self._pause = min(PAUSE * fleet.safety.delay, TICK / 5)
         self.every(TICK, self._tick, steady=True)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
@@ -85,22 +91,29 @@ class RelayNode(SwarmNode):
 
     def _broadcast(self, data: bytes) -> None:
         with self._lock:
+            self._forward()
             self._relay.broadcast(data, self._instant())
 
     def _beside_simulator(self) -> bool:
         """Whether the ground's traffic and goals may be a simulated or a replayed flight's."""
         return self._name == GROUND and self.count_publishers("/flight") > 0
 
-    def _forward(self, channel: Channel, data: bytes) -> None:
-        if channel != ORDERS and self._beside_simulator():
-            return
-        with self._lock:
-            self._relay.forward(channel, data, self._instant())
+    def _forward(self) -> None:
+        """Give the relay the local messages that are to go with its next packet."""
+        arrivals, now, simulated = self.arrivals(), self._instant(), self._beside_simulator()
+        for _, topic, data in arrivals:
+            if topic == ORDERS.topic or not simulated:
+                self._relay.forward(self._outgoing[topic], data, now)
 
     def _tick(self) -> None:
         with self._lock:
+            self._forward()
             self._relay.tick(now := self._instant())
             checks = self._relay.health.checks(now.steady, self._link.fault)
+        if now.steady < self._patience and checks[0].level == Level.ERROR:
+            checks[0] = checks[0]._replace(level=Level.WARN, message="looking for the fleet")
+        elif checks[0].level != Level.ERROR:
+            self._patience = 0.0
         if self._beside_simulator():
             cause = "a simulator is in this ROS domain, so no goal or traffic is sent"
             checks = [*checks, Status("simulator", Level.ERROR, cause)]
@@ -111,9 +124,11 @@ class RelayNode(SwarmNode):
     def _listen(self) -> None:
         try:
             while not self.done:
-                if select.select([self._link], [], [], TICK)[0] and (data := self._link.receive()):
+                select.select([self._link], [], [], TICK)
+                while not self.done and (data := self._link.receive()) is not None:
                     with self._lock:
                         self._relay.receive(data, self._instant())
+                time.sleep(self._pause)
         finally:
             self.done = True  # a deaf relay ends, and is started again
 

@@ -4,11 +4,10 @@ import threading
 
 from swarm.autopilot.fleet import load_fleet
 from swarm.ros import host
-from swarm.ros.black_box import BlackBox
+from swarm.ros.black_box import PERIOD, BlackBox
 from swarm.ros.map_node import MapNode
 from swarm.ros.node import SwarmNode
 from swarm.ros.relay_node import RelayNode
-from swarm.world.records import TICK
 
 
 class SupportNode(SwarmNode):
@@ -32,7 +31,7 @@ class SupportNode(SwarmNode):
         recorder, executor = BlackBox(self.fleet, self.aircraft.name), host.make_executor()
         executor.add_node(recorder)
         while not self.done:
-            executor.spin_once(timeout_sec=TICK)
+            executor.spin_once(timeout_sec=PERIOD)
         recorder.close()
         executor.shutdown()
         recorder.destroy_node()
