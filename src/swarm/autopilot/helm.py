@@ -79,7 +79,8 @@ class Helm(Cockpit):
         An autopilot closes its own loop on velocity, and a second one over a serial line would
         ring. So the command feeds the reference's motion forward, and feeds back only position.
         """
-        self._before = dict(zip(_OWN + _NAV, self._own.item(0) + self._nav.item(0), strict=True))
+        values = (*self._own.item(0), *self._nav.item(0))
+        self._before = dict(zip(_OWN + _NAV, values, strict=True))
         self._before |= {"climb": self.climb, "steers": self.steers}
         own, nav = self.pilot.own[0], self.pilot.nav[0]
         before = np.array([own["vx"], own["vy"]])
