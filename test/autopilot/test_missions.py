@@ -511,3 +511,13 @@ def test_no_run_of_orders_brings_two_columns_together(seed):
         flight.order(verb, [chance.choice("abc")], goal)
         flight.run(chance.uniform(0.1, 3))
     assert min(gaps) > 3
+
+
+@pytest.mark.parametrize("part", ["captain", "bridge"])
+def test_a_crash_at_full_speed_toward_the_fence_ends_inside_it(part):
+    flight = aloft("ardupilot", ((0, 0),), bounds={"x": [-10, 36], "y": [-10, 10]})
+    assert flight.order(Verb.GOTO, ["a"], (33.2, 0)) == {}
+    assert flight.run(20, lambda: place(flight)[0] > 25)
+    assert speed(flight) > 4.5
+    setattr(flight.rigs["a"], part, None)
+    assert not flight.run(5, lambda: place(flight)[0] > 36 - flight.fleet.reach("a"))

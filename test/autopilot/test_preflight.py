@@ -8,6 +8,7 @@ from swarm.cli.main import app
 from swarm.errors import InputError
 from swarm.radio.key import write_key
 from swarm.ros import deployment
+from swarm.shipped import share
 
 RADIO = {"addresses": "10.0.0.255", "key_file": "fleet.key"}
 UDP = ["udpin:127.0.0.1:14541", "udpin:127.0.0.1:14542"]
@@ -72,6 +73,20 @@ def test_an_autopilot_link_is_not_opened_to_the_radios_network(tmp_path):
     write_key(tmp_path / "fleet.key")
     with pytest.raises(InputError, match="b takes unsigned MAVLink"):
         check(fleet_file(tmp_path, [UDP[0], "udpin:0.0.0.0:14550"], radio=RADIO))
+
+
+def test_pads_need_room(tmp_path):
+    text = (share() / "config/fleets/field.yaml").read_text()
+    (file := tmp_path / "close.yaml").write_text(text.replace("pad: [0, -8]", "pad: [-6, -8]"))
+    for command in ("check", "rehearse"):
+        error = CliRunner().invoke(app, [command, str(file)]).exception
+        assert "drones[1].pad: 2 m from a's; they need more than 5 m" in str(error)
+
+
+def test_a_baud_rate_is_no_part_of_a_device(tmp_path):
+    with pytest.raises(InputError, match="baud: 921600"):
+        check(fleet_file(tmp_path, ["/dev/ttyAMA0:921600"]))
+    assert "valid" in check(fleet_file(tmp_path, ["/dev/serial/by-path/usb-0:1.2:1.0"]))
 
 
 def test_the_shipped_example_passes_the_check_but_does_not_fly_as_it_is():

@@ -29,6 +29,14 @@ def take_off_and_spread(field):
     field.reach("holding", 90)
 
 
+def reach_the_triangle(field):
+    field.reach("holding", 150)
+    slots = field.places()[-1, :, :2]
+    assert slots.mean(axis=0) == pytest.approx([0, 65], abs=1.0)
+    sides = sorted(itertools.starmap(math.dist, itertools.combinations(slots, 2)))
+    assert sides[:9] == pytest.approx([25 / 3] * 9, abs=1.0)  # rows of 1, 2 and 3
+
+
 def return_and_land(field):
     field.order("return", "all")
     field.reach("on the ground", 150)
@@ -60,11 +68,7 @@ def test_six_drones_converge_fly_a_formation_and_land(tmp_path):
 
         field.order("formation", "all", "--to", "0", "65")
         field.reach("in formation", 5)
-        field.reach("holding", 120)
-        slots = field.places()[-1, :, :2]
-        assert slots.mean(axis=0) == pytest.approx([0, 65], abs=1.0)
-        sides = sorted(math.dist(slots[i], slots[j]) for i, j in pairs)
-        assert sides[:9] == pytest.approx([25 / 3] * 9, abs=1.0)  # a triangle of 1, 2 and 3
+        reach_the_triangle(field)
         return_and_land(field)
 
 
@@ -108,6 +112,15 @@ def test_faults_are_named_and_nothing_collides(tmp_path):
         lost = "ground/dispatcher: lost monitor"
         named["killed monitor"] = field.heard(lost, field.kill("ground", "watch"))
         field.reach("holding", 120)
+
+        field.order("formation", "all", "--to", "0", "65")
+        field.reach("in formation", 5)
+        time.sleep(12)
+        field.air.split({"d"})
+        named["partition in formation"] = field.heard("b/pilot: lost peer", time.monotonic())
+        time.sleep(4)
+        field.air.heal()
+        reach_the_triangle(field)
         return_and_land(field)
     print({fault: f"{seconds:.2f} s" for fault, seconds in named.items()})
     assert max(named.values()) <= 1.0

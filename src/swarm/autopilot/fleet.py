@@ -24,6 +24,8 @@ RESERVED = ("all", "fleet", "ground")  # these address the whole fleet, or its g
 
 def _connection(text: str) -> str:
     udp = re.fullmatch(r"udp(in|out):[\w.-]+:(\d{1,5})", text)
+    if baud := re.fullmatch(r"(/dev/.*)[:,](\d{4,})", text):
+        raise ValueError(f"give the device alone, {baud[1]}, and beside it baud: {baud[2]}")
     if not (text.startswith("/dev/") or (udp and 0 < int(udp[2]) < 65536)):
         raise ValueError(
             "give a serial device such as /dev/serial0, udpin:HOST:PORT to listen, "

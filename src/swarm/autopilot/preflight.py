@@ -1,5 +1,6 @@
-"""What a valid fleet file must also have before it flies real aircraft. A rehearsal needs none."""
+"""What a valid fleet file must also have before it flies."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -21,7 +22,7 @@ class Lack(NamedTuple):
 
 
 def lacks(fleet: Fleet, drone: str | None = None) -> Iterator[Lack]:
-    """Each lack. `drone` names one that is to run by itself, on a computer of its own."""
+    """Each lack of real aircraft. `drone` names one that is to run on a computer of its own."""
     if not fleet.radio:
         if cause := _deafness(fleet, drone):
             yield Lack(
@@ -44,6 +45,16 @@ def require_flyable(fleet: Fleet, file: str | Path, drone: str | None = None) ->
     """Refuse a fleet that has a lack."""
     for lack in lacks(fleet, drone):
         raise InputError(f"{file}: {lack.check}: {lack.cause}; {lack.remedy}")
+
+
+def require_room(fleet: Fleet, file: str | Path) -> None:
+    """Refuse pads so near each other that no drone would take off from them."""
+    for (_, first), (index, second) in combinations(enumerate(fleet.drones), 2):
+        if first.pad and second.pad:
+            gap = math.dist(first.pad[:2], second.pad[:2])
+            if gap <= (need := fleet.reach(first.name) + fleet.reach(second.name)):
+                cause = f"{gap:.3g} m from {first.name}'s; they need more than {need:.3g} m"
+                raise InputError(f"{file}: drones[{index}].pad: {cause}")
 
 
 def _deafness(fleet: Fleet, drone: str | None) -> str:

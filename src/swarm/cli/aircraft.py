@@ -1,4 +1,4 @@
-"""`swarm doctor`, `swarm order` and `swarm rehearse`."""
+"""`swarm doctor` and `swarm order`."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from swarm.cli.options import Json, Seed, Tracks, err, out, print_json
+from swarm.cli.options import Json, err, out, print_json
 from swarm.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 USUAL_FLEET = "/etc/swarm/fleet.yaml"
 VERBS = "takeoff, goto, formation, hold, return, land, resume or excuse"
 PATIENCE = 4.0  # s for ROS to find the fleet, and the fleet to answer
-REHEARSAL_DOMAIN = 177  # apart from a real ground station, whose drones would obey the same orders
 
 FleetFile = Annotated[
     str, typer.Option("--fleet", envvar="FLEET", help="The fleet file.", show_default=True)
@@ -153,17 +152,22 @@ def _give(console: "Console", given: list["Order"], as_json: bool) -> None:
     else:
         for name, why in answers.items():
             out.print(f"{name}: {why or 'accepted'}", style="red" if why else "")
-        if set(answers.values()) == {NO_ANSWER}:
+        silent = [name for name, why in answers.items() if why == NO_ANSWER]
+        if starting := [name for name in silent if f"{name}/bridge" in console.statuses()]:
+            err.print(f"the bridge of {', '.join(starting)} is heard; the pilot may be starting")
+        elif len(silent) == len(answers):
             err.print("is ground.launch.py running on this computer, in this ROS_DOMAIN_ID?")
     raise typer.Exit(1 if any(answers.values()) else 0)
 
 
 def _show_status(console: "Console", names: list[str], as_json: bool) -> None:
+    from swarm.autopilot.records import Stage
+
     console.wait(PATIENCE, lambda: all(f"{name}/pilot" in console.statuses() for name in names))
     statuses, poses, drones = console.statuses(), console.poses(), {}
     for name in names:
         pilot, pose = statuses.get(f"{name}/pilot"), poses.get(name)
-        stage = pilot.message if pilot else "not heard"
+        stage = pilot.message if pilot else Stage.ADRIFT.value if pose else "not heard"
         faults = {
             key: s.message for key, s in statuses.items() if s.hardware_id == name and s.level
         }
@@ -175,80 +179,4 @@ def _show_status(console: "Console", names: list[str], as_json: bool) -> None:
                 out.print(f"  {key}: {message}", style="yellow")
     if as_json:
         print_json({"drones": drones})
-
-
-def rehearse(
-    file: Annotated[str, typer.Argument(help="A fleet file, or the name of a shipped one.")],
-    live: Annotated[
-        bool, typer.Option("--live", help="Run the real nodes, for your own orders, until Ctrl-C.")
-    ] = False,
-    loss: Annotated[
-        float | None, typer.Option(min=0, max=1, help="Of messages: 0.1 outdoors, 0 indoors.")
-    ] = None,
-    seed: Seed = 0,
-    tracks: Tracks = None,
-    as_json: Json = False,
-) -> None:
-    """Fly a fleet file against emulated autopilots. No radio or real autopilot is touched."""
-    from contextlib import ExitStack
-
-    from swarm import shipped
-    from swarm.autopilot.drill import fly_drill
-    from swarm.autopilot.fleet import load_fleet
-    from swarm.autopilot.rehearsal import Rehearsal
-    from swarm.outputs import refuse_overwriting
-    from swarm.pilot.model import Model
-    from swarm.pilot.policy import Policy
-    from swarm.report.tracks import tracks_writer
-
-    fleet = load_fleet(file)
-    refuse_overwriting([tracks], [shipped.locate("fleets", file), fleet.model])
-    if padless := [drone.name for drone in fleet.drones if not drone.pad]:
-        raise InputError(f"{file}: drone '{padless[0]}' needs a pad: [x, y] for a rehearsal")
-    if live:
-        return _rehearse_live(fleet, file)
-    blind = tuple(drone.model_copy(update={"sensor": None}) for drone in fleet.drones)
-    fleet = fleet.model_copy(update={"drones": blind})
-    if loss is None:
-        loss = 0.1 if fleet.origin else 0.0
-    flight = Rehearsal(fleet, Policy(Model(fleet.model)), fleet.safety.delay / 2, loss, seed)
-    steps = []
-    with ExitStack() as stack:
-        if tracks:
-            flight.watchers.append(stack.enter_context(tracks_writer(tracks, fleet.names)))
-        for step in fly_drill(flight):
-            steps.append(step)
-            if not as_json:
-                out.print(f"{step.name}: {step.problem or f'{step.seconds:.0f} s'}")
-    flight.monitor.finish()
-    summary = flight.monitor.summary()
-    passed = not steps[-1].problem and not summary["collisions"]
-    if as_json:
-        print_json(summary | {"passed": passed, "steps": [step._asdict() for step in steps]})
-    else:
-        nearest = summary["min_separation"]
-        apart = f", never closer than {nearest:.2f} m" if nearest else ""
-        out.print(f"{'passed' if passed else 'failed'}: {summary['collisions']} collisions{apart}")
-    raise typer.Exit(0 if passed else 1)
-
-
-def _rehearse_live(fleet: "Fleet", file: str) -> None:
-    import shlex
-    import signal
-    import tempfile
-    import time
-    from contextlib import suppress
-
-    from swarm.ros import deployment, runner
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="swarm-") as folder, suppress(KeyboardInterrupt):
-        listed = deployment.rehearsal(fleet, Path(folder))
-        domain = {"ROS_DOMAIN_ID": str(REHEARSAL_DOMAIN)}
-        with runner.running(listed, Path(folder), domain) as children:
-            out.print("In another terminal:")
-            out.print(f"  export ROS_DOMAIN_ID={REHEARSAL_DOMAIN} FLEET={shlex.quote(file)}")
-            out.print("  swarm order takeoff all")
-            while all(child.poll() is None for child in children):
-                time.sleep(0.2)
-            raise InputError("a node of the rehearsal has ended; its message is above")
+    raise typer.Exit(0 if any(f"{name}/pilot" in statuses for name in names) else 1)

@@ -68,11 +68,12 @@ def _study(path: Path) -> str:
 def _fleet(path: Path) -> str:
     from swarm import shipped
     from swarm.autopilot.fleet import load_fleet
-    from swarm.autopilot.preflight import require_flyable
+    from swarm.autopilot.preflight import require_flyable, require_room
     from swarm.pilot.model import Model
 
     fleet = load_fleet(path)
     Model(fleet.model)
+    require_room(fleet, path)
     if path.resolve().parent != shipped.share() / "config" / "fleets":  # those are to rehearse
         require_flyable(fleet, path)
     return f"{counted(len(fleet.names), 'drone')}, {counted(len(fleet.obstacles), 'no-fly zone')}"

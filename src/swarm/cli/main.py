@@ -15,6 +15,7 @@ from swarm.cli import (
     formation,
     key,
     migrate,
+    rehearse,
     replay,
     sim,
     study,
@@ -46,7 +47,7 @@ app.command()(check.check)
 app.command()(check.schema)
 app.command()(migrate.migrate)
 app.command()(key.key)
-app.command()(aircraft.rehearse)
+app.command()(rehearse.rehearse)
 app.command()(aircraft.doctor)
 app.command()(aircraft.order)
 app.command()(warm.warm)

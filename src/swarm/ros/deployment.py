@@ -1,16 +1,19 @@
 """The processes of a real fleet: those of each aircraft, and those of the ground station."""
 
+import random
+import socket
+from contextlib import suppress
 from pathlib import Path
 
 from swarm import shipped
-from swarm.autopilot.fleet import Fleet, load_fleet
+from swarm.autopilot.fleet import MAX_AIRCRAFT, Fleet, load_fleet
 from swarm.autopilot.preflight import require_flyable
 from swarm.errors import InputError
 from swarm.radio.channels import GROUND
 from swarm.ros.plan import Parameters, Process
 
 EVERY_DRONE = "all"
-FIRST_PORT = 24540  # of a rehearsal's autopilots, on loopback
+PORTS = range(2000, 7000, MAX_AIRCRAFT)  # for a rehearsal's autopilots; those of DDS lie above
 
 
 def onboard(file: str, drone: str) -> list[Process]:
@@ -45,12 +48,24 @@ def rehearsal(fleet: Fleet, folder: Path) -> list[Process]:
     """A whole fleet on this computer, with emulated autopilots and no radio or range sensors."""
     data = fleet.model_dump(mode="json", exclude={"radio"})
     data["recording"]["folder"] = str(folder)
+    first = _free_ports(len(fleet.drones))
     for index, drone in enumerate(data["drones"]):
-        drone |= {"connection": f"udpin:127.0.0.1:{FIRST_PORT + index}", "sensor": None}
+        drone |= {"connection": f"udpin:127.0.0.1:{first + index}", "sensor": None}
     file = folder / "fleet.yaml"
     file.write_text(Fleet.model_validate(data).model_dump_json())
-    emulator = Process("emulator", {"fleet": str(file), "port": FIRST_PORT})
+    emulator = Process("emulator", {"fleet": str(file), "port": first})
     return [emulator, *onboard(str(file), EVERY_DRONE), *ground(str(file))]
+
+
+def _free_ports(count: int) -> int:
+    """The first of a run of UDP ports on loopback, so that no autopilot talks to a stranger."""
+    for first in random.sample(PORTS, len(PORTS)):
+        with suppress(OSError):
+            for port in range(first, first + count):
+                with socket.socket(type=socket.SOCK_DGRAM) as probe:
+                    probe.bind(("127.0.0.1", port))
+            return first
+    raise InputError(f"no {count} UDP ports in a row are free from {PORTS.start} to {PORTS.stop}")
 
 
 def _checked(file: str, drone: str | None = None) -> tuple[Fleet, str]:
