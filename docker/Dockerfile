@@ -15,7 +15,7 @@ FROM base AS build
 # Ubuntu keeps only the newest version of a package, so a pinned one would soon be gone.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends python3-venv \
+    && apt-get install -y --no-install-recommends binutils python3-venv \
     && rm -rf /var/lib/apt/lists/*
 COPY . /src
 RUN /src/docker/install.sh /src /opt/swarm

@@ -6,10 +6,21 @@ prefix=${2:?usage: install.sh SOURCE PREFIX}
 
 python3 -m venv --system-site-packages "$prefix"
 # The message packages of Humble and Jazzy are built against NumPy 1.
-"$prefix/bin/pip" install --no-cache-dir --only-binary numba,llvmlite,onnxruntime 'numpy<2' "$source"
-# A drone draws no reports, and installs nothing more.
-"$prefix/bin/pip" uninstall --yes --quiet plotly narwhals pillow sympy mpmath pip
+"$prefix/bin/pip" install --no-cache-dir --no-compile --only-binary numba,llvmlite,onnxruntime \
+    'numpy<2' "$source"
+# A drone draws no reports, reads no logs, hands out no slots, and installs nothing more.
+"$prefix/bin/pip" uninstall --yes --quiet \
+    plotly narwhals pillow scipy sympy mpmath lxml apsw protobuf setuptools pip
+cd "$prefix"/lib/python3*/site-packages
+find pymavlink/dialects -type f ! -name __init__.py ! -path '*/v20/ardupilotmega.py' -delete
+rm -rf onnxruntime/capi/libonnxruntime.so* onnxruntime/transformers onnxruntime/quantization \
+    onnxruntime/tools numba/tests numba/cuda/tests zstandard/_cffi*.so
+find . -path './numpy/*' -type d -name tests -prune -exec rm -r {} +
+strip --strip-unneeded llvmlite/binding/libllvmlite.so
 # An image keeps file times in whole seconds, and numba may judge its cache by them.
-find "$prefix"/lib/python3*/site-packages/swarm -name '*.py' -exec touch -d @1700000000 {} +
-"$prefix/bin/python" -m compileall -q "$prefix"/lib/python3*/site-packages/swarm
+find swarm -name '*.py' -exec touch -d @1700000000 {} +
+# These keep the bytecode of just what a drone imports, and fail if any of it has gone.
+unset PYTHONDONTWRITEBYTECODE
+"$prefix/bin/python" -m compileall -q swarm
+"$prefix/bin/python" -c 'import swarm.autopilot.doctor, swarm.ros.bag_writer, rosbags.typesys'
 "$prefix/bin/swarm" warm
