@@ -71,7 +71,7 @@ def rehearse(
                 out.print(lines[-1])
     flight.monitor.finish()
     summary = flight.monitor.summary()
-    shown.write(summary, lines)
+    shown.write(summary | ({"unobserved": lines[-1:]} if steps[-1].problem else {}), lines)
     passed = not steps[-1].problem and not summary["collisions"]
     if as_json:
         print_json(summary | {"passed": passed, "steps": [step._asdict() for step in steps]})
