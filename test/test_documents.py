@@ -59,7 +59,7 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(
         (CLEAN.encode("cp1252"), "f.yaml:1: not UTF-8"),
         (CLEAN + "\x01", "not text"),
         (CLEAN.replace(".inf", "2,5"), "f.yaml:3: vehicle.max_accel: .*not '2,5'"),
-        ("a: !!python/name:math.pi", "f.yaml:1: could not determine a constructor"),
+        ("a: !!python/name:math.pi", "f.yaml:1: remove the tag"),
         ("[1]: 2", "f.yaml:1: a key must be plain text"),
         pytest.param("a: " + "[" * 100_000, "f.yaml:1: .*nest", id="deep"),
         pytest.param(BOMB, "more than 2,000,000 values", id="aliases"),

@@ -3,33 +3,41 @@
 import difflib
 import json
 import re
-from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from swarm import yaml_reader
 from swarm.errors import InputError
+from swarm.words import printable
+from swarm.yaml_reader import Place
 
 MAX_BYTES = 16_000_000
-MAX_DEPTH = 20
-MAX_VALUES = 2_000_000  # with every alias expanded
 
 # What a web page or a word processor puts in place of a space, a minus and quotes.
 _TYPOGRAPHY = str.maketrans("\u00a0\u202f\u2212\u2013\u2018\u2019\u201c\u201d", "  --''\"\"")
+# By the first character of the line, and then by the parser's words.
 _HINTS = {"\t": "indent with spaces, not tabs", "`": "remove the Markdown fence"}
+_SYNTAX_HINTS = {
+    "found unexpected ':'": "put a space after each colon",
+    "did not find expected '-' indicator": "check this line's indentation",
+    "did not find expected key": "check this line's indentation",
+}
 # In place of pydantic's words, where those speak of Python's types.
 _PLAIN = {
     "tuple_type": "should be a list, as in [1, 2]",
+    "float_parsing": "should be a plain number",
+    "int_parsing": "should be a whole number",
     "model_type": "should be 'key: value' pairs",
     "too_short": "needs at least {min_length} items, not {actual_length}",
     "too_long": "takes at most {max_length:,} items",
 }
+_UNIT = re.compile(r"(m|s|m/s²?|rad/s)(?=[;,]|$| [a-z])")
 _POWER = re.compile(r"\d{1,9}(\.\d{1,9})?[eE]\+?\d\d?")
-
-Place = Sequence[str | int]
 
 
 class PlacedError(ValueError):
@@ -59,14 +67,37 @@ class Document(BaseModel):
         known = cls.model_fields
         for key in data:
             if key not in known:
-                near = difflib.get_close_matches(str(key).lower(), known, n=1)
-                hint = f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}"
-                raise PlacedError([str(key)], f"unknown key; {hint}")
+                raise PlacedError([str(key)], f"unknown key; {_meant(str(key)[:80], cls)}")
         return {
             key: _chosen(value, known[key].annotation)
             for key, value in data.items()
             if value is not None
         }
+
+
+def _meant(key: str, schema: type[Document]) -> str:
+    """What to write in place of an unknown key."""
+    if key.endswith(")"):
+        return "write a point in square brackets, as [0, 0]"
+    known = schema.model_fields
+    inner = {name: _schema_in(field.annotation) for name, field in known.items()}
+    if homes := [
+        f"'{name}'" for name, below in inner.items() if below and key in below.model_fields
+    ]:
+        return f"it belongs under {' or '.join(homes)}"
+    near = difflib.get_close_matches(key.lower(), known, n=1)
+    return f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}"
+
+
+def _schema_in(annotation: Any) -> type[Document] | None:
+    """The schema of a field, or of its items."""
+    if not get_args(annotation):
+        return (
+            annotation
+            if isinstance(annotation, type) and issubclass(annotation, Document)
+            else None
+        )
+    return next(filter(None, map(_schema_in, get_args(annotation))), None)
 
 
 def _chosen(value: Any, annotation: Any) -> Any:
@@ -79,19 +110,6 @@ def _chosen(value: Any, annotation: Any) -> Any:
 
 
 D = TypeVar("D", bound=Document)
-
-
-class _Loader(yaml.CSafeLoader):
-    """Leaves scalars as text for the schema to convert: `no` is a name and `010` is ten."""
-
-
-def _text(_: _Loader, node: yaml.ScalarNode) -> str:
-    text = str(node.value)
-    return text.replace(".", "") if text.lower().endswith((".inf", ".nan")) else text
-
-
-for _tag in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _text)
 
 
 def load(path: Path, schema: type[D]) -> D:
@@ -113,8 +131,8 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 def parse(content: bytes | str, schema: type[D], source: str) -> D:
     """Validate YAML text; `source` names it in errors."""
-    data, root = _compose(content, source)
-    return validate(data, schema, source, root)
+    text = _text(content, source)
+    return validate(_data(text, source), schema, source, text)
 
 
 def top_keys(path: Path) -> set[str]:
@@ -123,7 +141,7 @@ def top_keys(path: Path) -> set[str]:
     Among them are `list.key` for each key of a list's first entry, `table.*.key` for those of a
     table's entries, and `table.*` for a table of plain values.
     """
-    data = _compose(read_bytes(path), str(path))[0]
+    data = _data(_text(read_bytes(path), str(path)), str(path))
     return set(data) | {f"{key}.{inner}" for key in data for inner in _inner_keys(data[key])}
 
 
@@ -136,26 +154,26 @@ def _inner_keys(value: Any) -> list[str]:
     return [f"*.{key}" for entry in entries if isinstance(entry, dict) for key in entry]
 
 
-def validate(data: Any, schema: type[D], source: str, root: yaml.Node | None = None) -> D:
-    """Validate plain data, and turn its first fault into an `InputError`."""
+def validate(data: Any, schema: type[D], source: str, text: str = "") -> D:
+    """Validate plain data, and turn its first fault into an `InputError` on a line of `text`."""
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        raise _located(source, root, *first_fault(error)) from None
+        raise _located(source, text, *first_fault(error, schema)) from None
 
 
 def blame(path: Path, error: PlacedError) -> InputError:
     """The error for a fault that was found in a file after it was loaded."""
-    return _located(str(path), _compose(read_bytes(path), str(path))[1], error.place, str(error))
+    return _located(str(path), _text(read_bytes(path), str(path)), error.place, str(error))
 
 
-def _located(source: str, root: yaml.Node | None, place: Place, cause: str) -> InputError:
-    line = f":{_line(root, place)}" if root else ""
-    where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
-    return InputError(": ".join(filter(None, [source + line, where, cause])))
+def _located(source: str, text: str, place: Place, cause: str) -> InputError:
+    line = f":{yaml_reader.line_of(text, place)}" if text else ""
+    where = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:80]}" for p in place).lstrip(".")
+    return InputError(": ".join(filter(None, [source + line, printable(where), cause])))
 
 
-def first_fault(error: ValidationError) -> tuple[Place, str]:
+def first_fault(error: ValidationError, schema: type[Document] | None = None) -> tuple[Place, str]:
     """Where the first fault lies, and its cause in words."""
     fault = error.errors(include_url=False)[0]
     raised = fault.get("ctx", {}).get("error")
@@ -163,9 +181,20 @@ def first_fault(error: ValidationError) -> tuple[Place, str]:
     cause = str(raised or fault["msg"][0].lower() + fault["msg"][1:])
     if fault["type"] in _PLAIN:
         cause = _PLAIN[fault["type"]].format(**fault.get("ctx", {}))
+    if fault["type"] == "tuple_type" and isinstance(fault["input"], dict):
+        cause = "should be a list: begin each item with '- '"
     if not raised and isinstance(fault["input"], str):
-        cause += f", not {fault['input'][:40]!r}"
+        cause += f", not {fault['input'][:40]!r}" + _unit(schema, place)
     return place, cause
+
+
+def _unit(schema: type[Document] | None, place: Place) -> str:
+    """The unit of the number at `place`, where its description opens with one."""
+    unit = None
+    for step in place:
+        if schema and (field := schema.model_fields.get(str(step))):
+            schema, unit = _schema_in(field.annotation), _UNIT.match(field.description or "")
+    return f" (the unit is {unit[0]})" if unit else ""
 
 
 def dump(document: Document, defaults: bool = False) -> str:
@@ -179,84 +208,30 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
 
-def _compose(content: bytes | str, source: str) -> tuple[dict[str, Any], yaml.Node]:
-    text = _decode(content, source).translate(_TYPOGRAPHY)
+@lru_cache(maxsize=1)  # a file is often read for its kind, and then for its content
+def _data(text: str, source: str) -> dict[str, Any]:
     try:
-        _check_depth(text)
-        loader = _Loader(text)
-        root = loader.get_single_node()
-        if not isinstance(root, yaml.MappingNode):
-            raise InputError(f"{source}:1: expected lines of 'key: value'")
-        _check_keys(root)
-        return loader.construct_document(root), root
+        if isinstance(data := yaml_reader.read(text), dict):
+            return data
+        raise InputError(f"{source}:1: expected lines of 'key: value'")
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = _HINTS.get("".join(text.splitlines()[line - 1 : line]).lstrip(" ")[:1])
+        hint = hint or _SYNTAX_HINTS.get(str(error.problem))
         if isinstance(error, yaml.parser.ParserError) and "flow" in str(error.context):
             hint = f"in the bracket opened on line {error.context_mark.line + 1}"  # type: ignore[union-attr]
         cause = f"{error.problem} ({hint})" if hint else error.problem
-        if "single document" in str(error.context):
-            cause = "a second document begins here; keep one to a file"
         raise InputError(f"{source}:{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{source}: byte {error.position}: not text; save it as UTF-8") from None
 
 
-def _decode(content: bytes | str, source: str) -> str:
+def _text(content: bytes | str, source: str) -> str:
     try:
-        return (
-            content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+        text = (
+            content.decode(json.detect_encoding(content)) if isinstance(content, bytes) else content
         )
+        return text.translate(_TYPOGRAPHY)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source}:{line}: not UTF-8 text; save it as UTF-8") from None
-
-
-def _check_depth(text: str) -> None:
-    depth = 0
-    for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise _refusal(f"nested more than {MAX_DEPTH} deep", event)
-
-
-def _check_keys(root: yaml.Node) -> None:
-    pending, count = [root], 0
-    while pending:
-        node = pending.pop()
-        if isinstance(node, yaml.ScalarNode):
-            continue
-        count += len(node.value)
-        if count > MAX_VALUES:
-            raise _refusal(f"more than {MAX_VALUES:,} values", node)
-        if isinstance(node, yaml.SequenceNode):
-            pending += node.value
-            continue
-        seen = set()
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise _refusal("a key must be plain text", key)
-            if key.value in seen:
-                raise _refusal(f"'{key.value}' is given twice", key)
-            seen.add(key.value)
-            pending.append(value)
-
-
-def _refusal(problem: str, at: Any) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
-
-
-def _line(node: yaml.Node, place: Place) -> int:
-    """The line of the deepest part of `place` that the file has."""
-    line = node.start_mark.line
-    for step in place:
-        if isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                if key.value == step:
-                    node, line = value, key.start_mark.line
-                    break
-        elif isinstance(node, yaml.SequenceNode) and step in range(len(node.value)):
-            node = node.value[step]
-            line = node.start_mark.line
-    return line + 1

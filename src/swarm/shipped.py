@@ -1,5 +1,6 @@
 """Finds the scenarios, recipes and models that come with the package."""
 
+import difflib
 from functools import cache
 from pathlib import Path
 
@@ -27,5 +28,13 @@ def locate(kind: str, name: str | Path) -> Path:
     if str(name) in names(kind) and not path.is_file():
         return share() / "config" / kind / f"{name}.yaml"
     if not path.exists():
-        raise InputError(f"{name}: no such file; the shipped {kind} are {', '.join(names(kind))}")
+        raise InputError(f"{name}: no such file; {meant(name, names(kind), kind)}")
     return path
+
+
+def meant(name: str | Path, known: list[str], kind: str) -> str:
+    """The file or `known` name that a wrong name was likely meant for, or else all of `known`."""
+    files = [str(file) for file in Path(name).parent.glob("*.y*ml")]
+    near = [file for file in files if Path(file).stem == Path(name).stem]
+    near = near or difflib.get_close_matches(str(name), files + known, n=1, cutoff=0.7)
+    return f"did you mean '{near[0]}'?" if near else f"the shipped {kind} are {', '.join(known)}"

@@ -25,7 +25,7 @@ ONE = "drones:\n" + A
         (ONE + "altitude: .inf", "3: altitude: input should be a finite number"),
         (ONE + "vehicle: {max_accel: .nan}", "3: vehicle.max_accel: input should be greater"),
         (ONE + "vehicle: {radius: -1}", "3: vehicle.radius: input should be greater"),
-        (ONE + "vehicle: {radius: yes}", "3: vehicle.radius: input should be a valid number"),
+        (ONE + "vehicle: {radius: yes}", "3: vehicle.radius: should be a plain number"),
         (ONE + "link: {loss: 30}", "3: link.loss: input should be less than or equal to 1"),
         (ONE + A.replace("[0, 0]", "[9, 9]"), "3: drones[1].name: duplicate name: 'a'"),
         (ONE + A.replace("a, start: [0", "b, start: [3"), "3: drones[1].start: 'b' overlaps 'a'"),

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from typing import Annotated
 
 import typer
 
@@ -33,7 +34,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"swarm {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 app.command()(fly.fly)
 app.command()(sim.sim)
@@ -55,6 +71,8 @@ app.command()(warm.warm)
 
 def main() -> None:
     """Run a command. Exit status: 0 fine, 1 it found a failure, 2 bad input."""
+    for command in app.registered_commands:  # or the list of commands cuts each summary short
+        command.short_help = str(command.callback.__doc__).splitlines()[0]
     try:
         app(prog_name="swarm")
     except (InputError, OSError, MemoryError) as error:

@@ -118,8 +118,8 @@ class Family:
         self._conditions = added
         self._case: Case | None = None if Path(base).is_file() else (CASES | UNSEEN).get(base)
         if not (self._case or Path(base).exists() or base in shipped.names("scenarios")):
-            known = ", ".join([*shipped.names("scenarios"), *CASES, *UNSEEN])
-            raise InputError(f"{base}: no such file, shipped scenario or case; those are {known}")
+            hint = shipped.meant(base, [*shipped.names("scenarios"), *CASES, *UNSEEN], "ones")
+            raise InputError(f"{base}: no such file, shipped scenario or case; {hint}")
         self._file = None if self._case else load_scenario(base)
 
     def scenario(self, seed: int, layout: int | None = None) -> Scenario:
