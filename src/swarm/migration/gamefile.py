@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from swarm import documents, shipped
 from swarm.documents import Document, PlacedError
@@ -16,7 +16,7 @@ from swarm.migration.models import READ_BY, unread_by
 
 MAX_RUNS = 100_000
 
-Number = Annotated[Decimal, Field(max_digits=24)]
+Number = Annotated[Decimal, Field(max_digits=24, ge=-(10**18), le=10**18)]
 
 
 class Range(Document):
@@ -83,10 +83,20 @@ class GameFile(Game):
                     place = ("sweep", place[0], chosen[str(place[0])][0])
                 raise PlacedError(place, cause) from None
 
+    @field_validator("sweep", mode="before")
+    @classmethod
+    def _known_names(cls, given: Any) -> Any:
+        known = [name for name in Game.model_fields if name not in ("seed", "sample_every")]
+        for name in given if isinstance(given, dict) else ():
+            if name not in known:
+                hint = "set 'seeds' to a count, outside 'sweep'"
+                hint = hint if name.startswith("seed") else f"use {', '.join(known)}"
+                raise PlacedError([name], f"cannot be swept; {hint}")
+        return given
+
     @model_validator(mode="after")
     def _within_limits(self) -> "GameFile":
         """Takes the place of a game's own check: only the points are ever played."""
-        self._check_names()
         if self.runs > MAX_RUNS:
             raise PlacedError(["sweep"], f"{self.runs:,} runs are past the limit of {MAX_RUNS:,}")
         points = list(self.points())
@@ -99,14 +109,6 @@ class GameFile(Game):
                 raise PlacedError(["sweep", name], "holds a value twice, or an empty one")
         self._check_read({game.model for game in points})
         return self
-
-    def _check_names(self) -> None:
-        known = [name for name in Game.model_fields if name not in ("seed", "sample_every")]
-        for name in self.sweep:
-            if name not in known:
-                hint = "set 'seeds' to a count, outside 'sweep'"
-                hint = hint if name.startswith("seed") else f"use {', '.join(known)}"
-                raise PlacedError(["sweep", name], f"cannot be swept; {hint}")
 
     def _check_read(self, models: set[str]) -> None:
         """Refuse what would be ignored by surprise: swept in vain, or set with no model named."""

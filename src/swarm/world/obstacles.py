@@ -14,6 +14,9 @@ from swarm.world.schema import Obstacle
 
 CELLS_PER_RADIUS = 6
 RASTER_CELLS = 4_000_000  # a raster that would have more is made coarser
+MAX_COVER = 1000  # times that the boxes round the obstacles may cover the box round them all
+
+_FEW_CELLS = 2000  # for which shapely is quicker
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,9 @@ class Shapes:
             cause = f"not a simple polygon: {shapely.is_valid_reason(self.cores[index])}"
             raise PlacedError(["obstacles", int(index), "polygon"], cause)
         self.boxes = shapely.bounds(self.cores) + np.outer(self.radii, [-1, -1, 1, 1])
+        if len(obstacles) > MAX_COVER and _cover(self.boxes) > MAX_COVER:
+            cause = f"they lie over one another more than {MAX_COVER:,} deep; merge them"
+            raise PlacedError(["obstacles"], cause)
         self._tree = shapely.STRtree(shapely.box(*self.boxes.T))
 
     def touched(self, centers: Array, radii: Array) -> Array:
@@ -54,6 +60,11 @@ class Shapes:
         found = np.full(len(centers), -1)
         found[sphere[hit]] = near[hit]
         return found
+
+
+def _cover(boxes: Array) -> float:
+    whole = np.ptp(boxes.reshape(-1, 2), axis=0).prod()
+    return float((boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum() / whole) if whole else 0.0
 
 
 def _core(obstacle: Obstacle) -> shapely.Geometry:
@@ -91,9 +102,27 @@ def rasterize(obstacles: tuple[Obstacle, ...], radius: float, floor: float) -> G
 
 
 def touched_cells(core: shapely.Geometry, swell: float, xs: Array, ys: Array, half: float) -> Array:
+    """Which cells an obstacle touches; they are centered on the row `xs` and the column `ys`."""
     if swell:
-        gaps = (np.maximum(abs(at - to) - half, 0) for at, to in ((xs, core.x), (ys, core.y)))
-        return np.asarray(np.hypot(*gaps) < swell)
+        across, along = (
+            np.maximum(abs(at - to) - half, 0) for at, to in ((xs, core.x), (ys, core.y))
+        )
+        return np.asarray(across**2 < swell**2 - along**2)
     # A cell touches a polygon when its center is within half a diagonal of it.
     swollen = core.buffer(half * math.sqrt(2), join_style="mitre", mitre_limit=2)
-    return np.asarray(shapely.intersects_xy(swollen, xs, ys))
+    if xs.size * ys.size < _FEW_CELLS:
+        return np.asarray(shapely.intersects_xy(swollen, xs, ys))
+    return _filled(swollen, xs, ys[:, 0])
+
+
+def _filled(polygon: shapely.Geometry, xs: Array, ys: Array) -> Array:
+    """`shapely.intersects_xy` for a grid, by counting the edges to the left of each point."""
+    crossings = np.zeros((len(ys), len(xs) + 1), np.uint8)
+    for ring in shapely.get_rings(shapely.get_parts(polygon)):
+        x, y = shapely.get_coordinates(ring).T
+        first, last = np.sort(ys.searchsorted([y[:-1], y[1:]]), axis=0)
+        for k in np.flatnonzero(first < last):
+            rows = np.arange(first[k], last[k])
+            at = x[k] + (ys[rows] - y[k]) * ((x[k + 1] - x[k]) / (y[k + 1] - y[k]))
+            crossings[rows, xs.searchsorted(at)] ^= 1
+    return np.bitwise_xor.accumulate(crossings[:, :-1], axis=1).view(bool)

@@ -11,6 +11,9 @@ from swarm.world.obstacles import shapes
 from swarm.world.records import Array
 from swarm.world.schema import Bounds, Drone, Obstacle, Vehicle
 
+MAX_NEAR_PAIRS = 5_000_000  # of drones that start within stopping distance of each other
+MAX_PILED_PAIRS = 100_000  # of drones that are given one place
+
 _DRAWS = 50
 _FEW = 48  # spheres, for which a tree costs more than it saves
 
@@ -56,6 +59,12 @@ def check_placement(
             f"'{drones[second].name}' overlaps '{drones[first].name}': they start {apart:.3g} m "
             f"apart and need more than {spots.radii[first] + spots.radii[second]:g} m",
         )
+
+
+def crowding(points: Array, side: float) -> int:
+    """The number of pairs of rows that share a cell of a grid, found without listing them."""
+    counts = np.unique(np.floor(points / side) + 0.0, axis=0, return_counts=True)[1]
+    return int((counts * (counts - 1) // 2).sum())
 
 
 def overlaps(centers: Array, radii: Array) -> Array:

@@ -10,7 +10,7 @@ from swarm import documents, shipped
 from swarm.documents import Document, PlacedError
 from swarm.world.formation import LEADER, Formation
 from swarm.world.passage import check_formation
-from swarm.world.placement import Spots, check_placement
+from swarm.world.placement import MAX_NEAR_PAIRS, MAX_PILED_PAIRS, Spots, check_placement, crowding
 from swarm.world.records import Array
 from swarm.world.schema import (
     Bounds,
@@ -127,11 +127,26 @@ class Scenario(Airspace):
         spots, ground = self.spots(), (self.obstacles, self.bounds)
         if self.drones:
             free = Spots(*(rows[: len(self.drones)] for rows in spots))
+            self._check_crowding(free)
             check_placement(self.drones, free, *ground)
         if self.formation:
             self.formation.check_gaps(float(spots.radii[-1]))
             check_formation(self.formation, self.names, spots, self.altitude, *ground)
         return self
+
+    def _check_crowding(self, spots: Spots) -> None:
+        """Time and memory go with the pairs that are near each other, which could be all."""
+        if len(self.drones) ** 2 <= 2 * MAX_PILED_PAIRS:
+            return
+        usual = self.vehicle.overridden(self.drones[len(self.drones) // 2].vehicle)
+        seconds = usual.max_speed / (2 * usual.max_accel) + 2 * (self.safety.silence or 0)
+        side = 6 * usual.radius + usual.max_speed * seconds
+        if (pairs := crowding(spots.starts[:, :2], side)) > MAX_NEAR_PAIRS:
+            cause = f"{pairs:,} pairs start within stopping distance ({side:,.0f} m) of each other"
+            raise PlacedError(["drones"], f"{cause}; the limit is {MAX_NEAR_PAIRS:,}")
+        if self.randomize.goal and crowding(spots.goals, 2 * usual.radius) > MAX_PILED_PAIRS:
+            cause = f"more than {MAX_PILED_PAIRS:,} pairs share a goal, too many to move apart"
+            raise PlacedError(["randomize", "goal"], cause)
 
 
 def load_scenario(name: str | Path) -> Scenario:

@@ -108,7 +108,7 @@ class Link(Document):
     """The fraction of messages lost."""
     range: Length | None = None
     """m"""
-    blackouts: tuple[Blackout, ...] = ()
+    blackouts: tuple[Blackout, ...] = Field((), max_length=10_000)
 
 
 class Faults(Document):
