@@ -19,6 +19,7 @@ from swarm.analysis.coverage import readings_of, unobserved
 from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
 from swarm.analysis.recording import Kind, Recording
+from swarm.analysis.size import check_size
 from swarm.analysis.spool import Spool
 from swarm.analysis.survey import survey
 from swarm.analysis.timeline import Timeline
@@ -67,6 +68,7 @@ class Flight:
         alignment.fill(spool)
         self._survey = survey(spool, tracks, ground)
         readings = readings_of(tracks, self._survey, drones, ground, options.max_gap, self.notes)
+        check_size(self._survey, readings, drones)
         self._timeline = Timeline(spool, readings, float(self._survey["first"].min()))
         self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
         self.end = self._clock(self._survey["last"].max())
@@ -75,6 +77,8 @@ class Flight:
         truths = self._survey["count"][[track.simulated for track in tracks]].sum()
         self._lost = recording.lost + journal.shortfall(int(truths))
         self._simulators_notes = journal.flight.notes if journal.flight else {}
+        if len(tracks) == 1:
+            self.notes.append("only one drone was found, so no pair was judged")
         if recording.unusable:
             self.notes.append(f"{recording.unusable:,} messages or rows held no valid position")
 
@@ -152,7 +156,7 @@ def _tracks(recording: Recording, options: Options) -> list[Track]:
     }
     drones = name_streams(starts, options.mapping)
     if not drones:
-        topics = [f"\n  {name} ({kind})" for name, kind in sorted(recording.topics.items())]
+        topics = [f"\n  {name} ({kind})" for name, kind in sorted(recording.topics.items())[:200]]
         raise InputError(
             "no usable topic or row: none gives a drone's position (in a bag, as Odometry, "
             "PoseStamped or NavSatFix)"

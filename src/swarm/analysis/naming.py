@@ -35,6 +35,8 @@ DEGREE = 1e5  # m, roughly
 
 Starts = dict[Stream, tuple[float, float]]
 """The x and y at which each stream begins."""
+Spellings = dict[str | None, list[Stream]]
+"""The streams that a mapping may mean by each text."""
 
 
 def name_streams(starts: Starts, mapping: Mapping) -> dict[str, list[Stream]]:
@@ -42,14 +44,15 @@ def name_streams(starts: Starts, mapping: Mapping) -> dict[str, list[Stream]]:
     drones: dict[str, list[Stream]] = defaultdict(list)
     streams, names = list(starts), _names(starts)
     claimed: set[tuple[str, str | None]] = set()
+    spelled = _by_spelling(streams, names) if mapping.drones else {}
     for name, entry in mapping.drones.items():
         if entry.source:
-            drones[printable(name)] = found = _find(entry.source, name, streams, names)
+            drones[printable(name)] = found = _find(entry.source, name, spelled, names)
             claimed |= {(stream.source, names.get(stream)) for stream in found}
-    mapped = set(drones)
+    mapped, ignored = set(drones), set(mapping.ignore)
     for stream, name in names.items():
         taken = name in mapped or (stream.source, name) in claimed
-        if not taken and not {name, stream.label} & set(mapping.ignore):
+        if not taken and not {name, stream.label} & ignored:
             drones[name].append(stream)
     for name in {*map(printable, mapping.drones)} - drones.keys():
         raise InputError(
@@ -58,16 +61,21 @@ def name_streams(starts: Starts, mapping: Mapping) -> dict[str, list[Stream]]:
     return {name: drones[name] for name in sorted(drones, key=natural)}
 
 
-def _find(source: str, name: str, streams: list[Stream], names: dict[Stream, str]) -> list[Stream]:
-    def spellings(stream: Stream) -> set[str | None]:
+def _by_spelling(streams: list[Stream], names: dict[Stream, str]) -> Spellings:
+    spelled: Spellings = defaultdict(list)
+    for stream in streams:
         file = Path(stream.source)
-        return {stream.label, stream.label[1:], names.get(stream), str(file), file.name}
+        for text in {stream.label, stream.label[1:], names.get(stream), str(file), file.name}:
+            spelled[text].append(stream)
+    return spelled
 
-    found = [stream for stream in streams if source in spellings(stream)]
+
+def _find(source: str, name: str, spelled: Spellings, names: dict[Stream, str]) -> list[Stream]:
+    found = spelled.get(source, [])
     if len({names.get(stream) for stream in found}) > 1:
         found = [stream for stream in found if names.get(stream) == name]
     if not found:
-        labels = listed(sorted({stream.label for stream in streams}), 40)
+        labels = listed(sorted({stream.label for some in spelled.values() for stream in some}), 40)
         raise InputError(f"mapping: {name}: '{source}' is not one drone's stream; see {labels}")
     return found
 
@@ -121,7 +129,7 @@ def _by_word(starts: Starts) -> dict[Stream, str]:
         word
         for group in alike.values()
         if sum(bool(_NUMBERED.fullmatch(word)) for word in group) > 1
-        or any(apart(*pair) for pair in combinations(group.values(), 2))
+        or any(apart(*pair) for pair in combinations(list(group.values())[:100], 2))
         for word in group
     }
     return {s: word for s in starts for word in _words(s.label) if word in drones}

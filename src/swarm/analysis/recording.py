@@ -10,8 +10,10 @@ import numpy as np
 from swarm.analysis.journal import Journal
 from swarm.analysis.spool import SAMPLE, Spool, picked
 from swarm.compiled import kernel
+from swarm.errors import InputError
 from swarm.world.records import Array, record
 
+MAX_STREAMS = 200_000
 MAX_DISTANCE = 1e8  # m; a coordinate beyond it is no position
 
 # Of a stream: its earliest sample, the least and greatest time from stamp to receipt, and the
@@ -63,6 +65,10 @@ class Recording:
 
     def number(self, stream: Stream) -> int:
         """The value of `stream` in that stream's samples."""
+        if stream not in self.streams and len(self.streams) == MAX_STREAMS:
+            raise InputError(
+                f"{stream.source}: more than the limit of {MAX_STREAMS:,} names and topics"
+            )
         return self.streams.setdefault(stream, len(self.streams))
 
     def add(self, samples: Array) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +12,14 @@ import numpy as np
 import yaml
 import zstandard
 
+from swarm import yaml_reader
 from swarm.analysis.bags import mcap, ros1, sqlite
 from swarm.analysis.bags.contents import Batch, Contents, DamageError, Topic, decompressed
 from swarm.documents import read_bytes
 from swarm.errors import InputError
 
 _SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
+_MESSAGES = 1 << 16  # of a batch, at most
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
@@ -62,8 +64,10 @@ class Bag:
             for batch in self._read(file, str(file), wanted):
                 keep += map(wanted, list(self.contents.topics)[len(keep) :])
                 messages = batch.messages[np.array(keep, bool)[batch.messages["topic"]]]
-                if len(messages):
-                    yield self._unpacked(Batch(batch.data, messages))
+                for first in range(0, len(messages), _MESSAGES):
+                    yield from self._unpacked(
+                        Batch(batch.data, messages[first : first + _MESSAGES])
+                    )
         self.contents.lost[:] = dict.fromkeys(self.contents.lost)
 
     def _read(self, path: Path, label: str, wanted: Callable[[Topic], bool]) -> Iterator[Batch]:
@@ -87,23 +91,26 @@ class Bag:
                 cause = "is cut short" if len(head) < 16 else "is not a bag file"
                 self.contents.lost.append(f"{label} {cause}")
 
-    def _unpacked(self, batch: Batch) -> Batch:
+    def _unpacked(self, batch: Batch) -> Iterable[Batch]:
         """Undo rosbag2's compression of each message, which no serialized message resembles."""
-        messages = batch.messages
-        if not batch.data.startswith(_ZSTD, messages["start"][0]):
-            return batch
-        payloads = []
-        for start, end in messages[["start", "end"]].tolist():
-            try:
-                payloads.append(decompressed(batch.data[start:end], "zstd"))
-            except DamageError:
-                payloads.append(b"")
-        return Batch.of(messages["topic"].tolist(), messages["time"].tolist(), payloads)
+        if not batch.data.startswith(_ZSTD, batch.messages["start"][0]):
+            return [batch]
+        return Batch.gathered(
+            (topic, time, self._inflated(batch.data[start:end]))
+            for topic, time, start, end in batch.messages.tolist()
+        )
+
+    def _inflated(self, message: bytes) -> bytes:
+        try:
+            return decompressed(message, "zstd")
+        except DamageError as error:
+            self.contents.lose(f"{self.path} has a damaged message: {error}")
+            return b""
 
     def _read_metadata(self) -> None:
         path = self.path / "metadata.yaml"
         try:
-            about = yaml.load(read_bytes(path), yaml.CSafeLoader)["rosbag2_bagfile_information"]
+            about = yaml_reader.read(read_bytes(path))["rosbag2_bagfile_information"]
             listed = [Path(name).name for name in about["relative_file_paths"]]
             self.contents.metadata["custom_data"] = dict(about.get("custom_data") or {})
         except (InputError, yaml.YAMLError, LookupError, TypeError, ValueError):

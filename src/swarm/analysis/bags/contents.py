@@ -1,27 +1,32 @@
 """What every storage format is read into."""
 
 import bz2
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import Any
 
 import lz4.frame
 import numpy as np
 import zstandard
 
+from swarm.errors import InputError
 from swarm.world.records import Array, record
 
 BLOCK = 1 << 21  # bytes read at a time
 MAX_RECORD = 1 << 30  # bytes; a longer record is taken for damage
+MAX_INFLATED = 256_000_000  # bytes of one compressed chunk or message
+MAX_TOPICS = 200_000
 
 # A message is `data[start:end]` of its batch. `topic` indexes `Contents.topics`, and `time` is when
 # it was recorded, in ns.
 MESSAGE = record("", "topic time start end")
 
-_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
-    "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(read_across_frames=True),
-    "lz4": lz4.frame.LZ4FrameDecompressor,
-    "bz2": bz2.BZ2Decompressor,
+_INFLATERS: dict[str, Callable[[BytesIO], Any]] = {
+    "zstd": lambda raw: zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True),
+    "lz4": lz4.frame.open,
+    "bz2": bz2.open,
 }
 
 
@@ -60,6 +65,18 @@ class Batch:
         messages["start"] = messages["end"] - sizes
         return cls(b"".join(payloads), messages)
 
+    @classmethod
+    def gathered(cls, messages: Iterable[tuple[int, int, bytes]]) -> Iterator["Batch"]:
+        """Batches of about BLOCK bytes, from each message's topic, time and data."""
+        some, size = [], 0
+        for message in messages:
+            some.append(message)
+            if (size := size + len(message[2]) + MESSAGE.itemsize) > BLOCK:
+                yield cls.of(*zip(*some, strict=True))
+                some, size = [], 0
+        if some:
+            yield cls.of(*zip(*some, strict=True))
+
 
 @dataclass
 class Contents:
@@ -75,23 +92,39 @@ class Contents:
 
     def number(self, topic: Topic) -> int:
         """The index of a topic, which is the same in every file of the bag."""
+        if topic not in self.topics and len(self.topics) == MAX_TOPICS:
+            raise InputError(f"the bag has more than the limit of {MAX_TOPICS:,} topics")
         return self.topics.setdefault(topic, len(self.topics))
 
+    def lose(self, text: str) -> None:
+        """Note damage that cost messages, once however often it is met."""
+        if text not in self.lost[-100:]:
+            self.lost.append(text)
 
-def renumbered(messages: Array, numbers: dict[int, int]) -> Array:
-    """Turn a file's own topic ids into the bag's, and drop messages whose topic is not known."""
-    ids, inverse = np.unique(messages["topic"], return_inverse=True)
-    messages["topic"] = np.array([numbers.get(key, -1) for key in ids.tolist()], np.int64)[inverse]
-    return messages[messages["topic"] >= 0]
+    def known(self, messages: Array, numbers: dict[int, int], label: str) -> Array:
+        """Turn the topic ids of the file `label` into the bag's, and drop those that it lacks."""
+        ids, inverse = np.unique(messages["topic"], return_inverse=True)
+        found = np.array([numbers.get(key, -1) for key in ids.tolist()], np.int64)
+        messages["topic"] = found[inverse]
+        if found.min() >= 0:
+            return messages
+        self.lose(f"{label} has messages of no known topic")
+        return messages[messages["topic"] >= 0]
 
 
 def decompressed(data: bytes, compression: str) -> bytes:
     """The content of a compressed stream, or as much as there is of one that is cut short."""
     if compression in ("", "none"):
         return data
-    if compression not in _DECOMPRESSORS:
+    if compression not in _INFLATERS:
         raise DamageError(f"unknown compression {compression[:20]!r}")
+    parts, size = [], 0
     try:
-        return bytes(_DECOMPRESSORS[compression]().decompress(data))
+        with _INFLATERS[compression](BytesIO(data)) as stream, suppress(EOFError):
+            while part := stream.read1(BLOCK):
+                parts.append(part)
+                if (size := size + len(part)) > MAX_INFLATED:
+                    raise DamageError(f"it inflates past the limit of {MAX_INFLATED // 10**6} MB")
     except (zstandard.ZstdError, RuntimeError, OSError) as error:
         raise DamageError(f"bad {compression} data") from error
+    return b"".join(parts)

@@ -3,7 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from typing import BinaryIO
 
 import numpy as np
@@ -15,13 +15,13 @@ from mcap.records import Channel, Metadata, Schema
 from swarm.analysis.bags.contents import (
     BLOCK,
     MAX_RECORD,
+    MAX_TOPICS,
     MESSAGE,
     Batch,
     Contents,
     DamageError,
     Topic,
     decompressed,
-    renumbered,
 )
 from swarm.compiled import kernel
 from swarm.world.records import Array
@@ -45,6 +45,7 @@ class McapFile:
 
     def batches(self) -> Iterator[Batch]:
         """Every whole message, in the order of the file."""
+        size = self._file.seek(0, SEEK_END)
         self._file.seek(len(MAGIC))
         rest, wanted = b"", BLOCK
         while not self._complete and (more := self._file.read(wanted)):
@@ -55,11 +56,11 @@ class McapFile:
             length = int.from_bytes(rest[1:_PREFIX], "little")
             if rest[:1] == b"\0" or length > MAX_RECORD:
                 break
-            wanted = max(BLOCK, length + _PREFIX - len(rest))
+            wanted = max(BLOCK, min(length + _PREFIX - len(rest), size))
         if self._complete:
             return
         place = self._file.tell() - len(rest)
-        self._contents.lost.append(f"{self._label} is cut short or damaged after byte {place:,}")
+        self._contents.lose(f"{self._label} is cut short or damaged after byte {place:,}")
         if rest and rest[0] == Opcode.CHUNK:
             yield from self._chunk(rest[_PREFIX:], whole=False)
 
@@ -71,12 +72,9 @@ class McapFile:
             try:
                 self._learn(opcode, ReadDataStream(BytesIO(data[start:end])))
             except (McapError, struct.error, ValueError, OverflowError):
-                self._contents.lost.append(f"{self._label} has a damaged record")
+                self._contents.lose(f"{self._label} has a damaged record")
         if len(messages):
-            known = renumbered(messages, self._numbers)
-            if len(known) < len(messages):
-                self._contents.lost.append(f"{self._label} has messages of no known topic")
-            yield Batch(data, known)
+            yield Batch(data, self._contents.known(messages, self._numbers, self._label))
 
     def _learn(self, opcode: int, stream: ReadDataStream) -> None:
         if opcode == Opcode.SCHEMA:
@@ -103,11 +101,12 @@ class McapFile:
                 raise DamageError("wrong checksum")
         except (DamageError, struct.error) as error:
             if whole:
-                self._contents.lost.append(f"{self._label} has a damaged chunk: {error}")
+                self._contents.lose(f"{self._label} has a damaged chunk: {error}")
             return
         messages, others, used = _split(np.frombuffer(data, np.uint8))
-        if whole and used < len(data):
-            self._contents.lost.append(f"{self._label} has a damaged chunk")
+        if (whole and used < len(data)) or len(others) > 2 * MAX_TOPICS:
+            self._contents.lose(f"{self._label} has a damaged chunk")
+        others = others[: 2 * MAX_TOPICS]
         yield from self._records(data, messages, others[others[:, 0] != Opcode.CHUNK])
 
 

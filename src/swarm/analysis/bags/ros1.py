@@ -8,13 +8,13 @@ import numpy as np
 from swarm.analysis.bags.contents import (
     BLOCK,
     MAX_RECORD,
+    MAX_TOPICS,
     MESSAGE,
     Batch,
     Contents,
     DamageError,
     Topic,
     decompressed,
-    renumbered,
 )
 from swarm.analysis.bags.mcap import little
 from swarm.compiled import kernel
@@ -47,17 +47,17 @@ class Ros1File:
         place = self._file.tell() - len(rest)
         if 0 < self._data_end <= place:
             return
-        self._contents.lost.append(f"{self._label} is cut short or damaged after byte {place:,}")
+        self._contents.lose(f"{self._label} is cut short or damaged after byte {place:,}")
         body = 8 + int.from_bytes(rest[:4], "little")
         header = _fields(rest[4 : body - 4])
         if header.get("op") == bytes([_CHUNK]):
-            yield from self._chunk(header, rest[body:])
+            yield from self._chunk(header, rest[body:], whole=False)
 
     def _records(self, data: bytes, messages: Array, others: Array) -> Iterator[Batch]:
         for op, at, start, end in others.tolist():
             header = _fields(data[at + 4 : start - 4])
             if op == _CHUNK:
-                yield from self._chunk(header, data[start:end])
+                yield from self._chunk(header, data[start:end], whole=True)
             elif op == _BAG_HEADER:
                 self._data_end = int.from_bytes(header.get("index_pos", b""), "little")
             elif op == _CONNECTION:
@@ -66,15 +66,18 @@ class Ros1File:
                 number = self._contents.number(Topic.named(next(texts), next(texts), "ros1"))
                 self._numbers[int.from_bytes(header.get("conn", b""), "little")] = number
         if len(messages):
-            yield Batch(data, renumbered(messages, self._numbers))
+            yield Batch(data, self._contents.known(messages, self._numbers, self._label))
 
-    def _chunk(self, header: dict[str, bytes], body: bytes) -> Iterator[Batch]:
+    def _chunk(self, header: dict[str, bytes], body: bytes, whole: bool) -> Iterator[Batch]:
         try:
             data = decompressed(body, header.get("compression", b"").decode(errors="replace"))
         except DamageError as error:
-            self._contents.lost.append(f"{self._label} has a damaged chunk: {error}")
+            self._contents.lose(f"{self._label} has a damaged chunk: {error}")
             return
-        messages, others, _ = _split(np.frombuffer(data, np.uint8))
+        messages, others, used = _split(np.frombuffer(data, np.uint8))
+        if (whole and used < len(data)) or len(others) > MAX_TOPICS:
+            self._contents.lose(f"{self._label} has a damaged chunk")
+        others = others[:MAX_TOPICS]
         yield from self._records(data, messages, others[others[:, 0] != _CHUNK])
 
 

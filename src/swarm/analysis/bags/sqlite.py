@@ -4,7 +4,6 @@ import sqlite3
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,7 +11,6 @@ from swarm.analysis.bags.contents import Batch, Contents, Topic
 
 MAGIC = b"SQLite format 3\0"
 
-_ROWS = 2000  # of a batch
 _TABLE_LEAF = 13
 _FIXED_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0)  # bytes, by serial type
 
@@ -34,10 +32,16 @@ def sqlite_batches(
 
     def batched(rows: Iterator[Row]) -> Iterator[Batch]:
         nonlocal last
-        while some := list(islice(rows, _ROWS)):
-            topics, times = [numbers[row[1]] for row in some], [row[2] for row in some]
-            yield Batch.of(topics, times, [row[3] for row in some])
-            last = some[-1][0]
+        latest = last
+
+        def messages() -> Iterator[tuple[int, int, bytes]]:
+            nonlocal latest
+            for latest, topic, time, data in rows:  # noqa: B007
+                yield numbers[topic], time, data
+
+        for batch in Batch.gathered(messages()):
+            yield batch
+            last = latest
 
     option = "" if Path(f"{path}-wal").exists() else "?immutable=1"
     try:

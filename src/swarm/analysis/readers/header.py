@@ -10,6 +10,7 @@ from swarm.errors import InputError
 from swarm.words import printable
 
 TITLE_LINES = 50  # may come before the header
+MAX_LINE = 250_000  # characters
 
 _SECONDS = {
     "s": 1,
@@ -39,6 +40,8 @@ _COLUMNS: dict[str, tuple[str, dict[str, float]]] = {
     "vy": ("vy", _SPEEDS),
     "vz": ("vz", _SPEEDS),
 }
+_STEMS = {word.partition("_")[0] for words, _ in _COLUMNS.values() for word in words.split()}
+_LIKELY = re.compile(rf"(?i)({'|'.join(_STEMS)})(id|name)?([\s(\[_/-]|$)")
 
 
 class Column(NamedTuple):
@@ -63,11 +66,12 @@ def find_header(text: TextIO, source: str) -> Header:
     """Read up to and including the first line that names the required columns."""
     nearest: tuple[int, str] = (0, "no line names the columns t, drone, x and y")
     for line in range(1, TITLE_LINES + 2):
-        content = text.readline(1 << 16).lstrip("\ufeff#")
+        content = text.readline(MAX_LINE).lstrip("\ufeff#")
         for delimiter in ",;\t| ":
             row = next(csv.reader([content], delimiter=delimiter, skipinitialspace=True), [])
             cells = [cell.strip() for cell in row]
-            found = {key: _matches(cells, key) for key in _COLUMNS}
+            likely = [(at, cell.lower()) for at, cell in enumerate(cells) if _LIKELY.match(cell)]
+            found = {key: _matches(likely, key) for key in _COLUMNS}
             geodetic = found["lat"] and not (found["x"] and found["y"])
             required = ("t", "drone", *(("lat", "lon") if geodetic else ("x", "y")))
             missing = [key for key in required if not found[key]]
@@ -85,14 +89,14 @@ def find_header(text: TextIO, source: str) -> Header:
     raise InputError(f"{source}: not a bag, a log or a tracks file: {nearest[1]}")
 
 
-def _matches(cells: list[str], key: str) -> list[tuple[int, str]]:
+def _matches(cells: list[tuple[int, str]], key: str) -> list[tuple[int, str]]:
     """The place and stated unit of the cells with the best spelling of `key` that any has."""
     spellings, units = _COLUMNS[key]
     suffix = "|".join(units) or "$^"
     for spelling in spellings.split():
         name = spelling.replace("_", "[ _-]?")
         pattern = rf"{name}(?:\s*[(\[](.*)[)\]]|[ _/]({suffix}))?"
-        hits = [(at, re.fullmatch(pattern, cell.lower())) for at, cell in enumerate(cells)]
+        hits = [(at, re.fullmatch(pattern, cell)) for at, cell in cells]
         if found := [(at, (hit[1] or hit[2] or "").strip()) for at, hit in hits if hit]:
             return found
     return []

@@ -4,14 +4,16 @@ import csv
 import io
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from swarm.analysis.readers.cells import CellError, Numbers
-from swarm.analysis.readers.header import Header, find_header
+from swarm.analysis.readers.header import MAX_LINE, Header, find_header
 from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.spool import blank
 from swarm.errors import InputError
@@ -33,7 +35,8 @@ def read_table(path: Path, recording: Recording) -> None:
         try:
             header = find_header(text, str(path))
             table = _Table(str(path), header, recording)
-            reader = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True)
+            lines = _lines(text, str(path), header.line + 1)
+            reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
             line = header.line
             while rows := list(islice(reader, _ROWS)):
                 table.add(rows, line + 1)
@@ -41,6 +44,13 @@ def read_table(path: Path, recording: Recording) -> None:
             table.finish()
         except csv.Error as error:
             raise InputError(f"{path}: not readable as CSV: {error}") from None
+
+
+def _lines(text: TextIO, source: str, first: int) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), first):
+        if len(line) > MAX_LINE:
+            raise InputError(f"{source}:{number}: longer than the limit of {MAX_LINE:,} characters")
+        yield line
 
 
 class _Table:
@@ -99,7 +109,7 @@ class _Table:
                 )
         samples["received"] = samples["time"]
         names = cells[self._header.columns["drone"].index]
-        for cell in set(names) - self._streams.keys():
+        for cell in [name for name in dict.fromkeys(names) if name not in self._streams]:
             if not cell.strip():
                 raise CellError(names.index(cell), "drone: the name is blank")
             name = printable(name_in(unicodedata.normalize("NFKC", cell).strip()))
