@@ -26,7 +26,7 @@ RUNTIME = [
     "scipy>=1.11",
     "shapely>=2",
     "transforms3d>=0.4.2",
-    "typer>=0.12",
+    "typer>=0.16",
     "zstandard>=0.22",
 ]
 
@@ -47,7 +47,15 @@ EXTRAS = {
     "train": ["filelock", "onnx>=1.16", "tensorboard", "torch==2.13.0"],
     "rl": ["gymnasium>=1.1", "pettingzoo>=1.24"],
     "cluster": ["distributed"],
-    "test": ["hypothesis", "jsonschema", "playwright", "pyrvo", "pytest"],
+    "test": [
+        "hypothesis",
+        "jsonschema",
+        "playwright",
+        "pyrvo",
+        "pytest>=7",
+        "pytest-xdist",
+        "setuptools<80",
+    ],
     "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     "bench": ["eclipse-zenoh", "psutil", "pyrvo", "stable-baselines3", "vmas"],
 }
@@ -74,6 +82,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/swarm"]),
         (str(SHARE), ["package.xml"]),
+        (str(SHARE / "hook"), ["resource/venv.sh"]),  # see colcon.pkg
         *installed("config", SHARE / "config"),
         *installed("launch", SHARE / "launch"),
         *installed("models", SHARE / "models"),
