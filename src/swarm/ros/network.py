@@ -15,11 +15,19 @@ def loopback_environment() -> dict[str, str]:
     """The variables that confine DDS to 127.0.0.1; none if `SWARM_DDS=system` asks for that."""
     if os.environ.get("SWARM_DDS") == "system":
         return {}
-    if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
-        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
-    # ROS's own localhost setting listens on every interface, and finds only 32 processes.
+    middleware = os.environ.get("RMW_IMPLEMENTATION", "")
+    if middleware and not middleware.startswith(("rmw_fastrtps", "rmw_cyclonedds")):
+        raise InputError(
+            f"RMW_IMPLEMENTATION: only Fast DDS and Cyclone DDS can be kept on this computer, not "
+            f"{middleware[:40]!r}; confine it yourself, and set SWARM_DDS=system"
+        )
+    # Both are set, since with none named ROS takes whichever is installed. Its own localhost
+    # setting will not do: on Jazzy that uses every interface, and finds only 32 processes.
+    profiles = shipped.share() / "config" / "dds"
     return {
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped.share() / "config" / "dds" / "loopback.xml"),
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(profiles / "loopback.xml"),
+        "SKIP_DEFAULT_XML_FILE": "1",  # or a profile in the working folder would overrule that
+        "CYCLONEDDS_URI": f"file://{profiles / 'cyclone.xml'}",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_LOCALHOST_ONLY": "",
         "ROS_STATIC_PEERS": "",
