@@ -6,6 +6,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from types import SimpleNamespace
 from unittest import mock
 
 from swarm.ros import runner
@@ -49,6 +50,36 @@ class Outsider:
                 due = time.monotonic() + 0.05
                 meanwhile()
             self._executor.spin_once(timeout_sec=0.02)
+
+
+@contextmanager
+def hosting(**parameters):
+    """Yield a function that spins nodes made in this process, which get these parameters."""
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from swarm.ros import host
+    from swarm.ros.plan import Process
+
+    def spin(condition, meanwhile=lambda: None):
+        Outsider(None, executor, []).until(condition, meanwhile)
+
+    def add(node):
+        executor.add_node(node)
+        nodes.append(node)
+        return node
+
+    with private_domain() as domain, mock.patch.dict(os.environ, loopback_environment() | domain):
+        arguments = Process("", parameters).command_line()
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        executor, nodes = host.make_executor(), []
+        try:
+            yield SimpleNamespace(add=add, until=spin, executor=executor)
+        finally:
+            executor.shutdown()
+            for node in nodes:
+                node.destroy_node()
+            rclpy.shutdown()
 
 
 @contextmanager

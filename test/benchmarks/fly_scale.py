@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from swarm.ros import plan, runner
+from swarm.ros import runner
+from swarm.ros.simulation import flight as plan
 
 
 def cpu_seconds():

@@ -19,7 +19,7 @@ from swarm.analysis.flight import open_flight
 from swarm.analysis.replay import Replay
 from swarm.errors import InputError
 from swarm.pilot.model import Model
-from swarm.ros import plan
+from swarm.ros.simulation import flight as plan
 
 pytest.importorskip("rclpy")
 

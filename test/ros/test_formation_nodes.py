@@ -1,14 +1,12 @@
 """A formation on real nodes."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from graph import among
+from graph import PATIENCE, among, swarm_process
 
-from swarm.ros.plan import Flight, processes
+from swarm.ros.simulation.flight import Flight, processes
 
 pytest.importorskip("rclpy")
 
@@ -26,11 +24,9 @@ def test_in_lockstep_the_nodes_fly_as_the_simulator_does_on_a_bad_link(tmp_path)
     for command in (["sim"], ["fly", "--lockstep"]):
         tracks = tmp_path / f"{command[0]}.csv"
         arguments = [*command, scenario, "--json", "--tracks", tracks]
-        run = subprocess.run(
-            [sys.executable, "-m", "swarm", *arguments], capture_output=True, timeout=600
-        )
-        assert run.returncode == 0, run.stderr.decode()
-        summary = json.loads(run.stdout)
+        out, err = (process := swarm_process(*arguments)).communicate(timeout=PATIENCE)
+        assert process.returncode == 0, err
+        summary = json.loads(out)
         assert (summary["drones"], summary["arrived"], summary["collisions"]) == (3, 3, 0)
         assert summary["formation"]["planner"] == "ddqn"
         assert "leader" not in tracks.read_text()

@@ -1,6 +1,5 @@
 """`swarm fly`."""
 
-import signal
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,7 +40,7 @@ def fly(
     from swarm.outputs import refuse_overwriting, replacing
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import read_back
-    from swarm.ros import plan
+    from swarm.ros.simulation import flight as plan
     from swarm.sim.pilots import PilotChoice
     from swarm.world.roster import Roster
 
@@ -87,18 +86,12 @@ def run_nodes(processes: list[Any], quiet: bool) -> dict[str, Any]:
     """Run a flight's processes, showing its progress, and return the monitor node's summary."""
     from swarm.ros import runner
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt)
     try:
         with tempfile.TemporaryDirectory(prefix="swarm-") as folder, _progress(quiet) as show:
             return runner.fly(processes, Path(folder), show)
     except runner.CrashError as error:
         err.print(f"error: {error}")
         raise typer.Exit(1) from None
-
-
-def _interrupt(number: int, _: object) -> None:
-    raise SystemExit(128 + number)
 
 
 @contextmanager

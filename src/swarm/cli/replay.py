@@ -38,7 +38,7 @@ def replay(
     from swarm.pilot import model as models
 
     if live:
-        from swarm.ros.plan import playback
+        from swarm.ros.simulation.flight import playback
 
         if model or drone or commands:
             raise InputError("--live runs no model: leave out --model, --drone and --commands")

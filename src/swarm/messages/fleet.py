@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from swarm.messages.cdr import MessageError
+from swarm.messages.cdr import MessageError, Reader
 from swarm.messages.motion import MAX_NAME, MAX_SPEED
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
 from swarm.world.records import Phase
@@ -58,6 +58,18 @@ def decode_descriptions(raw: bytes) -> tuple[Description, ...]:
     """The drones in a message from /fleet. Refuses a NaN and absurd values."""
     with parsing():
         return tuple(_description(status) for status in decode_statuses(raw)[1])
+
+
+def describer(raw: bytes) -> str:
+    """The first name in a message from /fleet, and no more of it; empty if there is none."""
+    try:
+        message = Reader(raw)
+        message.header()
+        message.length()
+        message.numbers("B")
+        return message.text()
+    except MessageError:
+        return ""
 
 
 def _description(status: Status) -> Description:

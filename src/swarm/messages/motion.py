@@ -94,6 +94,16 @@ def decode_odometry(raw: bytes) -> Motion:
     return Motion(stamp, name, Pose(x, y, z, math.atan2(rows[1][0], rows[0][0]), vx, vy, vz))
 
 
+def broadcaster(raw: bytes) -> str:
+    """The name in an Odometry, and no more of it; empty if there is none."""
+    try:
+        message = Reader(raw)
+        message.header()
+        return message.text()
+    except MessageError:
+        return ""
+
+
 def decode_attitude(raw: bytes) -> tuple[tuple[float, float, float], ...]:
     """The rows of the matrix that turns an Odometry's body frame into the shared one."""
     message = Reader(raw)

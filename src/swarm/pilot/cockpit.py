@@ -67,6 +67,8 @@ class Cockpit:
         """True brakes the drone."""
         self.needs_map = False
         """True brakes the drone until it has a map."""
+        self.surveying = False
+        """A map is being measured. The drone brakes if that is its first."""
         self.awaited: set[str] = set()
         """The drone brakes until it has heard each of these on /fleet."""
         self.map = 0
@@ -100,7 +102,7 @@ class Cockpit:
     @property
     def ready(self) -> bool:
         """Whether it has the map that it needs, and has heard those whom it waits for."""
-        return (bool(self.map) or not self.needs_map) and not self.unheard
+        return (bool(self.map) or not (self.needs_map or self.surveying)) and not self.unheard
 
     @property
     def reason(self) -> str:

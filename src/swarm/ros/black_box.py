@@ -17,8 +17,8 @@ from swarm.errors import InputError
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.status import Level, Status
 from swarm.ros.bag_writer import BagWriter
-from swarm.ros.node import BACKLOG, best_effort, latched
-from swarm.ros.polling import Arrival, PollingNode
+from swarm.ros.inbox import Arrival
+from swarm.ros.node import BACKLOG, SwarmNode, best_effort, latched
 
 PERIOD = 0.5  # s between writes to the disk
 PRELUDE = 3 * SECOND  # of what came before arming, which a bag begins with
@@ -26,7 +26,7 @@ RETRY = 10.0  # s after a bag could not be opened or written
 FULL = 0.9  # of a bag's share; the rest is for its index
 
 
-class BlackBox(PollingNode):
+class BlackBox(SwarmNode):
     """A full or failing disk stops the recording, and nothing else."""
 
     def __init__(self, fleet: Fleet, name: str) -> None:

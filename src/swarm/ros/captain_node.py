@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
 from swarm.autopilot import wire
@@ -24,12 +23,11 @@ from swarm.pilot.policy import Policy
 from swarm.ros import footprint, host
 from swarm.ros.node import best_effort
 from swarm.ros.pilot_node import PilotNode
-from swarm.ros.polling import PollingNode
 
 MEETING = 5.0  # s after starting, within which what is not yet heard is no error
 
 
-class CaptainNode(PilotNode, PollingNode):
+class CaptainNode(PilotNode):
     """Ticks on a steady clock, from its start, whether or not the autopilot is there."""
 
     def __init__(self) -> None:
@@ -64,10 +62,6 @@ class CaptainNode(PilotNode, PollingNode):
         """See `SwarmNode`."""
         return super().every(period, callback, steady)
 
-    def shared_reader(self, kind: type, topic: str, callback: Any, qos: QoSProfile) -> None:
-        """What the neighbors say is of use only on a tick, and is read then."""
-        self.collect(kind, topic, qos)
-
     def health(self) -> list[Status]:
         """The stage, each fault by its name, and whatever else is amiss."""
         seen, name = self._captain.situation, self._name
@@ -88,9 +82,6 @@ class CaptainNode(PilotNode, PollingNode):
     def tick(self) -> None:
         """See `PilotNode`."""
         captain, began = self._captain, time.monotonic()
-        for when, topic, raw in self.arrivals():
-            hear = captain.lookout.hear_fleet if topic == "/fleet" else captain.lookout.hear_traffic
-            hear(raw, when)
         self._sense(self.now())
         self._decide()
         if captain.request is not Request.NONE:

@@ -12,7 +12,6 @@ from swarm.messages.status import Level, Status
 from swarm.pilot.brief import Brief
 from swarm.pilot.cockpit import Cockpit
 from swarm.pilot.warmup import compiling, warm_up
-from swarm.ros.node import BACKLOG, best_effort, latched
 from swarm.ros.pilot_node import PilotNode, run_each
 from swarm.world.scenario import Scenario
 
@@ -22,9 +21,7 @@ class FollowerNode(PilotNode):
 
     def __init__(self, namespace: str | None = None) -> None:
         super().__init__(namespace, "follower")
-        topic = f"{self.get_parameter('inbox').value}reference"
-        heard = latched if self.lockstep else best_effort
-        self.reader(MultiDOFJointState, topic, self._on_reference, heard(BACKLOG))
+        self.tune(MultiDOFJointState, "reference", self._on_reference)
 
     def make_cockpit(self, brief: Brief) -> Cockpit:
         """See `PilotNode`."""
@@ -43,9 +40,8 @@ class FollowerNode(PilotNode):
         said = (Level.WARN, "holding: the leader is silent") if held else (Level.OK, "following")
         return [*super().health(), Status(f"{name}: formation", *said, {}, name)]
 
-    def _on_reference(self, raw: bytes) -> None:
-        wire.follow(self._follower, self.cockpit.brief.name, raw, self._hearing_time())
-        self._count()
+    def _on_reference(self, raw: bytes, when: int) -> None:
+        wire.follow(self._follower, self.cockpit.brief.name, raw, when)
 
 
 @cache

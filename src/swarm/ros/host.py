@@ -19,7 +19,7 @@ from swarm.ros import footprint
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode
 
-LINGER = 2.0  # s that a busy node is given after the signal
+LINGER = 10.0  # s that an orphan is given to end by itself
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -28,9 +28,9 @@ def run(make_nodes: Callable[[], Sequence[SwarmNode]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a compiler at work swallows KeyboardInterrupt
     if parent := os.environ.pop("SWARM_PARENT", ""):
         threading.Thread(target=_follow, args=(int(parent),), daemon=True).start()
-    os.environ.update(loopback_environment())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        os.environ.update(loopback_environment())
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         with ExitStack() as stack:
             stack.callback(rclpy.try_shutdown)
             nodes = make_nodes()
@@ -57,7 +57,7 @@ def _follow(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(2 * LINGER)
+    time.sleep(LINGER)
     os._exit(1)
 
 
@@ -79,9 +79,6 @@ def _spin(nodes: Sequence[SwarmNode]) -> None:
     try:
         while not stopped:
             executor.spin_once(timeout_sec=0.1)
-        deadline = time.monotonic() + LINGER
-        while any(node.busy() for node in nodes) and time.monotonic() < deadline:
-            executor.spin_once(timeout_sec=0.02)
     except (KeyboardInterrupt, ExternalShutdownException):
         pass
     finally:

@@ -1,5 +1,6 @@
 """Turns lists of processes into descriptions for `ros2 launch`."""
 
+import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,12 +10,11 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironment
 from launch.launch_description import LaunchDescription
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from swarm import shipped
 from swarm.errors import InputError
 from swarm.ros.network import loopback_environment
-from swarm.ros.plan import Flight, Process, playback, processes
+from swarm.ros.plan import ONE_THREAD, Process
 
 Arguments = Mapping[str, tuple[str | None, str]]
 """For each launch argument, its default (None if it is required) and its description."""
@@ -54,15 +54,9 @@ def nodes(listed: Sequence[Process], **options: Any) -> list[Node]:
             package="swarm",
             executable=process.executable,
             exec_name=process.executable,
-            prefix=f"'{sys.executable}'",  # the interpreter that has this package's dependencies
-            arguments=list(process.arguments),
-            parameters=[
-                {
-                    key: ParameterValue(value, value_type=type(value))
-                    for key, value in process.parameters.items()
-                    if value != ""
-                }
-            ],
+            prefix=shlex.quote(sys.executable),  # the Python that has this package's libraries
+            arguments=process.command_line(),
+            additional_env=ONE_THREAD,
             output="screen",
             **options,
         )
@@ -99,6 +93,8 @@ def playback_launch() -> LaunchDescription:
     """The description that plays a recorded flight to the monitor."""
 
     def actions(values: dict[str, str]) -> list:
+        from swarm.ros.simulation.flight import playback
+
         shown = switch(values, "rviz")
         listed = playback(Path(values["bag"]).expanduser(), float(values["speed"]), shown)
         return _ending_together(listed, shown)
@@ -117,6 +113,8 @@ def _ending_together(listed: Sequence[Process], shown: bool) -> list:
 
 
 def _flight(values: dict[str, str]) -> list:
+    from swarm.ros.simulation.flight import Flight, processes
+
     paths = {
         key: Path(values[key]).expanduser() for key in ("model", "record", "tracks") if values[key]
     }

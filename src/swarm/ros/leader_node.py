@@ -1,17 +1,12 @@
 """The leader node: the followers' broadcasts in, a slot for each of them out."""
 
-from contextlib import suppress
-
-from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Odometry
 from sensor_msgs.msg import MultiDOFJointState
 from std_msgs.msg import String
 
 from swarm.errors import InputError
 from swarm.formation import wire
 from swarm.messages.cdr import MessageError, Reader
-from swarm.messages.flight import Gate, decode_gate
 from swarm.messages.motion import encode_goal
 from swarm.messages.status import Level, Status
 from swarm.pilot.brief import Brief
@@ -19,15 +14,15 @@ from swarm.pilot.listener import Listener
 from swarm.pilot.pilot import Pilot
 from swarm.ros import host
 from swarm.ros.follower_node import rehearse
-from swarm.ros.node import BACKLOG, SwarmNode, best_effort, latched, reliable
-from swarm.ros.parameters import seconds, world_of
-from swarm.ros.pilot_node import LATENCY
+from swarm.ros.node import reliable
+from swarm.ros.parameters import world_of
+from swarm.ros.station import StationNode
 from swarm.sim.formations import leader_of, with_leader
 from swarm.world.formation import LEADER
 from swarm.world.records import TICK
 
 
-class LeaderNode(SwarmNode):
+class LeaderNode(StationNode):
     """Plans when it starts. Then it ticks at 10 Hz or, in lockstep, when the simulator says to."""
 
     def __init__(self) -> None:
@@ -35,17 +30,13 @@ class LeaderNode(SwarmNode):
         world = world_of(self)
         if not (world and world.scenario.formation):
             raise InputError("parameter scenario: the leader needs one with a formation")
-        self._lockstep = self.parameter("lockstep", False, "Tick when the simulator says to.")
-        usual = 0.0 if self._lockstep else LATENCY
-        latency = seconds(self, "latency", usual, "what ROS adds to the link's delay, at most.")
         roster = with_leader(world.scenario)
-        brief = Brief(world.scenario, roster, len(roster.names) - 1).delayed(latency)
+        brief = Brief(world.scenario, roster, len(roster.names) - 1).delayed(self.latency)
         rehearse()
         self._followers = world.scenario.formation.followers
         self._leader = leader_of(world.scenario, brief.airspace)
         self._listener = Listener(brief, Pilot(brief.airspace, roster.only(-1), lambda *_: None))
-        self._gate, self._heard, self._stamp = Gate(-1, 0), 0, -1
-        self._refusal = ""
+        self._stamp, self._refusal = -1, ""
         self._connect()
 
     def health(self) -> list[Status]:
@@ -61,47 +52,27 @@ class LeaderNode(SwarmNode):
             level, message = Level.WARN, f"shape refused: {self._refusal}"
         return [Status("leader", level, message, {"planner": leader.plan.planner}, LEADER)]
 
+    def take_turn(self, stamp: int) -> bool:
+        """Send each follower its slot."""
+        self.catch_up()
+        if stamp < self._stamp:
+            self._listener.shift(stamp - self._stamp, stamp)
+        self._stamp = stamp
+        self._send(wire.lead(self._leader, self._followers, self._listener, stamp))
+        return True
+
     def _connect(self) -> None:
-        inbox = self.parameter("inbox", "/", "What comes before `traffic` and `fleet`, to hear on.")
-        sent, heard = (latched, latched) if self._lockstep else (reliable, best_effort)
-        self.reader(Odometry, f"{inbox}traffic", self._on_traffic, heard(BACKLOG))
-        self.reader(DiagnosticArray, f"{inbox}fleet", self._on_fleet, heard(BACKLOG))
-        self.reader(String, "shape", self._on_shape, reliable())
+        self.join(self._listener)
+        self.listen(String, "shape", self._on_shape, reliable())
         self._goals = [self.writer(PoseStamped, f"/{name}/goal") for name in self._followers]
-        if self._lockstep:
-            self.reader(DiagnosticArray, "gate", self._on_gate, latched())
-        else:
-            self.every(TICK, lambda: self._tick(self.now()))
-        self._send = self.writer(MultiDOFJointState, "/reference", sent(10))
+        if not self.lockstep:
+            self.every(TICK, self._on_timer)
+        self._send = self.writer(MultiDOFJointState, "/reference", self.offered())
 
-    def _tick(self, now: int) -> None:
-        if now < self._stamp:
-            self._listener.shift(now - self._stamp, now)
-        self._stamp = now
-        self._send(wire.lead(self._leader, self._followers, self._listener, now))
+    def _on_timer(self) -> None:
+        self.take_turn(self.now())
 
-    def _hearing_time(self) -> int:
-        return max(self._stamp, 0) if self._lockstep else self.now()
-
-    def _on_traffic(self, raw: bytes) -> None:
-        self._listener.hear_traffic(raw, self._hearing_time())
-        self._try_gate(1)
-
-    def _on_fleet(self, raw: bytes) -> None:
-        self._listener.hear_fleet(raw, self._hearing_time())
-        self._try_gate(1)
-
-    def _on_gate(self, raw: bytes) -> None:
-        with suppress(MessageError):
-            self._gate = decode_gate(raw)
-        self._try_gate(0)
-
-    def _try_gate(self, heard: int) -> None:
-        self._heard += heard
-        if self._gate.stamp > self._stamp and self._heard >= self._gate.messages:
-            self._tick(self._gate.stamp)
-
-    def _on_shape(self, raw: bytes) -> None:
+    def _on_shape(self, raw: bytes, _: int) -> None:
         try:
             goals, self._refusal = self._leader.reshape(Reader(raw).text()), ""
         except (InputError, MessageError) as error:

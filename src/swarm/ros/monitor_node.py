@@ -18,10 +18,11 @@ from swarm.messages.flight import FlightState, decode_flight
 from swarm.messages.status import Level, Status, encode_statuses
 from swarm.outputs import replacing
 from swarm.ros import host
+from swarm.ros.inbox import MAX_BYTES
 from swarm.ros.markers import Scene
 from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched
 from swarm.ros.parameters import open_airspace, world_of
-from swarm.ros.stage import truth_qos
+from swarm.ros.simulation.stage import acknowledger, truth_qos
 from swarm.ros.tower import Tower
 from swarm.rules.events import Violation
 from swarm.rules.monitor import Monitor
@@ -52,12 +53,16 @@ class MonitorNode(SwarmNode):
         self._followed: set[str] = set()
         self._violate = self.writer(DiagnosticArray, "/violations", latched(1000))
         self._draw = self.writer(MarkerArray, "/markers")
-        self.reader(Odometry, "/traffic", self._on_traffic, best_effort(BACKLOG))
-        self.reader(DiagnosticArray, "/fleet", self.tower.hear_fleet, best_effort(BACKLOG))
+        self._inboxes = [
+            (self.inbox(DiagnosticArray, "/fleet", best_effort(BACKLOG)), self._on_fleet),
+            (self.inbox(Odometry, "/traffic", best_effort(BACKLOG)), self._on_traffic),
+        ]
+        self._acknowledge = acknowledger(self) if simulated else None
         self._follow_goals()
         if simulated:
             self.reader(DiagnosticArray, "/flight", self._on_flight, latched(3))
-            self.reader(Odometry, "/truth", self._on_truth, truth_qos(len(roster.names)))
+            truth = self.inbox(Odometry, "/truth", truth_qos(len(roster.names)))
+            self._inboxes.append((truth, self._on_truth))
         self.every(TICK / 2, self._judge, steady=True)
         self.every(2 * TICK, self._show, steady=True)
 
@@ -75,10 +80,13 @@ class MonitorNode(SwarmNode):
         """See `SwarmNode`."""
         return self.tower.statuses(time.monotonic())
 
-    def _on_traffic(self, raw: bytes) -> None:
-        self.tower.hear_traffic(raw, self.now(), time.monotonic())
+    def _on_fleet(self, raw: bytes, _: int) -> None:
+        self.tower.hear_fleet(raw)
 
-    def _on_truth(self, raw: bytes) -> None:
+    def _on_traffic(self, raw: bytes, when: int) -> None:
+        self.tower.hear_traffic(raw, self.stamp_of(when), time.monotonic())
+
+    def _on_truth(self, raw: bytes, _: int) -> None:
         self._truths, self._last_truth = self._truths + 1, time.monotonic()
         self.tower.hear_traffic(raw, 0, self._last_truth, truth=True)
 
@@ -87,9 +95,17 @@ class MonitorNode(SwarmNode):
             self._flight, self._last_truth = decode_flight(raw), time.monotonic()
 
     def _judge(self) -> None:
+        for inbox, hear in self._inboxes:
+            for when, _, raw in inbox.take():
+                if len(raw) <= MAX_BYTES:
+                    hear(raw, when)
+                else:
+                    self.tower.dropped["too large"] += 1
         now, flight = time.monotonic(), self._flight
         for violations in self.tower.judge(now):
             self._publish(violations)
+        if self._acknowledge:
+            self._acknowledge(self._truths)
         over = flight and flight.state == "finished" and not self._concluded
         if (
             flight

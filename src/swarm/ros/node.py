@@ -1,7 +1,8 @@
 """What every node here shares: described parameters, messages as bytes, and diagnostics."""
 
-from collections.abc import Callable
-from functools import partial
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -11,7 +12,9 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from swarm.errors import InputError
+from swarm.messages.cdr import nanoseconds
 from swarm.messages.status import Level, Status, encode_statuses
+from swarm.ros.inbox import MAX_BYTES, Arrival, Hear, Inbox, Ration, Sender
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -44,19 +47,18 @@ ANY_PUBLISHER = (latched(), reliable(), best_effort())
 """No single subscription gets the best of every publisher. These do, with repeats."""
 
 
-_SHARED: dict[tuple[Any, str], list[Callable[[bytes], None]]] = {}
-
-
-def _hand_out(callbacks: list[Callable[[bytes], None]], raw: bytes) -> None:
-    for callback in callbacks:
-        callback(raw)
+_RATIONS: dict[tuple[Any, str], Ration] = {}  # those that the nodes of a process share
 
 
 class SwarmNode(Node):
     """A node whose `health` goes to /diagnostics each second. Setting `done` ends its process."""
 
     def __init__(self, name: str, namespace: str | None = None) -> None:
+        self._unwatched: set[Any] = set()
+        self._collected: list[Inbox] = []
+        self._rations: list[Ration] = []
         super().__init__(name, namespace=namespace)
+        self._simulated = self.get_parameter("use_sim_time").value is True
         self.done = False
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._levels: dict[str, int] = {}
@@ -70,13 +72,13 @@ class SwarmNode(Node):
     def close(self) -> None:
         """Let go of files and threads. It is called once, however the process ends."""
 
-    def busy(self) -> bool:
-        """Whether it wants a moment more, although its process was told to stop."""
-        return False
-
     def now(self) -> int:
         """The time in ns, which is the simulator's under `use_sim_time`."""
-        return int(self.get_clock().now().nanoseconds)
+        return int(self.get_clock().now().nanoseconds) if self._simulated else time.time_ns()
+
+    def stamp_of(self, arrival: int) -> int:
+        """The time on its clock at which a message came, as near as it can tell."""
+        return self.now() if self._simulated else arrival
 
     def parameter(self, name: str, default: T, description: str) -> T:
         """Declare a parameter that is read once, at the start, and return its value."""
@@ -99,23 +101,69 @@ class SwarmNode(Node):
     ) -> None:
         """Call `callback` with each message's bytes, through one subscription for each `qos`."""
         for profile in qos or (best_effort(),):
-            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-            self.create_subscription(
-                kind, topic, callback, profile, raw=True, event_callbacks=quiet
-            )
+            self._subscribe(kind, topic, callback, profile)
 
-    def shared_reader(
-        self, kind: type, topic: str, callback: Callable[[bytes], None], qos: QoSProfile
+    def inbox(self, kind: type, topic: str, qos: QoSProfile) -> Inbox:
+        """A subscription whose messages wait until they are taken."""
+        self._unwatched.add(subscription := self._subscribe(kind, topic, lambda _: None, qos))
+        return Inbox(subscription)
+
+    def collect(self, kind: type, topic: str, qos: QoSProfile) -> None:
+        """Keep a topic's messages for `arrivals`."""
+        self._collected.append(self.inbox(kind, topic, qos))
+
+    def arrivals(self) -> list[Arrival]:
+        """All that was collected since the last call, oldest first."""
+        found = (arrival for inbox in self._collected for arrival in inbox.take())
+        return sorted(found, key=lambda arrival: arrival.time)
+
+    def listen(
+        self, kind: type, topic: str, hear: Hear, *qos: QoSProfile, max_bytes: int = MAX_BYTES
     ) -> None:
-        """As `reader`, but the nodes of one process share one subscription to the topic."""
+        """As `reader`, but messages wait for `catch_up`, and no flood of them can hold it up."""
+        for profile in qos or (best_effort(),):
+            self._rations.append(Ration(self.inbox(kind, topic, profile), max_bytes, None))
+            self._rations[-1].hearers.append(hear)
+
+    def listen_together(
+        self, kind: type, topic: str, hear: Hear, qos: QoSProfile, sender: Sender | None
+    ) -> None:
+        """As `listen`, to a topic of many senders. A process's nodes share one subscription."""
         key = (self.context, self.resolve_topic_name(topic))
-        if key not in _SHARED:
-            self.reader(kind, topic, partial(_hand_out, _SHARED.setdefault(key, [])), qos)
-        _SHARED[key].append(callback)
+        if key not in _RATIONS:
+            _RATIONS[key] = Ration(self.inbox(kind, topic, qos), MAX_BYTES, sender)
+        self._rations.append(_RATIONS[key])
+        _RATIONS[key].hearers.append(hear)
+
+    def catch_up(self) -> None:
+        """Hand out what has come on the topics that it listens to."""
+        now = self.now() if self._simulated else None
+        for ration in self._rations:
+            ration.read(now)
+
+    def unread(self) -> Counter[str]:
+        """How many of the messages that it listens for were dropped, by cause."""
+        return sum((ration.dropped for ration in self._rations), Counter())
+
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """Those that an executor is to wait on."""
+        return (each for each in super().subscriptions if each not in self._unwatched)
 
     def every(self, period: float, callback: Callable[[], None], steady: bool = False) -> Any:
-        """Start a timer on the node's clock or, with `steady`, on one that never stops or jumps."""
-        return self.create_timer(period, callback, clock=self._steady if steady else None)
+        """Start a timer. It follows a simulator's clock unless `steady`, and never the date's."""
+
+        def fire() -> None:
+            # The events executor can call a timer twice at once, which uses up its next turn.
+            if (timer.time_until_next_call() or 0) > longest:
+                timer.reset()
+            else:
+                callback()
+
+        longest = nanoseconds(period)
+        clock = self.get_clock() if self._simulated and not steady else self._steady
+        timer = self.create_timer(period, fire, clock=clock)
+        return timer
 
     def alert(self) -> None:
         """Publish the diagnostics now, and log each error as it begins."""
@@ -126,3 +174,7 @@ class SwarmNode(Node):
             self._levels[status.name] = status.level
         if statuses:
             self._diagnose(encode_statuses(self.now(), statuses))
+
+    def _subscribe(self, kind: type, topic: str, callback: Any, qos: QoSProfile) -> Any:
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return self.create_subscription(kind, topic, callback, qos, raw=True, event_callbacks=quiet)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from swarm import documents
 from swarm.errors import InputError
 from swarm.ros.node import SwarmNode
-from swarm.ros.plan import draw
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
 from swarm.world.schema import Vehicle
@@ -61,6 +60,11 @@ def open_airspace(node: SwarmNode, safety: dict[str, float] | None = None) -> Ai
     return documents.validate(data, Airspace, "parameters")
 
 
+def names_in(node: SwarmNode, name: str, description: str) -> list[str]:
+    """Declare a parameter that lists names."""
+    return node.parameter(name, "", f"{description}, between commas.").replace(",", " ").split()
+
+
 def seconds(node: SwarmNode, name: str, default: float, description: str) -> float:
     """Declare a parameter that is a short time."""
     value = node.parameter(name, default, f"s; {description}")
@@ -71,5 +75,7 @@ def seconds(node: SwarmNode, name: str, default: float, description: str) -> flo
 
 @cache
 def _load(name: str, seed: int | None) -> World:
+    from swarm.ros.simulation.flight import draw  # an aircraft loads none of the simulator
+
     scenario, seed = draw(name, seed)
     return World(scenario, seed, Roster.draw(scenario, seed))

@@ -2,7 +2,6 @@
 
 import argparse
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,64 +14,72 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from swarm.errors import InputError
-from swarm.messages.cdr import SECOND, MessageError, Reader
+from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
 from swarm.messages.fleet import encode_description
-from swarm.messages.flight import Gate, decode_gate, encode_decision
+from swarm.messages.flight import encode_decision
+from swarm.messages.maps import MAX_CELLS
 from swarm.messages.motion import decode_odometry, encode_command
-from swarm.messages.status import Status
+from swarm.messages.status import Level, Status
 from swarm.pilot.brief import Brief, encode_brief
-from swarm.pilot.cockpit import ODOMETRY_TIMEOUT, Cockpit, Survey, survey
+from swarm.pilot.cockpit import ODOMETRY_TIMEOUT, Cockpit
 from swarm.pilot.health import Health
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.pilot.warmup import warm_up
 from swarm.ros import host
-from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched, reliable
-from swarm.ros.parameters import error_bounds, open_airspace, seconds, world_of
+from swarm.ros.inbox import MAX_BYTES
+from swarm.ros.node import ANY_PUBLISHER, best_effort, latched, reliable
+from swarm.ros.parameters import error_bounds, names_in, open_airspace, seconds, world_of
+from swarm.ros.station import StationNode
+from swarm.ros.surveyor import Surveyor
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
+from swarm.world.scenario import Scenario
 
 GRACE = 0.03  # s for which a tick waits for odometry that is due
-LATENCY = 0.1  # s
+LOOK = 0.01  # s between two looks for it
+STALL = 1.0  # s without a tick, after which a patient pilot sends its broadcast again
 
-_SURVEYOR = ThreadPoolExecutor(1)  # measures maps, so that a large one delays no command
+_STEP = nanoseconds(TICK)
 
 
-class PilotNode(SwarmNode):
-    """Ticks at 10 Hz on its clock or, in lockstep, once for each odometry message."""
+class PilotNode(StationNode):
+    """On each tick it reads what has come, broadcasts, and commands."""
 
     def __init__(self, namespace: str | None = None, name: str = "pilot") -> None:
         super().__init__(name, namespace)
-        self.lockstep = self.parameter("lockstep", False, "Tick when the simulator says to.")
         self.model = _model(
             self.parameter("model", "", "An ONNX policy; empty is the shipped one.")
         )
-        usual = 0.0 if self.lockstep else LATENCY
-        latency = seconds(self, "latency", usual, "what ROS adds to the link's delay, at most.")
-        brief = self.make_brief().delayed(latency)
+        brief = self.make_brief().delayed(self.latency)
         warm_up()
         self.cockpit = cockpit = self.make_cockpit(brief)
         cockpit.extras["model"] = self.model.sha256
-        cockpit.needs_map = self.parameter("wait_for_map", False, "Brake until a map has come.")
-        awaited = self.parameter("wait_for", "", "Brake until it hears these, between commas.")
-        cockpit.awaited = set(awaited.replace(",", " ").split()) - {brief.name}
+        cluttered = isinstance(brief.airspace, Scenario) and bool(brief.airspace.obstacles)
+        usual = cockpit.needs_map or cluttered
+        cockpit.needs_map = self.parameter("wait_for_map", usual, "Brake until a map has come.")
+        awaited = names_in(self, "wait_for", "Brake until it hears these")
+        cockpit.awaited = set(awaited) - {brief.name}
         cockpit.odometry_timeout = seconds(
             self, "odometry_timeout", ODOMETRY_TIMEOUT, "brake when odometry is older than this."
         )
+        self._patient = self.parameter(
+            "patient", False, "Put off a tick until its inputs have come; the simulator waits."
+        )
+        self._surveyor = Surveyor(cockpit)
         self._health = Health(cockpit, self.model.warnings([brief.name], cockpit.pilot.drones))
         self._described = (-1, 0, 0.0)  # the revision, stamp and steady time of the last on /fleet
+        self._sent = (b"", 0.0)  # the last broadcast, and its steady time
         self._trouble: Any = None
-        self._map_message = b""
-        self._surveys: list[Future[Survey]] = []
-        self._gate, self._heard, self._sensed = Gate(-1, 0), 0, False
-        self._owed = False  # a tick passed before the first odometry
+        self._due = self._ticked = 0.0  # the steady times at which a tick was last due, and made
+        self._sensed, self._unread = False, 0
         self._connect()
         self.writer(DiagnosticArray, "brief", latched())(encode_brief(brief, self.model.sha256))
         self.every(2 * TICK, self._idle, steady=True)
         if not self.lockstep:
             self.every(TICK, self._on_timer)
-            self._grace = self.every(GRACE, self._tick_now, steady=True)
-            self._grace.cancel()
+            self._retry = self.every(LOOK, self._try_tick, steady=True)
+            self._retry.cancel()
 
     def make_brief(self) -> Brief:
         """Who this drone is, from the scenario or, without one, from the parameters."""
@@ -93,52 +100,84 @@ class PilotNode(SwarmNode):
 
     def health(self) -> list[Status]:
         """See `SwarmNode`."""
-        return self._health.statuses(self.now())
+        name, unread = self.cockpit.brief.name, self.unread()
+        fresh, self._unread = unread.total() - self._unread, unread.total()
+        said = (Level.WARN, f"dropped {fresh} messages unread") if fresh else (Level.OK, "read")
+        inputs = [Status(f"{name}: inputs", *said, unread, name)] if self._unread else []
+        return self._health.statuses(self.now()) + inputs
 
     def tick(self) -> None:
         """Broadcast, then command. Nothing is sent before the first odometry."""
-        self._owed = not self.cockpit.odometry
-        if self.cockpit.odometry and self.now() != self.cockpit.now:
-            self._sense(self.now())
+        if self.cockpit.odometry and (now := self.now()) != self.cockpit.now:
+            self._sense(now)
             self._decide()
 
-    def _on_timer(self) -> None:
-        """Tick, unless this tick's odometry may be just behind the clock in the queue."""
-        odometry = self.cockpit.odometry
-        if odometry and self.now() - odometry.stamp >= TICK * SECOND:
-            self._grace.reset()
-        else:
-            self._tick_now()
-
-    def _tick_now(self) -> None:
-        self._grace.cancel()
-        self.tick()
+    def take_turn(self, stamp: int) -> bool:
+        """See `StationNode`."""
+        if not (self._sensed and stamp == self.cockpit.now):
+            return False
+        self._sensed = False
+        self._decide()
+        return True
 
     def _connect(self) -> None:
-        inbox = self.parameter("inbox", "/", "What comes before `traffic` and `fleet`, to hear on.")
         outbox = self.parameter("broadcast_topic", "/traffic", "Where its own state is sent.")
-        # In lockstep no message may be missed, even one sent before discovery had ended.
-        sent, heard = (latched, latched) if self.lockstep else (reliable, best_effort)
-        depth = BACKLOG if self.lockstep else 10  # lockstep can outrun a recorder
-        self._report = self.writer(DiagnosticArray, "decision", latched(max(depth, 100)))
-        self._broadcast = self.writer(Odometry, outbox, sent(depth))
+        kept = latched(max(self.offered().depth, 100))
+        self._report = self.writer(DiagnosticArray, "decision", kept)
+        self._broadcast = self.writer(Odometry, outbox, self.offered())
         self._describe = self.writer(DiagnosticArray, "/fleet", latched(10))
-        self._command = self.writer(TwistStamped, "cmd_vel", sent(depth))
-        self.reader(Odometry, "odom", self._on_odometry, heard(10))
-        self.shared_reader(Odometry, f"{inbox}traffic", self._on_traffic, heard(BACKLOG))
-        self.shared_reader(DiagnosticArray, f"{inbox}fleet", self._on_fleet, heard(BACKLOG))
-        self.reader(PoseStamped, "goal", self.cockpit.take_goal, *ANY_PUBLISHER)
-        self.reader(OccupancyGrid, "map", self._on_map, *ANY_PUBLISHER)
-        self.reader(String, "/clear", self._on_clear, reliable(), best_effort())
+        self._command = self.writer(TwistStamped, "cmd_vel", self.offered())
+        if self.lockstep:
+            self.reader(Odometry, "odom", self._on_lockstep_odometry, latched(10))
+        else:
+            self.listen(Odometry, "odom", self.cockpit.take_odometry)
+        self.join(self.cockpit.listener)
+        self.listen(PoseStamped, "goal", lambda raw, _: self.cockpit.take_goal(raw), *ANY_PUBLISHER)
+        newest, largest = (latched(), reliable(1), best_effort(1)), MAX_CELLS + MAX_BYTES
+        self.listen(OccupancyGrid, "map", self._surveyor.take, *newest, max_bytes=largest)
+        self.listen(String, "/clear", self._on_clear, reliable(), best_effort())
         self.create_service(Trigger, "clear_silent", self._on_clear_silent)
         self.create_service(SetBool, "hold", self._on_hold)
-        if self.lockstep:
-            self.reader(DiagnosticArray, "gate", self._on_gate, latched())
+
+    def _on_timer(self) -> None:
+        self._due = time.monotonic()
+        self._try_tick()
+
+    def _try_tick(self) -> None:
+        self.catch_up()
+        if self._expects_more():
+            self._retry.reset()
+        else:
+            self._retry.cancel()
+            self._ticked = time.monotonic()
+            self.tick()
+
+    def _expects_more(self) -> bool:
+        """Whether to put this tick off a moment, for messages that may be just behind the clock."""
+        cockpit, now = self.cockpit, self.now()
+        late = not cockpit.odometry or now - cockpit.odometry.stamp >= _STEP
+        if not self._patient or "odometry" in cockpit.refused:
+            return late and bool(cockpit.odometry) and time.monotonic() - self._due < GRACE
+        heard = cockpit.listener.motions
+        stamps = (heard[name].stamp if name in heard else 0 for name in cockpit.awaited)
+        return late or min(stamps, default=now) < now - 2 * _STEP
+
+    def _on_lockstep_odometry(self, raw: bytes) -> None:
+        try:
+            now = decode_odometry(raw).stamp
+        except MessageError:
+            now = self.cockpit.now
+        self.catch_up()
+        self.cockpit.take_odometry(raw, now)
+        self._sense(now)
+        self._sensed, self._ticked = True, time.monotonic()
+        self.try_gate()
 
     def _sense(self, now: int) -> None:
-        self._adopt_map()
+        self._surveyor.hand_over()
         if broadcast := self.cockpit.sense(now):
             self._broadcast(broadcast)
+            self._sent = broadcast, time.monotonic()
 
     def _decide(self) -> None:
         cockpit = self.cockpit
@@ -160,74 +199,22 @@ class PilotNode(SwarmNode):
         self._describe(encode_description(now, description))
 
     def _idle(self) -> None:
-        """Keep /fleet going, and take a new map, while no tick runs."""
-        if not self._sensed:
-            self._adopt_map()
+        """Keep reading, and keep /fleet going, while no tick runs."""
+        steady = time.monotonic()
+        if steady - self._ticked > 2 * TICK and not self._sensed:
+            self.catch_up()
+            self._surveyor.hand_over()
+            if self._due and not self.cockpit.now:  # a simulator waits, and sent odometry again
+                self._try_tick()
         revision, _, when = self._described
-        if self.cockpit.describe().revision != revision or time.monotonic() - when > 1 + TICK:
+        if self.cockpit.describe().revision != revision or steady - when > 1 + TICK:
             self._announce(self.now())
+        broadcast, when = self._sent
+        if self._patient and broadcast and steady - when > STALL:  # someone may have missed it
+            self._broadcast(broadcast)
+            self._sent = broadcast, steady
 
-    def _on_odometry(self, raw: bytes) -> None:
-        if not self.lockstep:
-            self.cockpit.take_odometry(raw, self.now())
-            if self._owed or not self._grace.is_canceled():
-                self._tick_now()
-            return
-        try:
-            now = decode_odometry(raw).stamp
-        except MessageError:
-            now = self.cockpit.now
-        self.cockpit.take_odometry(raw, now)
-        self._sense(now)
-        self._sensed = True
-        self._try_gate()
-
-    def _on_traffic(self, raw: bytes) -> None:
-        self.cockpit.listener.hear_traffic(raw, self._hearing_time())
-        self._count()
-
-    def _on_fleet(self, raw: bytes) -> None:
-        self.cockpit.listener.hear_fleet(raw, self._hearing_time())
-        self._count()
-
-    def _hearing_time(self) -> int:
-        return self.cockpit.now if self.lockstep else self.now()
-
-    def _count(self) -> None:
-        self._heard += 1
-        if self._sensed:
-            self._try_gate()
-
-    def _on_gate(self, raw: bytes) -> None:
-        try:
-            self._gate = decode_gate(raw)
-        except MessageError:
-            return
-        self._try_gate()
-
-    def _try_gate(self) -> None:
-        gate = self._gate
-        if self._sensed and gate.stamp == self.cockpit.now and self._heard >= gate.messages:
-            self._sensed = False
-            self._decide()
-
-    def _on_map(self, raw: bytes) -> None:
-        if raw == self._map_message:
-            return
-        self._adopt_map()
-        if self._surveys and self._surveys[-1].cancel():  # it had not been begun, and is outdated
-            self._surveys.pop()
-        self._map_message = raw
-        self._surveys.append(_SURVEYOR.submit(survey, raw))
-
-    def _adopt_map(self) -> None:
-        while self._surveys and self._surveys[0].done():
-            try:
-                self.cockpit.set_map(self._surveys.pop(0).result())
-            except (MessageError, InputError) as error:
-                self.cockpit.refused["map"] = str(error)
-
-    def _on_clear(self, raw: bytes) -> None:
+    def _on_clear(self, raw: bytes, _: int) -> None:
         if (name := Reader(raw).text()) in self.cockpit.listener.table.silent():
             self.cockpit.listener.forget(name)
 

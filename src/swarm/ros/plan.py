@@ -1,136 +1,31 @@
-"""The one list of a flight's nodes, which `ros2 launch` and `swarm fly` both start."""
+"""A process to start. `ros2 launch` holds this for a whole flight, so it imports nothing heavy."""
 
-import os
+import json
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from swarm.errors import InputError
-from swarm.outputs import refuse_overwriting
-from swarm.ros.bag_writer import require_new
-from swarm.sim.suite import Family
-from swarm.world.scenario import Scenario
-from swarm.world.schema import Link
-
-MAX_DRONES = 250
-PILOTS_PER_PROCESS = 25  # unless there are more than the cores can take
+MAX_DRONES = 250  # of one flight on ROS nodes
+RADIO = "radio/"  # before the topics on which a simulated radio delivers
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # a node's environment
 
 Parameters = dict[str, bool | int | float | str]
 
 
 @dataclass(frozen=True)
 class Process:
-    """An executable of this package, which is the module `swarm.ros.EXECUTABLE_node`."""
+    """An executable of this package."""
 
     executable: str
     parameters: Parameters = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
 
+    @property
+    def module(self) -> str:
+        """What `python -m` runs it by."""
+        package = "simulation." if self.executable in ("simulator", "player") else ""
+        return f"swarm.ros.{package}{self.executable}_node"
 
-@dataclass(frozen=True)
-class Flight:
-    """A simulated flight on real nodes."""
-
-    scenario: str
-    seed: int | None = None
-    model: Path | None = None
-    lockstep: bool = False
-    processes: int | None = None
-    """How many the pilots are spread over."""
-    external: tuple[str, ...] = ()
-    """Drones that get no pilot, because the user's own node flies them."""
-    endless: bool = False
-    stay: bool = False
-    """Whether the nodes keep running after the verdict."""
-    tracks: Path | None = None
-    record: Path | None = None
-
-
-def draw(name: str, seed: int | None) -> tuple[Scenario, int]:
-    """The scenario of a file, a shipped name or a case of the suite, and the seed to fly it by."""
-    scenario = Family(name).scenario(seed or 0)
-    return scenario, scenario.seed if seed is None else seed
-
-
-def through_radio(scenario: Scenario, lockstep: bool) -> bool:
-    """Whether pilots hear one another through the simulator, and not straight from /traffic."""
-    return lockstep or scenario.link != Link()
-
-
-def processes(flight: Flight) -> list[Process]:
-    """Check a flight's inputs, and list what to start. The flight ends when any of them does."""
-    from swarm.pilot.model import Model
-    from swarm.world.roster import Roster
-
-    scenario, seed = draw(flight.scenario, flight.seed)
-    names = Roster.draw(scenario, seed).names
-    if len(names) > MAX_DRONES:
-        raise InputError(
-            f"{flight.scenario}: {len(names):,} drones are too many for ROS nodes on one computer; "
-            f"the limit is {MAX_DRONES}. Use swarm sim"
-        )
-    if unknown := [name for name in flight.external if name not in names]:
-        raise InputError(f"external: {flight.scenario} has no drone named '{unknown[0]}'")
-    Model(flight.model)
-    refuse_overwriting([flight.tracks], [Path(flight.scenario), flight.model, flight.record])
-    recorder: Parameters = {"bag": _text(flight.record), "lockstep": flight.lockstep}
-    if flight.record:
-        require_new(flight.record)
-    source = Path(flight.scenario)
-    world: Parameters = {
-        "scenario": _text(source) if source.is_file() else flight.scenario,
-        "seed": -1 if flight.seed is None else flight.seed,
-        "use_sim_time": True,
-    }
-    simulator: Parameters = world | {
-        "use_sim_time": False,
-        "lockstep": flight.lockstep,
-        "endless": flight.endless,
-        "audience": 2 if flight.record else 1,
-        "tracks": _text(flight.tracks),
-    }
-    monitor: Parameters = world | {
-        "simulated": True,
-        "stay": flight.stay,
-    }
-    piloted = [name for name in names if name not in flight.external]
-    relayed = through_radio(scenario, flight.lockstep)
-    pilot: Parameters = world | {
-        "model": _text(flight.model),
-        "lockstep": flight.lockstep,
-        "wait_for_map": True,
-        # A process hears its own broadcasts at once, even before it has found the others.
-        "wait_for": "" if relayed else ",".join(piloted),
-        "inbox": "radio/" if relayed else "/",
-    }
-    followers = scenario.formation.followers if scenario.formation else []
-    leader = world | {key: pilot[key] for key in ("lockstep", "inbox")}
-    return [
-        Process("simulator", simulator),
-        Process("monitor", monitor),
-        *([Process("recorder", recorder | {"drones": ",".join(names)})] if flight.record else []),
-        *_spread("pilot", pilot, [name for name in piloted if name not in followers], flight),
-        *_spread("follower", pilot, [name for name in piloted if name in followers], flight),
-        *([Process("leader", leader)] if followers else []),
-    ]
-
-
-def _spread(executable: str, given: Parameters, names: list[str], flight: Flight) -> list[Process]:
-    usual = min(-(-len(names) // PILOTS_PER_PROCESS), len(os.sched_getaffinity(0)))
-    count = min(flight.processes or usual, len(names))
-    return [Process(executable, given, tuple(names[first::count])) for first in range(count)]
-
-
-def playback(bag: Path, speed: float, stay: bool = False) -> list[Process]:
-    """List what to start to play a recorded flight to the monitor."""
-    if not bag.exists():
-        raise InputError(f"{bag}: no such file or folder")
-    return [
-        Process("simulator", {"bag": _text(bag), "speed": speed, "audience": 1}),
-        Process(
-            "monitor", {"bag": _text(bag), "simulated": True, "stay": stay, "use_sim_time": True}
-        ),
-    ]
-
-
-def _text(path: Path | None) -> str:
-    return str(path.absolute()) if path else ""
+    def command_line(self) -> list[str]:
+        """Its arguments and parameters. Unquoted, a name such as `n` would be taken for false."""
+        given = {key: value for key, value in self.parameters.items() if value != ""}
+        rules = (f"{key}:={json.dumps(value, ensure_ascii=False)}" for key, value in given.items())
+        return [*self.arguments, "--ros-args", *(word for rule in rules for word in ("-p", rule))]

@@ -18,8 +18,7 @@ from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
 from swarm.radio.udp import Udp, steady
 from swarm.ros import host
-from swarm.ros.node import best_effort, latched, reliable
-from swarm.ros.polling import PollingNode
+from swarm.ros.node import SwarmNode, best_effort, latched, reliable
 from swarm.world.records import TICK
 
 MEETING = 3.0  # s after starting, within which a link that is not yet up is no error
@@ -29,7 +28,7 @@ PAUSE = 0.1  # of `safety.delay`; how long packets gather, so that one wake-up s
 _KINDS = {kind.__name__: kind for kind in (DiagnosticArray, Odometry, PoseStamped)}
 
 
-class RelayNode(PollingNode):
+class RelayNode(SwarmNode):
     """The relay of a drone, or of the ground station. A thread of its own waits on the radio."""
 
     def __init__(self) -> None:

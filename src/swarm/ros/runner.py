@@ -13,11 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from swarm.errors import InputError
-from swarm.ros.network import own_domain
-from swarm.ros.plan import Process
+from swarm.ros.network import loopback_environment, own_domain
+from swarm.ros.plan import ONE_THREAD, Process
 
 GRACE = 10.0  # s that a process has to end by itself
 
@@ -51,6 +49,9 @@ def fly(
                 show(progress)
             time.sleep(0.1)
     progress = json.loads(result.read_text()) if result.exists() else {}
+    for entry, child in zip(listed, children, strict=True):
+        if "summary" in progress and entry.executable == "recorder" and child.returncode:
+            raise InputError(f"{entry.parameters['bag']}: the recorder could not finish this bag")
     if "summary" not in progress:
         name, status = listed[ended[0]].executable, children[ended[0]].returncode
         kind = InputError if status == 2 else CrashError
@@ -70,17 +71,19 @@ def running(
         raise InputError(
             "this needs ROS 2: source its setup.bash, or pip install '.[ros]' in a clone"
         )
-    usual = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity}: {message}", "OMP_NUM_THREADS": "1"}
-    usual |= {"OPENBLAS_NUM_THREADS": "1", "ROS_LOG_DIR": str(folder)}
-    variables = {**usual, **os.environ, **environment, "SWARM_PARENT": str(os.getpid())}
+    loopback_environment()  # refuses here, once, what each of them would
+    usual = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity}: {message}", "ROS_LOG_DIR": str(folder)}
+    variables = {
+        **usual,
+        **ONE_THREAD,
+        **os.environ,
+        **environment,
+        "SWARM_PARENT": str(os.getpid()),
+    }
     children: list[subprocess.Popen[bytes]] = []
     try:
-        for index, process in enumerate(processes):
-            file = folder / f"{process.executable}{index}.yaml"
-            values = {key: value for key, value in process.parameters.items() if value != ""}
-            file.write_text(yaml.dump({"/**": {"ros__parameters": values}}, Dumper=_Quoting))
-            command = [sys.executable, "-m", f"swarm.ros.{process.executable}_node"]
-            command += [*process.arguments, "--ros-args", "--params-file", str(file)]
+        for process in processes:
+            command = [sys.executable, "-m", process.module, *process.command_line()]
             # In a session of its own, a child hears of Ctrl-C once, from `stop`.
             children.append(
                 subprocess.Popen(
@@ -108,12 +111,3 @@ def stop(children: Sequence[subprocess.Popen[bytes]]) -> None:
         for child in children:
             child.kill()
             child.wait()
-
-
-class _Quoting(yaml.SafeDumper):
-    """ROS takes any bare word that looks like a number or a truth value for one."""
-
-
-_Quoting.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, style="'")
-)

@@ -1,8 +1,8 @@
-"""The simulator node's other job: playing a recorded flight's tracks onto live topics."""
+"""The player node: puts a recorded flight's tracks onto live topics."""
 
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,13 @@ from swarm.analysis.flight import open_flight
 from swarm.errors import InputError
 from swarm.messages.flight import FlightState
 from swarm.messages.status import Level, Status
+from swarm.ros import host
 from swarm.ros.node import SwarmNode, reliable
-from swarm.ros.stage import Stage
+from swarm.ros.simulation.stage import Stage
 from swarm.sim.exchange import STEP
 from swarm.world.records import TICK, Array
+
+DISCOVERY = 0.5  # s in which it finds whoever is in its domain
 
 
 class PlayerNode(SwarmNode):
@@ -24,7 +27,6 @@ class PlayerNode(SwarmNode):
     def __init__(self) -> None:
         super().__init__("simulator")
         bag = Path(self.parameter("bag", "", "A bag, log or CSV file to play."))
-        audience = self.parameter("audience", 0, "Nodes that must hear /truth at the start.")
         self._speed = self.parameter("speed", 1.0, "How many times faster than real time.")
         if not 0.01 <= self._speed <= 100:
             raise InputError(f"parameter speed: must be from 0.01 to 100, not {self._speed}")
@@ -32,7 +34,8 @@ class PlayerNode(SwarmNode):
         self._flight = self._files.enter_context(open_flight([bag]))
         names = self._flight.roster.names
         self._stage = Stage(self, names, self.writer(Odometry, "/traffic", reliable(len(names))))
-        self._audience, self._stamp = audience, 0
+        self._stamp = 0
+        self._refusal: InputError | None = None
         self._first: tuple[float, float] | None = None  # the first tick's time, and when it was due
         self._state: Any = "waiting"
         self._stopping = threading.Event()
@@ -50,18 +53,33 @@ class PlayerNode(SwarmNode):
         self._stopping.set()
         self._thread.join()
         self._files.close()
+        if self._refusal:
+            raise self._refusal
 
     def _play(self) -> None:
-        with suppress(InterruptedError):
-            while self._stage.audience() < self._audience:
-                self._sleep(TICK)
+        try:
+            self._sleep(DISCOVERY)
+            self._await_audience()
             self._announce("flying", {})
             summary = self._flight.judge(self._show)
             self._announce("finished", {"unobserved": summary["unobserved"]})
+        except InterruptedError:
+            pass
+        except InputError as error:
+            self._refusal, self.done = error, True
+
+    def _await_audience(self) -> None:
+        """Wait for the monitor, and show no pilot a track that it would take for traffic."""
+        while self._stage.behind():
+            self._sleep(TICK / 10)
+        self._stage.require_own_domain()
+        if self.count_publishers("/fleet"):
+            raise InputError("ROS_DOMAIN_ID: this domain has a pilot; choose another")
 
     def _show(self, when: float, states: Array) -> None:
-        self._first = first, began = self._first or (when, time.monotonic() + 5 * TICK)
+        self._first = first, began = self._first or (when, time.monotonic())
         self._sleep(began + (when - first) / self._speed - time.monotonic())
+        self._await_audience()
         self._stamp = round((when - first) / TICK) * STEP
         self._stage.show(self._stamp, states)
 
@@ -72,3 +90,12 @@ class PlayerNode(SwarmNode):
     def _announce(self, state: Any, notes: dict[str, Any]) -> None:
         self._state = state
         self._stage.announce(FlightState(self._stamp, state, "", 0, "", self._stage.states, notes))
+
+
+def main() -> None:
+    """Run the player."""
+    host.run(lambda: [PlayerNode()])
+
+
+if __name__ == "__main__":
+    main()

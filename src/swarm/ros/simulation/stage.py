@@ -1,12 +1,17 @@
 """The topics on which a flight is shown, whether it is simulated or played from a bag."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import UInt32
 
+from swarm.errors import InputError
+from swarm.messages.cdr import Reader, Writer
 from swarm.messages.flight import FlightState, encode_flight
 from swarm.messages.motion import (
     Motion,
@@ -17,6 +22,7 @@ from swarm.messages.motion import (
     encode_transforms,
 )
 from swarm.ros.node import Send, SwarmNode, latched
+from swarm.ros.parameters import names_in
 from swarm.world.records import Array, Phase
 
 try:
@@ -24,12 +30,19 @@ try:
 except ImportError:  # the ROS wheels have none
     TFMessage = None
 
-BACKLOG = 200  # ticks by which a monitor or a recorder may fall behind and miss nothing
+BACKLOG = 200  # ticks of /truth that are kept for a subscriber
+LEAD = 30  # ticks by which a flight may run ahead of its monitor and its recorder
 
 
 def truth_qos(drones: int) -> Any:
     """The quality of service of /truth."""
     return latched(BACKLOG * max(drones, 10))
+
+
+def acknowledger(node: SwarmNode) -> Callable[[int], None]:
+    """A function by which a node says how many messages of /truth it has dealt with."""
+    send = node.writer(UInt32, f"/{node.get_name()}/seen", latched())
+    return lambda count: send(Writer().numbers("I", count % 2**32).done())
 
 
 class Stage:
@@ -39,14 +52,35 @@ class Stage:
         self.states = 0
         """How many messages it has sent on /truth."""
         self._node, self._names = node, names
+        self.require_own_domain(0)
+        self._seen: dict[str, int | None] = dict.fromkeys(
+            names_in(node, "audience", "Nodes that the flight waits for")
+        )
+        for name in self._seen:
+            node.reader(UInt32, f"/{name}/seen", partial(self._on_seen, name), latched())
         self._truths = [node.writer(Odometry, "/truth", truth_qos(len(names))), *also]
         self._clock = node.writer(Clock, "/clock")
         self._flight = node.writer(DiagnosticArray, "/flight", latched(3))
         self._tf = node.writer(TFMessage, "/tf") if TFMessage else None
 
-    def audience(self) -> int:
-        """How many nodes hear /truth."""
-        return int(self._node.count_subscribers("/truth"))
+    def require_own_domain(self, own: int = 1) -> None:
+        """Refuse to mix with real aircraft, or with a flight besides its `own`."""
+        if self._node.count_subscribers("/orders"):
+            cause = "a real fleet, which would take these tracks, goals and maps for its own"
+        elif self._node.count_publishers("/flight") > own:
+            cause = "another flight"
+        else:
+            return
+        raise InputError(f"ROS_DOMAIN_ID: this domain has {cause}; choose another")
+
+    def behind(self, at_all: bool = False) -> list[str]:
+        """Those of the audience that have yet to come, or for which the flight must wait."""
+        lead = 0 if at_all else LEAD * len(self._names)
+        return [
+            name
+            for name, seen in self._seen.items()
+            if seen is None or lead < (self.states - seen) % 2**32 < 2**31
+        ]
 
     def show(self, stamp: int, states: Array) -> None:
         """Publish the airborne drones' STATE records, then the time."""
@@ -77,3 +111,6 @@ class Stage:
         goals = drones[["goal_x", "goal_y", "goal_z"]].tolist()
         for name, goal in zip(self._names, goals, strict=True):
             self._node.writer(PoseStamped, f"/{name}/goal", latched())(encode_goal(0, *goal))
+
+    def _on_seen(self, name: str, raw: bytes) -> None:
+        self._seen[name] = Reader(raw).length()
