@@ -104,7 +104,8 @@ def test_the_simulated_radio_gives_what_a_table_would_hold(link):
         for receiver, name, message in due.pop(tick, ()):
             tables[receiver].hear(name, message, now)
         commands = pilot.command(traffic)
-        for drone in np.flatnonzero(pilot.nav["reason"] != Reason.NO_LINK):  # the others brake
+        flying = (pilot.nav["reason"] != Reason.NO_LINK) & (now >= pilot.settings["listen"])
+        for drone in np.flatnonzero(flying):  # the others brake
             view = tables[drone].view(pilot.own[drone], now)
             simulated = traffic.heard[traffic.starts[drone] : traffic.starts[drone + 1]]
             expected = view.reports[view.heard].tolist()

@@ -27,7 +27,12 @@ class Kind(NamedTuple):
     """Validates a file, and says in a few words what it holds."""
 
 
+def _warned(warnings: list[str]) -> str:
+    return "".join(f"\nwarning: {warning}" for warning in warnings)
+
+
 def _scenario(path: Path) -> str:
+    from swarm.world.doubts import doubts
     from swarm.world.scenario import load_scenario
 
     scenario = load_scenario(path)
@@ -40,7 +45,7 @@ def _scenario(path: Path) -> str:
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         holds += f", {scenario.formation.size} in formation (path: {planner})"
-    return holds
+    return holds + _warned(doubts(scenario))
 
 
 def _leader_recipe(path: Path) -> str:
@@ -55,8 +60,7 @@ def _recipe(path: Path) -> str:
     from swarm.learning.recipe import load_recipe
 
     recipe = load_recipe(path)
-    flags = [f"\nwarning: {flag}" for flag in check_recipe(recipe, path)]
-    return counted(len(recipe.stages), "stage") + "".join(flags)
+    return counted(len(recipe.stages), "stage") + _warned(check_recipe(recipe, path))
 
 
 def _study(path: Path) -> str:
@@ -124,7 +128,7 @@ KINDS = (
 def check(
     file: Annotated[str, typer.Argument(help="A path, or a shipped name.")], as_json: Json = False
 ) -> None:
-    """Validate a scenario, fleet, training, mapping, game or model file."""
+    """Validate a scenario, fleet, recipe, study, mapping, game or model."""
     path = _locate(file)
     if path.suffix.lower() == ".onnx":
         from swarm.formation.network import Network, is_leader

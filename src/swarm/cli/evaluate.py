@@ -1,5 +1,6 @@
 """`swarm eval`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,9 +22,10 @@ from swarm.cli.options import (
 from swarm.cli.sim import PILOT_HELP, flight_title
 
 SCENARIOS_HELP = (
-    "Files, shipped scenarios, cases of the suite, or the groups paper (the default), open and "
-    "suite; each may take +conditions, as in crowd+bad-link."
+    "Files, shipped scenarios, cases of the suite, or the groups paper (the default), open, "
+    "unseen and suite; each may take +conditions, as in crowd+bad-link."
 )
+_SHORT = {"collisions": "hits", "ACR conflicts": "ACR", "filtered %": "filter %"}
 
 
 def evaluate(
@@ -89,13 +91,23 @@ def print_table(rows: list[dict[str, Any]]) -> None:
     from swarm.report.scores import score_table
 
     scores = score_table(rows)
-    table = Table(*scores.header[:2], box=None, pad_edge=False)
-    for heading in scores.header[2:]:
-        table.add_column(heading, justify="right")
-    for cells in scores.rows:
-        table.add_row(*map(str, cells))
-    out.width = max(out.width, 100 if out.is_terminal else 240)
+    header, lines = scores.header, [list(map(str, cells)) for cells in scores.rows]
+    if not out.is_terminal:
+        out.width = 240
+    elif sum(max(map(len, column)) + 2 for column in zip(header, *lines, strict=True)) > out.width:
+        header = [_SHORT.get(heading, heading).replace(" ", "\n") for heading in header]
+        lines = [[_stacked(cell) for cell in cells] for cells in lines]
+    table = Table(*header[:2], box=None, pad_edge=False, collapse_padding=True)
+    for heading in header[2:]:
+        table.add_column(heading, justify="right", no_wrap=True)
+    for cells in lines:
+        table.add_row(*cells)
     out.print(table, soft_wrap=False)
+
+
+def _stacked(cell: str) -> str:
+    """A figure with the ends of its interval under it, for a narrow terminal."""
+    return re.sub(r" \[(\S+), (\S+)\]$", r"\n≥\1\n≤\2", cell)
 
 
 def _write_report(

@@ -121,6 +121,7 @@ def _must_hold(
     me: Record, plan: Record, echo: float, settings: Record, now: float, w: Vector
 ) -> bool:
     """Whether a drone is told to brake, has no sound command, or may not have heard everyone."""
+    plan.began = now if math.isnan(plan.began) else plan.began
     if now - echo > settings.delay + NOTICE - TICK + 1e-6:
         plan.link_lost = now + TICK
     elif math.isnan(plan.link_lost):
@@ -130,7 +131,8 @@ def _must_hold(
     elif not math.isfinite(w[0] + w[1] + w[2]):
         plan.reason = Reason.BAD_COMMAND.value
     elif now < plan.link_lost + settings.listen - 1e-6 and me.phase != Phase.UNYIELDING:
-        plan.reason = Reason.NO_LINK.value
+        starting = 0 <= now - plan.began < settings.delay + NOTICE  # too soon to call it a fault
+        plan.reason = Reason.NONE.value if starting else Reason.NO_LINK.value
     else:
         return False
     return True

@@ -49,7 +49,7 @@ class Pilot:
             *(self.own[key] for key in ("radius", "max_speed", "max_accel"))
         )
         self.nav["max_yaw_rate"], self.nav["dir_x"] = drones["max_yaw_rate"], 1.0
-        self.nav["link_lost"] = np.nan
+        self.nav["link_lost"] = self.nav["began"] = np.nan
         self.router = Router(self.own, self.nav, self.settings)
         self._seen: Chart | None = None
         self.now = 0.0

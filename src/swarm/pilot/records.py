@@ -61,8 +61,8 @@ NAV = record(
     # In a narrow place: the way that the drone is going for which this one waits, and for how much
     # longer it will; below zero, for how long it will wait for none.
     "yield_x yield_y yield_time "
-    # When the radio was last down.
-    "link_lost",
+    # When the radio was last down, and when the pilot began.
+    "link_lost began",
     "route corner corners hidden last_leg reason arrived held anchored strayed patch_rank "
     "yield_rank",
 )

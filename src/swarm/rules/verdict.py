@@ -32,8 +32,10 @@ def details(summary: dict[str, Any]) -> list[str]:
     lines = list(unobserved[:SHOWN])
     if len(unobserved) > SHOWN:
         lines.append(f"and {counted(len(unobserved) - SHOWN, 'more gap')}")
-    for key, label in (("not_arrived", "did not arrive"), ("unreachable", "no route to the goal")):
-        if names := summary.get(key):
+    unreachable = dict.fromkeys(summary.get("unreachable", ()))
+    late = [name for name in summary["not_arrived"] if name not in unreachable]
+    for label, names in (("did not arrive", late), ("no route to the goal", list(unreachable))):
+        if names:
             more = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""
             lines.append(f"{label}: {', '.join(names[:SHOWN])}{more}")
     sides = Counter(encounter["compliant"] for encounter in summary["encounters"])

@@ -13,6 +13,7 @@ from swarm.pilot.records import cautions
 from swarm.sim.baselines.potential import astar_apf
 from swarm.sim.baselines.rules import rules
 from swarm.sim.simulation import Simulation
+from swarm.world.doubts import doubts
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
 
@@ -45,8 +46,8 @@ class PilotChoice:
         return _load(path, path.stat().st_mtime_ns if path and path.exists() else 0)
 
     def warnings(self, scenario: Scenario, roster: Roster) -> list[str]:
-        """What this flight asks of the pilot that it was not made for."""
-        found = cautions(self._flown(scenario), roster.drones)
+        """What looks amiss in this flight, or is more than the pilot was made for."""
+        found = doubts(scenario) + cautions(self._flown(scenario), roster.drones)
         if self.kind == "policy":
             found += self.policy().warnings(roster.names, roster.drones)
         return found

@@ -1,0 +1,20 @@
+import pytest
+from flights import HEAD_ON, scenario
+
+from swarm.world.doubts import doubts
+
+
+@pytest.mark.parametrize(
+    ("routes", "said"),
+    [
+        (HEAD_ON, []),
+        ([((0, 0), (0, 0)), HEAD_ON[0]], []),
+        ([((0, 0), (0, 0), {"waypoints": [(50, 0)]})], []),
+        ([((47.3977, 8.5456), (47.3990, 8.5470))], ["within goal_tolerance (3 m)"]),
+        ([((0, 0), (4503, 0))], ["'a' needs over 300 s"]),
+    ],
+)
+def test_a_likely_mistake_is_named(routes, said):
+    found = doubts(scenario(*routes))
+    assert len(found) == len(said)
+    assert all(words in line for words, line in zip(said, found, strict=True))
