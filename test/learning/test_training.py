@@ -138,17 +138,30 @@ def test_a_diverging_run_stops_and_replaces_nothing(tmp_path):
         Run(tiny(stage(), stage(), reward_scale=1e38), tmp_path, resume=True).train()
     assert (tmp_path / "policy.onnx").read_bytes() == good
     assert np.isfinite(Model(tmp_path / "best.onnx")(SAMPLES)).all()
-    assert Run(tiny(), tmp_path, resume=True).trainer.learner.is_finite()
+    assert Run(tiny(stage(), stage()), tmp_path, resume=True).trainer.learner.is_finite()
 
 
 def test_a_run_that_unlearns_keeps_its_best_model_and_exports_no_other(tmp_path):
     idling = {"progress": -5, "time": 0}
-    recipe = tiny(stage(4000, drones=1, learning_rate=0.02, exams=1), reward=idling, exam_flights=1)
-    with pytest.raises(TrainingError, match="success fell from 100% to 0%"):
+    lesson = stage(4000, drones=1, learning_rate=0.02, exams=1)
+    recipe = tiny(lesson, lesson, reward=idling, exam_flights=1)
+    with pytest.raises(TrainingError, match="stage 1 success fell from 100% to 0%"):
         Run(recipe, tmp_path).train()
     assert not (tmp_path / "policy.onnx").exists()
     exam = Exam(["converge"], 1, lambda scenario: recipe.adapt(scenario, recipe.stages[0]))
     assert exam.sit(Model(tmp_path / "best.onnx"))["success"] == 1
+
+
+def test_a_finished_run_can_be_lengthened_but_not_relabelled(tmp_path):
+    Run(tiny(), tmp_path).train()
+    model = (tmp_path / "policy.onnx").read_bytes()
+    with pytest.raises(InputError, match="leaves it nothing to train"):
+        Run(tiny(reward={"goal": 9}), tmp_path, resume=True)
+    Run(tiny(), tmp_path, resume=True).train()
+    assert (tmp_path / "policy.onnx").read_bytes() == model
+    longer = Run(tiny(stage(1500), reward={"goal": 9}), tmp_path, resume=True)
+    longer.train()
+    assert 1500 <= longer.trainer.position.total < 1700
 
 
 class Trap:

@@ -21,7 +21,10 @@ def study(
     folder: Annotated[
         Path, typer.Option("--out", help="The folder for the pages and the finished runs.")
     ] = Path("studies"),
-    seeds: Annotated[int, typer.Option(min=1, max=1000, help="Seeds of each arm.")] = 3,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="Seeds of each arm, in place of the study's."),
+    ] = None,
     seed: Seed = 0,
     scale: Annotated[
         float, typer.Option(min=0.001, max=10_000, help="Train this many times as long.")
@@ -44,7 +47,7 @@ def study(
         from swarm.learning.trials import run_studies
     with progress_bar("training") as update:
         where = {"workers": workers, "cluster": cluster, "folder": folder / "runs"}
-        results = run_studies(studies, range(seed, seed + seeds), scale, progress=update, **where)
+        results = run_studies(studies, seed, seeds, scale, progress=update, **where)
     summary = {}
     for each, trials in zip(studies, results, strict=True):
         rows, page = findings.rows(each, trials), folder / f"{each.name}.html"
@@ -55,7 +58,7 @@ def study(
         if not as_json:
             out.print(each.file.title, style="bold")
             _print(findings.table(rows))
-            out.print(f"wrote {page}\n")
+            out.print(f"{findings.LEGEND}\nwrote {page}\n")
     if as_json:
         print_json({"studies": summary})
 

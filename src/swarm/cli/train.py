@@ -5,15 +5,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from swarm.cli.evaluate import print_table
+from swarm.cli.formation import print_comparison
 from swarm.cli.options import Json, err, out, print_json, progress_bar
 from swarm.errors import InputError
 
+if TYPE_CHECKING:
+    from swarm.learning.folder import Folder, Progress
+
 LOG_EVERY = 15.0  # s
+
+Scores = dict[str, list[dict[str, Any]]]
 
 
 @contextmanager
@@ -43,59 +49,72 @@ def train(
     from swarm import shipped
     from swarm.learning.ddqn.recipe import is_leader_recipe
 
-    if is_leader_recipe(path := shipped.locate("recipes", recipe)):
-        if start or device not in ("auto", "cpu"):
-            raise InputError(f"{recipe}: a leader trains from nothing, on the CPU")
-        _train_leader(path, folder, resume, seed, as_json)
-        return
+    path, reseeded = shipped.locate("recipes", recipe), {} if seed is None else {"seed": seed}
+    if not is_leader_recipe(path):
+        run, scores = _train_policy(path, reseeded, folder, resume, start, device)
+        show = _print_beside_shipped
+    elif start or device not in ("auto", "cpu"):
+        raise InputError(f"{recipe}: a leader trains from nothing, on the CPU")
+    else:
+        run, scores = _train_leader(path, reseeded, folder, resume)
+        show = _print_leader
+    run.write("scores.json", json.dumps(scores, indent=2) + "\n")
+    if as_json:
+        print_json({"model": str(run.model), **scores})
+    else:
+        show(scores)
+        out.print(f"wrote {run.model}")
 
+
+def _train_policy(
+    path: Path, changes: dict[str, int], folder: Path, resume: bool, start: str | None, device: str
+) -> tuple["Folder", Scores]:
     from swarm.learning.check import check_recipe
     from swarm.learning.recipe import load_recipe
-
-    loaded = load_recipe(recipe)
-    loaded = loaded if seed is None else loaded.model_copy(update={"seed": seed})
-    loaded = loaded.starting_from(start) if start else loaded
-    for flag in check_recipe(loaded, recipe):
-        err.print(f"warning: {flag}")
-    with needing_torch():
-        from swarm.learning.run import Run
     from swarm.sim.evaluation import evaluate
     from swarm.sim.pilots import PilotChoice
 
-    run = Run(loaded, folder, resume, device)
+    recipe = load_recipe(path, start).model_copy(update=changes)
+    for flag in check_recipe(recipe, path):
+        err.print(f"warning: {flag}")
+    with needing_torch():
+        from swarm.learning.run import Run
+    run = Run(recipe, folder, resume, device)
     _follow(run.train)
-    pilots = [PilotChoice(model=run.model)]
-    rows = evaluate(loaded.score, pilots, range(loaded.score_episodes), workers=1)
-    run.write("scores.json", json.dumps({"results": rows}, indent=2) + "\n")
-    if as_json:
-        print_json({"model": str(run.model), "results": rows})
-    else:
-        print_table(rows)
-        out.print(f"wrote {run.model}")
+    seeds = range(recipe.score_episodes)
+    return run.folder, {
+        key: evaluate(recipe.score, [PilotChoice(model=model)], seeds, workers=1)
+        for key, model in (("results", run.model), ("shipped", None))
+    }
 
 
-def _train_leader(path: Path, folder: Path, resume: bool, seed: int | None, as_json: bool) -> None:
-    from swarm.cli.formation import print_comparison
+def _print_beside_shipped(scores: Scores) -> None:
+    pairs = zip(scores["results"], scores["shipped"], strict=True)
+    names = ("trained", "shipped")
+    print_table([row | {"pilot": names[k]} for pair in pairs for k, row in enumerate(pair)])
+
+
+def _train_leader(
+    path: Path, changes: dict[str, int], folder: Path, resume: bool
+) -> tuple["Folder", Scores]:
     from swarm.documents import load
     from swarm.learning.ddqn.recipe import LeaderRecipe
-
-    loaded = load(path, LeaderRecipe)
-    loaded = loaded if seed is None else loaded.model_copy(update={"seed": seed})
-    with needing_torch():
-        from swarm.learning.ddqn.run import LeaderRun
     from swarm.sim.comparison import compare
 
-    run = LeaderRun(loaded, folder, resume)
+    recipe = load(path, LeaderRecipe).model_copy(update=changes)
+    with needing_torch():
+        from swarm.learning.ddqn.run import LeaderRun
+    run = LeaderRun(recipe, folder, resume)
     _follow(run.train)
-    rows = compare(None, ["shipped"], run.model, range(loaded.score_episodes), workers=1)
-    if as_json:
-        print_json({"model": str(run.model), "results": rows})
-    else:
-        print_comparison(rows)
-        out.print(f"wrote {run.model}")
+    rows = compare(None, ["shipped"], run.model, range(recipe.score_episodes), workers=1)
+    return run.folder, {"results": rows}
 
 
-def _follow(training: Callable[[Callable[[int, int, dict[str, float]], None]], None]) -> None:
+def _print_leader(scores: Scores) -> None:
+    print_comparison(scores["results"])
+
+
+def _follow(training: Callable[["Progress"], None]) -> None:
     """Run a training, and show how it goes."""
     from swarm.learning.export import TrainingError
 

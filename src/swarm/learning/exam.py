@@ -15,8 +15,6 @@ from swarm.world.scenario import Scenario
 EXAM_SEED = 2**29  # below the seeds of training, and far above those of `swarm eval`
 FIGURES = ("success", "compliance", "acr_conflicts", "relative_delay")
 
-Figures = dict[str, float | None]
-
 
 class Exam:
     """About `flights` flights, shared among the scenarios; `adapt` amends each."""
@@ -31,14 +29,13 @@ class Exam:
             scenarios = [adapt(family.scenario(seed, layout=EXAM_SEED)) for seed in seeds]
             self._batches.append((scenarios, list(seeds)))
 
-    def sit(self, model: Callable[[Array], Array]) -> Figures:
-        """The `FIGURES` of a model, as `swarm eval` defines them."""
+    def sit(self, model: Callable[[Array], Array]) -> dict[str, Any]:
+        """A model's figures, as `swarm eval` gives them."""
         episodes = [
             fly(Simulation(scenarios, seeds, Policy(model)), seeds)
             for scenarios, seeds in self._batches
         ]
-        summary = summarize(np.concatenate(episodes))
-        return {key: summary[key] for key in FIGURES}
+        return summarize(np.concatenate(episodes))
 
 
 def merit(figures: dict[str, Any]) -> tuple[float, ...]:

@@ -33,6 +33,7 @@ def export(
     inputs, buffer = torch.from_numpy(samples), io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter takes far longer
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # the result is checked below
         torch.onnx.export(
             network,
             (inputs[:2],),

@@ -15,6 +15,11 @@ from swarm.report.page import COLORS, Page, Section, Table, figure, label
 from swarm.sim.evaluation import expand
 
 SETTLED = 0.75  # the share of a seed's passes on one side, for it to have that side
+LETTERS = {"right": "R", "left": "L", "mixed": "M", "none": "-"}
+LEGEND = (
+    "Means ± standard deviations over the seeds. A seed's side is R (right) or L (left) if at "
+    f"least {SETTLED:.0%} of its passes are on it, and otherwise M (mixed)."
+)
 
 Results = Mapping[str, Sequence[dict[str, Any]]]
 Row = dict[str, Any]
@@ -43,14 +48,14 @@ def rows(study: Study, results: Results) -> list[Row]:
 
 
 def table(found: Sequence[Row]) -> Table:
-    """Means and standard deviations over the seeds."""
+    """See `LEGEND`."""
     header = ["Arm", "Scenario", *(SHOWN[key][0] for key in FIGURES), "Side, by seed", "Published"]
     cells = [
         [
             row["arm"],
             Path(row["scenario"]).name,
             *(_spread(row[key], SHOWN[key][1]) for key in FIGURES),
-            ", ".join(row["sides"]),
+            "".join(LETTERS[each] for each in row["sides"]),
             row["published"],
         ]
         for row in found
@@ -72,7 +77,7 @@ def page(study: Study, results: Results) -> Page:
     """The table, each seed's scores, and the learning curves."""
     found, trials = rows(study, results), [trial for arm in results.values() for trial in arm]
     curves = {arm: [trial["curve"] for trial in each] for arm, each in results.items()}
-    note = " ".join(["Means and standard deviations over the seeds.", *stops(results)])
+    note = " ".join([LEGEND, *stops(results)])
     return Page(
         study.file.title,
         study.file.question,

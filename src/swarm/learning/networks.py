@@ -1,5 +1,8 @@
 """The actor and the critics."""
 
+import math
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +13,7 @@ from swarm.sim.actions import ACTIONS, FIRST_STD, velocity
 GRID_FEATURES = 16
 
 _NEIGHBORS, _GRID = column("neighbors"), column("grid")
+_LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 class Encoder(nn.Module):
@@ -28,7 +32,7 @@ class Encoder(nn.Module):
         own, others = observation[:, :_NEIGHBORS], observation[:, _NEIGHBORS:_GRID]
         others = others.reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS).transpose(0, 1).contiguous()
         present = others[:, :, :1]
-        codes = self.second((self.first(others) + self.context(own)).relu() * present).relu()
+        codes = self.second((self.first(others) + self.context(own)).relu_() * present).relu_()
         grid = self.grid(observation[:, _GRID:]).relu()
         return torch.cat([own, codes[0], codes.sum(0) / 2, grid], 1)
 
@@ -38,14 +42,39 @@ class Head(nn.Linear):
 
     def forward(self, features: Tensor) -> Tensor:
         """Rows of float32."""
-        with torch.autocast(features.device.type, enabled=False):
+        if features.dtype == torch.float32:
+            return super().forward(features)
+        with torch.autocast("cpu", enabled=False):
             return super().forward(features.float())
+
+
+class Gaussian(NamedTuple):
+    """A row of independent normal variables for each drone. Leaner than torch's own."""
+
+    mean: Tensor
+    log_std: Tensor
+
+    def draw(self) -> tuple[Tensor, Tensor]:
+        """A sample that gradients pass through, and each row's log density."""
+        noise = torch.randn_like(self.mean)
+        return self.mean.addcmul(noise, self.log_std.exp()), self._log_density(noise)
+
+    def log_chance(self, drawn: Tensor) -> Tensor:
+        """The log density of each row of `drawn`."""
+        return self._log_density((drawn - self.mean) / self.log_std.exp())
+
+    def entropy(self) -> Tensor:
+        """The mean entropy of a row."""
+        return ACTIONS * (self.log_std.mean() + (0.5 + _LOG_ROOT_TAU))
+
+    def _log_density(self, noise: Tensor) -> Tensor:
+        return -ACTIONS * _LOG_ROOT_TAU - self.log_std.addcmul(noise, noise, value=0.5).sum(1)
 
 
 def _body(network: Network, extra: int, outputs: int) -> tuple[nn.Module, nn.Sequential]:
     encoder = Encoder(network.neighbor) if network.neighbor else nn.Identity()
     inputs, hidden = getattr(encoder, "width", SIZE) + extra, network.hidden
-    layers = [nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()]
+    layers = [nn.Linear(inputs, hidden), nn.ReLU(True), nn.Linear(hidden, hidden), nn.ReLU(True)]
     last = Head(hidden, outputs)
     last.weight.data *= 0.05
     last.bias.data *= 0
@@ -63,30 +92,42 @@ class Actor(nn.Module):
     def forward(self, observation: Tensor) -> Tensor:
         """What the exported model computes: the velocity of the likeliest action."""
         mean = self.layers(self.encoder(observation))[:, :ACTIONS]
-        return self.velocity(observation, mean.tanh())
+        return velocity(self.action, observation, mean.tanh(), torch)
 
-    def gaussian(self, observation: Tensor) -> torch.distributions.Normal:
+    def gaussian(self, observation: Tensor) -> Gaussian:
         """The distribution of the action before it is squashed."""
         mean, spread = self.layers(self.encoder(observation)).split(ACTIONS, 1)
-        std = FIRST_STD * (2.5 * (spread / 2.5).tanh()).exp()
-        return torch.distributions.Normal(mean, std, validate_args=False)
-
-    def velocity(self, observation: Tensor, action: Tensor) -> Tensor:
-        """An action in [-1, 1]² as a velocity in the waypoint frame, in units of top speed."""
-        return velocity(self.action, observation, action, torch)
+        return Gaussian(mean, 2.5 * (spread / 2.5).tanh() + math.log(FIRST_STD))
 
 
 class Critic(nn.Module):
-    """The value of an observation and, if it takes one, an action."""
+    """The value of an observation."""
 
-    def __init__(self, network: Network, actions: int) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
-        self.encoder, self.layers = _body(network, actions, 1)
+        self.encoder, self.layers = _body(network, 0, 1)
 
-    def forward(self, observation: Tensor, *action: Tensor) -> Tensor:
+    def forward(self, observation: Tensor) -> Tensor:
         """One value for each row."""
-        return self.judge(self.encoder(observation), *action)
+        return self.layers(self.encoder(observation))[:, 0]
 
-    def judge(self, features: Tensor, *action: Tensor) -> Tensor:
-        """The value of an observation that `encoder` has already summed up."""
-        return self.layers(torch.cat([features, *action], 1) if action else features)[:, 0]
+
+class ActionCritic(nn.Module):
+    """The value of an action. Most of the work is `survey`, which serves any number of actions."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.encoder, self.layers = _body(network, ACTIONS, 1)
+
+    def survey(self, observation: Tensor) -> Tensor:
+        """The observation's share of the first layer."""
+        first: nn.Linear = self.layers[0]  # type: ignore[assignment]
+        return nn.functional.linear(
+            self.encoder(observation), first.weight[:, :-ACTIONS], first.bias
+        )
+
+    def forward(self, survey: Tensor, action: Tensor) -> Tensor:
+        """One value for each row."""
+        first, _, second, _, head = self.layers
+        hidden = survey.addmm(action, first.weight[:, -ACTIONS:].T)  # type: ignore[index]
+        return head(second(hidden.relu_()).relu_())[:, 0]

@@ -16,7 +16,11 @@ from swarm.world.scenario import Scenario
 from swarm.world.schema import Extent, Length, Region, Vehicle
 
 Count = Annotated[int, Field(ge=1, le=10**6)]
+Steps = Annotated[int, Field(ge=0, le=10**12)]
 Rate = Annotated[float, Field(gt=0, le=1)]
+
+MOST_PLACES = 200_000  # slots times capacity
+MOST_ROLLOUT = 4_000_000  # decisions between PPO's updates, which take about 3 kB each
 
 _INSTANT = Vehicle(max_accel=math.inf)
 
@@ -35,10 +39,10 @@ class Network(Document):
 class Sac(Document):
     """Soft actor-critic."""
 
-    batch: Count = 512
+    batch: int = Field(512, ge=1, le=65_536)
     buffer: int = Field(300_000, ge=1, le=20_000_000)
     """Transitions in the replay buffer."""
-    warmup: int = Field(10_000, ge=0)
+    warmup: Steps = 10_000
     """Transitions gathered before the first update."""
     replay: float = Field(4.0, gt=0, le=10_000)
     """How many times a transition is sampled, on average."""
@@ -73,9 +77,9 @@ class Ppo(Document):
 class Stage(Document):
     """One part of the training."""
 
-    scenarios: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1)
+    scenarios: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, max_length=1000)
     """Each scenario, named as for `swarm eval`, with its weight."""
-    steps: int = Field(ge=1)
+    steps: Steps = Field(ge=1)
     """Decisions, summed over all drones; with `promote_at`, the most that it may take."""
     drones: Count | None = None
     """Keeps this many of each scenario's drones, evenly spaced through its list."""
@@ -106,7 +110,7 @@ class Recipe(Document):
     network: Network = Network()
     start_from: str | None = None
     """A model to fine-tune: an ONNX file that `swarm train` wrote, or `shipped`."""
-    critic_warmup: int = Field(100_000, ge=0)
+    critic_warmup: Steps = 100_000
     """The first steps of fine-tuning, in which only the critics learn: a model has none."""
     reward: Reward = Reward()
     region: Region = Region()
@@ -130,7 +134,7 @@ class Recipe(Document):
     ppo: Ppo = Ppo()
     exam_flights: Count = 240
     """About how many flights an exam has."""
-    score: tuple[str, ...] = ("paper",)
+    score: tuple[str, ...] = Field(("paper",), max_length=1000)
     """The scenarios on which the exported model is scored."""
     score_episodes: Count = 200
 
@@ -138,6 +142,16 @@ class Recipe(Document):
     def _turns_as_in_flight(self) -> "Recipe":
         if self.network.action == "unicycle" and self.hold != 1:
             raise PlacedError(["hold"], "must be 1 for the unicycle action, which is a tick's turn")
+        return self
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> "Recipe":
+        places = self.slots * self.capacity
+        if places > MOST_PLACES:
+            raise PlacedError(["capacity"], f"times slots must be at most {MOST_PLACES:,}")
+        if self.algorithm == "ppo" and places * self.ppo.horizon > MOST_ROLLOUT:
+            cause = f"times slots and capacity must be at most {MOST_ROLLOUT:,}"
+            raise PlacedError(["ppo", "horizon"], cause)
         return self
 
     def reward_of(self, stage: Stage) -> Reward:
@@ -204,15 +218,17 @@ def first_model(name: str) -> Model:
 
 def _thinned(scenario: Scenario, count: int) -> Scenario:
     total = len(scenario.drones)
-    kept = tuple(scenario.drones[k] for k in sorted({k * total // count for k in range(count)}))
+    count = min(count, total)
+    kept = tuple(scenario.drones[k * total // count] for k in range(count))
     names = {drone.name for drone in kept}
     blackouts = tuple(out for out in scenario.link.blackouts if out.drone in names)
     link = scenario.link.model_copy(update={"blackouts": blackouts})
     return scenario.model_copy(update={"drones": kept, "link": link})
 
 
-def load_recipe(name: str | Path) -> Recipe:
-    """Read the recipe at a path, or the shipped one of that name."""
+def load_recipe(name: str | Path, start_from: str | None = None) -> Recipe:
+    """Read the recipe at a path, or the shipped one of that name; `start_from` overrides it."""
     path = shipped.locate("recipes", name)
     recipe = documents.load(path, Recipe).beside(path.parent)
-    return recipe.starting_from(recipe.start_from) if recipe.start_from else recipe
+    start_from = start_from or recipe.start_from
+    return recipe.starting_from(start_from) if start_from else recipe

@@ -2,14 +2,14 @@
 
 import copy
 import math
-from collections import deque
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from swarm.learning.learner import Learner
-from swarm.learning.networks import Critic
+from swarm.learning.learner import Decisions, Learner, Weights
+from swarm.learning.networks import ActionCritic
 from swarm.learning.recipe import Recipe
 from swarm.pilot.layout import SIZE
 from swarm.sim.actions import ACTIONS
@@ -27,121 +27,122 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    """The newest transitions, with observations in half precision."""
+    """The newest decisions, each linked to its drone's next. Observations take half precision."""
 
-    def __init__(self, capacity: int) -> None:
-        seen, later = (torch.empty(capacity, SIZE, dtype=torch.half) for _ in range(2))
-        action, reward, discount = torch.empty(capacity, ACTIONS), *torch.empty(2, capacity)
-        self._store = Transitions(seen, action, reward, discount, later)
-        self._capacity = capacity
+    def __init__(self, capacity: int, returns: int, discount: float) -> None:
+        self._seen, self._later = torch.from_numpy(np.empty((2, capacity, SIZE), np.float16))
+        self._actions = torch.empty(capacity, ACTIONS)
+        self._rewards, self._discounts = np.empty((2, capacity), np.float32)
+        self._next = np.empty(capacity, np.int64)  # a decision's own row, while it has no next
+        self._capacity, self._returns, self._discount = capacity, returns, discount
         self.added = 0
+        self.break_flights()
 
-    def add(self, new: Transitions) -> None:
-        """Keep `new`, in place of the oldest."""
-        rows = (self.added + torch.arange(len(new.seen))) % self._capacity
-        for kept, part in zip(self._store, new, strict=True):
-            kept[rows] = part.to(kept.dtype)
-        self.added += len(rows)
+    def break_flights(self) -> None:
+        """Take no later decision as going on from an earlier one."""
+        self._flying = self._latest = np.empty(0, np.int64)
+
+    def add(self, made: Decisions, environment: Environment) -> None:
+        """Keep the decisions of the step just flown, in place of the oldest."""
+        numbers = self.added + np.arange(len(made.rows))
+        self.added += len(numbers)
+        rows = numbers % self._capacity
+        later = torch.from_numpy(environment.observations[made.rows])
+        for kept, new in (self._seen, made.seen), (self._later, later):
+            kept.index_copy_(0, torch.from_numpy(rows), new.half())
+        self._actions[rows] = made.drawn.tanh()
+        self._rewards[rows], self._discounts[rows] = made.rewards, self._discount * ~made.ended
+        self._next[rows] = rows
+        held = self._latest >= self.added - self._capacity
+        following = rows[np.searchsorted(made.rows, self._flying[held])]
+        self._next[self._latest[held] % self._capacity] = following
+        goes_on = environment.live[made.rows]
+        self._flying, self._latest = made.rows[goes_on], numbers[goes_on]
 
     def sample(self, count: int, device: torch.device) -> Transitions:
-        """Draw uniformly."""
-        rows = torch.randint(min(self.added, self._capacity), (count,))
-        return Transitions(*(kept.index_select(0, rows).to(device).float() for kept in self._store))
+        """Draw uniformly. A transition spans `returns` decisions, or as many as there are."""
+        first = torch.randint(min(self.added, self._capacity), (count,))
+        last = first.numpy()
+        reward, discount = self._rewards[last], self._discounts[last]
+        for _ in range(self._returns - 1):
+            last, goes_on = self._next[last], self._next[last] != last
+            reward += discount * self._rewards[last] * goes_on
+            discount *= np.where(goes_on, self._discounts[last], 1)
+        parts = (
+            self._seen.index_select(0, first),
+            self._actions.index_select(0, first),
+            torch.from_numpy(reward),
+            torch.from_numpy(discount),
+            self._later.index_select(0, torch.from_numpy(last)),
+        )
+        return Transitions(*(part.to(device).float() for part in parts))
 
 
 class SacLearner(Learner):
     """Flies one decision, then makes as many updates as the replay ratio has earned."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
-        self.critics = nn.ModuleList(Critic(recipe.network, ACTIONS) for _ in range(2))
-        self.targets = copy.deepcopy(self.critics).requires_grad_(False)
-        self.log_temperature = nn.Parameter(torch.tensor(math.log(recipe.sac.temperature)))
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        self.optimizer = torch.optim.Adam(trained, fused=True)
-        self._replay = Replay(recipe.sac.buffer)
-        self._open: deque[tuple[Tensor, Transitions]] = deque()  # returns still being summed
+    def __init__(self, recipe: Recipe, device: str) -> None:
+        super().__init__(recipe, device)
+        self._twins = [ActionCritic(recipe.network) for _ in range(2)]
+        self.critics = nn.ModuleList(self._twins)
+        self._followers = copy.deepcopy(self._twins)
+        self.targets = nn.ModuleList(self._followers).requires_grad_(False)
+        self._critic_weights = Weights(self.critics, self.device)
+        self._target_weights = Weights(self.targets, self.device)
+        first = torch.tensor(math.log(recipe.sac.temperature)).to(self.device)
+        self.log_temperature = nn.Parameter(first, requires_grad=False)
+        vectors = [self.actor_weights.vector, self._critic_weights.vector, self.log_temperature]
+        self.optimizer = torch.optim.Adam(vectors, fused=True)
+        self._replay = Replay(recipe.sac.buffer, recipe.sac.returns, recipe.discount)
         self._owed = 0.0
 
     def begin_stage(self) -> None:
         """See `Learner`."""
-        self._open.clear()
+        self._replay.break_flights()
 
     def improve(self, environment: Environment) -> dict[str, float]:
         """See `Learner`."""
         settings, losses = self.recipe.sac, {}
-        steps, reward = self._explore(environment)
+        made = self.explore(environment)
+        self._replay.add(made, environment)
+        steps = len(made.rows)
         if self._replay.added > settings.warmup:
             self._owed += steps * settings.replay / settings.batch
         while self._owed >= 1:
             self._owed -= 1
             losses = self._update(self._replay.sample(settings.batch, self.device))
-        return {"steps": steps, "reward": reward / max(steps, 1), **losses}
-
-    @torch.no_grad()
-    def _explore(self, environment: Environment) -> tuple[int, float]:
-        observations, live = (
-            torch.from_numpy(environment.observations),
-            torch.from_numpy(environment.live),
-        )
-        acting = live.nonzero()[:, 0]
-        seen = observations[acting]
-        action = self._act(seen.to(self.device))[0].cpu()
-        rewards, ended = map(torch.from_numpy, self.fly(environment, acting, seen, action))
-        nothing = torch.zeros(len(acting))
-        self._open.append((acting, Transitions(seen, action, nothing, nothing + 1, seen)))
-        for age in range(len(self._open), 0, -1):
-            rows, so_far = self._open.popleft()
-            so_far.reward.add_(so_far.discount * self.recipe.reward_scale * rewards[rows])
-            so_far.discount.mul_(self.recipe.discount * ~ended[rows])
-            whole = ~live[rows] | (age >= self.recipe.sac.returns)
-            self._replay.add(
-                Transitions(*(part[whole] for part in so_far))._replace(
-                    later=observations[rows[whole]]
-                )
-            )
-            if age < self.recipe.sac.returns:
-                self._open.append((rows[~whole], Transitions(*(part[~whole] for part in so_far))))
-        return len(acting), float(rewards.sum())
+        figures = {name: loss.item() for name, loss in losses.items()}
+        return {"steps": steps, "reward": float(made.rewards.sum()) / max(steps, 1), **figures}
 
     def _act(self, seen: Tensor) -> tuple[Tensor, Tensor]:
         """A squashed action that gradients pass through, and its log density."""
-        gaussian = self.actor.gaussian(seen)
-        drawn = gaussian.rsample()
-        squeeze = 2 * (math.log(2) - drawn - nn.functional.softplus(-2 * drawn))
-        return drawn.tanh(), (gaussian.log_prob(drawn) - squeeze).sum(1)
+        drawn, log_chance = self.actor.gaussian(seen).draw()
+        squeeze = (drawn + nn.functional.softplus(-2 * drawn)).sum(1) - ACTIONS * math.log(2)
+        return drawn.tanh(), log_chance.add(squeeze, alpha=2)
 
-    def _update(self, batch: Transitions) -> dict[str, float]:
-        temperature = self.log_temperature.detach().exp()
+    def _update(self, batch: Transitions) -> dict[str, Tensor]:
+        settings, temperature = self.recipe.sac, self.log_temperature.exp()
         with torch.no_grad():
             action, log_chance = self._act(batch.later)
-            value = torch.minimum(*(target(batch.later, action) for target in self.targets))
-            wanted = batch.reward + batch.discount * (value - temperature * log_chance)
+            value = torch.minimum(
+                *(each(each.survey(batch.later), action) for each in self._followers)
+            )
+            future = batch.discount * (value - temperature * log_chance)
+            wanted = self.recipe.reward_scale * batch.reward + future
 
-        critics: list[Critic] = list(self.critics)  # type: ignore[arg-type]
-        features = [critic.encoder(batch.seen) for critic in critics]
-        pairs = list(zip(critics, features, strict=True))
-        values = torch.stack([critic.judge(seen, batch.action) for critic, seen in pairs])
-        knee = 1.0 if self.recipe.sac.loss == "huber" else 1e30
+        surveys = [(critic, critic.survey(batch.seen)) for critic in self._twins]
+        values = torch.stack([critic(survey, batch.action) for critic, survey in surveys])
+        knee = 1.0 if settings.loss == "huber" else 1e30
         critic_loss = nn.functional.huber_loss(values, wanted.expand_as(values), delta=knee)
 
         action, log_chance = self._act(batch.seen)
-        value = torch.minimum(*(critic.judge(seen.detach(), action) for critic, seen in pairs))
+        value = torch.minimum(*(critic(survey.detach(), action) for critic, survey in surveys))
         actor_loss = (temperature * log_chance - value).mean()
-        entropy = -log_chance.mean().detach()
-        temperature_loss = self.log_temperature * (entropy - self.recipe.sac.target_entropy)
+        entropy = -log_chance.detach().mean()
 
-        self.optimizer.zero_grad()
-        actor_loss.backward(inputs=list(self.actor.parameters()))
-        (critic_loss + temperature_loss).backward()
+        self.actor_weights.differentiate(actor_loss)
+        self._critic_weights.differentiate(critic_loss)
+        self.log_temperature.grad = entropy - settings.target_entropy
         self.descend()
-        with torch.no_grad():
-            for target, source in zip(
-                self.targets.parameters(), self.critics.parameters(), strict=True
-            ):
-                target.lerp_(source, self.recipe.sac.tau)
-        return {
-            "critic_loss": float(critic_loss.detach()),
-            "entropy": float(entropy),
-            "temperature": float(temperature),
-        }
+        self._target_weights.vector.lerp_(self._critic_weights.vector, settings.tau)
+        return {"critic_loss": critic_loss, "entropy": entropy, "temperature": temperature}

@@ -32,6 +32,8 @@ class StudyFile(Document):
     version: int = Field(1, ge=1, le=1)
     title: str
     question: str = ""
+    seeds: int = Field(3, ge=1, le=1000)
+    """Of each arm."""
     recipe: str = "study"
     """A recipe file, or the name of a shipped one."""
     changes: dict[str, Any] = Field(default_factory=dict)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from swarm import __version__, documents
-from swarm.learning.exam import Exam
+from swarm.learning.exam import FIGURES, Exam, merit
 from swarm.learning.export import TrainingError, export, load_weights
 from swarm.learning.learner import Learner
 from swarm.learning.ppo import PpoLearner
@@ -24,6 +24,8 @@ from swarm.sim.environment import Environment
 from swarm.world.records import Array
 
 EXAM_SCENARIOS = 8  # of a stage's, those of the greatest weight
+COLLAPSE = 0.25  # a stage that ends this far below its best success has diverged
+LEARNERS: dict[str, type[Learner]] = {"sac": SacLearner, "ppo": PpoLearner}
 
 
 @dataclass
@@ -40,6 +42,20 @@ class Position:
     curve: list[dict[str, Any]] = field(default_factory=list)
     """Each exam's stage (from 1), step, mean training reward since the last, and figures."""
 
+    def best_exam(self) -> dict[str, Any]:
+        """Of the latest stage, since the stages' exams differ."""
+        stage = self.curve[-1]["stage"]
+        return max((exam for exam in self.curve if exam["stage"] == stage), key=merit)
+
+    def is_promoted(self, stage: Stage) -> bool:
+        """Whether the last exam ends `stage`, the one under way."""
+        return bool(stage.promote_at and merit(self.curve[-1])[0] >= stage.promote_at)
+
+    def is_end_of(self, recipe: Recipe) -> bool:
+        """Whether `recipe` has nothing left to train."""
+        last, later = recipe.stages[-1], len(recipe.stages) - 1 - self.stage
+        return later < 0 or (later == 0 and (self.steps >= last.steps or self.is_promoted(last)))
+
 
 class Trainer:
     """`updates` does the work. The same recipe gives the same weights on the same machine."""
@@ -47,12 +63,11 @@ class Trainer:
     def __init__(self, recipe: Recipe, device: str = "cpu") -> None:
         torch.manual_seed(recipe.seed)
         self.recipe, self.position = recipe, Position()
-        self.learner: Learner = {"sac": SacLearner, "ppo": PpoLearner}[recipe.algorithm](recipe)
+        self.learner = LEARNERS[recipe.algorithm](recipe, device)
         if recipe.start_from:
             model = first_model(recipe.start_from)
             load_weights(self.learner.actor, model.path)
             self.position.ranges = json.loads(model.metadata.get("swarm.ranges", "{}"))
-        self.learner.to(device)
         self._worlds: Environment | None = None
 
     def updates(self) -> Iterator[dict[str, float]]:
@@ -107,13 +122,14 @@ class Trainer:
         while True:
             place = {"stage": position.stage + 1, "step": position.total}
             if not (position.curve and place.items() <= position.curve[-1].items()):  # if resumed
-                position.curve.append(place | {"reward": reward} | exam.sit(self.act))
+                marks = exam.sit(self.act)
+                position.curve.append(place | {"reward": reward} | {k: marks[k] for k in FIGURES})
                 yield {}
-            success = position.curve[-1]["success"] or 0.0
-            if stage.promote_at and success >= stage.promote_at:
+            if position.is_promoted(stage):
                 return
             if position.steps >= stage.steps:
-                break
+                self._refuse_failure(stage)
+                return
             part = position.steps * stage.exams // stage.steps + 1
             earned, before = 0.0, position.steps
             while position.steps * stage.exams < part * stage.steps:
@@ -121,9 +137,19 @@ class Trainer:
                 earned += latest["reward"] * steps
                 yield latest
             reward = earned / (position.steps - before)
+
+    def _refuse_failure(self, stage: Stage) -> None:
+        """Stop at the end of a stage that has unlearned its job, or was not passed."""
+        position = self.position
+        best, last = merit(position.best_exam())[0], merit(position.curve[-1])[0]
+        if last < best - COLLAPSE:
+            raise TrainingError(
+                f"training diverged: in stage {position.stage + 1} success fell from {best:.0%} to "
+                f"{last:.0%}; lower learning_rate, or look at the reward"
+            )
         if stage.promote_at:
             raise TrainingError(
-                f"stage {position.stage + 1} ended at {success:.1%} success, short of promote_at "
+                f"stage {position.stage + 1} ended at {last:.1%} success, short of promote_at "
                 f"({stage.promote_at:.1%}); give it more steps and resume, or make it easier"
             )
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from swarm.sim.evaluation import evaluate, expand
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
 
+DECIDING_CODE = ("world", "rules", "pilot", "sim", "learning")
+
 _ALONE = threading.Lock()  # a Dask worker's threads would share torch's one random generator
 
 Result = dict[str, Any]
@@ -38,7 +41,7 @@ class Trial:
     """Resolved, as YAML."""
     pilot: str | None
     inputs: str
-    """A digest of the scenarios and the model that the recipe names."""
+    """A digest of the scenarios and the model that the recipe names, and of the code."""
 
     @classmethod
     def of(cls, recipe: Recipe, pilot: str | None, seed: int, scale: float) -> "Trial":
@@ -52,17 +55,28 @@ class Trial:
         inputs = [documents.dump(Family(name).scenario(0)) for name in names]
         if recipe.start_from or (pilot and PilotChoice(pilot).kind == "policy"):
             inputs.append(first_model("shipped" if pilot else str(recipe.start_from)).sha256)
-        digest = hashlib.sha256("".join(inputs).encode()).hexdigest()
+        digest = hashlib.sha256("".join(inputs).encode() + _code()).hexdigest()
         return cls(documents.dump(recipe, defaults=True), pilot, digest)
 
 
+@cache
+def _code() -> bytes:
+    """Whoever edits a reward term must not be shown the results of the old one."""
+    package = Path(__file__).parents[1]
+    files = sorted(path for name in DECIDING_CODE for path in (package / name).glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+
+
 def run_studies(
-    studies: Sequence[Study], seeds: range, scale: float = 1.0, **where: Any
+    studies: Sequence[Study], first: int, seeds: int | None, scale: float, **where: Any
 ) -> list[dict[str, list[Result]]]:
-    """For each study, each arm's result for each seed; `where` is `run_jobs`'s."""
+    """For each study, each arm's result for each seed from `first`; `where` is `run_jobs`'s."""
     plans = [
         {
-            key: [Trial.of(study.recipes[key], arm.pilot, seed, scale) for seed in seeds]
+            key: [
+                Trial.of(study.recipes[key], arm.pilot, seed, scale)
+                for seed in range(first, first + (seeds or study.file.seeds))
+            ]
             for key, arm in study.file.arms.items()
         }
         for study in studies

@@ -42,7 +42,7 @@ class Ddqn(Document):
     batch: int = Field(256, ge=1, le=65_536)
     replay: int = Field(100_000, ge=1, le=2_000_000)
     """Moves remembered."""
-    target_every: int = Field(100, ge=1)
+    target_every: int = Field(100, ge=1, le=10**6)
     """Updates between copies to the target network."""
     alpha: Share = 0.6
     """How strongly a large error raises a move's chance of being replayed."""

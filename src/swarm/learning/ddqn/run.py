@@ -2,8 +2,6 @@
 
 import copy
 import math
-import pickle
-from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,17 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from swarm import __version__, documents
-from swarm.errors import InputError
 from swarm.formation.lattice import FORMAT, MOVES, SIZE
 from swarm.learning.ddqn.fields import Fields
 from swarm.learning.ddqn.recipe import LeaderRecipe
 from swarm.learning.ddqn.replay import Moves, Replay
 from swarm.learning.export import TrainingError, export
-from swarm.outputs import replacing
+from swarm.learning.folder import Folder, Progress
 from swarm.world.records import Array
 
-CHECKPOINT_FORMAT = "leader 1"
-CHECKPOINT_EVERY = 2000  # updates
+CHECKPOINT_FORMATS = ("leader 1",)
 
 
 class QNetwork(nn.Module):
@@ -51,45 +47,49 @@ class LeaderRun:
     """Trains by `recipe` into `folder`; with `resume`, from the checkpoint that is there."""
 
     def __init__(self, recipe: LeaderRecipe, folder: Path, resume: bool = False) -> None:
-        self.recipe, self.folder, self.model = recipe, folder, folder / "policy.onnx"
-        self._checkpoint = folder / "checkpoint.pt"
+        self.recipe, self.folder = recipe, Folder(folder, CHECKPOINT_FORMATS, resume)
+        self.model = self.folder.model
         torch.manual_seed(recipe.seed)
         self.online = QNetwork(recipe.ddqn.hidden)
         self.optimizer = torch.optim.Adam(self.online.parameters(), fused=True)
         self.steps = 0
-        if resume and self._checkpoint.exists():
-            self._load()
-        elif self._checkpoint.exists() or self.model.exists():
-            advice = "choose another folder" if resume else "add --resume, or choose another folder"
-            raise InputError(f"{folder}: already holds a run; {advice}")
+        if self.folder.resumed:
+            with self.folder.reading() as kept:
+                self.online.load_state_dict(kept["network"])
+                self.optimizer.load_state_dict(kept["optimizer"])
+                self.steps = int(kept["steps"])
         self._target = copy.deepcopy(self.online)
         self._rng = np.random.default_rng([recipe.seed, self.steps])
         self._replay = Replay(recipe.ddqn.replay, SIZE, recipe.ddqn.alpha, self._rng)
 
-    def train(self, progress: Callable[[int, int, dict[str, float]], None]) -> None:
-        """Train, then export the model. `progress` gets the steps done and in all, and figures."""
+    def train(self, progress: Progress) -> None:
+        """Train to the end, and export the model."""
         ddqn, recipe = self.recipe.ddqn, documents.dump(self.recipe, defaults=True)
-        with replacing(self.folder / "recipe.yaml") as scratch:
-            scratch.write_text(recipe, "utf-8")
-        torch.set_num_threads(1)  # the network is too small for more to help
-        torch.set_flush_denormal(True)  # Adam's moments for idle units would be slow to compute
-        fields, updates = Fields(ddqn.fields, ddqn.rewards, self._rng), 0
-        try:
-            while self.steps < ddqn.steps:
-                done = self.steps / ddqn.steps
-                self._replay.add(fields.step(self._choose(fields.seen, done)))
-                loss = self._update(done)
-                self.steps, updates = self.steps + ddqn.fields, updates + 1
-                if updates % ddqn.target_every == 0:
-                    self._target.load_state_dict(self.online.state_dict())
-                if updates % CHECKPOINT_EVERY == 0:
-                    self._save()
-                progress(self.steps, ddqn.steps, {"loss": loss, "success": fields.success})
-        finally:
-            torch.set_flush_denormal(False)
-        self._save()
         metadata = {"swarm.leader": FORMAT, "swarm.recipe": recipe, "swarm.version": __version__}
-        export(self.online, fields.seen, ("observation", "values"), metadata, self.model)
+        fields = Fields(ddqn.fields, ddqn.rewards, self._rng)
+        torch.set_num_threads(1)  # the network is too small for more to help
+        with self.folder.training(recipe, self.recipe.seed, "cpu", self.steps):
+            torch.set_flush_denormal(True)  # Adam's moments for idle units would be slow to compute
+            try:
+                self._train(fields, progress)
+            finally:
+                torch.set_flush_denormal(False)
+            export(self.online, fields.seen, ("observation", "values"), metadata, self.model)
+
+    def _train(self, fields: Fields, progress: Progress) -> None:
+        ddqn, updates = self.recipe.ddqn, 0
+        while self.steps < ddqn.steps:
+            done = self.steps / ddqn.steps
+            self._replay.add(fields.step(self._choose(fields.seen, done)))
+            figures = {"loss": self._update(done), "success": fields.success}
+            self.steps, updates = self.steps + ddqn.fields, updates + 1
+            if updates % ddqn.target_every == 0:
+                self._target.load_state_dict(self.online.state_dict())
+            self.folder.log("train", figures, self.steps)
+            if self.folder.save_due or self.steps >= ddqn.steps:
+                network, optimizer = self.online.state_dict(), self.optimizer.state_dict()
+                self.folder.save({"steps": self.steps, "network": network, "optimizer": optimizer})
+            progress(self.steps, ddqn.steps, figures)
 
     def _choose(self, seen: Array, done: float) -> Array:
         with torch.no_grad():
@@ -112,25 +112,3 @@ class LeaderRun:
         self.optimizer.step()
         self._replay.rank(rows, errors.detach().numpy())
         return loss.item()
-
-    def _save(self) -> None:
-        checkpoint = {
-            "format": CHECKPOINT_FORMAT,
-            "steps": self.steps,
-            "network": self.online.state_dict(),
-            "optimizer": self.optimizer.state_dict(),
-        }
-        with replacing(self._checkpoint) as scratch:
-            torch.save(checkpoint, scratch)
-
-    def _load(self) -> None:
-        try:
-            checkpoint = torch.load(self._checkpoint, weights_only=True)
-            if checkpoint["format"] != CHECKPOINT_FORMAT:
-                raise InputError(f"{self._checkpoint}: not a leader's checkpoint of this release")
-            self.online.load_state_dict(checkpoint["network"])
-            self.optimizer.load_state_dict(checkpoint["optimizer"])
-            self.steps = checkpoint["steps"]
-        except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, TypeError, OSError):
-            cause = "not a whole checkpoint of a network with this recipe's layers"
-            raise InputError(f"{self._checkpoint}: {cause}") from None
