@@ -1,112 +1,121 @@
-"""Time to 95% success on `converge`: swarm's SAC and PPO beside Stable-Baselines3's, on one core.
+"""Time to learn `converge`: swarm's PPO and SAC beside Stable-Baselines3's, on one core.
 
-    python test/benchmarks/training_speed.py [--seeds N] [--limit SECONDS] [NAME...]
+    python test/benchmarks/training_speed.py [GOAL...] [--seeds N] [--only LEARNER...] [--tune]
 
 All learn from the same worlds, observation, action and reward, with the safety filter off, since
-with it any policy succeeds. The same exam is sat after every 0.05 s of training, and
-its time is not counted. Names: see SETTINGS; the default is the quickest found for each.
+with it any policy succeeds. The clock is processor time, and runs from the first decision. It
+stops for an exam at the first update after each further seventh of the time so far. A goal is met
+when 60 flights meet it, and then 600 do.
+
+--tune first finds each learner's settings, on other seeds than the timed ones, and keeps them in
+training_speed.json. Both libraries try the same draws from SPACE, and the same number of runs.
 """
 
 import argparse
-import statistics
+import json
+import math
+import random
 import time
-from functools import partial
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecEnv
 
 from swarm.learning.exam import Exam
 from swarm.learning.networks import Encoder
 from swarm.learning.recipe import Recipe
+from swarm.learning.sb3 import Sb3Env
 from swarm.learning.trainer import Trainer
 from swarm.sim.actions import FIRST_STD, velocity
 from swarm.sim.vector import SwarmVectorEnv
 
-TARGET = 0.95
-EXAM_EVERY = 0.05  # s
-SLOTS, CAPACITY, HIDDEN, NEIGHBOR = 2, 96, 64, 24
-DISCOUNT, REWARD_SCALE = 0.96, 0.1
-EXAM = Exam(["converge"], 120, lambda scenario: scenario.with_filter(False))
+
+class Goal(NamedTuple):
+    """`met` holds for an exam's figures. A run gives up after `limit` seconds."""
+
+    met: Callable[[dict], bool]
+    limit: float
+
+
+def orderly(figures):
+    """Turning right at all times passes lawfully too, so this also asks for little delay."""
+    safe = min(figures["success"], figures["compliant_episodes"]) >= 0.95
+    return safe and figures["acr_conflicts"] <= 1 and figures["relative_delay"] <= 0.05
+
+
+GOALS = {
+    "success": Goal(lambda figures: figures["success"] >= 0.95, 1),
+    "orderly": Goal(orderly, 6),
+}
+DISCOUNT = 0.96
+SHARED = {
+    "drones": [48, 96, 192],
+    "neighbor": [0, 16],
+    "hidden": [32, 64],
+    "rate": [0.001, 0.003, 0.006, 0.01],
+    "batch": [128, 256, 512],
+}
+SPACE = {
+    "ppo": SHARED | {"horizon": [4, 8, 16], "epochs": [1, 2, 4]},
+    "sac": SHARED | {"replay": [1, 2, 4], "warmup": [500, 2000], "returns": [3, 6]},
+}
+ROUNDS = ((12, 1), (6, 2), (3, 4))  # settings that are left, and further seeds for each
+TUNED = Path(__file__).with_suffix(".json")
+
+
+EXAMS = [Exam(["converge"], count, lambda drawn: drawn.with_filter(False)) for count in (60, 600)]
 
 
 class Stopwatch:
     """Processor time spent on training alone."""
 
-    def __init__(self, limit):
-        self.limit, self.spent, self.reached = limit, 0.0, False
+    def __init__(self, goal, limit):
+        self.goal, self.limit, self.spent, self.reached = goal, limit, 0.0, False
         self.since = time.process_time()
 
     def goes_on(self, model):
-        if (lap := time.process_time() - self.since) >= EXAM_EVERY:
+        """Call it after each update."""
+        if (lap := time.process_time() - self.since) >= self.spent / 7:
             self.spent += lap
-            self.reached = EXAM.sit(model)["success"] >= TARGET
+            self.reached = all(self.goal.met(exam.sit(model)) for exam in EXAMS)
             self.since = time.process_time()
         return not self.reached and self.spent < self.limit
 
 
-def ours(algorithm, encoder, rate, **settings):
-    def train(seed, limit):
-        stage = {"scenarios": {"converge": 1}, "steps": 10**9, "learning_rate": rate}
-        recipe = Recipe(
-            algorithm=algorithm,
-            seed=seed,
-            stages=[stage],
-            network={"neighbor": NEIGHBOR if encoder else 0, "hidden": HIDDEN},
-            safety_filter=False,
-            slots=SLOTS,
-            capacity=CAPACITY,
-            exam_flights=1,
-            **{algorithm: settings},
-        )
-        trainer = Trainer(recipe)
-        updates = trainer.updates()
-        next(updates)
-        watch = Stopwatch(limit)
-        while watch.goes_on(trainer.act):
-            next(updates)
-        return watch
-
-    return train
-
-
-class Adapter(VecEnv):
-    """The Gymnasium vector view, in Stable-Baselines3's own vector interface."""
-
-    def __init__(self, seed):
-        self.view = SwarmVectorEnv(safety_filter=False, slots=SLOTS, capacity=CAPACITY)
-        self.first_seed = seed
-        spaces = self.view.single_observation_space, self.view.single_action_space
-        super().__init__(self.view.num_envs, *spaces)
-
-    def reset(self):
-        return self.view.reset(seed=self.first_seed)[0]
-
-    def step_async(self, actions):
-        self.actions = actions
-
-    def step_wait(self):
-        observations, rewards, terminated, truncated, info = self.view.step(self.actions)
-        infos = [{} for _ in range(self.num_envs)]
-        for row in np.flatnonzero(terminated | truncated):
-            infos[row]["terminal_observation"] = info["final_obs"][row]
-            infos[row]["TimeLimit.truncated"] = truncated[row]
-        return observations, REWARD_SCALE * rewards, terminated | truncated, infos
-
-    def get_attr(self, name, indices=None):
-        return [getattr(self.view, name)] * self.num_envs
-
-    close = set_attr = env_method = env_is_wrapped = None  # training calls none of these
+def ours(algorithm, settings, goal, seed, limit):
+    stage = {"scenarios": {"converge": 1}, "learning_rate": settings["rate"]}
+    recipe = Recipe(
+        algorithm=algorithm,
+        seed=seed,
+        stages=[stage | {"steps": 10**9}],
+        network={key: settings[key] for key in ("neighbor", "hidden")},
+        safety_filter=False,
+        discount=DISCOUNT,
+        slots=1,
+        capacity=settings["drones"],
+        exam_flights=1,
+        **{algorithm: {k: v for k, v in settings.items() if k == "batch" or k not in SHARED}},
+    )
+    trainer = Trainer(recipe)
+    updates = trainer.updates()
+    next(updates)  # makes the worlds, and sits the opening exam
+    watch = Stopwatch(goal, limit)
+    for figures in updates:
+        if "critic_loss" in figures and not watch.goes_on(trainer.act):
+            break
+    return watch
 
 
 class Features(BaseFeaturesExtractor):
     """swarm's encoder of the neighbors."""
 
-    def __init__(self, space):
-        encoder = Encoder(NEIGHBOR)
+    def __init__(self, space, width):
+        encoder = Encoder(width)
         super().__init__(space, encoder.width)
         self.encoder = encoder
 
@@ -115,72 +124,123 @@ class Features(BaseFeaturesExtractor):
 
 
 class Examiner(BaseCallback):
-    def __init__(self, watch):
+    def __init__(self, goal, limit):
         super().__init__()
-        self.watch = watch
+        self.goal, self.limit, self.updates, self.going = goal, limit, 0, True
 
     def act(self, observations):
         actions = self.model.policy.predict(observations, deterministic=True)[0]
         return velocity("course", observations, actions)
 
+    def _on_training_start(self):
+        self.watch = Stopwatch(self.goal, self.limit)
+
+    def _on_rollout_start(self):
+        if self.model._n_updates > self.updates:
+            self.updates, self.going = self.model._n_updates, self.watch.goes_on(self.act)
+
     def _on_step(self):
-        return self.watch.goes_on(self.act)
+        return self.going
 
 
-def theirs(algorithm, encoder, **settings):
-    def train(seed, limit):
-        policy = {"net_arch": [HIDDEN, HIDDEN], "activation_fn": torch.nn.ReLU}
-        policy |= {"features_extractor_class": Features} if encoder else {}
-        policy |= {"log_std_init": np.log(FIRST_STD)} if algorithm is PPO else {}
-        model = algorithm(
-            "MlpPolicy", Adapter(seed), gamma=DISCOUNT, policy_kwargs=policy, seed=seed, **settings
-        )
-        watch = Stopwatch(limit)
-        model.learn(10**9, Examiner(watch))
-        return watch
-
-    return train
-
-
-def their_ppo(encoder, rate, horizon=16, epochs=2):
-    steps = {"n_steps": horizon, "batch_size": 512, "n_epochs": epochs, "gae_lambda": 0.9}
-    return theirs(PPO, encoder, learning_rate=rate, max_grad_norm=1.0, **steps)
+def theirs(algorithm, settings, goal, seed, limit):
+    """It also gets swarm's fused optimizer, encoder and calm first policy, which all help it."""
+    worlds = Sb3Env(SwarmVectorEnv(safety_filter=False, slots=1, capacity=settings["drones"]))
+    policy = {"net_arch": [settings["hidden"]] * 2, "activation_fn": torch.nn.ReLU}
+    policy["optimizer_kwargs"] = {"fused": True}
+    if width := settings["neighbor"]:
+        policy["features_extractor_class"] = Features
+        policy["features_extractor_kwargs"] = {"width": width}
+    keys = {"learning_rate": settings["rate"], "batch_size": settings["batch"], "gamma": DISCOUNT}
+    make = {"ppo": their_ppo, "sac": their_sac}[algorithm]
+    model = make(worlds, settings, policy, keys | {"seed": seed})
+    model.learn(10**9, examiner := Examiner(goal, limit), log_interval=None)
+    return examiner.watch
 
 
-def their_sac(encoder, rate, updates=2):
-    memory = {"buffer_size": 300_000, "learning_starts": 2000, "batch_size": 256, "n_steps": 3}
-    entropy = {"ent_coef": "auto_0.02", "target_entropy": -3.0}
-    return theirs(
-        SAC, encoder, learning_rate=rate, tau=0.02, gradient_steps=updates, **memory, **entropy
-    )
+def their_ppo(worlds, settings, policy, keys):
+    rollout = settings["horizon"] * worlds.num_envs
+    keys["batch_size"] = math.ceil(rollout / max(rollout // settings["batch"], 1))  # even parts
+    keys |= {"n_steps": settings["horizon"], "n_epochs": settings["epochs"], "gae_lambda": 0.9}
+    policy["log_std_init"] = math.log(FIRST_STD)
+    return PPO("MlpPolicy", worlds, policy_kwargs=policy, max_grad_norm=1.0, **keys)
 
 
-MAKERS = {
-    "ppo": partial(ours, "ppo", horizon=16, batch=512),
-    "sac": partial(ours, "sac", batch=256, warmup=2000, replay=2.7),
-    "sb3-ppo": their_ppo,
-    "sb3-sac": their_sac,
-}
-SETTINGS = {
-    f"{name}-{'encoder' if encoder else 'mlp'}-{rate}": make(encoder, rate)
-    for name, make in MAKERS.items()
-    for encoder in (False, True)
-    for rate in (0.001, 0.003)
-}
-QUICKEST = [f"{name}-mlp-0.003" for name in MAKERS]
+def their_sac(worlds, settings, policy, keys):
+    updates = settings["replay"] * worlds.num_envs / settings["batch"]  # for each step
+    keys |= {"gradient_steps": max(round(updates), 1), "train_freq": max(round(1 / updates), 1)}
+    keys |= {"learning_starts": settings["warmup"], "n_steps": settings["returns"], "tau": 0.02}
+    keys |= {"buffer_size": 300_000, "ent_coef": "auto_0.02", "target_entropy": -3.0}
+    model = SAC("MlpPolicy", worlds, policy_kwargs=policy, **keys)
+    for head, start in (model.actor.mu, 0), (model.actor.log_std, math.log(FIRST_STD)):
+        head.weight.data *= 0.05
+        head.bias.data.fill_(start)
+    return model
 
-if __name__ == "__main__":
+
+LIBRARIES = {"swarm": ours, "sb3": theirs}
+
+
+def seconds(library, algorithm, settings, goal, seed, limit):
+    """The time to the goal; infinite if it is not met within `limit`."""
+    watch = LIBRARIES[library](algorithm, settings, goal, seed, limit)
+    return watch.spent if watch.reached else math.inf
+
+
+def tune(library, algorithm, goal):
+    """Successive halving. A run is given up at 2.5 times the best setting's typical time."""
+    rng, seed, limit = random.Random(0), 1000, goal.limit
+    space, count = SPACE[algorithm], ROUNDS[0][0]
+    # Each value of each key is tried equally often.
+    columns = [rng.sample(values * (count // len(values)), count) for values in space.values()]
+    tried = [(dict(zip(space, row, strict=True)), []) for row in zip(*columns, strict=True)]
+    for kept, more in ROUNDS:
+        tried, seeds, seed = tried[:kept], range(seed, seed + more), seed + more
+        for settings, times in tried:
+            times += [seconds(library, algorithm, settings, goal, each, limit) for each in seeds]
+            limit = min(limit, 2.5 * np.median(times))
+            print(library, algorithm, settings, np.round(times, 2), flush=True)
+        tried.sort(key=lambda entry: np.log(np.minimum(entry[1], 2 * limit)).mean())
+        limit = min(goal.limit, 2.5 * np.median(tried[0][1]))
+    return tried[0][0]
+
+
+def compare(name, algorithm, settings, seeds):
+    """Print each library's median, and their ratio with a 95% bootstrap interval."""
+    goal, times = GOALS[name], {library: [] for library in LIBRARIES}
+    for seed in seeds:  # in turns, so that a busy spell falls on both
+        for library, found in times.items():
+            found.append(seconds(library, algorithm, settings[library], goal, seed, goal.limit))
+    for library, found in times.items():
+        each = " ".join(f"{value:.2f}" for value in sorted(found))
+        print(f"{name} {algorithm} {library:5} median {np.median(found):.3f} s: {each}")
+    rng = np.random.default_rng(0)
+    mine, other = (np.median(rng.choice(t, (10_000, len(t))), axis=1) for t in times.values())
+    low, high = np.nanquantile(mine / other, [0.025, 0.975], method="nearest")
+    ratio = np.median(times["swarm"]) / np.median(times["sb3"])
+    print(f"{name} {algorithm} ratio {ratio:.2f} ({low:.2f} to {high:.2f})", flush=True)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=QUICKEST)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--limit", type=float, default=30)
+    parser.add_argument("goals", nargs="*", default=list(GOALS), help=" or ".join(GOALS))
+    parser.add_argument("--only", nargs="+", default=list(SPACE), choices=list(SPACE))
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--tune", action="store_true")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    SETTINGS[QUICKEST[0]](0, 0.2)  # loads the kernels
-    for name in arguments.names:
-        seeds = range(arguments.first, arguments.first + arguments.seeds)
-        watches = [SETTINGS[name](seed, arguments.limit) for seed in seeds]
-        times = [watch.spent if watch.reached else np.inf for watch in watches]
-        each = " ".join(f"{seconds:.2f}" for seconds in times)
-        print(f"{name:26} median {statistics.median(times):5.2f} s   {each}", flush=True)
+    tuned = json.loads(TUNED.read_text())
+    for algorithm in arguments.only:
+        for train in LIBRARIES.values():  # loads the kernels and torch's lazy parts
+            first = {key: values[0] for key, values in SPACE[algorithm].items()}
+            train(algorithm, first, GOALS["success"], 0, 0)
+        for name in arguments.goals:
+            key = f"{name} {algorithm}"
+            if arguments.tune:
+                tuned[key] = {each: tune(each, algorithm, GOALS[name]) for each in LIBRARIES}
+                TUNED.write_text(json.dumps(tuned, indent=2) + "\n")
+            compare(name, algorithm, tuned[key], range(arguments.seeds))
+
+
+if __name__ == "__main__":
+    main()

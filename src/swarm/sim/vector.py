@@ -45,7 +45,7 @@ class SwarmVectorEnv(VectorEnv[Array, Array, Array]):
         capacity: int = 48,
     ) -> None:
         self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
-        self._action = action
+        self.action = action
         self._make = partial(
             Environment,
             {scenarios: 1.0} if isinstance(scenarios, str) else scenarios,
@@ -71,7 +71,7 @@ class SwarmVectorEnv(VectorEnv[Array, Array, Array]):
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """Fly one decision of every drone."""
         worlds, flew = self._worlds, self._worlds.live.copy()
-        outputs = velocity(self._action, worlds.observations, np.clip(actions, -1, 1))
+        outputs = velocity(self.action, worlds.observations, np.clip(actions, -1, 1))
         rewards, ended = worlds.step(outputs)
         worlds.finished.clear()
         observations, info = self._report()
