@@ -205,6 +205,10 @@ def tune(library, algorithm, goal):
     return tried[0][0]
 
 
+def tuned():
+    return json.loads(TUNED.read_text())
+
+
 def compare(name, algorithm, settings, seeds):
     """Print each library's median, and their ratio with a 95% bootstrap interval."""
     goal, times = GOALS[name], {library: [] for library in LIBRARIES}
@@ -229,7 +233,6 @@ def main():
     parser.add_argument("--tune", action="store_true")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    tuned = json.loads(TUNED.read_text())
     for algorithm in arguments.only:
         for train in LIBRARIES.values():  # loads the kernels and torch's lazy parts
             first = {key: values[0] for key, values in SPACE[algorithm].items()}
@@ -237,9 +240,9 @@ def main():
         for name in arguments.goals:
             key = f"{name} {algorithm}"
             if arguments.tune:
-                tuned[key] = {each: tune(each, algorithm, GOALS[name]) for each in LIBRARIES}
-                TUNED.write_text(json.dumps(tuned, indent=2) + "\n")
-            compare(name, algorithm, tuned[key], range(arguments.seeds))
+                best = {each: tune(each, algorithm, GOALS[name]) for each in LIBRARIES}
+                TUNED.write_text(json.dumps(tuned() | {key: best}, indent=2) + "\n")
+            compare(name, algorithm, tuned()[key], range(arguments.seeds))
 
 
 if __name__ == "__main__":

@@ -183,6 +183,16 @@ def test_a_checkpoint_runs_no_code_and_a_damaged_one_is_refused(tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
+def test_a_checkpoint_with_one_wrong_bit_in_its_weights_is_refused(tmp_path):
+    run = Run(tiny(stage(1)), tmp_path)
+    run.train()
+    content = bytearray(run.folder.checkpoint.read_bytes())
+    content[content.index(run.trainer.learner.actor_weights.vector.numpy().tobytes())] ^= 1
+    run.folder.checkpoint.write_bytes(content)
+    with pytest.raises(InputError, match="not a whole checkpoint"):
+        Run(run.recipe, tmp_path, resume=True)
+
+
 def test_a_killed_run_resumes_and_no_second_run_shares_its_folder(tmp_path):
     recipe, folder = tmp_path / "recipe.yaml", tmp_path / "run"
     endless = tiny(stage(10**6, exams=1000))

@@ -28,7 +28,9 @@ def needing_torch() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(f"training needs {error.name}: install swarm's 'train' extra") from None
+        raise InputError(
+            f"training needs {error.name}: run pip install '.[train]' in swarm's folder"
+        ) from None
 
 
 def train(

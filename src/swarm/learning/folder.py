@@ -4,6 +4,7 @@ import io
 import json
 import platform
 import time
+import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import metadata
@@ -44,6 +45,7 @@ class Folder:
     def reading(self) -> Iterator[dict[str, Any]]:
         """Yield the checkpoint, read as data alone. If the block cannot use it, it is refused."""
         try:
+            _verify(self.checkpoint)
             kept = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
             if kept["format"] not in self._formats:
                 raise InputError(
@@ -108,6 +110,14 @@ class Folder:
                 RecordWriter(file).write(event.SerializeToString())
         except OSError as error:
             raise InputError(f"{self._log}: cannot be written: {error.strerror}") from error
+
+
+def _verify(checkpoint: Path) -> None:
+    """torch writes a sum for each part of its archive, and compresses none, but checks neither."""
+    with zipfile.ZipFile(checkpoint) as archive:
+        size = sum(part.file_size for part in archive.infolist())
+        if size > checkpoint.stat().st_size or archive.testzip():
+            raise zipfile.BadZipFile
 
 
 def _facts(seed: int, device: str) -> dict[str, Any]:
