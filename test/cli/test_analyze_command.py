@@ -108,3 +108,19 @@ def test_it_needs_neither_ros_nor_torch(tmp_path):
     command = [sys.executable, "-c", script, "analyze", bag, "--map", "a=/u/odom", "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["sources"][0]["drone"] == "a"
+
+
+def test_a_fleet_file_gives_the_sizes_and_the_zones(swarm, tmp_path):
+    (fleet := tmp_path / "fleet.yaml").write_text("""
+origin: {latitude: 47, longitude: 8}
+bounds: {x: [-60, 60], y: [-30, 30]}
+obstacles: [{center: [-30, -3], radius: 1}]
+drones:
+  - {name: a, autopilot: px4}
+  - {name: b, autopilot: px4, vehicle: {radius: 3.6}}
+  - {name: at_home, autopilot: px4}
+""")
+    tracks = write_rows(tmp_path / "tracks.csv", a=eastward, b=westward)
+    summary = json.loads(swarm("analyze", tracks, "--scenario", fleet, "--json")[1])
+    hits = [found["drones"] for found in summary["violations"] if found["kind"] == "collision"]
+    assert (hits, summary["unobserved"]) == ([["a"], ["a", "b"]], [])

@@ -30,9 +30,8 @@ def roster_of(
     if others and known.names:
         notes.append(f"{listed(others)}: not in the scenario, so with no goal")
     names = known.names + others
-    drones = np.concatenate(
-        [known.drones, Roster.of(others, [airspace.vehicle] * len(others)).drones]
-    )
+    vehicles = [options.vehicles.get(name, airspace.vehicle) for name in others]
+    drones = np.concatenate([known.drones, Roster.of(others, vehicles).drones])
     for drone, name in zip(drones[len(known.names) :], others, strict=True):
         if said := fleet.get(name):
             drone["radius"], drone["formation"] = said.radius or drone["radius"], said.formation

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from swarm.analysis.mapping import Mapping
 from swarm.world.scenario import Airspace
+from swarm.world.schema import Vehicle
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,5 @@ class Options:
     max_gap: float | None = None
     """s; by default it follows from each drone's rate."""
     mapping: Mapping = field(default_factory=Mapping)
+    vehicles: dict[str, Vehicle] = field(default_factory=dict)
+    """Of a fleet's drones, any of which may have stayed at home."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import shapely
 from shapely.geometry import shape
 
@@ -22,13 +23,14 @@ BORDER = 100.0  # m of each zone that are kept beyond the fence
 def read_zones(path: Path, origin: Origin, fence: Bounds) -> list[Obstacle]:
     """The parts of the file's polygons that lie round the fence. Holes count as no-fly too."""
     try:
-        outlines = list(_outlines(json.loads(documents.read_bytes(path))))
+        with np.errstate(all="ignore"):  # a NaN or a huge number is refused by name
+            outlines = list(_outlines(json.loads(documents.read_bytes(path))))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
     except (KeyError, TypeError, AttributeError, IndexError, RecursionError):
         raise InputError(f"{path}: not a GeoJSON geometry, Feature or FeatureCollection") from None
     except (ValueError, shapely.errors.ShapelyError) as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error!s:.200}") from None
     reach = math.degrees(NEAR / 6.371e6)
     wide = reach / math.cos(math.radians(origin.latitude))
     x, y = origin.longitude, origin.latitude

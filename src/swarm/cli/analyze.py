@@ -13,6 +13,7 @@ from swarm.errors import InputError
 if TYPE_CHECKING:
     from swarm.analysis.mapping import Mapping
     from swarm.world.scenario import Airspace
+    from swarm.world.schema import Vehicle
 
 SOURCES_SHOWN = 20
 
@@ -20,7 +21,7 @@ Files = Annotated[
     list[Path], typer.Argument(help="The bags, autopilot logs or CSV files of one flight.")
 ]
 Scenario = Annotated[
-    str | None, typer.Option(help="Gives the sizes, rules, obstacles and goals; a path or a name.")
+    str | None, typer.Option(help="A scenario or fleet, for the sizes, rules, obstacles and goals.")
 ]
 Radius = Annotated[float | None, typer.Option(min=0.01, max=100, help="Of every drone, in m.")]
 MaxGap = Annotated[
@@ -57,8 +58,8 @@ def analyze(
 
     inputs = [*files_of(files), mapping, Path(scenario) if scenario else None]
     refuse_overwriting([tracks, report, picture], inputs)
-    airspace = _airspace(scenario, seed) if scenario else None
-    options = Options(airspace, seed, radius, max_gap, _mapping(mapping, pairs or []))
+    airspace, vehicles = _airspace(scenario, seed) if scenario else (None, {})
+    options = Options(airspace, seed, radius, max_gap, _mapping(mapping, pairs or []), vehicles)
     with ExitStack() as stack:
         update = stack.enter_context(progress_bar("analyzing"))
         flight = stack.enter_context(open_flight(files, options))
@@ -80,15 +81,22 @@ def analyze(
     conclude(summary, as_json)
 
 
-def _airspace(name: str, seed: int | None) -> "Airspace":
-    from swarm import documents
+def _airspace(name: str, seed: int | None) -> tuple["Airspace", dict[str, "Vehicle"]]:
+    """The airspace of a scenario or a fleet file, and the vehicles of a fleet."""
+    from swarm import documents, shipped
     from swarm.sim.suite import Family
     from swarm.world.scenario import Airspace
 
-    path = Path(name)
-    if path.is_file() and not documents.top_keys(path) & {"drones", "formation"}:
-        return documents.load(path, Airspace)
-    return Family(name).scenario(seed or 0)
+    path = shipped.locate("fleets", name) if name in shipped.names("fleets") else Path(name)
+    keys = documents.top_keys(path) if path.is_file() else {"drones"}
+    if "drones.autopilot" in keys:
+        from swarm.autopilot.fleet import load_fleet
+
+        fleet = load_fleet(path)
+        return fleet.airspace(), {drone: fleet.limits(drone) for drone in fleet.names}
+    if keys & {"drones", "formation"}:
+        return Family(name).scenario(seed or 0), {}
+    return documents.load(path, Airspace), {}
 
 
 def _mapping(path: Path | None, pairs: list[str]) -> "Mapping":

@@ -86,7 +86,7 @@ def _cause(error: Exception) -> str:
     if not (isinstance(error, OSError) and error.strerror):
         return str(error)
     if error.filename:
-        return f"{error.filename}: {error.strerror}"
+        return f"{error.filename!s:.300}: {error.strerror}"
     if error.errno in FULL:  # an output would have been named
         return f"{tempfile.gettempdir()}: {error.strerror}; make room, or set TMPDIR"
     return error.strerror

@@ -116,5 +116,5 @@ def decode_record(raw: bytes) -> tuple[int, dict[str, Any]]:
     stamp, statuses = decode_statuses(raw)
     values = dict(statuses[0].values) if statuses else {}
     if (found := values.get("format")) != FORMAT:
-        raise MessageError(f"its format is {found!r}; this version reads {FORMAT!r}")
+        raise MessageError(f"its format is {found!r:.40}; this version reads {FORMAT!r}")
     return stamp, values

@@ -57,5 +57,12 @@ def parsing() -> Iterator[None]:
         yield
     except MessageError:
         raise
-    except (LookupError, ValueError, TypeError) as error:
+    except (
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise MessageError("a value is missing or malformed") from error

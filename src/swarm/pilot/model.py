@@ -26,7 +26,9 @@ def open_session(content: bytes, source: Path) -> onnxruntime.InferenceSession:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        _ = session.get_modelmeta().custom_metadata_map  # damaged text fails only when it is read
+        return session
     except Exception as error:  # onnxruntime's errors share no other base
         cause = str(error).splitlines()[0].rpartition(" : ")[2]
         raise InputError(f"{source}: not a whole ONNX model: {cause}") from None

@@ -72,7 +72,10 @@ def decode(body: bytes) -> Packet | None:
         content_at = replies_at + count * _REPLY.size
         name, heard = body[_BEACON.size : heard_at].decode(), body[heard_at:replies_at]
         replies = list(map(Reply._make, _REPLY.iter_unpack(body[replies_at:content_at])))
-        content = zlib.decompressobj().decompress(body[content_at:], MAX_CONTENT)
+        inflater = zlib.decompressobj()
+        content = inflater.decompress(body[content_at:], MAX_CONTENT)
+        if content and not inflater.eof:  # too long or cut short, and so not checked
+            return None
         return Packet(name, roster, clock, heard, replies, _messages(content))
     except (struct.error, zlib.error, ValueError):
         return None
