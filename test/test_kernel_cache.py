@@ -1,10 +1,11 @@
+import fcntl
 import os
 import tempfile
 
 import numba
 import pytest
 
-from swarm.kernel_cache import keep
+from swarm.kernel_cache import keep, locked
 
 
 def double(x):
@@ -42,3 +43,14 @@ def test_without_a_home_the_temporary_folder_serves_if_it_is_private(tmp_path, m
     spare.chmod(mode)
     home.touch()
     assert [loaded_from_disk(home / "cache") for _ in range(2)] == [False, mode == 0o700]
+
+
+def test_the_lock_keeps_others_out_without_a_home(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "home").touch()
+    with locked(tmp_path / "home" / "lock"):
+        other = os.open(next(tmp_path.glob("*/lock")), os.O_RDONLY)
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    fcntl.flock(other, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    os.close(other)

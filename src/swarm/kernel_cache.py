@@ -1,10 +1,12 @@
 """Keeps a kernel's machine code on disk. Trouble with that disk costs time, and never the run."""
 
+import fcntl
 import os
 import pickle
+import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,18 @@ def keep(kernel: Any, function: Callable[..., Any], folder: Path) -> None:
         kernel._cache = _Cache(function)
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep out of the block any other process that names `folder`, if there is anywhere to meet."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            if usable := _usable(folder):
+                usable.mkdir(exist_ok=True)
+                stack.callback(os.close, lock := os.open(usable, os.O_RDONLY))
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 @cache
 def _usable(folder: Path) -> Path | None:
     with suppress(OSError):
@@ -32,6 +46,12 @@ def _usable(folder: Path) -> Path | None:
         if found.st_uid == os.getuid() and not found.st_mode & 0o077:  # what is there gets run
             return spare / folder.name
     return None
+
+
+@cache
+def _announce() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("compiling, which takes up to a minute on a first run", file=sys.stderr)
 
 
 class _Locator(caching.UserProvidedCacheLocator):
@@ -62,5 +82,6 @@ class _Cache(caching.FunctionCache):
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        _announce()
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             super().save_overload(signature, compiled)

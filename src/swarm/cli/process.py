@@ -3,6 +3,7 @@
 It imports nothing heavy, so that it is in place before the slow imports begin.
 """
 
+import atexit
 import gc
 import io
 import os
@@ -29,6 +30,7 @@ def run() -> None:
         if not stop.signal or (isinstance(error, SystemExit) and not error.code):
             raise
         print("interrupted", file=sys.stderr)
+        stop.wreck = error
         sys.exit(128 + stop.signal)
     finally:
         stop.close()
@@ -40,8 +42,11 @@ class _Stop:
 
     def __init__(self) -> None:
         self.signal, self._since = 0, -GRACE
+        self.wreck: BaseException | None = None
+        """Kept to the end, since freeing a compilation that was cut short can crash LLVM."""
 
     def listen(self) -> None:
+        atexit.register(self._leave)  # the first registered is the last to run
         sys.unraisablehook = self._dropped
         for number in _STOPS:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -51,6 +56,10 @@ class _Stop:
         signal.setitimer(signal.ITIMER_REAL, 0)
         for number in _STOPS:
             signal.signal(number, signal.SIG_DFL)
+
+    def _leave(self) -> None:
+        if self.wreck:
+            os._exit(128 + self.signal)
 
     def _received(self, number: int, _: object) -> None:
         if time.monotonic() - self._since > GRACE:

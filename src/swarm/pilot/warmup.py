@@ -1,13 +1,12 @@
 """Compiles every kernel that a pilot can call, so that none is compiled in flight."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
 from platformdirs import user_cache_path
 
+from swarm import kernel_cache
 from swarm.messages.cdr import SECOND
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import encode_odometry
@@ -20,13 +19,9 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 
-@contextmanager
-def compiling() -> Iterator[None]:
-    """Hold the lock under which kernels are first called."""
-    folder = user_cache_path("swarm", ensure_exists=True)
-    with (folder / "compiling.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # one process compiles, and the others load its work
-        yield
+def compiling() -> AbstractContextManager[None]:
+    """The lock under which kernels are first called: one process compiles, and the others load."""
+    return kernel_cache.locked(user_cache_path("swarm") / "lock")
 
 
 @cache

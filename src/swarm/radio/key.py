@@ -19,9 +19,13 @@ def write_key(path: Path) -> None:
         raise InputError(f"{path}: exists already, and a fleet may depend on it") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
-    with os.fdopen(descriptor, "w") as file:
-        print(secrets.token_hex(32), file=file, flush=True)
-        os.fsync(descriptor)
+    try:
+        with os.fdopen(descriptor, "w") as file:
+            print(secrets.token_hex(32), file=file, flush=True)
+            os.fsync(descriptor)
+    except OSError as error:
+        path.unlink()  # an empty file would block the next try
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
 
 
 def read_key(path: Path) -> bytes:

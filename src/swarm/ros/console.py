@@ -87,7 +87,8 @@ class Console(SwarmNode):
 def open_console() -> Iterator[Console]:
     """A console for a process that runs no other node."""
     os.environ.update(loopback_environment())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    unlogged = ["--ros-args", "--disable-external-lib-logs"]  # ~/.ros may be unwritable
+    rclpy.init(args=unlogged, signal_handler_options=SignalHandlerOptions.NO)
     try:
         console = Console()
         yield console
