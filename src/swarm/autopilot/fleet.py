@@ -243,6 +243,7 @@ def load_fleet(name: str | Path) -> Fleet:
     for file in fleet.no_fly:
         assert fleet.origin
         obstacles += read_zones(beside(file), fleet.origin, fleet.bounds)
+    documents.validate({"obstacles": obstacles}, Airspace, str(path))  # their number, in all
     return fleet.model_copy(
         update={
             "obstacles": tuple(obstacles),

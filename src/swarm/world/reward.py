@@ -1,58 +1,60 @@
 """The terms of the training reward, as a recipe states them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from swarm.documents import Document
 
+Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
+
 
 class Reward(Document):
     """Weights of the reward's terms. Those marked "a tick" are averaged over a decision's ticks."""
 
-    progress: float = 1.0
+    progress: Weight = 1.0
     """For each `progress_unit` gained on the next waypoint, a tick."""
     progress_unit: Literal["tick", "metre"] = "tick"
     """`tick` is the distance that the drone covers in a tick at top speed."""
-    time: float = -1.0
+    time: Weight = -1.0
     """A tick."""
-    conflict: float = -1.0
+    conflict: Weight = -1.0
     """For each neighbor whose region overlaps the drone's, a tick: the indicator."""
-    overlap: float = -1.0
+    overlap: Weight = -1.0
     """For each neighbor, times the root of the overlap in radii², a tick: the graded penalty."""
     overlap_scale: float = Field(1.2, ge=1, le=3)
     """The graded penalty enlarges the regions by this, so that it begins before a conflict."""
     shape: Literal["region", "mirrored", "circle"] = "region"
     """What those two penalties see: the region, its mirror image, or a circle of its area."""
-    separation: float = 0.0
+    separation: Weight = 0.0
     """For each neighbor within `separation_range`, a tick: the flat penalty."""
-    closeness: float = 0.0
+    closeness: Weight = 0.0
     """For each such neighbor, times that range over its distance (10 at most), a tick: graded."""
     separation_range: float = Field(2.0, gt=1, le=20)
     """Times the sum of the two radii."""
     crowd: int | None = Field(None, ge=2)
     """In a world of more drones than this, penalties between near drones shrink in step."""
-    pass_side: float = -3.0
+    pass_side: Weight = -3.0
     """For each radian that the line of sight to a drone that is due to be met turns wrongly."""
-    near_pass_side: float = -1.0
+    near_pass_side: Weight = -1.0
     """The same, for any drone in an encounter."""
-    line_up: float = -0.3
+    line_up: Weight = -0.3
     """For heading to pass a drone that is due to be met too near or on the wrong side, a tick."""
-    intervention: float = -0.5
+    intervention: Weight = -0.5
     """For the safety filter having to act, a tick."""
-    effort: float = -0.05
+    effort: Weight = -0.05
     """Times the square of the acceleration, as a share of its limit, a tick."""
-    straying: float = 0.0
+    straying: Weight = 0.0
     """For any speed across the line to the waypoint, a tick. It keeps long legs straight."""
-    goal: float = 0.0
+    goal: Weight = 0.0
     """On arrival, which ends a drone's episode, as do the cases below."""
-    collision: float = -50.0
+    collision: Weight = -50.0
     """On touching a drone."""
-    obstacle: float = -50.0
+    obstacle: Weight = -50.0
     """On touching an obstacle or leaving the bounds."""
-    timeout: float | None = None
+    timeout: Weight | None = None
     """At the time limit. Without it, the limit only cuts the episode short."""
-    stall: float | None = None
+    stall: Weight | None = None
     """After ten seconds without progress. Without it, the episode goes on."""
-    spin: float | None = None
+    spin: Weight | None = None
     """After two whole turns in one direction. Without it, the episode goes on."""

@@ -30,10 +30,10 @@ def read_log(path: Path, recording: Recording) -> None:
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             tracks = LOG_READERS[path.suffix.lower()](path, recording.notes)
-    except (InputError, OSError):
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # both libraries raise whatever their parsing runs into
-        raise InputError(f"{path}: not a readable {path.suffix} log ({error})") from error
+        raise InputError(f"{path}: not a readable {path.suffix} log ({error!s:.200})") from error
     for name, samples in tracks.items():
         samples["stream"] = recording.number(Stream(str(path), printable(name), Kind.LOG, True))
         samples["received"] = samples["time"]
