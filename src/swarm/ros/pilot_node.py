@@ -38,7 +38,7 @@ from swarm.world.scenario import Scenario
 
 GRACE = 0.03  # s for which a tick waits for odometry that is due
 LOOK = 0.01  # s between two looks for it
-STALL = 1.0  # s without a tick, after which a patient pilot sends its broadcast again
+STALL = 1.0  # s without a tick, after which it says again what it last said
 
 _STEP = nanoseconds(TICK)
 
@@ -68,7 +68,8 @@ class PilotNode(StationNode):
         )
         self._surveyor = Surveyor(cockpit)
         self._health = Health(cockpit, self.model.warnings([brief.name], cockpit.pilot.drones))
-        self._described = (-1, 0, 0.0)  # the revision, stamp and steady time of the last on /fleet
+        self._described = (-1, 0)  # the revision and stamp of the last on /fleet
+        self._spoke = 0.0  # the steady time of that, or of a later command
         self._sent = (b"", 0.0)  # the last broadcast, and its steady time
         self._trouble: Any = None
         self._due = self._ticked = 0.0  # the steady times at which a tick was last due, and made
@@ -183,10 +184,11 @@ class PilotNode(StationNode):
         cockpit = self.cockpit
         self._command(encode_command(cockpit.command()))
         decision = cockpit.conclude()
-        revision, stamp, _ = self._described
+        revision, stamp = self._described
         if decision.revision != revision or not 0 <= cockpit.now - stamp < SECOND:
             self._announce(cockpit.now)
         self._report(encode_decision(decision))
+        self._spoke = time.monotonic()
         self._health.reasons[decision.reason] += 1
         alarm = decision.reason if decision.reason in ("no_odometry", "bad_command") else ""
         if (trouble := (alarm, *cockpit.refused)) != self._trouble:
@@ -195,7 +197,7 @@ class PilotNode(StationNode):
 
     def _announce(self, now: int) -> None:
         description = self.cockpit.describe()
-        self._described = (description.revision, now, time.monotonic())
+        self._described, self._spoke = (description.revision, now), time.monotonic()
         self._describe(encode_description(now, description))
 
     def _idle(self) -> None:
@@ -206,8 +208,7 @@ class PilotNode(StationNode):
             self._surveyor.hand_over()
             if self._due and not self.cockpit.now:  # a simulator waits, and sent odometry again
                 self._try_tick()
-        revision, _, when = self._described
-        if self.cockpit.describe().revision != revision or steady - when > 1 + TICK:
+        if self.cockpit.describe().revision != self._described[0] or steady - self._spoke > STALL:
             self._announce(self.now())
         broadcast, when = self._sent
         if self._patient and broadcast and steady - when > STALL:  # someone may have missed it
