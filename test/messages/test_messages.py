@@ -7,8 +7,8 @@ import pytest
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
-from swarm.messages import fleet, flight, maps, motion, status
-from swarm.messages.cdr import MessageError
+from swarm.messages import fleet, flight, maps, motion, ranges, status
+from swarm.messages.cdr import MessageError, Writer
 from swarm.world.obstacles import Grid
 from swarm.world.records import Phase
 
@@ -121,3 +121,9 @@ def test_an_unsound_description_is_refused(values):
 def test_a_record_of_another_format_is_refused():
     with pytest.raises(MessageError, match="format"):
         flight.decode_gate(flight.encode_record("gate", 0, "", {"format": "2", "messages": 1}))
+
+
+def test_a_scan_of_too_many_beams_is_refused():
+    head = Writer().header(0).numbers("f", 0, 1, 1e-5, 0, 0, 0.1, 30)
+    with pytest.raises(MessageError, match="100,001 beams"):
+        ranges.decode_scan(head.numbers("I", 100_001).octets(bytes(400_004)).done())

@@ -9,6 +9,7 @@ from swarm.messages.cdr import MessageError, Reader
 from swarm.world.records import Array
 
 MAX_POINTS = 2_500_000
+MAX_BEAMS = 100_000
 _FLOATS = {7: "f4", 8: "f8"}  # by PointField.datatype
 
 
@@ -38,7 +39,9 @@ def decode_scan(raw: bytes) -> Scan:
     first, _, increment, _, _, nearest, farthest = message.numbers("f", 7)
     if not (math.isfinite(first + increment) and 0 <= nearest < farthest):
         raise MessageError("its angles or its range limits are absurd")
-    ranges = np.frombuffer(message.octets(4 * message.length()), "<f4" if raw[1] else ">f4")
+    if (beams := message.length()) > MAX_BEAMS:
+        raise MessageError(f"it has {beams:,} beams; the limit is {MAX_BEAMS:,}")
+    ranges = np.frombuffer(message.octets(4 * beams), "<f4" if raw[1] else ">f4")
     return Scan(stamp, first, increment, nearest, farthest, ranges.astype(float))
 
 

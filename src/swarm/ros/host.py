@@ -4,14 +4,17 @@ import gc
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import rclpy
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.logging import get_logging_directory
 from rclpy.signals import SignalHandlerOptions
 
 from swarm.errors import InputError
@@ -29,8 +32,7 @@ def run(make_nodes: Callable[[], Sequence[SwarmNode]]) -> None:
     if parent := os.environ.pop("SWARM_PARENT", ""):
         threading.Thread(target=_follow, args=(int(parent),), daemon=True).start()
     try:
-        os.environ.update(loopback_environment())
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        start_ros()
         with ExitStack() as stack:
             stack.callback(rclpy.try_shutdown)
             nodes = make_nodes()
@@ -41,6 +43,18 @@ def run(make_nodes: Callable[[], Sequence[SwarmNode]]) -> None:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+def start_ros() -> None:
+    """Join the graph on this computer. A full or read-only disk costs the log file, and no more."""
+    os.environ.update(loopback_environment())
+    arguments = list(sys.argv)
+    try:
+        (logs := Path(get_logging_directory())).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=logs).close()
+    except OSError:
+        arguments += ["--ros-args", "--disable-external-lib-logs"]
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
 
 
 def make_executor() -> Any:

@@ -1,7 +1,7 @@
 """The topics on which a flight is shown, whether it is simulated or played from a bag."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -42,7 +42,12 @@ def truth_qos(drones: int) -> Any:
 def acknowledger(node: SwarmNode) -> Callable[[int], None]:
     """A function by which a node says how many messages of /truth it has dealt with."""
     send = node.writer(UInt32, f"/{node.get_name()}/seen", latched())
-    return lambda count: send(Writer().numbers("I", count % 2**32).done())
+
+    @lru_cache(maxsize=1)  # only a change is sent
+    def acknowledge(count: int) -> None:
+        send(Writer().numbers("I", count % 2**32).done())
+
+    return acknowledge
 
 
 class Stage:
