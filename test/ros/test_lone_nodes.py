@@ -94,10 +94,9 @@ def test_a_lone_pilot(tmp_path):
         assert all(m.twist.linear.z == 0 and m.header.frame_id == "map" for m in commands)
 
 
-def test_a_drone_flown_on_the_wrong_side_by_a_script(tmp_path, monkeypatch):
+def test_a_drone_flown_on_the_wrong_side_by_a_script(tmp_path):
     from builtin_interfaces.msg import Time
 
-    monkeypatch.setenv("ROS_LOG_DIR", "/dev/null/log")  # a node needs no disk
     with among([Process("monitor")], tmp_path) as outsider:
         for kind, topic in (
             (DiagnosticArray, "/violations"),

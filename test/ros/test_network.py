@@ -51,6 +51,7 @@ def test_fast_dds_stays_on_loopback_whatever_else_is_configured(tmp_path, settin
     (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").write_text(OPEN_PROFILE)
     others = {"ROS_STATIC_PEERS": "192.0.2.2", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     others |= {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp", "SWARM_DDS": setting}
+    others |= {"ROS_LOG_DIR": "/dev/null/log"}  # nor does a node need a disk
     sent = packets_sent([sys.executable, "-c", NODE], tmp_path, **others)
     bound = {line.split()[4].rpartition(":")[0] for line in (tmp_path / "sockets").open()}
     assert (sent == 0 and bound == {"127.0.0.1"}) == (setting != "system"), (sent, bound)
