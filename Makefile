@@ -4,6 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A sourced ROS 2 is used as it is; without one, rclpy comes from wheels.
 ROS_EXTRA := $(if $(ROS_DISTRO),,ros)
+# Its messages are built against NumPy 1.
+ROS_NUMPY := $(if $(ROS_DISTRO),'numpy<2')
 comma := ,
 
 .PHONY: demo test field-test bench lint install clean
@@ -18,7 +20,7 @@ field-test: .venv/.tests ## Fly a fleet in network namespaces, in real time; nee
 	$(BIN)/python -m pytest -m field -s $(PYTEST_ARGS)
 
 bench: .venv/.tests ## Rerun the benchmarks, or those that ONLY names; needs an idle computer
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]' $(ROS_NUMPY)
 	$(BIN)/python test/benchmarks/run.py $(ONLY)
 
 lint: .venv/.tests ## Check style, types and imports
@@ -37,11 +39,11 @@ $(BIN)/pip:
 
 .venv/.flies: setup.py | $(BIN)/pip
 	@echo "Installing into .venv, which takes a few minutes the first time."
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(ROS_EXTRA),[ros])'
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(if $(ROS_EXTRA),[ros])' $(ROS_NUMPY)
 	@touch $@
 
 .venv/.tests: setup.py | $(BIN)/pip
 	@echo "Installing into .venv, with torch, which takes a few minutes the first time."
 	$(BIN)/pip install --quiet --disable-pip-version-check \
-		--editable '.[$(if $(ROS_EXTRA),ros$(comma))train,rl,cluster,test,lint]'
+		--editable '.[$(if $(ROS_EXTRA),ros$(comma))train,rl,cluster,test,lint]' $(ROS_NUMPY)
 	@touch $@ .venv/.flies

@@ -36,7 +36,7 @@ def take_turns(
         if (waiting and other.rank != plan.yield_rank) or is_silent(other, now, walls[2]):
             continue
         room = elbow_room(me, other, walls[2])
-        if waiting and _oncoming(me, plan, other, 1.5 * room):
+        if waiting and _still_due(me, plan, other, room, walls):
             left = PATIENCE if norm(other.vx, other.vy, 0.0) >= REST_SPEED else waiting - TICK
             plan.yield_time = left if left > 0 else -RESPITE
         elif not waiting and _must_yield(me, plan, other, room, walls):
@@ -47,6 +47,18 @@ def take_turns(
         x, y = _way_out(me, plan, other, room, walls)
         return amble * x, amble * y, w[2]
     return w
+
+
+@kernel
+def _still_due(me: Record, plan: Record, other: Record, room: float, walls: Walls) -> bool:
+    """Whether the drone that it waits for has yet to pass. Round a bend, its course misleads."""
+    due, x, y = _oncoming(me, plan, other, 1.5 * room), me.x - other.x, me.y - other.y
+    distance = max(norm(x, y, 0.0), 1e-9)
+    coming = other.phase == Phase.BLOCKED or x * other.vx + y * other.vy > -REST_SPEED * distance
+    near = other.phase <= Phase.BLOCKED and distance < NEAR * room
+    if coming and near and _narrow(me, x / distance, y / distance, 2.8 * room, walls):
+        plan.yield_x, plan.yield_y, due = x / distance, y / distance, True
+    return due
 
 
 @kernel
