@@ -88,10 +88,7 @@ class Field:
 
     def start(self, host, executable, **options):
         (process,) = (each for each in self._listed[host] if each.executable == executable)
-        command = [sys.executable, "-m", f"swarm.ros.{executable}_node", *process.arguments]
-        command += ["--ros-args"]
-        for key, value in process.parameters.items():
-            command += ["-p", f"{key}:={json.dumps(value)}"]
+        command = [sys.executable, "-m", process.module, *process.command_line()]
         return self.run(host, executable, command, **options)
 
     def run(self, host, label, command, piped=False, stderr=None):

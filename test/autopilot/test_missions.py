@@ -521,3 +521,15 @@ def test_a_crash_at_full_speed_toward_the_fence_ends_inside_it(part):
     assert speed(flight) > 4.5
     setattr(flight.rigs["a"], part, None)
     assert not flight.run(5, lambda: place(flight)[0] > 36 - flight.fleet.reach("a"))
+
+
+def test_a_route_that_a_poor_fix_closed_opens_again():
+    flight = aloft("px4", ((0, 0),), obstacles=[{"center": [20, 0], "radius": 3}])
+    flight.order(Verb.GOTO, ["a"], (40, 0))
+    flight.run(2)
+    conditions = flight.rigs["a"].emulator.conditions
+    usual, conditions.accuracy = conditions.accuracy, 80
+    flight.run(2)
+    conditions.accuracy = usual
+    assert flight.reach(Stage.HOLD, 40)
+    assert place(flight)[:2] == pytest.approx([40, 0], abs=1.5)

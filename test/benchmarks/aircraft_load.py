@@ -7,7 +7,9 @@ in one process, which circle it and send what real drones send.
 """
 
 import cmath
+import itertools
 import math
+import os
 import random
 import subprocess
 import sys
@@ -53,8 +55,8 @@ def be_the_crowd(file):
     ]
     extras = fleet.conventions() | {"stage": "under way", "stage_age": "1.0", "model": "0" * 64}
     extras |= {"order": "01234567", "refusal": "", "accuracy": "0.75", "ready": "true"}
-    began = time.monotonic()
-    for step in range(10**9):
+    began, parent = time.monotonic(), os.getppid()
+    for step in itertools.takewhile(lambda _: os.getppid() == parent, itertools.count()):
         time.sleep(max(began + step * 0.005 - time.monotonic(), 0))
         while datagram := link.receive():
             if datagram in ours:

@@ -3,20 +3,25 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
 from graph import among
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import NavSatFix
 from std_srvs.srv import Trigger
 from typer.testing import CliRunner
 
+from swarm.autopilot import wire
 from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.records import Order
 from swarm.cli.main import app
+from swarm.messages.motion import encode_goal
 from swarm.ros import deployment
 
 FLEET = {
@@ -70,9 +75,30 @@ def test_a_flight_by_services_and_topics_is_recorded(tmp_path):
         def north():
             return outsider.heard["/truth"][-1].pose.pose.position.y
 
+        def hears(name, text):
+            statuses = (s for m in outsider.heard["/diagnostics"][-30:] for s in m.status)
+            return any(s.name == name and text in s.message for s in statuses)
+
         outsider.until(
             lambda: stage() == "holding", insist("/fleet/order/takeoff", "on the ground")
         )
+        goals = node.create_publisher(PoseStamped, "/a/goal", 1)
+        played = node.create_publisher(DiagnosticArray, "/orders", 1)
+
+        def play_a_bag():
+            stamp = time.time_ns() - 60 * 10**9
+            played.publish(wire.encode_order(stamp, Order(verb="land", drones=("a",))))
+            goals.publish(encode_goal(stamp, 3, -20))
+
+        outsider.until(played.get_subscription_count)
+        outsider.until(lambda: hears("a: goal", "60 s old"), play_a_bag)
+        simulator = node.create_publisher(DiagnosticArray, "/flight", 1)
+        outsider.until(lambda: hears("a/pilot: mismatched fleet", "simulator"))
+        outsider.until(
+            lambda: hears("a: goal", "simulator"), lambda: goals.publish(encode_goal(0, 3, -20))
+        )
+        assert stage() == "holding"
+        node.destroy_publisher(simulator)
         fixes = node.create_publisher(NavSatFix, "/a/goal_fix", 1)
         fix = NavSatFix(latitude=8 / 110_574.3, longitude=3 / 111_319.5)
         outsider.until(

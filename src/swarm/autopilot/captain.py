@@ -23,7 +23,7 @@ from swarm.pilot.pilot import Steering
 from swarm.world.obstacles import rasterize
 from swarm.world.records import Phase
 
-BRIDGE_TIMEOUT = 0.5  # s
+BRIDGE_TIMEOUT = 0.45  # s; five ticks without a report
 SENSOR_TIMEOUT = 2.5  # s without word from the map node, which reports once a second
 JUMP = 0.2  # s; a larger change between the ROS clock and the steady one is a jump
 OVERTAKEN = 10.0  # s; an order given up to this long before the last one is late, not new
@@ -219,7 +219,7 @@ class Captain(Helm):
             name := self.lookout.crowding(x, y, self.now)
         ):
             faults[Fault.COLUMN_BLOCKED] = f"by {name}"
-        if stage in (Stage.GROUND, Stage.CLAIM):
+        if stage in (Stage.GROUND, Stage.CLAIM) and not self._craft.airborne:
             if problem := self._unfit(x, y):
                 faults[Fault.OUT_OF_BOUNDS] = f"({x:.1f}, {y:.1f}) is {problem}"
             if problem := misplaced(self.fleet, self.brief.name, height):

@@ -54,6 +54,7 @@ class Helm(Cockpit):
         self.steers = False
         """False commands no turn, and no horizontal motion."""
         self._own, self._nav = self.pilot.own[_OWN], self.pilot.nav[_NAV]
+        self._margin = 0.0
         self._before: dict[str, Any] = {}
 
     def take_odometry(self, raw: bytes, now: int) -> None:
@@ -64,6 +65,13 @@ class Helm(Cockpit):
             self.measured = self.odometry.pose
             level = self.measured._replace(z=self.brief.airspace.altitude, vz=0.0)
             self.odometry = self.odometry._replace(pose=level)
+
+    def sense(self, now: int) -> bytes | None:
+        """See `Cockpit`. With a narrower margin there may be a better way, so it plans anew."""
+        wider, self._margin = self._margin, float(self.pilot.own["margin"][0])
+        if self._margin < wider and self.goal:
+            self.set_goal(*self.goal)
+        return super().sense(now)
 
     def broadcast(self) -> bytes | None:
         """Its reference, at its real height; None without fresh odometry."""

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -15,16 +15,19 @@ from swarm.autopilot.faults import Fault
 from swarm.autopilot.fleet import load_fleet
 from swarm.autopilot.records import Order, Request, Stage, Verb
 from swarm.autopilot.warmup import warm_up
-from swarm.messages.cdr import MessageError, Writer
+from swarm.messages.cdr import SECOND, MessageError, Reader, Writer
 from swarm.messages.status import Level, Status, decode_statuses
 from swarm.pilot.brief import Brief
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.ros import footprint, host
+from swarm.ros.inbox import Hear
 from swarm.ros.node import best_effort
 from swarm.ros.pilot_node import PilotNode
 
 MEETING = 5.0  # s after starting, within which what is not yet heard is no error
+OUTDATED = 10.0  # s; an order or a goal with an older stamp is from a recording
+SIMULATED = "a simulator is in this ROS domain"
 
 
 class CaptainNode(PilotNode):
@@ -41,9 +44,11 @@ class CaptainNode(PilotNode):
             f"{name}/relay: roster": Fault.MISMATCH,
         }
         self._request = self.writer(String, f"/{name}/request")
-        self.reader(DiagnosticArray, f"/{name}/autopilot", self._on_craft, best_effort(1))
-        self.reader(DiagnosticArray, "/orders", self._on_order, best_effort(64))
-        self.reader(DiagnosticArray, "/diagnostics", self._on_diagnostics, best_effort(64))
+        self.listen(DiagnosticArray, f"/{name}/autopilot", self._on_craft, best_effort(1))
+        self.listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, best_effort(64))
+        # After the goal, so that an order to hold or land wins within a tick.
+        self.listen(DiagnosticArray, "/orders", self._on_order, best_effort(64))
+        self.every(1.0, self._watch_for_simulator)
 
     def make_brief(self) -> Brief:
         """See `PilotNode`."""
@@ -62,6 +67,11 @@ class CaptainNode(PilotNode):
         """See `SwarmNode`."""
         return super().every(period, callback, steady)
 
+    def listen(self, kind: type, topic: str, hear: Hear, *qos: Any, **options: Any) -> None:
+        """See `SwarmNode`. A goal or a map is screened first."""
+        screened = partial(self._screen, topic, hear) if topic in ("goal", "map") else hear
+        super().listen(kind, topic, screened, *qos, **options)
+
     def health(self) -> list[Status]:
         """The stage, each fault by its name, and whatever else is amiss."""
         seen, name = self._captain.situation, self._name
@@ -72,7 +82,7 @@ class CaptainNode(PilotNode):
             "longest_tick": f"{max(self._tick_times):.3f}",
         }
         summary = Status(f"{name}/pilot", Level.OK, self._stage.value, values, name)
-        inputs = (f"{name}: goal", f"{name}: map", f"{name}: model")
+        inputs = [f"{name}: {part}" for part in ("goal", "map", "model", "inputs")]
         others = [status for status in super().health() if status.level and status.name in inputs]
         faults = self._board.statuses()
         if self._stage is Stage.GROUND and time.monotonic() < self._started + MEETING:
@@ -93,31 +103,51 @@ class CaptainNode(PilotNode):
         if self._board.update(captain.situation.faults, began) or stage is not self._stage:
             self.alert()
 
-    def _on_craft(self, raw: bytes) -> None:
-        with suppress(MessageError):
-            self._captain.take_craft(wire.decode_craft(raw))
+    def _screen(self, topic: str, hear: Hear, raw: bytes, when: int) -> None:
+        """A simulator's drones may have the names of real ones, and a bag holds old goals."""
+        if self.count_publishers("/flight"):
+            self._captain.refused[topic] = SIMULATED
+        elif topic == "goal" and (cause := _outdated(raw, when)):
+            self._captain.refused[topic] = cause
+        else:
+            hear(raw, when)
 
-    def _on_order(self, raw: bytes) -> None:
+    def _watch_for_simulator(self) -> None:
+        if self.count_publishers("/flight"):
+            self._captain.take_alarm(Fault.MISMATCH, SIMULATED)
+
+    def _on_craft(self, raw: bytes, _: int) -> None:
+        self._captain.take_craft(wire.decode_craft(raw))
+
+    def _on_order(self, raw: bytes, when: int) -> None:
         try:
+            if cause := _outdated(raw, when):
+                raise MessageError(cause)
             self._captain.take_order(wire.decode_order(raw))
         except MessageError as error:
             self.get_logger().warning(f"an order was refused: {error}", throttle_duration_sec=5)
 
-    def _on_diagnostics(self, raw: bytes) -> None:
-        with suppress(MessageError):
-            for status in decode_statuses(raw)[1]:
-                if status.name == f"{self._name}/map: sensor":
-                    self._captain.take_sensor_health(status.level == Level.OK)
-                elif status.level == Level.ERROR and status.name in self._alarms:
-                    self._captain.take_alarm(self._alarms[status.name], status.message)
+    def _on_diagnostics(self, raw: bytes, _: int) -> None:
+        for status in decode_statuses(raw)[1]:
+            if status.name == f"{self._name}/map: sensor":
+                self._captain.take_sensor_health(status.level == Level.OK)
+            elif status.level == Level.ERROR and status.name in self._alarms:
+                self._captain.take_alarm(self._alarms[status.name], status.message)
 
     def _on_hold(self, request: Any, response: Any) -> Any:
         refusal = "give it a new order to fly on"
         if request.data:
+            self.catch_up()
             self._captain.take_order(Order(verb=Verb.HOLD, drones=(self._name,)))
             refusal = self._captain.extras["refusal"]
         response.success, response.message = not refusal, refusal or "holding"
         return response
+
+
+def _outdated(raw: bytes, now: int) -> str:
+    """Why a message is too old to obey; empty if it is not, or has no stamp."""
+    age = (now - (Reader(raw).time() or now)) / SECOND
+    return f"its stamp is {age:.0f} s old" if age > OUTDATED else ""
 
 
 def main() -> None:
