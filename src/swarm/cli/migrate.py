@@ -3,7 +3,6 @@
 import csv
 import statistics
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -50,16 +49,14 @@ def migrate(
     if not file.is_sweep and (resume or cluster):
         raise InputError(f"{config}: --resume and --cluster need a 'sweep', or 'seeds' above 1")
     refuse_overwriting([table, report], [shipped.locate("games", config), resume])
-    with ExitStack() as stack:
-        table, report = (path and stack.enter_context(replacing(path)) for path in (table, report))
-        progress = stack.enter_context(progress_bar("Playing"))
+    with progress_bar("playing") as progress:
         if file.is_sweep:
             execution = {"workers": workers, "cluster": cluster, "folder": resume}
             outcome = _sweep(file, report, progress=progress, **execution)
         else:
             outcome = _single(next(file.points()), report, progress)
-        if table:
-            _write_csv(table, outcome.rows)
+    if table:
+        _write_csv(table, outcome.rows)
     if as_json:
         print_json({"format": FORMAT, **outcome.json})
     else:
@@ -112,7 +109,7 @@ def _sweep(file: "GameFile", report: Path | None, **execution: Any) -> _Outcome:
 
 
 def _write_csv(path: Path, rows: list[dict[str, Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)

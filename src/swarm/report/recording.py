@@ -59,7 +59,7 @@ class Recording:
         self._origin = np.full(2, np.nan)
         self._ticks, self._span = 0, (0.0, 0.0)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, self._file.raw.close)  # unflushed: the disk may be full
 
     def watch(self, time: float, states: Array) -> None:
         """Keep the STATE records of a tick."""

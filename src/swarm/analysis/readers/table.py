@@ -85,7 +85,7 @@ class _Table:
         commonest: dict[str, str] = {}
         for cell in sorted(rows, key=lambda cell: -rows[cell]):
             like = commonest.setdefault(cell.casefold().strip(" ."), cell)
-            if rows[cell] < STRAY * rows[like]:
+            if rows[cell] < STRAY * rows[like] or rows[cell] == 1 < rows[like]:
                 raise InputError(f"{self._source}: is {cell!r} the drone {like!r}? Rename one")
 
     def _is_data(self, row: list[str]) -> bool:
