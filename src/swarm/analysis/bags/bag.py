@@ -14,7 +14,7 @@ import zstandard
 
 from swarm import yaml_reader
 from swarm.analysis.bags import mcap, ros1, sqlite
-from swarm.analysis.bags.contents import Batch, Contents, DamageError, Topic, decompressed
+from swarm.analysis.bags.contents import Batch, Contents, DamageError, Topic, decompressed, grouped
 from swarm.documents import read_bytes
 from swarm.errors import InputError
 
@@ -95,10 +95,11 @@ class Bag:
         """Undo rosbag2's compression of each message, which no serialized message resembles."""
         if not batch.data.startswith(_ZSTD, batch.messages["start"][0]):
             return [batch]
-        return Batch.gathered(
+        rows = (
             (topic, time, self._inflated(batch.data[start:end]))
             for topic, time, start, end in batch.messages.tolist()
         )
+        return (Batch.of(*zip(*group, strict=True)) for group in grouped(rows))
 
     def _inflated(self, message: bytes) -> bytes:
         try:

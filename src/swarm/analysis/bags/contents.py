@@ -1,7 +1,7 @@
 """What every storage format is read into."""
 
 import bz2
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -65,17 +65,19 @@ class Batch:
         messages["start"] = messages["end"] - sizes
         return cls(b"".join(payloads), messages)
 
-    @classmethod
-    def gathered(cls, messages: Iterable[tuple[int, int, bytes]]) -> Iterator["Batch"]:
-        """Batches of about BLOCK bytes, from each message's topic, time and data."""
-        some, size = [], 0
-        for message in messages:
-            some.append(message)
-            if (size := size + len(message[2]) + MESSAGE.itemsize) > BLOCK:
-                yield cls.of(*zip(*some, strict=True))
-                some, size = [], 0
-        if some:
-            yield cls.of(*zip(*some, strict=True))
+
+def grouped(rows: Iterator[tuple[Any, ...]]) -> Iterator[list[tuple[Any, ...]]]:
+    """Lists of rows, each of which ends in a message, that hold about BLOCK bytes."""
+    group: list[tuple[Any, ...]] = []
+    size = 0
+    for row in rows:
+        group.append(row)
+        size += len(row[-1]) + 32  # an empty one takes room too
+        if size > BLOCK:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 @dataclass

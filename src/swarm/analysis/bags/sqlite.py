@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from swarm.analysis.bags.contents import Batch, Contents, Topic
+from swarm.analysis.bags.contents import Batch, Contents, Topic, grouped
 
 MAGIC = b"SQLite format 3\0"
 
@@ -32,16 +32,10 @@ def sqlite_batches(
 
     def batched(rows: Iterator[Row]) -> Iterator[Batch]:
         nonlocal last
-        latest = last
-
-        def messages() -> Iterator[tuple[int, int, bytes]]:
-            nonlocal latest
-            for latest, topic, time, data in rows:  # noqa: B007
-                yield numbers[topic], time, data
-
-        for batch in Batch.gathered(messages()):
-            yield batch
-            last = latest
+        for group in grouped(rows):
+            keys, topics, times, payloads = zip(*group, strict=True)
+            yield Batch.of(list(map(numbers.__getitem__, topics)), times, payloads)
+            last = keys[-1]
 
     option = "" if Path(f"{path}-wal").exists() else "?immutable=1"
     try:
