@@ -1,8 +1,5 @@
 """Runs many seeded jobs on local processes or a Dask cluster, and resumes where it stopped."""
 
-import hashlib
-import inspect
-import json
 import os
 import pickle
 import signal
@@ -14,18 +11,16 @@ from concurrent.futures import FIRST_COMPLETED, Future, as_completed, wait
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
 import loky
-from pydantic_core import to_jsonable_python
 
-from swarm import __version__
 from swarm.errors import InputError
-from swarm.outputs import replacing
+from swarm.job_store import JobStore
 
-FORMAT = 1  # of a kept result
 MAX_ATTEMPTS = 3  # for a job whose worker dies
 CONNECT_TIMEOUT = 10  # s
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
@@ -58,7 +53,7 @@ def run_jobs(
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers: must be at least 1, not {workers}")
-    store = _Store(folder, function, jobs) if folder else None
+    store = JobStore(folder, function, jobs) if folder else None
     results: dict[int, R] = store.load() if store else {}
     pending = {index: job for index, job in enumerate(jobs) if index not in results}
     progress(len(results), len(jobs))
@@ -114,12 +109,16 @@ def _new_pool() -> loky.ProcessPoolExecutor:
 
 def _submit(pool: loky.ProcessPoolExecutor, function: Callable[[J], R], job: J) -> Future[R]:
     """A worker that died while idle is reported like one that died at work."""
+    resource_tracker.ensure_running()  # now, since starting it unblocks signals
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # a new worker inherits this
     try:
         return pool.submit(function, job)
     except loky.BrokenProcessPool as error:
         failed: Future[R] = Future()
         failed.set_exception(error)
         return failed
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
 def _serve(parent: int) -> None:
@@ -174,53 +173,3 @@ class _Call:
 
     def __reduce__(self) -> tuple[Callable[[], Any], tuple[()]]:
         return partial(self.function, self.job), ()
-
-
-class _Store:
-    """A folder with one JSON file for each finished job, named after what was asked."""
-
-    def __init__(self, folder: Path, function: Callable[..., Any], jobs: Sequence[Any]) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{folder}: cannot hold results: {error.strerror}") from error
-        keys = (json.dumps(_plain([__version__, function, job]), sort_keys=True) for job in jobs)
-        self._paths = [folder / f"{hashlib.sha256(k.encode()).hexdigest()[:32]}.json" for k in keys]
-
-    def load(self) -> dict[int, Any]:
-        """The results kept so far, by job index. A missing or damaged one is computed again."""
-        results = {}
-        for index, path in enumerate(self._paths):
-            try:
-                kept = json.loads(path.read_bytes())
-                if kept["format"] == FORMAT:
-                    results[index] = kept["result"]
-            except (FileNotFoundError, ValueError, KeyError, TypeError):
-                continue
-        return results
-
-    def keep(self, index: int, result: Any) -> Any:
-        """Write `result`, and return it as a later run will read it."""
-        plain = _plain(result)
-        with replacing(self._paths[index]) as scratch:
-            scratch.write_text(json.dumps({"format": FORMAT, "result": plain}), encoding="utf-8")
-        return plain
-
-
-def _plain(value: Any) -> Any:
-    """`value` as JSON data; it may hold dataclasses, documents, paths, arrays and functions."""
-    return to_jsonable_python(value, bytes_mode="hex", fallback=_describe)
-
-
-def _describe(value: Any) -> Any:
-    if isinstance(value, partial):
-        return [value.func, value.args, value.keywords]
-    if inspect.ismethod(value):
-        return [value.__func__, value.__self__]
-    if inspect.isroutine(value) or inspect.isclass(value):
-        if value.__name__ == "<lambda>" or getattr(value, "__closure__", None):
-            raise TypeError(f"{value.__qualname__}: a name cannot identify it; use a partial")
-        return f"{value.__module__}.{value.__qualname__}"
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise TypeError(f"a {type(value).__name__} cannot be kept as JSON")
