@@ -85,4 +85,9 @@ class Spool:
 
 def _by_time(parts: list[Array]) -> Array:
     samples = joined(parts)
-    return picked(samples, samples["time"].argsort(kind="stable"))
+    times = samples["time"]
+    return (
+        samples
+        if (times[:-1] <= times[1:]).all()
+        else picked(samples, times.argsort(kind="stable"))
+    )

@@ -54,7 +54,10 @@ def migrate(
             execution = {"workers": workers, "cluster": cluster, "folder": resume}
             outcome = _sweep(file, report, progress=progress, **execution)
         else:
-            outcome = _single(next(file.points()), report, progress)
+            game = next(file.points())
+            if not (table or report or as_json):  # only the first and last rows are shown
+                game = game.model_copy(update={"sample_every": max(game.steps, 1)})
+            outcome = _single(game, report, progress)
     if table:
         _write_csv(table, outcome.rows)
     if as_json:
