@@ -33,9 +33,14 @@
     </participant>
     <!-- A lost message is sent again within 0.1 s, in place of 3 s. -->
     <data_writer profile_name="prompt" is_default_profile="true">
+      <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
       <times>
         <heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod>
       </times>
     </data_writer>
+    <!-- Here and above, a queue grows as it is used; each would start with room for 100. -->
+    <data_reader profile_name="lean" is_default_profile="true">
+      <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
+    </data_reader>
   </profiles>
 </dds>

@@ -49,7 +49,8 @@ class Writer:
     def text(self, value: str) -> "Writer":
         """Add a string."""
         content = value.encode() + b"\0"
-        return self.numbers("I", len(content)).octets(content)
+        self._data += bytes(-len(self._data) % 4) + len(content).to_bytes(4, "little") + content
+        return self
 
     def time(self, stamp: int) -> "Writer":
         """Add a builtin_interfaces/Time."""
@@ -86,7 +87,8 @@ class Reader:
 
     def length(self) -> int:
         """Take the length of a sequence."""
-        return int(self.numbers("I")[0])
+        self._at += -self._at % 4
+        return int.from_bytes(self.octets(4), "little" if self._order == "<" else "big")
 
     def text(self) -> str:
         """Take a string."""
