@@ -1,0 +1,179 @@
+"""Does what a page says, in the current folder."""
+
+import io
+import itertools
+import os
+import re
+import shlex
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+import pytest
+import typer.main
+import yaml
+from graph import PATIENCE, swarm_process
+from manual import props, shortcuts, unrun
+from manual.pages import ROOT
+
+from swarm.cli.main import app, main
+
+HARMLESS = ("cat", "chmod", "cp", "echo", "head", "ls", "mkdir", "mv")  # within the folder
+MAY_FIND_FAILURES = ("eval", "formation")  # they score baselines too, which collide
+NEEDS = {"train": "torch", "study": "torch", "fly": "rclpy", "--live": "rclpy"}
+WRITES = ("key", "--tracks", ">")  # the word after one of these is an output
+
+_PLACEHOLDER = re.compile(r"[A-Z][A-Z_]*(\.[a-z]+)?")
+_IN_REPOSITORY = re.compile(r"(config|docker|launch|models|scripts|test)/[\w./-]*")
+_HALF_SAID = ("MissingParameter", "BadOptionUsage")  # `swarm sim`, or `swarm sim --model`
+
+
+class Reader:
+    """`said` holds the commands of running text that other pages have run, and that use no file."""
+
+    def __init__(self, said):
+        self._said, self._names = said, {}
+
+    def follow(self, step):
+        if step.kind in ("command", "inline"):
+            for words in _commands(step.text):
+                self._command(words, step.kind == "inline")
+        elif step.kind == "yaml":
+            self._yaml(step.text)
+        elif step.kind == "python":
+            self._provide(re.findall(r"[\w.-]+", step.text))
+            exec(step.text, self._names)
+        elif step.kind == "csv":
+            Path("example.csv").write_text(step.text, "utf-8")
+            self.run(["swarm", "analyze", "example.csv"])
+
+    def parse(self, words):
+        command = typer.main.get_command(app).commands.get(words[1])
+        assert command, f"swarm has no command {words[1]}"
+        command.make_context(words[1], words[2:])
+
+    def run(self, words):
+        """Run a `swarm` command, cut down, and return what it prints."""
+        for word in NEEDS.keys() & set(words):
+            pytest.importorskip(NEEDS[word])
+        arguments = shortcuts.arguments(words[1], words[1:])
+        on_nodes = words[1] == "fly" or "--live" in words
+        status, out, err = (_in_a_process if on_nodes else _here)(arguments)
+        fine = (0, 1) if words[1] in MAY_FIND_FAILURES else (0,)
+        assert status in fine, f"exit status {status}\n{out}{err}"
+        return out
+
+    def _command(self, words, inline):
+        for path in filter(_IN_REPOSITORY.fullmatch, words):
+            assert (ROOT / path).exists(), f"there is no {path}"
+        if words[0] == "swarm":
+            self._swarm(_filled(words), inline)
+        elif check := unrun.check_of(words):
+            check(words, self)
+        elif words[0] == "export":
+            os.environ.update(word.split("=") for word in words if word.startswith("FLEET="))
+        else:
+            inside = not any(re.search(r"^[/~]|\.\.|\$", word) for word in words)
+            assert words[0] in HARMLESS and inside, "it is neither run nor listed in unrun.py"
+            line = " ".join(word if word in (">", ">>") else shlex.quote(word) for word in words)
+            subprocess.run(line, shell=True, check=True)
+
+    def _swarm(self, words, inline):
+        words, target = (words[:-2], words[-1]) if words[-2:-1] == [">"] else (words, os.devnull)
+        if inline and words[1] == "train" and len(words) > 2:
+            words = [*words[:2], "--out", f"run-{len(list(Path().iterdir()))}", *words[2:]]
+        try:
+            if not words[1].startswith("-") and "--help" not in words:
+                self.parse(words)
+        except Exception as error:
+            if inline and type(error).__name__ in _HALF_SAID:
+                return
+            raise
+        self._provide(w for was, w in itertools.pairwise(words) if was not in WRITES)
+        if check := unrun.check_of(words):
+            check(words, self)
+        elif not (inline and tuple(words) in self._said):
+            Path(target).write_text(self.run(words), "utf-8")
+            if not any(map(os.path.exists, words)):
+                self._said.add(tuple(words))
+
+    def _provide(self, words):
+        for path in props.wanted(words):
+            if isinstance(command := props.FILES[path.name](path), list):
+                self.run(command)
+
+    def _yaml(self, text):
+        """An example may be a whole file, or a part of one."""
+        self._provide(re.findall(r"[\w.-]+", text))
+        if not (example := yaml.safe_load(text)):
+            return
+        faults = []
+        for whole in props.WHOLES:
+            rest = {key: value for key, value in whole.items() if key not in example}
+            Path("example.yaml").write_text(text + (yaml.dump(rest) if rest else ""), "utf-8")
+            status, _, err = _here(["check", "example.yaml"])
+            if status == 0:
+                return
+            faults.append(err)
+        raise AssertionError("invalid, alone and as a part of a file:\n" + "".join(faults))
+
+
+def save_named(examples):
+    """Write out each YAML example that begins with a comment that is its file's name."""
+    for text in examples:
+        if named := re.match(r"# ([\w-]+\.yaml)\b", text):
+            Path(named[1]).write_text(text, "utf-8")
+
+
+def _commands(line):
+    """The words of each command of a line, without what only says how its program is found."""
+    line = line.replace('python3 "$(command -v ros2)"', "ros2").replace(" ...", "")
+    lexer = shlex.shlex(line, posix=True, punctuation_chars="&|;>")
+    lexer.whitespace_split = True
+    commands = [[]]
+    for word in lexer:
+        if word in ("&&", "|", ";", "&"):
+            commands.append([])
+        elif commands[-1]:
+            commands[-1].append(word)
+        elif word != "sudo" and not re.match(r"[A-Z_]+=", word):
+            commands[-1].append(re.sub(r".*/bin/|(?<=python)3$", "", word))
+    return filter(None, commands)
+
+
+def _filled(words):
+    """`words` with a sample in place of each word in capitals."""
+    filled = words[:2]
+    for before, word in itertools.pairwise(words):
+        if _PLACEHOLDER.fullmatch(word) and not props.wanted([word]):
+            key = before if before.startswith("--") else words[1]
+            word = props.SAMPLES.get(f"{words[1]} {key}") or props.SAMPLES.get(key)
+            assert word, f"props.SAMPLES has no value for {key}"
+        filled.append(word)
+    return filled
+
+
+def _here(arguments):
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    with (
+        mock.patch.object(sys, "argv", ["swarm", *arguments]),
+        shortcuts.small_files(arguments[0]),
+        redirect_stdout(out),
+        redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as ended:
+            status = ended.code or 0
+    return status, out.getvalue(), err.getvalue()
+
+
+def _in_a_process(arguments):
+    with swarm_process(*arguments) as process:
+        try:
+            out, err = process.communicate(timeout=PATIENCE)
+        finally:
+            process.terminate()
+    return process.returncode, out, err
