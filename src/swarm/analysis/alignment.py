@@ -29,6 +29,7 @@ class Alignment:
         self._geodetic = np.array([track.stream.geodetic for track in tracks])
         self._flat = np.array([track.tally["heights"] == 0 for track in tracks])
         self._offsets = np.array([(*track.offset, track.told.time_offset) for track in tracks])
+        self._turns = np.array([track.link.yaw if track.link else 0.0 for track in tracks])
         self._origin = mapping.origin or _origin(tracks, recording.notes)
         self._simulated = np.array([track.simulated for track in tracks])
         self._landings = {
@@ -66,6 +67,12 @@ class Alignment:
             samples["z"][rows] -= self._origin[2]
         if self._flat.any():
             samples["z"] = np.where(self._flat[track], self._altitudes[track], samples["z"])
+        if self._turns.any():
+            samples["yaw"] += self._turns[track]
+            turns = np.exp(1j * self._turns)[track]
+            for x, y in (("x", "y"), ("vx", "vy")):
+                turned = (samples[x] + 1j * samples[y]) * turns
+                samples[x], samples[y] = turned.real, turned.imag
         if self._offsets.any():
             for field, column in zip(("x", "y", "z", "time"), self._offsets.T, strict=True):
                 samples[field] += column[track]

@@ -4,10 +4,12 @@ import numpy as np
 
 from swarm.analysis.bags import natural
 from swarm.analysis.choice import Track
+from swarm.analysis.coverage import GROUND_BAND
 from swarm.analysis.options import Options
 from swarm.errors import InputError
 from swarm.messages.fleet import Description
 from swarm.words import listed
+from swarm.world.records import Array
 from swarm.world.roster import INSTANT, Roster
 from swarm.world.scenario import Airspace, Scenario
 
@@ -46,6 +48,21 @@ def roster_of(
         size = "" if all(sized) else f"a radius of {airspace.vehicle.radius:g} m (--radius), "
         notes.append(f"assumed {size}keep-right traffic and no obstacles (--scenario)")
     return Roster(names, drones, known.waypoints)
+
+
+def check_scale(
+    tracks: list[Track], survey: Array, options: Options, fleet: dict[str, Description]
+) -> None:
+    """Refuse to assume the default radius for drones that fly lower than its diameter."""
+    unsized = [t for t in tracks if not (t.told.radius or t.name in fleet)]
+    if options.airspace or options.radius or len(unsized) < 2:
+        return
+    top, radius = survey["z1"].max() - options.mapping.ground, Airspace().vehicle.radius
+    if GROUND_BAND < top < 2 * radius and not any(track.stream.geodetic for track in tracks):
+        raise InputError(
+            f"no drone rises above {top:.1f} m, so they must be smaller than the {radius:g} m "
+            "that is assumed: give their --radius"
+        )
 
 
 def _same_starts(known: Roster, found: dict[str, Track]) -> bool:

@@ -1,7 +1,8 @@
 """Takes one stream for each drone, such that all are in one frame and on one clock."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +11,7 @@ import pymap3d
 from swarm.analysis.mapping import Mapped, Mapping
 from swarm.analysis.naming import TRAFFIC, TRUTH
 from swarm.analysis.recording import Kind, Recording, Stream
+from swarm.analysis.transforms import Link, Tree
 from swarm.errors import InputError
 from swarm.words import printable
 from swarm.world.records import Array, Record
@@ -21,8 +23,11 @@ FRAME_ERROR = 2.0  # m; by which local frames may disagree with GPS and still be
 CLOCK_ERROR = 0.25  # s; by which the drones' clocks may disagree with one another
 CLOCK_JUMP = 86_400.0  # s; a clock that drifts this far from the recorder's has been set
 
+# Topics in an autopilot's own frame, whose origin is wherever it was switched on.
+_AUTOPILOTS = re.compile(r"/mavros/(.*/)?(local_position/|global_position/local)|/fmu/|^/ap/")
+
 _SHARE_HINT = (
-    "Record a NavSatFix topic for each drone, or write a --mapping file with each drone's "
+    "Record a GPS topic for each drone, or write a --mapping file with each drone's "
     "`offset`, or with `shared_frame: true` if they do share a frame"
 )
 
@@ -36,6 +41,8 @@ class Track:
     tally: Record
     """The TALLY record of the stream that begins first."""
     told: Mapped
+    link: Link | None = None
+    """Where the bag's own transforms put its frame."""
 
     @property
     def stream(self) -> Stream:
@@ -45,7 +52,7 @@ class Track:
     @property
     def offset(self) -> tuple[float, float, float]:
         """m; what is added to its positions."""
-        return self.told.offset or (0.0, 0.0, 0.0)
+        return self.told.offset or (self.link or Link())[:3]
 
     @property
     def simulated(self) -> bool:
@@ -69,7 +76,12 @@ def choose(
         }
         for geodetic in (False, True)
     )
-    doubt = None if mapping.shared_frame else _separate_frames(list(local.values()))
+    if len(local) == len(drones) and (linked := _linked(list(local.values()), recording.tree)):
+        recording.notes.append("the drones' frames were joined by the bag's transforms")
+        return linked
+    doubt = None
+    if not mapping.shared_frame:
+        doubt = _separate_frames(list(local.values()), checkable=len(fixes) == len(drones))
     if all(track.simulated for track in local.values()) and len(local) == len(drones):
         return list(local.values())
     if len(local) == len(drones) and not doubt:
@@ -131,7 +143,8 @@ def _best(name: str, streams: list[Stream], recording: Recording, told: Mapped) 
 
     def rank(stream: Stream) -> tuple[bool, bool, int, int, str]:
         scant = tally(stream)["count"] < 2
-        own_frame = name in stream.frame
+        relayed = stream.kind == Kind.TF  # which does not say whose frame it repeats
+        own_frame = relayed or name in stream.frame or bool(_AUTOPILOTS.search(stream.label))
         return (
             scant,
             own_frame,
@@ -146,8 +159,19 @@ def _best(name: str, streams: list[Stream], recording: Recording, told: Mapped) 
     return Track(name, same, tally(same[0]), told)
 
 
-def _separate_frames(tracks: list[Track]) -> str | None:
-    """The evidence, if there is any, that local positions are not in one frame."""
+def _linked(tracks: list[Track], tree: Tree) -> list[Track] | None:
+    """The tracks with their frames' places, if still transforms set those apart in one frame."""
+    roots, links = zip(*(tree.anchor(track.stream.frame) for track in tracks), strict=True)
+    if len(set(roots)) > 1 or len(set(links)) == 1 or any(t.told.offset for t in tracks):
+        return None
+    return [replace(track, link=link) for track, link in zip(tracks, links, strict=True)]
+
+
+def _separate_frames(tracks: list[Track], checkable: bool) -> str | None:
+    """The evidence, if there is any, that local positions are not in one frame.
+
+    `checkable` says that GPS will show whether the autopilots' own frames coincide.
+    """
     unplaced = [track for track in tracks if track.told.offset is None]
     own = [track for track in unplaced if track.name in track.stream.frame.split("/")[0]]
     own = [track for track in own if track.stream.frame not in ("map", "odom", "world", "earth")]
@@ -160,6 +184,9 @@ def _separate_frames(tracks: list[Track]) -> str | None:
         together = abs(starts[0] - starts[1]) <= SAME_START
         if together and np.linalg.norm(np.nan_to_num(apart)) < SAME_SPOT:
             return f"{one.name} and {other.name} both begin at the origin"
+    own = [track.name for track in unplaced if _AUTOPILOTS.search(track.stream.label)]
+    if len(own) > 1 and not checkable:
+        return f"{own[0]} and {own[1]} are each in its own autopilot's"
     return None
 
 
@@ -175,9 +202,10 @@ def _agree(local: dict[str, Track], fixes: dict[str, Track]) -> bool:
 
 def _check_datums(tracks: list[Track]) -> None:
     kinds = {track.stream.kind: track.name for track in tracks if track.told.offset is None}
-    if Kind.FIX in kinds and Kind.LOG in kinds:
+    fix = Kind.FIX if Kind.FIX in kinds else Kind.PX4_GLOBAL
+    if fix in kinds and Kind.LOG in kinds:
         raise InputError(
-            f"the altitude of {kinds[Kind.FIX]} (NavSatFix) is above the ellipsoid and that of "
+            f"the altitude of {kinds[fix]} ({fix.value}) is above the ellipsoid and that of "
             f"{kinds[Kind.LOG]} (autopilot log) above sea level, which differ by tens of metres: "
             "give the drones of one kind an `offset: [0, 0, difference]` in a --mapping file"
         )

@@ -13,7 +13,7 @@ import numpy as np
 from swarm.analysis import readers
 from swarm.analysis.alignment import Alignment
 from swarm.analysis.bags import natural
-from swarm.analysis.cast import roster_of
+from swarm.analysis.cast import check_scale, roster_of
 from swarm.analysis.choice import Track, choose
 from swarm.analysis.coverage import readings_of, unobserved
 from swarm.analysis.naming import name_streams
@@ -68,6 +68,7 @@ class Flight:
         alignment.fill(spool)
         self._survey = survey(spool, tracks, ground)
         readings = readings_of(tracks, self._survey, drones, ground, options.max_gap, self.notes)
+        check_scale(tracks, self._survey, options, journal.fleet)
         check_size(self._survey, readings, drones)
         self._timeline = Timeline(spool, readings, float(self._survey["first"].min()))
         self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
@@ -154,12 +155,12 @@ def _tracks(recording: Recording, options: Options) -> list[Track]:
         for stream, at in recording.streams.items()
         if at < len(firsts) and firsts[at][2]
     }
-    drones = name_streams(starts, options.mapping)
+    drones = name_streams(starts, options.mapping, recording.tree)
     if not drones:
         topics = [f"\n  {name} ({kind})" for name, kind in sorted(recording.topics.items())[:200]]
         raise InputError(
             "no usable topic or row: none gives a drone's position (in a bag, as Odometry, "
-            "PoseStamped or NavSatFix)"
+            "PoseStamped, NavSatFix, a transform, named poses or PX4's own messages)"
             + "".join(f"; {text}" for text in recording.lost)
             + (". Its topics are:" + "".join(topics) if topics else "")
         )
@@ -174,10 +175,15 @@ def _tracks(recording: Recording, options: Options) -> list[Track]:
             cause = f"only '{frame}' was used, not '{min(others)}'"
             recording.lost.append(f"{track.name} changes frames on {label}: {cause}")
     frames = {track.stream.frame for track in tracks if not track.stream.geodetic} - {""}
-    if len(frames) > 1 and not any(track.told.offset for track in tracks):
+    if len(frames) > 1 and not any(track.told.offset or track.link for track in tracks):
         recording.notes.append(f"the frames {listed(sorted(frames))} were taken to be one")
     used = {stream.label for track in tracks for stream in track.streams}
-    unused = sorted({stream.label for stream in recording.streams} - used, key=natural)
+    others = {
+        stream.label
+        for stream in recording.streams
+        if stream.kind != Kind.TF or recording.tree.is_a_vehicle(stream.body)
+    }
+    unused = sorted(others - used, key=natural)
     if unused and not tracks[0].simulated:
         recording.notes.append(f"not used: {listed(unused)}")
     return tracks

@@ -9,6 +9,7 @@ from pathlib import Path
 from swarm.analysis.bags import natural
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.recording import Kind, Stream
+from swarm.analysis.transforms import Tree, owner
 from swarm.errors import InputError
 from swarm.words import listed, printable
 
@@ -31,6 +32,7 @@ _SUFFIX = re.compile(r"(?<=\d)_(visual_slam|odom(etry)?|pose|fix|gps)$")
 _NUMBERED = re.compile(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+")
 
 TWO_BODIES = 2.0  # m; two tracks that begin further apart in one frame are not of one aircraft
+ONE_BODY = 0.1  # m; two that begin about this near are
 DEGREE = 1e5  # m, roughly
 
 Starts = dict[Stream, tuple[float, float]]
@@ -39,10 +41,11 @@ Spellings = dict[str | None, list[Stream]]
 """The streams that a mapping may mean by each text."""
 
 
-def name_streams(starts: Starts, mapping: Mapping) -> dict[str, list[Stream]]:
+def name_streams(starts: Starts, mapping: Mapping, tree: Tree) -> dict[str, list[Stream]]:
     """Each drone's streams. A stream that is no drone's is left out."""
     drones: dict[str, list[Stream]] = defaultdict(list)
     streams, names = list(starts), _names(starts)
+    names |= _on_tf(starts, names, tree)
     claimed: set[tuple[str, str | None]] = set()
     spelled = _by_spelling(streams, names) if mapping.drones else {}
     for name, entry in mapping.drones.items():
@@ -83,7 +86,10 @@ def _find(source: str, name: str, spelled: Spellings, names: dict[Stream, str]) 
 def _names(starts: Starts) -> dict[Stream, str]:
     streams = list(starts)
     names = {stream: stream.label for stream in streams if stream.kind in (Kind.TABLE, Kind.LOG)}
-    topics = [s for s in streams if s not in names and not _is_an_aim(s.label)]
+    names |= {stream: stream.body for stream in streams if stream.kind == Kind.NAMED}
+    topics = [
+        s for s in streams if s not in names and s.kind != Kind.TF and not _is_an_aim(s.label)
+    ]
     spaces = {stream: _namespace(stream.label) for stream in topics}
     known = set(spaces.values())
     for stream, space in spaces.items():  # /uav1/mapper/odom is uav1's if /uav1/odom exists
@@ -107,6 +113,38 @@ def _names(starts: Starts) -> dict[Stream, str]:
         if len({names[stream] for stream in own}) == 1:
             names |= _by_word({stream: starts[stream] for stream in own})
     return names | _told_apart(names)
+
+
+def _on_tf(starts: Starts, names: dict[Stream, str], tree: Tree) -> dict[Stream, str]:
+    """Names for the frames that are vehicles.
+
+    Beside other topics, /tf mostly repeats them under other names, or follows markers. So there a
+    frame is a further drone only if it is named like one, and begins where no other does.
+    """
+    frames = {
+        stream: owner(stream.body)
+        or "/".join(_namespace(stream.label.partition(":")[0]))
+        or printable(Path(stream.source).name.split(".")[0])
+        for stream in starts
+        if stream.kind == Kind.TF and tree.is_a_vehicle(stream.body) and not _is_an_aim(stream.body)
+    }
+    known, taken = set(names.values()), {_cell(starts[stream]) for stream in names}
+    return {
+        stream: name
+        for stream, name in frames.items()
+        if not known
+        or name in known
+        or (_NUMBERED.fullmatch(name) and not taken & _cells_round(starts[stream]))
+    }
+
+
+def _cell(place: tuple[float, float]) -> tuple[int, int]:
+    return round(place[0] / ONE_BODY), round(place[1] / ONE_BODY)
+
+
+def _cells_round(place: tuple[float, float]) -> set[tuple[int, int]]:
+    x, y = _cell(place)
+    return {(x + i, y + j) for i in (-1, 0, 1) for j in (-1, 0, 1)}
 
 
 def _by_word(starts: Starts) -> dict[Stream, str]:

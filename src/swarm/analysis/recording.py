@@ -9,6 +9,7 @@ import numpy as np
 
 from swarm.analysis.journal import Journal
 from swarm.analysis.spool import SAMPLE, Spool, picked
+from swarm.analysis.transforms import Tree
 from swarm.compiled import kernel
 from swarm.errors import InputError
 from swarm.world.records import Array, record
@@ -27,7 +28,13 @@ class Kind(Enum):
     TABLE = "rows"
     ODOMETRY = "Odometry"
     POSE = "PoseStamped"
+    NAMED = "NamedPoseArray"
+    TRANSFORM = "TransformStamped"
+    PX4_LOCAL = "VehicleLocalPosition"
+    PX4_ODOMETRY = "VehicleOdometry"
+    TF = "TFMessage"
     LOG = "autopilot log"
+    PX4_GLOBAL = "VehicleGlobalPosition"
     FIX = "NavSatFix"
 
 
@@ -35,6 +42,7 @@ class Kind(Enum):
 class Stream:
     """`label` is a topic, or a drone's name in a table or a log. `body` is a child_frame_id.
 
+    On a topic whose messages list several bodies, the label is `TOPIC:BODY`.
     A geodetic stream holds longitude, latitude and altitude as x, y and z.
     """
 
@@ -60,6 +68,7 @@ class Recording:
         self.topics: dict[str, str] = {}
         """The type of every topic of the bags, usable or not."""
         self.journal = Journal()
+        self.tree = Tree()
         self.unusable = 0
         """The number of messages and rows that held no position."""
 

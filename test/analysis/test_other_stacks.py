@@ -1,0 +1,207 @@
+"""Bags as PX4, Crazyswarm, motion capture and MAVROS make them, serialized by `rosbags`."""
+
+import math
+from functools import cache
+
+import numpy as np
+import pytest
+from analysis.bagging import EPOCH, FIX, ODOMETRY, POSE, build, open_writer, write_bag
+from analysis.flights import assert_lawful_pass, audit, eastward, geodetic, stream, times, westward
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from swarm.analysis.bags import Batch
+from swarm.analysis.readers.decode import LAYOUT, Form, decode
+from swarm.errors import InputError
+
+STAMPS = "uint64 timestamp;uint64 timestamp_sample;"
+# The fields up to those that are read.
+FOREIGN = {
+    "px4_msgs/msg/VehicleOdometry": STAMPS + "uint8 pose_frame;float32[3] position",
+    "px4_msgs/msg/VehicleLocalPosition": STAMPS + "bool[4] valid;float32[3] position",
+    "px4_msgs/msg/VehicleGlobalPosition": STAMPS + "float64[2] place;float32[2] altitudes",
+    "motion_capture_tracking_interfaces/msg/NamedPose": "string name;geometry_msgs/Pose pose",
+    "motion_capture_tracking_interfaces/msg/NamedPoseArray": "std_msgs/Header h;NamedPose[] poses",
+    "tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms",
+}
+PAIR = {"cf1": eastward, "cf2": westward}
+
+
+@cache
+def store(ros1):
+    types = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+    for name in FOREIGN.keys() - types.types.keys():
+        types.register(get_types_from_msg(FOREIGN[name].replace(";", "\n"), name))
+    return types
+
+
+class Moment:
+    """Makes the messages of one time."""
+
+    def __init__(self, t, ros1):
+        self.t, self._ros1 = t, ros1
+
+    def make(self, name, *values):
+        return store(self._ros1).types[name.replace("/", "/msg/")](*values)
+
+    def plain(self, kind, at, **fields):
+        return build(kind, self._ros1, EPOCH + self.t, at, **fields)
+
+    def transform(self, parent, child, at, yaw=0.0):
+        pose = self.plain(POSE, at, yaw=yaw, frame=parent)
+        place = self.make("geometry_msgs/Vector3", *at), pose.pose.orientation
+        moved = self.make("geometry_msgs/Transform", *place)
+        return self.make("geometry_msgs/TransformStamped", pose.header, child, moved)
+
+    def tf(self, *edges):
+        return self.make("tf2_msgs/TFMessage", [self.transform(*edge) for edge in edges])
+
+    def poses(self, paths):
+        stamped = {name: self.plain(POSE, path(self.t)) for name, path in paths.items()}
+        kind = "motion_capture_tracking_interfaces/NamedPose"
+        named = [self.make(kind, name, pose.pose) for name, pose in stamped.items()]
+        return self.make(f"{kind}Array", self.plain(POSE, (0, 0, 0)).header, named)
+
+    def px4(self, kind, at, valid=True):
+        now, ned = round((EPOCH + self.t) * 1e6), np.float32([at[1], at[0], -at[2]])
+        latitude, longitude, height = geodetic(*at)
+        fields = {
+            "Odometry": (1 if valid else 2, ned),
+            "LocalPosition": (np.full(4, valid), ned),
+            "GlobalPosition": (np.array([latitude, longitude]), np.float32([height - 47, height])),
+        }
+        return self.make(f"px4_msgs/Vehicle{kind}", now, now, *fields[kind])
+
+
+def record(folder, messages, form="mcap"):
+    """`messages(moment)` gives each topic's message."""
+    ros1, connections = form == "ros1", {}
+    types, path = store(ros1), folder / ("flight.bag" if ros1 else "flight")
+    serialize = types.serialize_ros1 if ros1 else types.serialize_cdr
+    with open_writer(path, form) as writer:
+        for t in times(5):
+            for topic, message in messages(Moment(t, ros1)).items():
+                kind = message.__msgtype__
+                if topic not in connections:
+                    connections[topic] = writer.add_connection(topic, kind, typestore=types)
+                writer.write(connections[topic], round((EPOCH + t) * 1e9), serialize(message, kind))
+    return path
+
+
+def tf_with_parts(now):
+    parts = [(f"{name}/base_link", f"{name}/rotor", (0.1, 0, 0), now.t) for name in PAIR]
+    bodies = [("world", f"{name}/base_link", path(now.t)) for name, path in PAIR.items()]
+    fixtures = [("world", "camera", (0, -2, 10)), ("world", "cf1/odom", (now.t / 99, 0, 10))]
+    return {"/tf": now.tf(*parts, *bodies, *fixtures)}
+
+
+@pytest.mark.parametrize("form", ["mcap", "ros1"])
+@pytest.mark.parametrize(
+    "messages",
+    [
+        lambda now: {"/tf": now.tf(*[("world", n, path(now.t)) for n, path in PAIR.items()])},
+        tf_with_parts,
+        lambda now: {f"/{n}/tf": now.tf(("lab", "base_link", p(now.t))) for n, p in PAIR.items()},
+        lambda now: {"/poses": now.poses(PAIR), "/none": now.poses({})},
+        lambda now: {
+            f"/vicon/{n}/{n}": now.transform("/world", n, p(now.t)) for n, p in PAIR.items()
+        },
+    ],
+)
+def test_motion_capture_and_tf(tmp_path, messages, form):
+    assert_lawful_pass(audit(record(tmp_path, messages, form)), PAIR)
+
+
+def test_a_drone_that_is_only_on_tf_is_judged_but_copies_and_markers_are_not(tmp_path):
+    def messages(now):
+        topics = {f"/{name}/pose": now.plain(POSE, path(now.t)) for name, path in PAIR.items()}
+        edges = [("map", "iris_0/base_link", eastward(now.t)), ("map", "wand", (0, 2, 10 + now.t))]
+        return topics | {"/tf": now.tf(*edges, ("map", "cf3", (0, 48 - 10 * now.t, 10)))}
+
+    summary = audit(record(tmp_path, messages))
+    hits = {tuple(each["drones"]) for each in summary["violations"] if each["kind"] == "collision"}
+    assert (summary["drones"], hits) == (3, {("cf1", "cf3"), ("cf2", "cf3")})
+    assert "not used: /tf:iris_0/base_link, /tf:wand" in summary["notes"]
+
+
+@pytest.mark.parametrize("drift", [0, 0.01])
+def test_still_transforms_join_the_drones_frames(tmp_path, drift):
+    """Each flies along its own x from its own origin; b's frame is turned round in two steps."""
+
+    def messages(now):
+        ahead = {"at": (10 * now.t, 0, 10), "twist": (10, 0, 0)}
+        edges = [
+            ("world", "a/odom", (-50, -2, drift * now.t)),
+            ("world", "b/map", (50, 0, 0), math.pi / 2),
+            ("b/map", "b/odom", (2, 0, 0), math.pi / 2),
+        ]
+        topics = {f"/{n}/odom": now.plain(ODOMETRY, **ahead, frame=f"{n}/odom") for n in "ab"}
+        return topics | {"/tf": now.tf(*edges)}
+
+    if drift:
+        with pytest.raises(InputError, match="separate local frames"):
+            audit(record(tmp_path, messages))
+    else:
+        assert_lawful_pass(summary := audit(record(tmp_path, messages)))
+        assert not any("velocities disagree" in note for note in summary["notes"])
+
+
+@pytest.mark.parametrize("kind", ["Odometry", "LocalPosition"])
+def test_px4s_local_positions_are_turned_from_ned_and_need_their_origins(tmp_path, kind):
+    def messages(now):
+        lost = now.t == 1
+        return {
+            "/fmu/out/own": now.px4(kind, (999, 0, 0) if lost else eastward(now.t), not lost),
+            "/px4_1/fmu/out/own": now.px4(kind, np.subtract(westward(now.t), (7, 9, 1))),
+            "/px4_2/fmu/in/vehicle_visual_odometry": now.px4("Odometry", eastward(now.t)),
+        }
+
+    bag = record(tmp_path, messages)
+    with pytest.raises(InputError, match="own autopilot's"):
+        audit(bag)
+    summary = audit(bag, mapping={"drones": {"px4_1": {"offset": [7, 9, 1]}}})
+    assert_lawful_pass(summary, ("flight", "px4_1"))
+    assert "1 messages or rows held no valid position" in summary["notes"]
+
+
+def test_px4s_global_position_is_on_the_ellipsoid_as_a_navsatfix_is(tmp_path):
+    def messages(now):
+        return {
+            "/a/fmu/out/vehicle_global_position": now.px4("GlobalPosition", eastward(now.t)),
+            "/a/fmu/out/vehicle_odometry": now.px4("Odometry", (10 * now.t, 0, 10)),
+            "/b/mavros/global_position/global": now.plain(FIX, geodetic(*westward(now.t))),
+        }
+
+    assert_lawful_pass(audit(record(tmp_path, messages)), error=0.01)
+
+
+def test_mavros_frames_are_one_only_if_gps_or_the_user_says_so(tmp_path):
+    local, fixes, mocap = [], [], []
+    for name, path in (("a", eastward), ("b", westward)):
+        local += stream(f"/{name}/mavros/local_position/odom", path)
+        fixes += stream(f"/{name}/mavros/global_position/global", path, FIX)
+        mocap += stream(f"/{name}/mavros/vision_pose/pose", path, POSE)
+    alone, _ = write_bag(tmp_path / "alone", local)
+    with pytest.raises(InputError, match="a and b are each in its own autopilot's"):
+        audit(alone)
+    assert_lawful_pass(audit(alone, mapping={"shared_frame": True}))
+    assert_lawful_pass(audit(write_bag(tmp_path / "gps", local + fixes)[0]))
+    assert_lawful_pass(audit(write_bag(tmp_path / "mocap", local + mocap)[0]))
+
+
+def test_drones_in_a_room_are_not_taken_to_be_3_m_wide(tmp_path):
+    small = {name: lambda t, path=path: np.divide(path(t), 10) for name, path in PAIR.items()}
+    bag = record(tmp_path, lambda now: {"/poses": now.poses(small)})
+    with pytest.raises(InputError, match=r"above 1\.0 m.*--radius"):
+        audit(bag)
+    summary = audit(bag, radius=0.07)
+    assert (summary["collisions"], summary["min_separation"]) == (0, pytest.approx(0.4))
+
+
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(st.sampled_from(list(Form)[1:]), st.booleans(), st.integers(0, 400), st.binary(max_size=8))
+def test_any_bytes_are_decoded_within_the_room_made_for_them(form, ros1, size, start):
+    payload = start + bytes(size)
+    samples, _ = decode(Batch.of([0, 0], [0, 0], [payload] * 2), np.array([(form, ros1)], LAYOUT))
+    assert len(samples) <= 2 * (1 + len(payload) // 60)
