@@ -81,3 +81,15 @@ def test_a_faulty_scenario_or_fleet_is_not_taken_for_a_mapping(tmp_path, text, c
     (tmp_path / "file.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         swarm("check", tmp_path / "file.yaml")
+
+
+@pytest.mark.parametrize("kind", [*FOLDERS.values(), "recipe", "leader", "mapping"])
+def test_an_editor_has_a_description_for_every_key(kind):
+    schema = swarm("schema", kind)
+    bare = [
+        f"{part['title']}.{key}"
+        for part in (schema, *schema["$defs"].values())
+        for key, field in part.get("properties", {}).items()
+        if not field.keys() & {"description", "$ref"}
+    ]
+    assert not bare, "give each of these fields a docstring"

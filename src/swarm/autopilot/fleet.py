@@ -75,7 +75,9 @@ class Battery(Document):
     """The charge, in percent, at which a drone gives up its mission."""
 
     return_at: float = Field(30, ge=1, le=90)
+    """It flies back to where it took off."""
     land_at: float = Field(15, ge=1, le=90)
+    """It lands where it is."""
 
     @model_validator(mode="after")
     def _return_first(self) -> "Battery":
@@ -88,6 +90,7 @@ class Recording(Document):
     """Where each drone keeps the bags of its flights."""
 
     folder: Path = Path("~/swarm-flights")
+    """Each drone has a folder of its name in this one."""
     max_megabytes: float = Field(2000, ge=0, le=1e7)
     """For each drone; its oldest bags make room for new ones. 0 records nothing."""
 
@@ -96,8 +99,11 @@ class Aircraft(Document):
     """One drone of the fleet."""
 
     name: Name
+    """Also its ROS namespace."""
     autopilot: Literal["px4", "ardupilot"]
+    """Its firmware."""
     connection: Annotated[str, AfterValidator(_connection)] = "/dev/serial0"
+    """A serial device, udpin:HOST:PORT to listen, or udpout:HOST:PORT to call."""
     baud: int = Field(921_600, ge=57_600, le=12_000_000)
     """Of a serial connection."""
     system_id: int | None = Field(None, ge=1, le=254)
@@ -134,6 +140,7 @@ class Fleet(Document):
     no_fly: tuple[Path, ...] = Field((), max_length=100)
     """GeoJSON files, relative to this one."""
     traffic_side: Literal["right", "left"] = "right"
+    """The side that traffic keeps to; left mirrors every rule."""
     goal_tolerance: Length = 1.5
     """m"""
     vehicle: Limits = Limits()
@@ -145,6 +152,7 @@ class Fleet(Document):
     model: Path | None = None
     """An ONNX policy in place of the shipped one, relative to this file."""
     drones: tuple[Aircraft, ...] = Field(min_length=1, max_length=MAX_AIRCRAFT)
+    """Every aircraft of the fleet."""
 
     @property
     def names(self) -> list[str]:

@@ -40,6 +40,7 @@ class Sac(Document):
     """Soft actor-critic."""
 
     batch: int = Field(512, ge=1, le=65_536)
+    """Transitions in an update."""
     buffer: int = Field(300_000, ge=1, le=20_000_000)
     """Transitions in the replay buffer."""
     warmup: Steps = 10_000
@@ -51,6 +52,7 @@ class Sac(Document):
     tau: Rate = 0.02
     """How fast the target critics follow."""
     target_entropy: float = -3.0
+    """That which the temperature is tuned to hold."""
     temperature: float = Field(0.02, gt=0)
     """Its first value."""
     loss: Literal["huber", "square"] = "huber"
@@ -61,11 +63,15 @@ class Ppo(Document):
     """Proximal policy optimization."""
 
     batch: Count = 1024
+    """Decisions in an update."""
     horizon: int = Field(24, ge=1, le=4096)
     """Decisions flown between updates."""
     epochs: int = Field(2, ge=1, le=100)
+    """Passes over each horizon's decisions."""
     clip: Rate = 0.2
+    """How far an action's probability may change, as a ratio, before it earns no more."""
     gae_lambda: float = Field(0.9, ge=0, le=1)
+    """λ of the generalized advantage estimate."""
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
     balance: float = Field(0.0, ge=0, le=1)
@@ -94,6 +100,7 @@ class Stage(Document):
     exams: int = Field(10, ge=1, le=1000)
     """Exams, evenly spaced through `steps`, after the one that opens the stage."""
     learning_rate: Rate = 1e-3
+    """At the start of the stage."""
     final_learning_rate: Rate | None = None
     """The rate falls in a straight line to this; without it, the rate stays."""
     reward: Reward = Reward()
@@ -104,9 +111,13 @@ class Recipe(Document):
     """A training run of the right-of-way policy."""
 
     version: int = Field(1, ge=1, le=1)
+    """The format of this file."""
     algorithm: Literal["sac", "ppo"] = "sac"
+    """Each has a section of its name for its own settings."""
     seed: int = Field(0, ge=0, le=2**62)
+    """Fixes the weights, on one machine and thread count."""
     stages: tuple[Stage, ...] = Field(min_length=1, max_length=100)
+    """The parts of the training, in order."""
     network: Network = Network()
     start_from: str | None = None
     """A model to fine-tune: an ONNX file that `swarm train` wrote, or `shipped`."""
@@ -137,6 +148,7 @@ class Recipe(Document):
     score: tuple[str, ...] = Field(("paper",), max_length=1000)
     """The scenarios on which the exported model is scored."""
     score_episodes: Count = 200
+    """Seeds of each scenario of `score`."""
 
     @model_validator(mode="after")
     def _turns_as_in_flight(self) -> "Recipe":

@@ -30,8 +30,11 @@ class StudyFile(Document):
     """A question, and the arms that answer it."""
 
     version: int = Field(1, ge=1, le=1)
+    """The format of this file."""
     title: str
+    """Heads the table and the page."""
     question: str = ""
+    """What the study is to answer."""
     seeds: int = Field(3, ge=1, le=1000)
     """Of each arm."""
     recipe: str = "study"
@@ -39,6 +42,7 @@ class StudyFile(Document):
     changes: dict[str, Any] = Field(default_factory=dict)
     """Keys of the recipe that differ in every arm."""
     arms: dict[str, Arm] = Field(min_length=1, max_length=100)
+    """What it tries, by name."""
 
 
 class Study(NamedTuple):

@@ -24,6 +24,7 @@ class Game(Document):
     model: str = Field("constant", examples=list(MODELS))
     """A name in `MODELS`: the rule that sets each agent's speed."""
     agents: int = Field(1000, ge=1, le=MAX_AGENTS)
+    """How many play."""
     box: float = Field(10.0, ge=1e-6, le=1e9)
     """The side of the periodic square."""
     radius: float = Field(0.5, ge=1e-6, le=1e9)
@@ -37,10 +38,13 @@ class Game(Document):
     inertia: Share = 0.5
     """The weight of an agent's own heading against its neighbors': λ_θ, or 1 − c."""
     start_cooperators: Share = 0.5
+    """The share that cooperates at the start."""
     steps: int = Field(2000, ge=0, le=10_000_000)
+    """The length of a game."""
     sample_every: int | None = Field(None, ge=1)
     """Steps between two rows of output; by default there are about 100 rows."""
     seed: Seed = 0
+    """Fixes the start; in a sweep, the first seed."""
 
     feedback: Share = 1.0
     """α: the weight of the speed that order calls for against the present one."""

@@ -23,8 +23,11 @@ class Range(Document):
     """Evenly spaced values, `stop` included. Decimal, so that 1.1 + 2 × 0.1 is 1.3."""
 
     start: Number
+    """The first value."""
     stop: Number
+    """The last value."""
     step: Annotated[Number, Field(gt=0)]
+    """From one to the next."""
 
     def values(self) -> list[str]:
         """As they would be typed."""
@@ -53,6 +56,7 @@ class GameFile(Game):
     """Every combination of the values in `sweep` is a point, and each is played `seeds` times."""
 
     sweep: dict[str, Axis] = Field(default_factory=dict)
+    """For each key that varies, a list of values or a range."""
     seeds: int = Field(1, ge=1, le=MAX_RUNS)
     """How many, counting up from `seed`. Every point uses the same ones."""
 

@@ -26,25 +26,37 @@ ShapeName = Annotated[
 
 
 class Apf(Document):
-    """The followers' potential field. config/formation/apf.yaml gives and explains each value."""
+    """The followers' potential field. config/formation/apf.yaml has the usual values."""
 
     enhanced: bool | None = None
+    """False gives constant gains and a fixed step, as in the standard field."""
     k_att: Gain | None = None
+    """The attraction's base gain."""
     rho: float | None = Field(None, ge=0, le=1e3)
+    """How much that gain grows far from the slot."""
     eta: Gain | None = None
+    """m; the distance at which half of that growth is reached."""
     k_rep: Gain | None = None
+    """The repulsion's base gain."""
     xi: float | None = Field(None, ge=0, le=10)
+    """How sharply that gain grows near an obstacle or a mate."""
     tau: Gain | None = None
+    """m; keeps that gain finite."""
     obstacle_range: Gain | None = None
+    """m from a follower's center, within which an obstacle repels it."""
     mate_range: Gain | None = None
+    """m beyond the separation, within which a mate repels it."""
     step: Gain | None = None
+    """m; the longest step in a tick."""
     mu: Gain | None = None
+    """m²; how much a near obstacle shortens the step."""
 
 
 class Layout(Document):
     """A named shape, or explicit offsets."""
 
     shape: ShapeName | None = None
+    """A triangle if left out."""
     spacing: Length | None = None
     """m between the nearest slots of a named shape."""
     offsets: tuple[Offset, ...] | None = Field(None, min_length=1, max_length=MAX_FOLLOWERS)
@@ -61,15 +73,18 @@ class Change(Layout):
     """A new layout, taken up in flight. What it leaves out stays as it was."""
 
     at: Seconds
+    """s; when the change begins."""
 
 
 class Formation(Layout):
     """Followers that fly round a virtual leader."""
 
     start: Position
+    """[x, y] or [x, y, z] of the leader."""
     goal: Position
     """Of the leader, which is the middle of a named shape."""
     count: int | None = Field(None, ge=1, le=MAX_FOLLOWERS)
+    """Followers; `names` or `offsets` may give their number instead."""
     names: tuple[Name, ...] | None = Field(None, min_length=1, max_length=MAX_FOLLOWERS)
     """f1, f2... if left out."""
     separation: Length | None = None
@@ -77,7 +92,9 @@ class Formation(Layout):
     vehicle: Vehicle | None = None
     """Limits that differ from the scenario's."""
     changes: tuple[Change, ...] = Field((), max_length=100)
+    """New layouts to take up in flight."""
     planner: Literal["ddqn", "router", "apf"] = "ddqn"
+    """Of the leader's path: the network, the router, or the standard potential field."""
     model: Annotated[Path, PlainSerializer(str)] | None = None
     """A leader network in place of the shipped one; relative to the scenario file."""
     close_up: bool = True

@@ -38,7 +38,9 @@ class Airspace(Document):
     """The format of this file."""
     vehicle: Vehicle = Vehicle()
     bounds: Bounds | None = None
+    """The fence; without one, there is none."""
     obstacles: tuple[Obstacle, ...] = Field((), max_length=MAX_OBSTACLES)
+    """Cylinders and prisms."""
     link: Link = Link()
     faults: Faults = Faults()
     safety: Safety = Safety()
@@ -48,9 +50,11 @@ class Airspace(Document):
     layer_height: Length = 5.0
     """m; further apart than this vertically, the rules do not apply."""
     traffic_side: Literal["right", "left"] = "right"
+    """The side that traffic keeps to; left mirrors every rule."""
     goal_tolerance: Length = 3.0
     """m"""
     on_arrival: Literal["hover", "land"] = "hover"
+    """hover stays as traffic; land stops, then leaves the airspace."""
     terminal_zone: Extent = 0.0
     """m; the radius round a shared goal where the rules are waived."""
     time_limit: float = Field(120.0, gt=0, le=86_400)
@@ -80,7 +84,9 @@ class Scenario(Airspace):
     seed: int = Field(0, ge=0, le=2**62)
     """The seed of a single flight, unless the command gives one."""
     drones: tuple[Drone, ...] = Field((), max_length=MAX_DRONES)
+    """Those that fly free."""
     formation: Formation | None = None
+    """Beside `drones`, or in their place."""
 
     @property
     def names(self) -> list[str]:

@@ -58,8 +58,11 @@ class Bounds(Document):
     """The geofence, which each drone's center must stay within."""
 
     x: Span
+    """[west, east], in m."""
     y: Span
+    """[south, north], in m."""
     z: Span | None = None
+    """[floor, ceiling], in m."""
 
     def spans(self) -> tuple[tuple[float, float], ...]:
         """The limits in x, y and z; infinite where there are none."""
@@ -70,8 +73,11 @@ class Obstacle(Document):
     """An upright cylinder (`center`, `radius`) or prism (`polygon`) that stands on the ground."""
 
     center: Point | None = None
+    """[x, y] of a cylinder."""
     radius: Length | None = None
+    """m; of a cylinder."""
     polygon: tuple[Point, ...] | None = Field(None, min_length=3, max_length=MAX_VERTICES)
+    """The [x, y] corners of a prism, in either winding."""
     height: Length | None = None
     """m; without one, no drone can fly over it."""
 
@@ -92,7 +98,9 @@ class Blackout(Document):
     """A time in which one drone's radio neither sends nor receives."""
 
     drone: Name
+    """Its name."""
     start: Seconds = Field(ge=0.1)
+    """s; when the radio goes down."""
     duration: Seconds | None = None
     """s; without one, the radio stays dead."""
 
@@ -109,6 +117,7 @@ class Link(Document):
     range: Length | None = None
     """m"""
     blackouts: tuple[Blackout, ...] = Field((), max_length=10_000)
+    """Times in which a drone's radio is down."""
 
 
 class Faults(Document):
@@ -175,8 +184,11 @@ class Drone(Document):
     """One free drone."""
 
     name: Name
+    """Its ROS namespace: a letter, then letters, digits and single underscores."""
     start: Position
+    """[x, y] or [x, y, z], in m east, north and up."""
     goal: Position
+    """Likewise; without a height, it is level with the start."""
     waypoints: tuple[Point, ...] = Field((), max_length=1000)
     """Points to fly through, in order, before the goal."""
     vehicle: Vehicle | None = None

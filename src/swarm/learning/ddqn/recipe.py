@@ -15,6 +15,7 @@ class Rewards(Document):
     """What a move earns."""
 
     goal: float = 200.0
+    """For reaching the goal."""
     crash: float = -50.0
     """For an obstacle's cell, or one out of bounds. It ends the episode."""
     kappa: float = 5.0
@@ -39,7 +40,9 @@ class Ddqn(Document):
     learning_rate: float = Field(1e-3, gt=0, le=1)
     """At the start; it falls linearly to a twentieth."""
     discount: Share = 0.99
+    """For each move."""
     batch: int = Field(256, ge=1, le=65_536)
+    """Moves in an update."""
     replay: int = Field(100_000, ge=1, le=2_000_000)
     """Moves remembered."""
     target_every: int = Field(100, ge=1, le=10**6)
@@ -63,8 +66,11 @@ class LeaderRecipe(Document):
     """A recipe whose `ddqn` key sets it apart from a policy's."""
 
     version: Annotated[int, Field(ge=1, le=1)] = 1
+    """The format of this file."""
     algorithm: Literal["ddqn"] = "ddqn"
+    """The only one for a leader."""
     seed: int = Field(0, ge=0, le=2**62)
+    """Fixes the fields and the weights."""
     ddqn: Ddqn
     score_episodes: int = Field(200, ge=1, le=100_000)
     """Unseen fields on which the exported model is scored."""
