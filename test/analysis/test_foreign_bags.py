@@ -9,6 +9,7 @@ from analysis.flights import HOME, assert_lawful_pass, audit, eastward, stream, 
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.naming import name_streams
 from swarm.analysis.recording import Kind, Stream
+from swarm.analysis.transforms import Tree
 from swarm.errors import InputError
 
 
@@ -185,7 +186,9 @@ def test_no_usable_topic_lists_those_that_there_are(bag):
 )
 def test_drones_are_named_by_namespace(topics, names):
     streams = [Stream("flight.mcap", topic, Kind.ODOMETRY) for topic in topics.split()]
-    assert set(name_streams(dict.fromkeys(streams, (0, 0)), Mapping())) == set(names.split())
+    assert set(name_streams(dict.fromkeys(streams, (0, 0)), Mapping(), Tree())) == set(
+        names.split()
+    )
 
 
 @pytest.mark.parametrize("form", ["mcap", "mcap-storage", "sqlite3", "ros1", "ros1-lz4"])
@@ -219,7 +222,7 @@ def test_damage_anywhere_gives_a_result_or_a_message(bag, form):
 def test_drones_that_no_namespace_tells_apart_are_not_taken_for_one(bag, topic, kind, names):
     ways = zip(names, (eastward, westward), strict=True)
     path = bag(*(stream(topic.format(name), way, kind) for name, way in ways))
-    assert_lawful_pass(audit(path), names, error=0.01)
+    assert_lawful_pass(audit(path, mapping={"shared_frame": True}), names, error=0.01)
 
 
 def test_numbered_drones_without_a_namespace_may_be_in_separate_frames(bag):
