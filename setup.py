@@ -50,6 +50,7 @@ EXTRAS = {
     "test": [
         "hypothesis",
         "jsonschema",
+        "markdown-it-py",
         "playwright",
         "pyrvo",
         "pytest>=7",

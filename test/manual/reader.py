@@ -146,7 +146,7 @@ def _commands(line):
 def _filled(words):
     """`words` with a sample in place of each word in capitals."""
     filled = words[:2]
-    for before, word in itertools.pairwise(words):
+    for before, word in itertools.pairwise(words[1:]):
         if _PLACEHOLDER.fullmatch(word) and not props.wanted([word]):
             key = before if before.startswith("--") else words[1]
             word = props.SAMPLES.get(f"{words[1]} {key}") or props.SAMPLES.get(key)
