@@ -158,7 +158,7 @@ def test_px4s_local_positions_are_turned_from_ned_and_need_their_origins(tmp_pat
         }
 
     bag = record(tmp_path, messages)
-    with pytest.raises(InputError, match="own autopilot's"):
+    with pytest.raises(InputError, match="autopilot's own"):
         audit(bag)
     summary = audit(bag, mapping={"drones": {"px4_1": {"offset": [7, 9, 1]}}})
     assert_lawful_pass(summary, ("flight", "px4_1"))
@@ -183,7 +183,7 @@ def test_mavros_frames_are_one_only_if_gps_or_the_user_says_so(tmp_path):
         fixes += stream(f"/{name}/mavros/global_position/global", path, FIX)
         mocap += stream(f"/{name}/mavros/vision_pose/pose", path, POSE)
     alone, _ = write_bag(tmp_path / "alone", local)
-    with pytest.raises(InputError, match="a and b are each in its own autopilot's"):
+    with pytest.raises(InputError, match="a and b each have their autopilot's own"):
         audit(alone)
     assert_lawful_pass(audit(alone, mapping={"shared_frame": True}))
     assert_lawful_pass(audit(write_bag(tmp_path / "gps", local + fixes)[0]))

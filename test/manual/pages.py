@@ -62,9 +62,7 @@ def steps(page):
 def _fenced(first, language, content):
     if language not in SHELLS:
         yield Step(first, language, content)
-        return
     for line, text in enumerate(content.replace("\\\n", "").splitlines(), first):
-        if language == "console" and not text.startswith("$ "):
-            continue
-        yield Step(line, "command", text.removeprefix("$ "))
+        if language in SHELLS and (language != "console" or text.startswith("$ ")):
+            yield Step(line, "command", text.removeprefix("$ "))
         yield from (Step(line, "inline", c) for c in _ASIDE.findall(text) if _PROGRAM.match(c))

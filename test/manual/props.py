@@ -27,7 +27,7 @@ SAMPLES = {
     "check": "headon",
     "doctor": "field",
     "eval": "headon",
-    "fly": "overtake",
+    "fly": "formation",  # which formation.md flies, so that it is flown once
     "formation --model": "leader.onnx",
     "migrate": "baseline",
     "rehearse": "lab",
@@ -46,6 +46,7 @@ WHOLES = (
         "origin": {"latitude": 47.397742, "longitude": 8.545594},
         "bounds": {"x": [-60, 60], "y": [-30, 90]},
         "drones": [{"name": "a", "autopilot": "px4", "connection": "/dev/serial0"}],
+        "radio": {"addresses": "127.255.255.255", "key_file": "fleet.key"},
     },
     {"stages": [{"scenarios": {"headon": 1}, "steps": 1000}]},
 )

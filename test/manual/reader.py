@@ -23,6 +23,7 @@ from swarm.cli.main import app, main
 HARMLESS = ("cat", "chmod", "cp", "echo", "head", "ls", "mkdir", "mv")  # within the folder
 MAY_FIND_FAILURES = ("eval", "formation")  # they score baselines too, which collide
 NEEDS = {"train": "torch", "study": "torch", "fly": "rclpy", "--live": "rclpy"}
+OPTIONAL = ("torch", "onnx", "gymnasium", "pettingzoo", "stable_baselines3")
 WRITES = ("key", "--tracks", ">")  # the word after one of these is an output
 
 _PLACEHOLDER = re.compile(r"[A-Z][A-Z_]*(\.[a-z]+)?")
@@ -43,8 +44,7 @@ class Reader:
         elif step.kind == "yaml":
             self._yaml(step.text)
         elif step.kind == "python":
-            self._provide(re.findall(r"[\w.-]+", step.text))
-            exec(step.text, self._names)
+            self._python(step.text)
         elif step.kind == "csv":
             Path("example.csv").write_text(step.text, "utf-8")
             self.run(["swarm", "analyze", "example.csv"])
@@ -104,15 +104,23 @@ class Reader:
             if isinstance(command := props.FILES[path.name](path), list):
                 self.run(command)
 
+    def _python(self, text):
+        """A page's examples share their names. One that needs an absent extra is only compiled."""
+        try:
+            exec(shortcuts.python(text), self._names)
+        except ModuleNotFoundError as error:
+            assert error.name in OPTIONAL, error
+
     def _yaml(self, text):
         """An example may be a whole file, or a part of one."""
-        self._provide(re.findall(r"[\w.-]+", text))
         if not (example := yaml.safe_load(text)):
             return
         faults = []
         for whole in props.WHOLES:
             rest = {key: value for key, value in whole.items() if key not in example}
-            Path("example.yaml").write_text(text + (yaml.dump(rest) if rest else ""), "utf-8")
+            completed = text + (yaml.dump(rest) if rest else "")
+            self._provide(re.findall(r"[\w.-]+", completed))
+            Path("example.yaml").write_text(completed, "utf-8")
             status, _, err = _here(["check", "example.yaml"])
             if status == 0:
                 return

@@ -1,5 +1,6 @@
 """The general rules by which a long command is cut down to a second or so."""
 
+import re
 from contextlib import contextmanager
 from unittest import mock
 
@@ -26,6 +27,11 @@ def arguments(command, given):
         if word.partition("=")[0] not in DROPPED and before not in DROPPED
     ]
     return [*kept, *OPTIONS.get(command, "").split()]
+
+
+def python(example):
+    """A count of 10_000 or more becomes 1_000."""
+    return re.sub(r"\b\d{2,3}(_000)+\b|\b\d(_000){2,}\b", "1_000", example)
 
 
 def _first(items, count):

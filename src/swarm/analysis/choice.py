@@ -184,9 +184,9 @@ def _separate_frames(tracks: list[Track], checkable: bool) -> str | None:
         together = abs(starts[0] - starts[1]) <= SAME_START
         if together and np.linalg.norm(np.nan_to_num(apart)) < SAME_SPOT:
             return f"{one.name} and {other.name} both begin at the origin"
-    own = [track.name for track in unplaced if _AUTOPILOTS.search(track.stream.label)]
+    own = [track for track in unplaced if _AUTOPILOTS.search(track.stream.label)]
     if len(own) > 1 and not checkable:
-        return f"{own[0]} and {own[1]} are each in its own autopilot's"
+        return f"{own[0].name} and {own[1].name} each have their autopilot's own"
     return None
 
 

@@ -21,7 +21,7 @@ class Mapped(Document):
     time_offset: float = Field(0.0, ge=-1e10, le=1e10)
     """s; added to its times."""
     radius: float | None = Field(None, ge=0.01, le=100)
-    """m"""
+    """m; of a sphere that holds the drone."""
 
 
 def _spelled_out(entry: Any) -> Any:

@@ -40,7 +40,7 @@ class Limits(Vehicle):
     radius: float = Field(0.5, ge=0.01, le=100)
     """m, to the propeller tips."""
     max_speed: float = Field(5.0, ge=0.05, le=50)
-    """m/s"""
+    """m/s; its top speed."""
     max_accel: float = Field(2.0, ge=0.05, le=30)
     """m/s², turns included."""
 
@@ -142,7 +142,7 @@ class Fleet(Document):
     traffic_side: Literal["right", "left"] = "right"
     """The side that traffic keeps to; left mirrors every rule."""
     goal_tolerance: Length = 1.5
-    """m"""
+    """m; this near its goal, a drone has arrived."""
     vehicle: Limits = Limits()
     safety: Margins = Margins()
     radio: RadioSettings | None = None

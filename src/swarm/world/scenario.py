@@ -52,13 +52,13 @@ class Airspace(Document):
     traffic_side: Literal["right", "left"] = "right"
     """The side that traffic keeps to; left mirrors every rule."""
     goal_tolerance: Length = 3.0
-    """m"""
+    """m; this near its goal, a drone has arrived."""
     on_arrival: Literal["hover", "land"] = "hover"
     """hover stays as traffic; land stops, then leaves the airspace."""
     terminal_zone: Extent = 0.0
     """m; the radius round a shared goal where the rules are waived."""
     time_limit: float = Field(120.0, gt=0, le=86_400)
-    """s"""
+    """s; after this, a drone that is still under way has failed."""
 
     @property
     def side(self) -> float:

@@ -41,13 +41,13 @@ class Vehicle(Document):
     """A sphere whose velocity moves toward its command within these limits."""
 
     radius: float = Field(1.5, ge=0.01, le=100)
-    """m"""
+    """m; of a sphere that holds the drone."""
     max_speed: float = Field(15.0, ge=0.05, le=200)
-    """m/s"""
+    """m/s; its top speed."""
     max_accel: float = Field(5.0, ge=0.05, allow_inf_nan=True)
     """m/s², turns included; `.inf` changes velocity at once."""
     max_yaw_rate: float = Field(1.0, gt=0, le=100)
-    """rad/s"""
+    """rad/s; how fast it turns to face its way."""
 
     def overridden(self, other: "Vehicle | None") -> "Vehicle":
         """This vehicle, with the limits that `other` states in their place."""
@@ -109,13 +109,13 @@ class Link(Document):
     """The radio between drones. Each receiver's faults are independent of the others'."""
 
     delay: float = Field(0.0, ge=0, le=5)
-    """s"""
+    """s that each message takes."""
     jitter: float = Field(0.0, ge=0, le=5)
     """s; each message is later by a uniform share of this."""
     loss: float = Field(0.0, ge=0, le=1)
     """The fraction of messages lost."""
     range: Length | None = None
-    """m"""
+    """m beyond which nothing is heard."""
     blackouts: tuple[Blackout, ...] = Field((), max_length=10_000)
     """Times in which a drone's radio is down."""
 
