@@ -10,18 +10,15 @@ from manual.pages import ROOT
 
 STORED = ROOT / "test" / "stored"
 
-# What a word in capitals stands for: after an option, or else as the argument of a command.
+# What a word in capitals stands for, after an option or as a command's argument; otherwise 1.
 SAMPLES = {
     "--drone": "a",
-    "--episodes": "1",
-    "--flights": "1",
     "--model": "policy.onnx",
     "--out": "run",
     "--pilot": "rules",
     "--record": "recorded",
     "--report": "report.html",
     "--scenario": "headon",
-    "--seed": "1",
     "--tracks": "written.csv",
     "analyze": "flight_bag",
     "check": "headon",
@@ -84,7 +81,7 @@ FILES = {
     "fleet.yaml": _copy(ROOT / "config" / "fleets" / "field.yaml"),
     "lab.yaml": _copy(ROOT / "config" / "fleets" / "lab.yaml"),
     "zones.geojson": _zones,
-    "my.yaml": _copy(ROOT / "config" / "recipes" / "quick.yaml"),
+    "my.yaml": _copy(ROOT / "config" / "recipes" / "finetune.yaml"),
     "my-field.yaml": _copy(ROOT / "config" / "scenarios" / "obstacles.yaml"),
     "leader.onnx": _copy(ROOT / "models" / "leader.onnx"),
     "policy.onnx": _copy(ROOT / "models" / "policy.onnx"),

@@ -14,7 +14,6 @@ from unittest import mock
 import pytest
 import typer.main
 import yaml
-from graph import PATIENCE, swarm_process
 from manual import props, shortcuts, unrun
 from manual.pages import ROOT
 
@@ -26,6 +25,7 @@ NEEDS = {"train": "torch", "study": "torch", "fly": "rclpy", "--live": "rclpy"}
 OPTIONAL = ("torch", "onnx", "gymnasium", "pettingzoo", "stable_baselines3")
 WRITES = ("key", "--tracks", ">")  # the word after one of these is an output
 
+_NAME = re.compile(r"[\w.-]+")
 _PLACEHOLDER = re.compile(r"[A-Z][A-Z_]*(\.[a-z]+)?")
 _IN_REPOSITORY = re.compile(r"(config|docker|launch|models|scripts|test)/[\w./-]*")
 _HALF_SAID = ("MissingParameter", "BadOptionUsage")  # `swarm sim`, or `swarm sim --model`
@@ -36,6 +36,12 @@ class Reader:
 
     def __init__(self, said):
         self._said, self._names = said, {}
+
+    def save(self, example):
+        """Write a YAML example out, if it begins with a comment that is its file's name."""
+        if named := re.match(r"# ([\w-]+\.yaml)\b", example):
+            Path(named[1]).write_text(example, "utf-8")
+            self._provide(_NAME.findall(example))
 
     def follow(self, step):
         if step.kind in ("command", "inline"):
@@ -58,9 +64,7 @@ class Reader:
         """Run a `swarm` command, cut down, and return what it prints."""
         for word in NEEDS.keys() & set(words):
             pytest.importorskip(NEEDS[word])
-        arguments = shortcuts.arguments(words[1], words[1:])
-        on_nodes = words[1] == "fly" or "--live" in words
-        status, out, err = (_in_a_process if on_nodes else _here)(arguments)
+        status, out, err = _here(shortcuts.arguments(words[1], words[1:]))
         fine = (0, 1) if words[1] in MAY_FIND_FAILURES else (0,)
         assert status in fine, f"exit status {status}\n{out}{err}"
         return out
@@ -119,20 +123,13 @@ class Reader:
         for whole in props.WHOLES:
             rest = {key: value for key, value in whole.items() if key not in example}
             completed = text + (yaml.dump(rest) if rest else "")
-            self._provide(re.findall(r"[\w.-]+", completed))
+            self._provide(_NAME.findall(completed))
             Path("example.yaml").write_text(completed, "utf-8")
             status, _, err = _here(["check", "example.yaml"])
             if status == 0:
                 return
             faults.append(err)
         raise AssertionError("invalid, alone and as a part of a file:\n" + "".join(faults))
-
-
-def save_named(examples):
-    """Write out each YAML example that begins with a comment that is its file's name."""
-    for text in examples:
-        if named := re.match(r"# ([\w-]+\.yaml)\b", text):
-            Path(named[1]).write_text(text, "utf-8")
 
 
 def _commands(line):
@@ -157,8 +154,7 @@ def _filled(words):
     for before, word in itertools.pairwise(words[1:]):
         if _PLACEHOLDER.fullmatch(word) and not props.wanted([word]):
             key = before if before.startswith("--") else words[1]
-            word = props.SAMPLES.get(f"{words[1]} {key}") or props.SAMPLES.get(key)
-            assert word, f"props.SAMPLES has no value for {key}"
+            word = props.SAMPLES.get(f"{words[1]} {key}") or props.SAMPLES.get(key, "1")
         filled.append(word)
     return filled
 
@@ -167,6 +163,8 @@ def _here(arguments):
     out, err, status = io.StringIO(), io.StringIO(), 0
     with (
         mock.patch.object(sys, "argv", ["swarm", *arguments]),
+        mock.patch("signal.signal"),  # pytest keeps its own handlers
+        mock.patch.dict(os.environ, ROS_DOMAIN_ID="", SWARM_DDS=""),  # a free domain, on loopback
         shortcuts.small_files(arguments[0]),
         redirect_stdout(out),
         redirect_stderr(err),
@@ -176,12 +174,3 @@ def _here(arguments):
         except SystemExit as ended:
             status = ended.code or 0
     return status, out.getvalue(), err.getvalue()
-
-
-def _in_a_process(arguments):
-    with swarm_process(*arguments) as process:
-        try:
-            out, err = process.communicate(timeout=PATIENCE)
-        finally:
-            process.terminate()
-    return process.returncode, out, err

@@ -72,10 +72,10 @@ def small_files(command):
     """Each file is validated whole and then cut down, and a group of scenarios is its first two."""
     whole = documents.validate
 
-    def validate(data, schema, *source):
-        document, cut = whole(data, schema, *source), _CUTS.get(schema.__name__)
-        if cut and command not in ("check", "order"):
-            return whole(cut(data), schema, *source)
+    def validate(data, schema, source, root=None):
+        document, cut = whole(data, schema, source, root), _CUTS.get(schema.__name__)
+        if cut and root and command not in ("check", "order"):
+            return whole(cut(data), schema, source, root)
         return document
 
     groups = {name: members[:2] for name, members in evaluation.GROUPS.items()}

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 from manual.pages import PAGES, ROOT, Step, steps
-from manual.reader import Reader, save_named
+from manual.reader import Reader
 
 from swarm.migration import MODELS
 
@@ -31,7 +31,8 @@ def reader(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if page != "CHANGELOG.md"])
 def test_a_page_can_be_followed(reader, page):
     found, faults, lacking = steps(page), [], None
-    save_named(step.text for step in found if step.kind == "yaml")
+    for example in (step.text for step in found if step.kind == "yaml"):
+        reader.save(example)
     for step in found:
         try:
             reader.follow(step)
