@@ -1,6 +1,7 @@
 """Seeded damage to good inputs. `FUZZ=30 pytest -k fuzz` tries thirty times as many cases."""
 
 import copy
+import json
 import math
 import os
 import random
@@ -9,6 +10,7 @@ import traceback
 import warnings
 
 from swarm.errors import InputError
+from swarm.messages.status import decode_statuses, encode_statuses
 
 SCALE = float(os.environ.get("FUZZ", 1))
 
@@ -50,6 +52,18 @@ def altered(data, rng):
             if rng.random() < 0.1:
                 del holder[key]
     return data
+
+
+def restated(raw, rng):
+    """A DiagnosticArray that is damaged, or else sound but for one of its values."""
+    stamp, (said, *rest) = decode_statuses(raw)
+    if not said.values or rng.random() < 0.2:
+        return damaged(raw, rng)
+    key = rng.choice(list(said.values))
+    value = str(rng.choice(VALUES)).encode(errors="replace").decode()
+    if said.values[key].startswith(('{"', "[")) and rng.random() < 0.8:
+        value = json.dumps(altered(json.loads(said.values[key]), rng))
+    return encode_statuses(stamp, [said._replace(values=said.values | {key: value}), *rest])
 
 
 def _places(data):

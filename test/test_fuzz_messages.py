@@ -1,15 +1,17 @@
 """A damaged message is read into finite values, or refused with a MessageError."""
 
-import json
 import math
 from pathlib import Path
 
 import numpy as np
 import pytest
-from fuzzing import VALUES, altered, damaged, fuzz
+from fuzzing import damaged, fuzz, restated
 
 from swarm.analysis.bags import Bag
-from swarm.messages import fleet, flight, maps, motion, ranges, reference, status
+from swarm.autopilot import wire
+from swarm.autopilot.records import Order
+from swarm.errors import InputError
+from swarm.messages import fleet, flight, maps, motion, ranges, reference
 from swarm.messages.cdr import MessageError, Writer
 from swarm.pilot.brief import decode_brief
 from swarm.radio import frames, packets
@@ -50,6 +52,7 @@ STATUSES = {
     flight.decode_flight: lambda: recorded("/flight"),
     flight.decode_decision: lambda: recorded("/a/decision"),
     flight.decode_gate: lambda: flight.encode_gate(flight.Gate(1, 2)),
+    wire.decode_order: lambda: wire.encode_order(1, Order(verb="goto", drones=["a"], goal=(1, 2))),
     decode_brief: lambda: recorded("/a/brief"),
 }
 
@@ -73,20 +76,8 @@ def test_fuzzed_geometry(decode):
 
 @pytest.mark.parametrize("decode", STATUSES, ids=lambda decode: decode.__name__)
 def test_fuzzed_statuses(decode):
-    from swarm.errors import InputError
-
     decode(sample := STATUSES[decode]())
-    stamp, (said, *_) = status.decode_statuses(sample)
-
-    def attempt(rng):
-        key = rng.choice(list(said.values))
-        value = str(rng.choice(VALUES)).encode(errors="replace").decode()
-        if said.values[key].startswith(('{"', "[")) and rng.random() < 0.8:
-            value = json.dumps(altered(json.loads(said.values[key]), rng))
-        changed = status.encode_statuses(stamp, [said._replace(values=said.values | {key: value})])
-        decode(changed if rng.random() < 0.7 else damaged(sample, rng))
-
-    fuzz(attempt, 200, (MessageError, InputError))
+    fuzz(lambda rng: decode(restated(sample, rng)), 200, (MessageError, InputError))
 
 
 def test_a_fuzzed_datagram_is_never_taken():

@@ -1,16 +1,15 @@
 """A damaged recording gives a summary that can be printed, or an InputError."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
-from analysis.bagging import FIX, FORMATS, ODOMETRY, STRING, open_writer, store, write_bag
+from analysis.bagging import FIX, FORMATS, ODOMETRY, write_bag
 from analysis.flights import audit, eastward, stream, times, westward, write_rows
 from analysis.test_logs import WRITERS
-from fuzzing import damaged, fuzz
+from fuzzing import damaged, fuzz, restated
 
-from swarm.analysis.bags import Bag
+from swarm.analysis.bags import Bag, Batch
 from swarm.analysis.replay import Replay
 from swarm.pilot.model import Model
 from swarm.rules.verdict import details, verdict
@@ -69,26 +68,25 @@ def test_fuzzed_tables(tmp_path, clock):
     fuzz_file(path, 100, lambda: judged(path), text=True)
 
 
-def test_fuzzed_messages_in_a_bag_of_our_own(tmp_path):
-    messages, path = list(Bag(STORED / "bag").messages()), tmp_path / "bag"
-    by_topic = {topic: [m for m in messages if m.topic == topic][:6] for topic, *_ in messages}
-    model = Model(STORED / "policy" / "policy.onnx")
+@pytest.mark.parametrize("victim", ["/flight", "/fleet", "/truth", "/a/brief", "/a/decision"])
+def test_fuzzed_messages_in_a_bag_of_our_own(victim, monkeypatch):
+    bag, model = Bag(STORED / "bag"), Model(STORED / "policy" / "policy.onnx")
+    messages, topics = list(bag.messages()), bag.contents.topics
+    kept = [m for topic in topics for m in [m for m in messages if m.topic == topic][:4]]
+    kept.sort(key=lambda message: message.time)
+    change = damaged if victim == "/truth" else restated
 
     def attempt(rng):
-        shutil.rmtree(path, ignore_errors=True)
-        victim = rng.choice(list(by_topic))
-        with open_writer(path, "mcap") as writer:
-            for topic, some in by_topic.items():
-                kind = topic.type if topic.type in store().fielddefs else STRING
-                connection = writer.add_connection(topic.name, kind, typestore=store())
-                for _, time, data in some:
-                    text = "Diagnostic" in kind
-                    writer.write(
-                        connection, time, damaged(data, rng, text) if topic == victim else data
-                    )
-        if rng.random() < 0.5:
-            judged(path)
-        else:
-            json.dumps(Replay(path, model, ()).run(), allow_nan=False)
+        data = [change(raw, rng) if topic.name == victim else raw for topic, _, raw in kept]
 
-    fuzz(attempt, 25)
+        def read(self, *_):
+            self.contents.topics.update(topics)
+            yield Batch.of([topics[m.topic] for m in kept], [m.time for m in kept], data)
+
+        monkeypatch.setattr(Bag, "_read", read)
+        if not victim.startswith("/a/"):
+            judged(bag.path)
+        if victim not in ("/flight", "/truth"):
+            json.dumps(Replay(bag.path, model, ()).run(), allow_nan=False)
+
+    fuzz(attempt, 20)

@@ -31,7 +31,6 @@ from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
 
 DATED = 1e8  # s; a time beyond this counts from 1970
 
-_TOLD = ("unreachable", "interventions", "late_commands")  # what only the simulator knows
 _GAP = "{drone} was unobserved from {start:.1f} s to {end:.1f} s"
 
 
@@ -114,12 +113,11 @@ class Flight:
         gaps, start = self._gaps(), self._timeline.start
         vanished = {gap["drone"] for gap in gaps if gap["end"] >= self.end - TICK}
         dated = datetime.fromtimestamp(start, timezone.utc) if DATED < start < 1e11 else None
-        told = {key: self._simulators_notes[key] for key in _TOLD if key in self._simulators_notes}
         lines = [_GAP.format(**gap) for gap in gaps]
         # Of a drone whose last moments are missing, nobody knows whether it arrived.
         late = [name for name in judged["not_arrived"] if not (self._lost or name in vanished)]
         return (
-            told
+            self._simulators_notes
             | judged
             | {
                 "not_arrived": late,

@@ -6,16 +6,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from swarm.analysis.bags import Bag
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import decode_descriptions
 from swarm.messages.flight import Decision, decode_decision
 from swarm.messages.motion import decode_command, decode_odometry
+from swarm.messages.status import parsing
 from swarm.pilot.brief import Brief, decode_brief
 
 LOOK_AHEAD = 5 * SECOND  # of recording: an input may be written after the decision that used it
 KEPT = 60 * SECOND  # for which an input can be looked up; the newest of each kind always can
 
+_DECISION = TypeAdapter(Decision)
 _TYPES = {
     "brief": "DiagnosticArray",
     "decision": "DiagnosticArray",
@@ -46,7 +50,10 @@ class Inputs:
         for topic, time, raw in self._bag.messages(_wanted):
             namespace, _, kind = topic.name.strip("/").rpartition("/")
             if kind == "decision":
-                pending.append((time, namespace, decode_decision(raw)))
+                with parsing():  # its values came through JSON, and may be of any type
+                    pending.append(
+                        (time, namespace, _DECISION.validate_python(decode_decision(raw)))
+                    )
             elif kind == "brief" and namespace in self.briefs:  # its pilot was started again
                 pending.append((time, namespace, decode_brief(raw)))
             elif kind == "brief":

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from pydantic import BaseModel, NonNegativeInt
 
 from swarm import documents
 from swarm.analysis.bags import Message, Topic
@@ -14,10 +15,20 @@ from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.flight import FlightState, decode_flight
 from swarm.messages.motion import decode_goal
+from swarm.messages.status import parsing
 from swarm.world.records import Array, Phase
 from swarm.world.scenario import Airspace, Scenario
 
 _STATUSES, _POSE = "diagnostic_msgs/msg/DiagnosticArray", "geometry_msgs/msg/PoseStamped"
+
+
+class _Told(BaseModel, defer_build=True):
+    """What only the simulator knows."""
+
+    seed: NonNegativeInt
+    unreachable: list[str] = []
+    interventions: dict[str, int] = {}
+    late_commands: int = 0
 
 
 class Journal:
@@ -43,7 +54,12 @@ class Journal:
         name, time = message.topic.name, message.time / SECOND
         if name == "/flight":
             try:
-                self.flight = decode_flight(message.data)
+                with parsing():
+                    flight = decode_flight(message.data)
+                    told = _Told.model_validate(flight.notes | {"seed": flight.seed})
+                self.flight = flight._replace(
+                    notes=told.model_dump(exclude={"seed"}, exclude_unset=True)
+                )
             except MessageError as error:
                 self.faults.add(f"a message on /flight was not read: {error}")
             return

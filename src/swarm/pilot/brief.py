@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from swarm import documents
 from swarm.messages.flight import decode_record, encode_record
@@ -12,6 +13,7 @@ from swarm.pilot.records import settings
 from swarm.world.records import DRONE
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
+from swarm.world.schema import Point
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,11 @@ def decode_brief(raw: bytes) -> tuple[Brief, str]:
     """The brief in a message from /NAME/brief, and the hash of the model that flew it."""
     with parsing():
         values = decode_record(raw)[1]
-        names, index = json.loads(values["names"]), int(values["index"])
+        names, index = TypeAdapter(list[str]).validate_json(values["names"]), int(values["index"])
         drones = np.zeros(len(names), DRONE)
         for key, column in json.loads(values["drones"]).items():
             drones[key] = column
-        points = json.loads(values["waypoints"])
+        points = TypeAdapter(list[Point]).validate_json(values["waypoints"])
         roster = Roster(names, drones, {index: np.array(points, float)} if points else {})
         airspace = documents.parse(values["airspace"], Airspace, f"the brief of {names[index]}")
         return Brief(airspace, roster, index), values["model_sha256"]

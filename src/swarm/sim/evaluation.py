@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from swarm import documents
+from swarm.errors import InputError
 from swarm.jobs import run_jobs
 from swarm.outputs import replacing
 from swarm.sim.cases import CASES
@@ -19,6 +20,7 @@ from swarm.sim.suite import LAYOUT_SEEDS, Family
 from swarm.sim.unseen import UNSEEN
 from swarm.world.scenario import Airspace, Scenario
 
+MAX_BATCHES = 1_000_000  # of one evaluation
 BATCH_DRONES = 1000
 FAULTS = ("bad-link", "blackout", "dead-radio", "lag", "jitter+range+noise+wind")
 
@@ -61,7 +63,7 @@ def evaluate(
 
     With `flights`, each scenario takes as many seeds, from the first, as make that many flights.
     """
-    jobs = []
+    jobs: list[Job] = []
     for family in map(Family, expand(names)):
         fleet = len(family.scenario(seeds.start).names)
         if flights:
@@ -69,6 +71,8 @@ def evaluate(
         size = max(BATCH_DRONES // fleet, 1)
         if size > LAYOUT_SEEDS:  # keep the seeds of one layout together
             size -= size % LAYOUT_SEEDS
+        if len(jobs) + len(pilots) * len(seeds) / size > MAX_BATCHES:
+            raise InputError(f"more than the limit of {MAX_BATCHES:,} batches; ask for less")
         jobs += [
             Job(family, p, seeds[at : at + size])
             for p in pilots
