@@ -4,8 +4,10 @@ It has no missions and none of the bridge's failsafes, and every autopilot must 
 origin. docs/deploy.md says how to run the whole stack beside MAVROS instead.
 """
 
+from swarm.errors import InputError
 from swarm.ros.launching import LaunchDescription, describe, nodes
 from swarm.ros.plan import Process
+from swarm.world.scenario import load_scenario
 
 ARGUMENTS = {
     "drone": (None, "Its name in the scenario."),
@@ -18,6 +20,12 @@ REMAPPINGS = [
 
 
 def start(values: dict[str, str]) -> list:
+    safety = load_scenario(values["scenario"]).safety
+    if not (safety.position_error and safety.tracking_error and safety.lag):
+        raise InputError(
+            f"{values['scenario']}: a real aircraft is not the ideal vehicle; give its bounds, "
+            "such as safety: {position_error: 1, tracking_error: 2, lag: 0.5}"
+        )
     pilot = Process("pilot", {"scenario": values["scenario"]}, (values["drone"],))
     return nodes([pilot], remappings=REMAPPINGS)
 

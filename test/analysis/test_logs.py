@@ -60,14 +60,15 @@ def write_dataflash(path, where, boot, landed=0):
     return path
 
 
-def write_tlog(path, where, boot, landed=0, system=1):
-    link = common.MAVLink(None, system, 1)
+def write_tlog(path, where, boot, landed=0, system=1, component=1, lost_at=99):
+    link = common.MAVLink(None, system, component)
     with path.open("ab") as file:
         for t in times(4):
             latitude, longitude, altitude = geodetic(*where(t))
             now, place = round((boot + t) * 1e3), (round(latitude * 1e7), round(longitude * 1e7))
             for message in (
                 link.system_time_encode(round((EPOCH + t) * 1e6), now),
+                link.estimator_status_encode(0, 0x33F if t < lost_at else 0xA7, *[0] * 8),
                 link.extended_sys_state_encode(0, 1 if landed else 2),
                 link.global_position_int_encode(now, *place, round(altitude * 1e3), 0, 0, 0, 0, 0),
             ):
@@ -107,6 +108,17 @@ def test_a_telemetry_log_may_hold_several_aircraft(tmp_path):
     write_tlog(tmp_path / "gcs.tlog", eastward, 5, system=1)
     path = write_tlog(tmp_path / "gcs.tlog", westward, 90, system=2)
     assert_lawful_pass(audit(path), ("gcs_1", "gcs_2"), error=0.02)
+
+
+def test_only_an_autopilot_that_has_a_position_is_believed(tmp_path):
+    one = write_ulog(tmp_path / "a.ulg", eastward, 1)
+    write_tlog(tmp_path / "b.tlog", westward, 5, lost_at=8)
+    other = write_tlog(tmp_path / "b.tlog", eastward, 0, system=255, component=190)
+    summary = audit(one, other)
+    assert [(gap["drone"], gap["start"], gap["end"]) for gap in summary["gaps"]] == [
+        ("b", 7.75, 10)
+    ]
+    assert summary["collisions"] == 0
 
 
 @pytest.mark.parametrize("suffix", WRITERS)

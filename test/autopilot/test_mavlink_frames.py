@@ -79,10 +79,14 @@ def test_setpoints_ignore_the_heading(degrees):
     mav.attitude_send(1000, 0, 0, math.radians(degrees), 0, 0, 0)
     mav.global_position_int_send(1000, 0, 0, 0, 0, 0, 0, 0, 0)
     bridge.poll(10.0)
-    bridge.fly(Setpoint((1.0, 2.0, 0.5), 0.25), 10.0)
+    bridge.fly(Setpoint((0.3, 0.6, 0.5), 0.25), 10.1)
     target = sent()[-1]
-    assert (target.target_system, target.coordinate_frame, target.type_mask) == (7, 1, 1479)
-    assert (target.vx, target.vy, target.vz, target.yaw_rate) == (2.0, 1.0, -0.5, -0.25)
+    assert (target.target_system, target.coordinate_frame, target.type_mask) == (7, 1, 1031)
+    # One tick into a lag of 0.5 s, it has a sixth of the velocity.
+    assert (target.vx, target.vy, target.vz) == pytest.approx((0.1, 0.05, -0.5))
+    assert (target.afx, target.afy, target.afz, target.yaw_rate) == pytest.approx(
+        (1, 0.5, 0, -0.25)
+    )
 
 
 @pytest.mark.parametrize("degrees", HEADINGS)
@@ -113,7 +117,8 @@ def test_each_altitude_datum(datum, altitude, z):
 
 def test_px4_packs_integer_parameters_into_the_float():
     bridge, mav, _ = connect({"latitude": 0, "longitude": 0})
-    mav.param_value_send(b"COM_OF_LOSS_T", 1.0, 9, 900, 0)
+    mav.param_value_send(b"COM_OF_LOSS_T", 0.5, 9, 900, 0)
+    mav.param_value_send(b"COM_OBL_RC_ACT", struct.unpack("<f", bytes([5, 0, 0, 0]))[0], 6, 900, 0)
     mav.param_value_send(b"NAV_RCL_ACT", struct.unpack("<f", bytes([2, 0, 0, 0]))[0], 6, 900, 0)
     bridge.poll(10.0)
     assert bridge.link.unsafe_parameters() == ["NAV_RCL_ACT is 2, and must be 1 (Hold) or 3 (Land)"]

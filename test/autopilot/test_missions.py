@@ -295,7 +295,7 @@ def go_off_air(rig):
     ("cause", "fault"),
     [
         (unplug, Fault.LOST_AUTOPILOT),
-        (lose_fix, Fault.STALE_STATE),
+        (lose_fix, Fault.POOR_ACCURACY),
         (jump, Fault.POSITION_JUMP),
         (degrade, Fault.POOR_ACCURACY),
         (go_off_air, Fault.LOST_LINK),
@@ -399,6 +399,10 @@ def test_a_sensor_that_falls_silent_stops_the_drone():
     [
         ("px4", {"NAV_RCL_ACT": 2}),
         ("px4", {"COM_OBL_RC_ACT": 0}),
+        ("px4", {"COM_OF_LOSS_T": 1.0}),
+        ("px4", {"COM_FLTT_LOW_ACT": 3}),
+        ("ardupilot", {"FS_DR_ENABLE": 2}),
+        ("ardupilot", {"PSC_JERK_XY": 5.0}),
         ("ardupilot", {"GUID_TIMEOUT": 3.0}),
         ("ardupilot", {"FS_THR_ENABLE": 1}),
         ("ardupilot", {"WPNAV_ACCEL": 100.0}),
@@ -418,7 +422,8 @@ def test_a_refusal_to_arm_is_reported_and_not_retried(firmware):
     emulator.conditions.prearm_failure = "Compass not calibrated"
     flight.order(Verb.TAKEOFF)
     assert flight.run(5, lambda: ("a", Fault.REFUSED) in flight.faults)
-    assert "Compass not calibrated" in flight.faults["a", Fault.REFUSED][1]
+    reason = "a ground control program shows why" if emulator.px4 else "Compass not calibrated"
+    assert reason in flight.faults["a", Fault.REFUSED][1]
     emulator.conditions.prearm_failure = ""
     assert not flight.run(8, lambda: emulator.armed)
     flight.order(Verb.TAKEOFF)

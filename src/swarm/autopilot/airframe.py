@@ -9,9 +9,9 @@ from swarm.autopilot.frames import Quaternion, Vector
 from swarm.world.records import Array
 
 STEP = 0.02  # s; the longest step of the integration
-TILT_TIME = 0.15  # s; the time constant with which it leans into an acceleration
-VELOCITY_GAIN = 1.8  # 1/s; PX4's default, and near ArduPilot's
-SHAPING_GAIN = 2.0  # 1/s; ArduPilot's default jerk over its default acceleration
+TILT_TIME = 0.18  # s; the time constant with which it leans into an acceleration
+DRAG = 0.3  # 1/s
+PX4_GAINS, COPTER_GAINS = (1.8, 0.4), (2.0, 1.0)  # the stock P and I of the velocity loops
 SINK = 0.05  # m/s by which PX4 sinks on a vertical setpoint of zero
 GRAVITY = 9.81
 
@@ -26,9 +26,13 @@ class Airframe:
         self.heading, self.yaw_rate = heading, 0.0
         self.gust = np.zeros(3)
         """m/s² that the wind adds."""
+        self.drag = DRAG
+        """1/s, horizontally."""
         self._px4, self._floor = px4, position[2]
         self._max_accel = max(2.5, 1.25 * max_accel)
+        self._jerk = 4 * self._max_accel  # ArduPilot's limit, as docs/deploy.md has it set
         self._accel, self._path, self._pace = np.zeros(3), self.position.copy(), np.zeros(3)
+        self._push, self._integral = np.zeros(3), np.zeros(3)
 
     @property
     def landed(self) -> bool:
@@ -53,31 +57,40 @@ class Airframe:
         x, y, z, yaw = (value + chance.gauss(0, 5e-4) for value in self.pose()[:4])
         return (x, y, z), (math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2))
 
-    def fly(self, target: Array, yaw_rate: float, duration: float, offboard: bool) -> None:
-        """Follow a velocity for `duration` s."""
+    def fly(
+        self, target: Array, lead: Array, yaw_rate: float, duration: float, offboard: bool
+    ) -> None:
+        """Follow a velocity for `duration` s, with the acceleration `lead` fed forward."""
         if self.landed and target[2] >= 0:
             self.velocity[:] = self._accel[:] = self._pace[:] = 0.0
+            self._push[:] = self._integral[:] = 0.0
             self._path[:] = self.position
             return
         if self._px4 and offboard:
             target = target + np.array([0.0, 0.0, SINK])
         steps = max(math.ceil(duration / STEP - 1e-6), 1)
         for _ in range(steps):
-            self._step(target, duration / steps, direct=self._px4 and offboard)
+            self._step(target, lead, duration / steps, direct=self._px4 and offboard)
         self.yaw_rate = yaw_rate
         self.heading += yaw_rate * duration
 
-    def _step(self, target: Array, step: float, direct: bool) -> None:
+    def _step(self, target: Array, lead: Array, step: float, direct: bool) -> None:
         if direct:
-            wanted = VELOCITY_GAIN * (target - self.velocity)
-            self._path[:], self._pace[:] = self.position, self.velocity
+            self._path[:], self._pace[:], self._push[:] = self.position, self.velocity, 0.0
         else:
-            wanted = _limited(SHAPING_GAIN * (target - self._pace), self._max_accel)
-            self._pace += wanted * step
+            gain = self._jerk / self._max_accel
+            push = _limited(gain * (target - self._pace), self._max_accel) + lead
+            self._push += _limited(push - self._push, self._jerk * step)
+            self._pace += self._push * step
             self._path += self._pace * step
-            wanted += VELOCITY_GAIN * (self._pace + self._path - self.position - self.velocity)
-        self._accel += (_limited(wanted, 2 * self._max_accel) - self._accel) * (step / TILT_TIME)
+            target, lead = self._pace + self._path - self.position, self._push
+        gain, integral_gain = PX4_GAINS if self._px4 else COPTER_GAINS
+        error = target - self.velocity
+        self._integral[:2] += integral_gain * step * error[:2]
+        wanted = _limited(lead + gain * error + self._integral, GRAVITY)
+        self._accel += (wanted - self._accel) * (step / TILT_TIME)
         self.velocity += (self._accel + self.gust) * step
+        self.velocity[:2] *= 1 - self.drag * step
         self.position += self.velocity * step
         self.position[2] = min(self.position[2], self._floor)
 

@@ -5,19 +5,21 @@ import math
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from swarm.autopilot.estimator import SLOW, Estimator
-from swarm.autopilot.faults import Fault, Faults, Lingering
+from swarm.autopilot.faults import BLIND, Fault, Faults
 from swarm.autopilot.fleet import Fleet
 from swarm.autopilot.frames import Quaternion, Vector
 from swarm.autopilot.link import Link
 from swarm.autopilot.port import Port
 from swarm.autopilot.records import STALE, Craft, Mode, Request, Setpoint, Stage
+from swarm.autopilot.shaper import Shaper
 from swarm.messages.fleet import Description
 from swarm.world.records import TICK, Phase
 
 LOST = 0.5  # s of silence, after which the autopilot is lost
-HOLD_GAIN = 0.8  # 1/s, on the distance from the place that the bridge holds
-HOLD_SHARE = 0.2  # of the top speed; the fastest that it flies back there
+HOLD_GAIN = 0.8  # 1/s, on the distance from the height that the bridge holds
 HOP = 1.5  # m; the height to which ArduPilot takes off before it follows setpoints
+STARVED = "its reports are missing or too slow; raise the baud rate, or stream less on this port"
+REFUSAL = 3.0  # s for which a refusal is shown
 POSE_PERIOD = 0.025  # s; the shortest time between poses that go to the autopilot
 
 
@@ -30,8 +32,10 @@ class Bridge:
         self._fleet, self._name, self._limits = fleet, name, fleet.limits(name)
         self._request = Request.NONE
         self._commanded = self._requested = self._sent = self._posed = -math.inf
-        self._anchor: Vector | None = None
-        self._refusals = Lingering()
+        self._height: float | None = None  # that it holds without a pilot
+        self._refused = -math.inf, ""  # when, and what
+        leash = 0.0 if self.link.firmware.keeps_path else fleet.safety.tracking_error
+        self._shaper = Shaper(self._limits, fleet.safety.lag, leash)
 
     def poll(self, now: float) -> bool:
         """Listen, and hold if the pilot is quiet. Returns whether there is a new estimate."""
@@ -46,13 +50,12 @@ class Bridge:
         (x, y, z), yaw_rate = setpoint
         if not math.isfinite(x + y + z + yaw_rate):
             return
-        self._commanded, self._anchor = now, None
+        self._commanded, self._height = now, None
         if Fault.STALE_STATE in self.estimator.faults(now):
             x = y = z = yaw_rate = 0.0
-        scale = self._limits.max_speed / max(math.hypot(x, y), self._limits.max_speed)
         z = _within(z, self._fleet.climb_speed)
         yaw_rate = _within(yaw_rate, self._limits.max_yaw_rate)
-        self._send(Setpoint((x * scale, y * scale, z), yaw_rate), now)
+        self._send(Setpoint((x, y, z), yaw_rate), now)
 
     def see(self, position: Vector, orientation: Quaternion, now: float) -> None:
         """Take a pose from motion capture, and pass it to the autopilot's estimator."""
@@ -67,8 +70,7 @@ class Bridge:
         self._request, self._requested = request, now
         craft, firmware = self.craft(now), self.link.firmware
         if any(self.link.results.values()):  # 0 is MAV_RESULT_ACCEPTED
-            reason = self.link.complaint or "it gave no reason"
-            self._refusals.note(Fault.REFUSED, f"{request.value}: {reason}", now + 3)
+            self._refused = now, request.value
         elif Fault.LOST_AUTOPILOT in craft.faults:
             return
         elif request is Request.TAKEOFF and not craft.airborne:
@@ -84,7 +86,8 @@ class Bridge:
         heartbeat = link.newest("HEARTBEAT", now - 3)
         landed = link.newest("EXTENDED_SYS_STATE", now - SLOW)
         if now - link.heard > LOST or not heartbeat or not landed:
-            cause = link.stranger or link.port.trouble or "it is silent"
+            quiet = "it is silent" if now - link.heard > LOST else STARVED
+            cause = link.stranger or link.port.trouble or quiet
             return Craft(faults={Fault.LOST_AUTOPILOT: cause})
         armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
         aloft = (mavlink.MAV_LANDED_STATE_IN_AIR, mavlink.MAV_LANDED_STATE_LANDING)
@@ -99,6 +102,16 @@ class Bridge:
             accuracy=self.estimator.accuracy(now),
             faults=self._faults(armed, now),
         )
+
+    def prearm(self, now: float) -> str:
+        """Why the autopilot would not arm in its present mode; empty if it would."""
+        craft = self.craft(now)
+        # No mode of landing can be armed in, and Offboard cannot while no setpoints come.
+        if self.link.ready() or craft.armed or craft.mode is Mode.LANDING:
+            return ""
+        if craft.mode is Mode.ENGAGED and now - self._sent > STALE:
+            return ""
+        return f"they fail in its present mode: {self.link.complaint(now)}"
 
     def unpiloted(self, now: float) -> bool:
         """Whether the pilot's commands have stopped, or have yet to begin."""
@@ -121,7 +134,13 @@ class Bridge:
         )
 
     def _faults(self, armed: bool, now: float) -> Faults:
-        faults = self.estimator.faults(now) | self._refusals.at(now)
+        faults, (when, what) = self.estimator.faults(now), self._refused
+        if now - when < REFUSAL:  # the reason may come after the refusal
+            faults[Fault.REFUSED] = f"{what}: {self.link.complaint(now)}"
+        if not armed and self.estimator.starved():
+            faults[Fault.STALE_STATE] = STARVED
+        if not armed and self.link.rivals:
+            faults[Fault.LOST_AUTOPILOT] = self.link.rivals
         if not armed and (unsafe := self.link.unsafe_parameters()):
             faults[Fault.UNSAFE_PARAMETERS] = "; ".join(unsafe)
         return faults
@@ -142,26 +161,37 @@ class Bridge:
         self.link.command(now, mavlink.MAV_CMD_DO_SET_MODE, *parameters)
 
     def _hold(self, now: float) -> Setpoint:
-        """Brake, and then keep the place where it stopped: a velocity of zero alone drifts."""
+        """Brake, and keep the height: on a vertical velocity of zero alone, PX4 drifts."""
         craft, estimate = self.craft(now), self.estimator.estimate
-        if not estimate or craft.faults or not craft.airborne or craft.mode is not Mode.ENGAGED:
-            self._anchor = None
+        if not estimate or not _flying(craft) or BLIND & craft.faults.keys():
+            self._height = None
             return Setpoint()
-        gentle = HOLD_SHARE * self._limits.max_speed
-        if not self._anchor and math.hypot(*estimate.velocity) < gentle / 2:
-            self._anchor = estimate.position
-        gaps = zip(self._anchor or estimate.position, estimate.position, strict=True)
-        x, y, z = (_within(HOLD_GAIN * (to - at), gentle) for to, at in gaps)
-        return Setpoint((x, y, z))
+        if self._height is None:
+            self._height = estimate.position[2]
+        climb = HOLD_GAIN * (self._height - estimate.position[2])
+        return Setpoint((0.0, 0.0, _within(climb, self._fleet.climb_speed)))
 
     def _send(self, setpoint: Setpoint, now: float) -> None:
-        self._sent = now
-        craft = self.craft(now)
+        elapsed, self._sent = now - self._sent, now
+        craft, ((x, y, z), yaw_rate) = self.craft(now), setpoint
+        estimate = None if BLIND & craft.faults.keys() else self.estimator.estimate
+        if not _flying(craft):
+            self._shaper.restart(estimate if craft.airborne else None)
+        if not _flying(craft) or Fault.POSITION_JUMP in craft.faults:
+            estimate = None
+        velocity, accel = self._shaper.step(complex(x, y), elapsed, estimate, now)
+        accel *= self.link.firmware.lead
         if not self.link.newest("HEARTBEAT"):
             return
         if self.link.firmware.needs_takeoff and not craft.airborne and craft.armed:
             return  # a velocity would cancel its take-off
-        self.link.send_velocity(now, *setpoint)
+        self.link.send_motion(
+            now, (velocity.real, velocity.imag, z), (accel.real, accel.imag, 0.0), yaw_rate
+        )
+
+
+def _flying(craft: Craft) -> bool:
+    return craft.airborne and craft.mode is Mode.ENGAGED
 
 
 def _within(value: float, limit: float) -> float:

@@ -42,6 +42,8 @@ class Examination(NamedTuple):
     battery: str = "None"
     clocks: str = ""
     """The stations whose clocks differ from this one."""
+    prearm: str = ""
+    """Why the autopilot's own checks would not let it arm."""
 
 
 # Each check, the faults that fail it, and those with which it cannot be made.
@@ -98,7 +100,9 @@ def from_diagnostics(name: str, statuses: Mapping[str, Status]) -> Examination |
     values = statuses.get(f"{name}/pilot", Status("")).values
     clock = statuses.get(f"{name}/relay: clock", Status(""))
     clocks = clock.message if clock.level else ""
-    return Examination(faults, values.get("accuracy", ""), values.get("battery", "None"), clocks)
+    prearm = statuses.get(f"{name}/bridge", Status("")).values.get("prearm", "")
+    accuracy, battery = values.get("accuracy", ""), values.get("battery", "None")
+    return Examination(faults, accuracy, battery, clocks, prearm)
 
 
 def from_links(fleet: Fleet, name: str) -> Examination:
@@ -109,6 +113,7 @@ def from_links(fleet: Fleet, name: str) -> Examination:
     while (now := time.monotonic()) < deadline:
         bridge.link.poll(now)
         bridge.estimator.update(now)
+        bridge.link.run_checks(now)
         craft = bridge.craft(now)
         time.sleep(TICK / 4)
     faults, estimate = dict(craft.faults), bridge.estimator.estimate
@@ -124,7 +129,9 @@ def from_links(fleet: Fleet, name: str) -> Examination:
         faults[Fault.MISMATCH] = f"another list of drones: {', '.join(others)}"
     late = [peer for peer in peers if abs(peer.ros_offset) > CLOCK_TOLERANCE]
     clocks = ", ".join(f"{peer.name} {peer.ros_offset:+.1f} s" for peer in late)
-    return Examination(faults, f"{craft.accuracy:.2f}", str(craft.battery), clocks)
+    return Examination(
+        faults, f"{craft.accuracy:.2f}", str(craft.battery), clocks, bridge.prearm(now)
+    )
 
 
 def check_aircraft(seen: Examination) -> Iterator[Finding]:
@@ -143,6 +150,8 @@ def check_aircraft(seen: Examination) -> Iterator[Finding]:
         else:
             yield Finding(check, Level.OK, fine.get(check, "good"))
     yield from (_failure("readiness", *entry) for entry in remaining.items())
+    if seen.prearm and not any(fault in seen.faults for fault in _FIX):
+        yield Finding("pre-arm checks", Level.WARN, seen.prearm, REMEDIES[Fault.REFUSED])
     if seen.clocks:
         yield Finding("clock", Level.WARN, seen.clocks, SAME_SERVER)
 

@@ -20,10 +20,14 @@ PX4_MODES = {"manual": 3 << 16, "ours": 6 << 16, "hover": 0x03040000, "land": 0x
 COPTER_MODES = {"manual": 5, "ours": 4, "hover": 17, "land": 9}
 PX4_PARAMETERS = {"COM_OF_LOSS_T": 0.5, "COM_OBL_RC_ACT": 5, "NAV_RCL_ACT": 1, "NAV_DLL_ACT": 0}
 PX4_PARAMETERS |= {"COM_LOW_BAT_ACT": 2, "GF_ACTION": 2, "MPC_XY_VEL_MAX": 12.0}
+PX4_PARAMETERS |= {"COM_FLTT_LOW_ACT": 1, "COM_FLT_TIME_MAX": -1, "MAV_FWDEXTSP": 1}
 COPTER_PARAMETERS = {"GUID_TIMEOUT": 0.5, "FS_THR_ENABLE": 3, "FS_GCS_ENABLE": 0}
 COPTER_PARAMETERS |= {"BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ACTION": 4}
+COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
 LAND_SPEED = 0.6  # m/s
+PX4_COAST, COPTER_COAST = 5.0, 7.0  # s without a fix, after which it has no position, and lands
+PREARM = mavlink.MAV_SYS_STATUS_PREARM_CHECK
 DISARM_LANDED, DISARM_IDLE = 2.0, 10.0  # s on the ground: after a flight, and without one
 
 
@@ -35,6 +39,7 @@ class Conditions:
     accuracy: float = 0.6
     """m, as the receiver states it."""
     has_fix: bool = True
+    """Whether the receiver has one. The estimator goes on without it for some seconds."""
     error: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """m north, east and down, by which the estimate is wrong."""
     sticks: tuple[float, float, float] = (0.0, 0.0, 0.0)
@@ -65,8 +70,9 @@ class Emulator:
         # With GPS, its local origin is wherever it had its first fix.
         self._local = -self._home - (number, -number, 0.0) if fleet.origin else None
         self._has_origin = self.px4 or bool(fleet.origin)
-        self._posed = self._setpoint_at = -math.inf
-        self._setpoint, self._yaw_rate = np.zeros(3), 0.0
+        self._posed = self._fixed = self._setpoint_at = -math.inf
+        self._setpoint, self._lead, self._yaw_rate = np.zeros(3), np.zeros(3), 0.0
+        self._chosen = self._ground_mode = "manual"  # as asked for: last, and last but Land
         self._takeoff_to: float | None = None
         self._disarm_at = math.inf
         # PX4 streams slowly by default; ArduPilot sends only heartbeats until it is asked.
@@ -77,6 +83,8 @@ class Emulator:
     def step(self, now: float) -> None:
         """Listen, fly on to `now`, and speak."""
         elapsed, self._now = now - self._now, now
+        if self.conditions.has_fix:
+            self._fixed = now
         for message in self._mav.parse_buffer(self._port.read()) or ():
             if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
                 self._take(message)
@@ -88,9 +96,12 @@ class Emulator:
 
     def switch(self, mode: str) -> bool:
         """Change to `manual`, `ours`, `hover` or `land`, as a transmitter or a command does."""
-        if mode == "ours" and not (self._located() and (self._streaming() or not self.px4)):
+        can_run = self._located() and (self._streaming() or not self.px4)
+        if mode == "ours" and self.armed and not can_run:
             return False
-        self.mode, self._takeoff_to = mode, None
+        self.mode = self._chosen = mode
+        self._ground_mode = self._ground_mode if mode == "land" else mode
+        self._takeoff_to = None
         return True
 
     def _streaming(self) -> bool:
@@ -99,45 +110,57 @@ class Emulator:
 
     def _located(self) -> bool:
         if self._origin:
-            return self.conditions.has_fix
+            return self._now - self._fixed < (PX4_COAST if self.px4 else COPTER_COAST)
         return self._has_origin and self._now - self._posed < 1
 
+    def _fall_back(self) -> None:
+        """PX4 leaves a failsafe by itself once its cause has gone. ArduPilot stays in Land."""
+        if self.armed and self._chosen in ("ours", "hover"):
+            if not self._located():
+                self.mode = "land"
+                self._chosen = self._chosen if self.px4 else "land"
+            elif self.px4:
+                self.mode = self._chosen if self._streaming() else "hover"
+
     def _fly(self, elapsed: float) -> None:
-        frame, target = self.airframe, np.zeros(3)
-        if self.px4 and self.mode == "ours" and not self._streaming():
-            self.mode = "hover" if self.armed else self.mode
+        frame, target, lead = self.airframe, np.zeros(3), np.zeros(3)
+        self._fall_back()
         if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
             self._takeoff_to = None
         following = self.mode == "ours" and self._streaming() and (self.px4 or not frame.landed)
         if self._takeoff_to is not None:
             target[2] = -1.0
         elif following:
-            target = self._setpoint
+            target, lead = self._setpoint, self._lead
         elif self.mode == "land":
             target[2] = LAND_SPEED
         elif self.mode == "manual":
             target = np.array(self.conditions.sticks)
         if self.armed:
-            frame.fly(target, self._yaw_rate if following else 0.0, elapsed, following)
+            frame.fly(target, lead, self._yaw_rate if following else 0.0, elapsed, following)
         if not frame.landed:
             self._disarm_at = self._now + DISARM_LANDED
-        elif self._now > self._disarm_at:
-            self.armed, self._takeoff_to = False, None
+        elif self.armed and self._now > self._disarm_at:
+            self.armed = False
+            self.switch(self._ground_mode if self.px4 else self.mode)
 
     def _take(self, message: Any) -> None:
         kind = message.get_type()
         if kind == "SET_POSITION_TARGET_LOCAL_NED":
-            velocity_only = message.type_mask & 0x1FF == 0x1C7
-            if (
-                message.coordinate_frame == 1
-                and velocity_only
-                and (self.px4 or self.mode == "ours")
-            ):
+            velocity = message.coordinate_frame == 1 and message.type_mask & 0x3F == 0x07
+            if velocity and (self.px4 or self.mode == "ours"):
+                lead = np.array([message.afx, message.afy, message.afz])
+                self._lead = np.zeros(3) if message.type_mask & 0x1C0 else lead
                 self._setpoint = np.array([message.vx, message.vy, message.vz])
                 self._yaw_rate = 0.0 if message.type_mask & 0x800 else message.yaw_rate
                 self._setpoint_at, self._takeoff_to = self._now, None
         elif kind == "COMMAND_LONG":
-            self._mav.command_ack_send(message.command, 0 if self._obey(message) else 4)
+            result, sender = 0 if self._obey(message) else 4, message.get_header()
+            self._mav.command_ack_send(
+                message.command, result, 0, 0, sender.srcSystem, sender.srcComponent
+            )
+            if result and self.conditions.prearm_failure and not self.px4:
+                self._mav.statustext_send(2, self.conditions.prearm_failure.encode()[:50])
         elif kind == "PARAM_REQUEST_READ" and message.param_id in self.parameters:
             value = self.parameters[message.param_id]
             whole = isinstance(value, int)
@@ -158,6 +181,9 @@ class Emulator:
             self._periods[kind] = command.param2 / 1e6
             self._due.pop(kind, None)
             return True
+        if command.command == mavlink.MAV_CMD_REQUEST_MESSAGE:
+            self._stream(mavlink.mavlink_map[int(command.param1)].msgname)
+            return True
         if command.command == mavlink.MAV_CMD_DO_SET_MODE and int(command.param1) & 1:
             main, sub = int(command.param2), int(command.param3)
             number = main << 16 | sub << 24 if self.px4 else main
@@ -171,12 +197,13 @@ class Emulator:
             return ready
         return False
 
-    def _arm(self) -> bool:
-        if self.conditions.prearm_failure:
-            self._mav.statustext_send(2, self.conditions.prearm_failure.encode()[:50])
-            return False
+    def _ready(self) -> bool:
         no_signal = self.px4 and self.mode == "ours" and not self._streaming()
-        if not self._located() or self.mode == "land" or no_signal:
+        unfit = self.conditions.prearm_failure or no_signal or self.mode == "land"
+        return self._located() and self.conditions.has_fix and not unfit
+
+    def _arm(self) -> bool:
+        if not self._ready():
             return False
         self.armed, self._disarm_at = True, self._now + DISARM_IDLE
         self._home = self.airframe.position.copy()
@@ -201,7 +228,8 @@ class Emulator:
         elif kind == "GPS_RAW_INT" and self._origin:
             place = self._globe(believed)
             extensions = place[2] + round(1000 * GEOID), round(1000 * conditions.accuracy)
-            mav.gps_raw_int_send(ms, 3 if located else 1, *place, 80, 120, 0, 0, 14, *extensions)
+            fix = 3 if conditions.has_fix else 1
+            mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
         elif kind == "ESTIMATOR_STATUS" and self.px4:
             mav.estimator_status_send(ms, flags, *[0.1] * 6, conditions.accuracy / 2, 1.0)
         elif kind == "EKF_STATUS_REPORT" and not self.px4:
@@ -210,7 +238,10 @@ class Emulator:
             aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
             mav.extended_sys_state_send(0, 1 if frame.landed else aloft)
         elif kind == "SYS_STATUS":
-            mav.sys_status_send(0, 0, 0, 0, 16_000, 500, conditions.battery, *[0] * 6)
+            stated, health = 0 if self.px4 else PREARM, PREARM if self._ready() else 0
+            mav.sys_status_send(
+                stated, stated, health, 0, 16_000, 500, conditions.battery, *[0] * 6
+            )
 
     def _globe(self, position: Any) -> tuple[int, int, int]:
         """Latitude and longitude in 10⁻⁷ degrees, and mm above sea level."""

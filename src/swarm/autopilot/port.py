@@ -35,7 +35,7 @@ class SerialPort:
                 self._serial.open()
             self.trouble = ""
             return bytes(self._serial.read(65_536))
-        except OSError as error:
+        except (OSError, ValueError) as error:  # the second is a baud rate that it does not have
             self.trouble = str(error)
             self._serial.close()
             return b""
@@ -49,13 +49,18 @@ class SerialPort:
 
 
 class UdpPort:
-    """Listens on an address and answers whoever spoke last, or calls an address."""
+    """Listens on an address, or calls one.
+
+    A listener may hear several. Ours is the one whose autopilot has the system id that we write
+    with; until that has spoken, it is whoever spoke last.
+    """
 
     def __init__(self, host: str, port: int, listen: bool) -> None:
         self.trouble = ""
         self._address, self._listen = (host, port), listen
         self._socket: socket.socket | None = None
         self._peer: Any = None
+        self._autopilots: dict[bytes, Any] = {}
 
     def read(self) -> bytes:
         """See `Port`."""
@@ -65,6 +70,8 @@ class UdpPort:
             for _ in range(MAX_DATAGRAMS):
                 datagram, self._peer = link.recvfrom(65_536)
                 data += datagram
+                if (source := _source(datagram))[1:] == b"\x01":
+                    self._autopilots[source[:1]] = self._peer
         except BlockingIOError:
             self.trouble = ""
         except OSError as error:
@@ -75,7 +82,7 @@ class UdpPort:
         """See `Port`."""
         try:
             if self._socket and self._peer:
-                self._socket.sendto(data, self._peer)
+                self._socket.sendto(data, self._autopilots.get(_source(data)[:1], self._peer))
         except OSError as error:
             self.trouble = str(error)
 
@@ -92,6 +99,11 @@ class UdpPort:
             raise
         self._socket = link
         return link
+
+
+def _source(frame: bytes) -> bytes:
+    """The system and the component that sent a MAVLink frame, of version 2 or 1."""
+    return frame[5:7] if frame[:1] == b"\xfd" else frame[3:5]
 
 
 def open_port(connection: str, baud: int) -> Port:

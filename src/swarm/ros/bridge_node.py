@@ -51,7 +51,8 @@ class BridgeNode(SwarmNode):
 
     def health(self) -> list[Status]:
         """The faults that the pilot is not there to report."""
-        alive = Status(f"{self._name}/bridge", message="running", hardware_id=self._name)
+        values = {"prearm": self._bridge.prearm(time.monotonic())}
+        alive = Status(f"{self._name}/bridge", Level.OK, "running", values, self._name)
         if not self._met:
             alive = alive._replace(level=Level.WARN, message="waiting for the pilot")
         return [alive, *self._board.statuses()]

@@ -18,6 +18,7 @@ from swarm.world.records import Array
 GPS_EPOCH = 315_964_800 - 18  # s of UTC at the start of GPS week 0, less the leap seconds since
 WEEK = 604_800  # s
 FIX_3D = 3
+HAS_POSITION = 16  # in the estimator flags of both firmwares
 REBOOT = 5.0  # s; a telemetry stamp this far out of line was made with another boot's clock
 
 _LANDED_EVENTS = {18: 1.0, 28: 0.0}  # ArduPilot's LAND_COMPLETE and NOT_LANDED
@@ -51,7 +52,10 @@ def _ulog(path: Path, notes: list[str]) -> Tracks:
     place, landing, gps = (sets.get(name) for name in names)
     gps = gps or sets.get("sensor_gps")
     if not gps or not (timed := gps["time_utc_usec"] > 0).any():
-        raise InputError(f"{path}: holds no GPS time to align it by")
+        raise InputError(
+            f"{path}: holds no GPS time to align it by, as in a simulator or indoors; "
+            "give the drone's bag or the ground station's .tlog in its place"
+        )
     if not place:
         notes.append(f"{path} holds no vehicle_global_position; the GPS receiver's own was used")
         place = _receiver(gps)
@@ -105,17 +109,23 @@ def _telemetry(path: Path, notes: list[str]) -> Tracks:
     from pymavlink import mavutil
 
     kinds = ["GLOBAL_POSITION_INT", "SYSTEM_TIME", "EXTENDED_SYS_STATE"]
-    places, clocks, landings = (defaultdict[int, list[tuple[float, ...]]](list) for _ in kinds)
+    kinds += ["EKF_STATUS_REPORT", "ESTIMATOR_STATUS"]
+    places, clocks, landings, lost = (
+        defaultdict[int, list[tuple[float, ...]]](list) for _ in range(4)
+    )
     with closing(mavutil.mavlogfile(str(path))) as log:
         for entry in _entries(log, kinds):
             kind, system, heard = entry.get_type(), entry.get_srcSystem(), entry._timestamp
+            if entry.get_srcComponent() != mavutil.mavlink.MAV_COMP_ID_AUTOPILOT1:
+                continue  # a ground station, a camera or a companion computer
             if kind == "GLOBAL_POSITION_INT":
                 place = (entry.lat / 1e7, entry.lon / 1e7, entry.alt / 1e3)
                 places[system].append((heard, entry.time_boot_ms / 1e3, *place))
             elif kind == "SYSTEM_TIME" and entry.time_unix_usec / 1e6 > GPS_EPOCH:
-                if entry.get_srcComponent() == mavutil.mavlink.MAV_COMP_ID_AUTOPILOT1:
-                    offset = entry.time_unix_usec / 1e6 - entry.time_boot_ms / 1e3
-                    clocks[system].append((heard, offset))
+                offset = entry.time_unix_usec / 1e6 - entry.time_boot_ms / 1e3
+                clocks[system].append((heard, offset))
+            elif kind in ("EKF_STATUS_REPORT", "ESTIMATOR_STATUS"):
+                lost[system].append((heard, not entry.flags & HAS_POSITION))
             elif kind == "EXTENDED_SYS_STATE" and entry.landed_state:
                 on_ground = entry.landed_state == mavutil.mavlink.MAV_LANDED_STATE_ON_GROUND
                 landings[system].append((heard, on_ground))
@@ -132,6 +142,8 @@ def _telemetry(path: Path, notes: list[str]) -> Tracks:
             samples["time"] = np.where(astray, np.nan, times)
         else:
             notes.append(f"{name} sent no GPS time; the ground station's clock was used")
+        if lost[system]:  # ArduPilot goes on repeating the last position that it had
+            samples["x"][held(heard, *np.array(lost[system]).T) == 1] = np.nan
         if landings[system]:
             samples["landed"] = held(heard, *np.array(landings[system]).T)
     return tracks
