@@ -67,6 +67,15 @@ def test_after_a_long_loss_of_the_fix_the_autopilot_lands_by_itself(firmware):
     assert ("a", Fault.STALE_STATE) in flight.faults
 
 
+def test_px4_is_not_steered_until_it_has_left_the_ground():
+    flight = parked("px4", [(0, 0)])
+    frame = flight.rigs["a"].emulator.airframe
+    flight.order(Verb.TAKEOFF)
+    assert flight.run(10, lambda: not frame.landed)
+    assert flight.stages()["a"] is Stage.ARM
+    assert flight.reach(Stage.CLIMB, 2)
+
+
 @pytest.mark.parametrize("phase", [0, 0.3, 0.6])
 def test_px4_is_asked_for_its_mode_between_heartbeats(phase):
     flight = aloft("px4", [(0, 0)])

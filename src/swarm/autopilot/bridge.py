@@ -18,6 +18,7 @@ from swarm.world.records import TICK, Phase
 LOST = 0.5  # s of silence, after which the autopilot is lost
 HOLD_GAIN = 0.8  # 1/s, on the distance from the height that the bridge holds
 HOP = 1.5  # m; the height to which ArduPilot takes off before it follows setpoints
+LIFT = 0.5  # m that it must rise to count as airborne; less under a low layer
 STARVED = "its reports are missing or too slow; raise the baud rate, or stream less on this port"
 REFUSAL = 3.0  # s for which a refusal is shown
 POSE_PERIOD = 0.025  # s; the shortest time between poses that go to the autopilot
@@ -33,6 +34,8 @@ class Bridge:
         self._request = Request.NONE
         self._commanded = self._requested = self._sent = self._posed = -math.inf
         self._height: float | None = None  # that it holds without a pilot
+        self._ground: float | None = None  # the z that it stands at, until it has lifted off
+        self._climb = fleet.altitude - fleet.aircraft(name).pad_height
         self._refused = -math.inf, ""  # when, and what
         leash = 0.0 if self.link.firmware.keeps_path else fleet.safety.tracking_error
         self._shaper = Shaper(self._limits, fleet.safety.lag, leash)
@@ -41,6 +44,8 @@ class Bridge:
         """Listen, and hold if the pilot is quiet. Returns whether there is a new estimate."""
         self.link.poll(now)
         fresh = self.estimator.update(now)
+        if fresh and self.estimator.estimate:
+            self._watch_liftoff(self.estimator.estimate.position[2])
         if self.unpiloted(now) and now - self._sent >= TICK - 1e-3:
             self._send(self._hold(now), now)
         return fresh
@@ -89,15 +94,17 @@ class Bridge:
             quiet = "it is silent" if now - link.heard > LOST else STARVED
             cause = link.stranger or link.port.trouble or quiet
             return Craft(faults={Fault.LOST_AUTOPILOT: cause})
-        armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+        armed = link.armed()
         aloft = (mavlink.MAV_LANDED_STATE_IN_AIR, mavlink.MAV_LANDED_STATE_LANDING)
         modes = {link.firmware.engaged: Mode.ENGAGED, link.firmware.land: Mode.LANDING}
         modes[link.firmware.parked] = Mode.PARKED
+        mode = modes.get(heartbeat.custom_mode, Mode.OTHER)
+        lifted = self._ground is None or mode is not Mode.ENGAGED
         charge = getattr(link.newest("SYS_STATUS"), "battery_remaining", -1)
         return Craft(
             armed=armed,
-            airborne=armed and landed.landed_state in aloft,
-            mode=modes.get(heartbeat.custom_mode, Mode.OTHER),
+            airborne=armed and landed.landed_state in aloft and lifted,
+            mode=mode,
             battery=charge if charge >= 0 else None,
             accuracy=self.estimator.accuracy(now),
             faults=self._faults(armed, now),
@@ -145,6 +152,15 @@ class Bridge:
             faults[Fault.UNSAFE_PARAMETERS] = "; ".join(unsafe)
         return faults
 
+    def _watch_liftoff(self, z: float) -> None:
+        """PX4 says that it flies once its thrust rises. To steer it then would tip it over."""
+        state = getattr(self.link.newest("EXTENDED_SYS_STATE"), "landed_state", None)
+        if state == mavlink.MAV_LANDED_STATE_ON_GROUND:
+            if not self.link.armed() or self._ground is not None:
+                self._ground = z
+        elif self._ground is not None and z - self._ground > min(LIFT, self._climb / 5):
+            self._ground = None
+
     def _take_off(self, craft: Craft, now: float) -> None:
         if craft.faults:
             return
@@ -153,7 +169,7 @@ class Bridge:
         elif not craft.armed:
             self.link.command(now, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
         elif craft.mode is Mode.ENGAGED and self.link.firmware.needs_takeoff:
-            height = min(HOP, self._fleet.altitude / 2)
+            height = min(HOP, self._climb / 2)
             self.link.command(now, mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, height)
 
     def _set_mode(self, mode: int, now: float) -> None:

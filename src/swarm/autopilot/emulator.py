@@ -25,6 +25,7 @@ COPTER_PARAMETERS = {"GUID_TIMEOUT": 0.5, "FS_THR_ENABLE": 3, "FS_GCS_ENABLE": 0
 COPTER_PARAMETERS |= {"BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ACTION": 4}
 COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
+PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
 LAND_SPEED = 0.6  # m/s
 PX4_COAST, COPTER_COAST = 5.0, 7.0  # s without a fix, after which it has no position, and lands
 PREARM = mavlink.MAV_SYS_STATUS_PREARM_CHECK
@@ -74,7 +75,7 @@ class Emulator:
         self._setpoint, self._lead, self._yaw_rate = np.zeros(3), np.zeros(3), 0.0
         self._chosen = self._ground_mode = "manual"  # as asked for: last, and last but Land
         self._takeoff_to: float | None = None
-        self._disarm_at = math.inf
+        self._disarm_at, self._ramp = math.inf, 0.0
         # PX4 streams slowly by default; ArduPilot sends only heartbeats until it is asked.
         slow = ("GLOBAL_POSITION_INT", "ATTITUDE", "EXTENDED_SYS_STATE") if self.px4 else ()
         self._periods = dict.fromkeys(("HEARTBEAT", *slow), 1.0)
@@ -120,7 +121,8 @@ class Emulator:
                 self.mode = "land"
                 self._chosen = self._chosen if self.px4 else "land"
             elif self.px4:
-                self.mode = self._chosen if self._streaming() else "hover"
+                fallback = "hover" if self._origin else "land"  # Hold needs a global position
+                self.mode = self._chosen if self._streaming() else fallback
 
     def _fly(self, elapsed: float) -> None:
         frame, target, lead = self.airframe, np.zeros(3), np.zeros(3)
@@ -136,7 +138,9 @@ class Emulator:
             target[2] = LAND_SPEED
         elif self.mode == "manual":
             target = np.array(self.conditions.sticks)
-        if self.armed:
+        rising = self.px4 and self.armed and frame.landed and target[2] < 0
+        self._ramp = self._ramp + elapsed if rising else 0.0
+        if self.armed and not (rising and self._ramp < PX4_RAMP):
             frame.fly(target, lead, self._yaw_rate if following else 0.0, elapsed, following)
         if not frame.landed:
             self._disarm_at = self._now + DISARM_LANDED
@@ -236,7 +240,7 @@ class Emulator:
             mav.ekf_status_report_send(flags, *[0.1] * 5)
         elif kind == "EXTENDED_SYS_STATE":
             aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
-            mav.extended_sys_state_send(0, 1 if frame.landed else aloft)
+            mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)
         elif kind == "SYS_STATUS":
             stated, health = 0 if self.px4 else PREARM, PREARM if self._ready() else 0
             mav.sys_status_send(

@@ -68,6 +68,11 @@ class Link:
         """Each parameter that would take the drone through its fleet."""
         return breaches(self._rules, self._parameters)
 
+    def armed(self) -> bool:
+        """Whether its last heartbeat said so."""
+        heartbeat = self.newest("HEARTBEAT")
+        return bool(heartbeat and heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+
     def ready(self) -> bool:
         """Whether the autopilot's own checks would let it arm, in its present mode."""
         status, bit = self.newest("SYS_STATUS"), mavlink.MAV_SYS_STATUS_PREARM_CHECK
@@ -99,7 +104,7 @@ class Link:
             if (message.get_srcSystem(), message.get_srcComponent()) == (self._system, 1):
                 self.heard, self._newest[kind] = now, (message, now)
                 self._note(kind, message, now)
-        if self._polled and self._armed() and now - self._pulsed >= PULSE:
+        if self._polled and self.armed() and now - self._pulsed >= PULSE:
             self._pulsed = now
             self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
         if now - self._greeted >= 1 or (self.newest("HEARTBEAT") and not self._asked):
@@ -177,17 +182,13 @@ class Link:
         elif kind == "STATUSTEXT" and message.severity <= mavlink.MAV_SEVERITY_WARNING:
             self._warning = message.text.strip(), now
 
-    def _armed(self) -> bool:
-        heartbeat = self.newest("HEARTBEAT")
-        return bool(heartbeat and heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-
     def _ask(self, now: float) -> None:
         for kind, rate in self._rates.items():
             if not (self._asked and self.newest(kind, now - 2.5 / rate)):
                 number = getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")
                 self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
         self._asked = True
-        due = now - self._read >= REREAD and not self._armed()
+        due = now - self._read >= REREAD and not self.armed()
         if due or unread(self._rules, self._parameters):
             self._read = now
             for name in self._rules:
