@@ -165,10 +165,14 @@ def test_px4s_local_positions_are_turned_from_ned_and_need_their_origins(tmp_pat
     assert "1 messages or rows held no valid position" in summary["notes"]
 
 
-def test_px4s_global_position_is_on_the_ellipsoid_as_a_navsatfix_is(tmp_path):
+@pytest.mark.parametrize("unset", [None, 0, math.nan])
+def test_px4s_global_position_is_on_the_ellipsoid_as_a_navsatfix_is(tmp_path, unset):
     def messages(now):
+        place = now.px4("GlobalPosition", eastward(now.t))
+        if unset is not None:
+            place.altitudes[:] = place.altitudes[1], unset
         return {
-            "/a/fmu/out/vehicle_global_position": now.px4("GlobalPosition", eastward(now.t)),
+            "/a/fmu/out/vehicle_global_position": place,
             "/a/fmu/out/vehicle_odometry": now.px4("Odometry", (10 * now.t, 0, 10)),
             "/b/mavros/global_position/global": now.plain(FIX, geodetic(*westward(now.t))),
         }

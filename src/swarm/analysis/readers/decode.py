@@ -133,8 +133,10 @@ def _px4(
     cursor.at += 8  # timestamp_sample
     if form == Form.PX4_GLOBAL.value:
         _doubles(data, cursor, bits, 2)
-        cursor.at += 4  # the altitude above sea level; that above the ellipsoid is next
         sample.y, sample.x, sample.z = values[0], values[1], _single(data, cursor)
+        ellipsoid = _single(data, cursor)
+        if abs(ellipsoid) > 0:  # or else it was left unset, and sea level must serve
+            sample.z = ellipsoid
         return _is_a_fix(sample)
     first, second = _take(data, cursor, 1), _take(data, cursor, 1)
     sample.y = _single(data, cursor)
