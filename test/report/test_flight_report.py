@@ -159,3 +159,15 @@ def test_playing_runs_to_the_end(page):
     page.click("#play")
     page.wait_for_function("() => clock.value === '110.0 s' && play.textContent === 'Play'")
     assert color_at(page, 50, 0)[:3] == BLUE
+
+
+def test_the_page_opens_when_the_last_drone_has_taken_off(browser, tmp_path):
+    roster = Roster.of(["a", "b"], [Vehicle()] * 2)
+    report = FlightReport(Airspace(), roster, "", tmp_path / "r.html")
+    for tick in range(50):
+        places = [(0, y, 10) if tick >= up else (math.nan,) * 3 for y, up in ((0, 13), (20, 27))]
+        report.watch(100 + tick / 10, states(places))
+    report.write(Monitor(Airspace(), roster).summary())
+    opened = browser.new_page(offline=True)
+    opened.goto((tmp_path / "r.html").as_uri(), timeout=120_000)
+    assert opened.evaluate("[clock.value, !!poseAt(1, view.time)]") == ["102.7 s", True]

@@ -202,6 +202,18 @@ function start() {
   });
 }
 
+// Aircraft begin on the ground, where they are not drawn: the page opens once all have been seen.
+function opening() {
+  let latest = 0;
+  flight.names.forEach((_, drone) => {
+    let first = flight.starts[drone];
+    while (first < flight.starts[drone + 1] && isNaN(flight.x[first])) first++;
+    if (first < flight.starts[drone + 1]) latest = Math.max(latest, flight.times[first]);
+  });
+  return flight.span[0] + latest;
+}
+
+view.time = opening();
 [slider.min, slider.max] = flight.span;
 slider.oninput = () => pause(+slider.value);
 play.onclick = () => view.playing ? pause() : start();
