@@ -1,6 +1,7 @@
 """Keeps a kernel's machine code on disk. Trouble with that disk costs time, and never the run."""
 
 import fcntl
+import hashlib
 import os
 import pickle
 import sys
@@ -54,14 +55,24 @@ def _announce() -> None:
         print("compiling, which takes up to a minute on a first run", file=sys.stderr)
 
 
-class _Locator(caching.UserProvidedCacheLocator):
+class _Locator(caching._CacheLocator):
     """numba's own would turn to a folder in which it cannot tell that the code is stale."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        self._function, self._py_file = function, file
 
     @classmethod
     def from_function(cls, function: Any, file: str) -> "_Locator":
-        locator = cls(function, file)
-        locator._cache_path = str(function.folder / cls.get_suitable_cache_subpath(file))
-        return locator
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return str(self._function.folder / self.get_suitable_cache_subpath(self._py_file))
+
+    def get_source_stamp(self) -> bytes:
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
+    def get_disambiguator(self) -> str:
+        return str(self._function.__code__.co_firstlineno)
 
 
 class _Storage(caching.CompileResultCacheImpl):
