@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
 from platformdirs import user_cache_path
 
 from swarm.kernel_cache import keep
@@ -20,23 +19,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 _CONFIG: Any = numba.config
 _CACHE = Path(_CONFIG.CACHE_DIR or user_cache_path("swarm"))
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "forceinline": True}
-
-
-class _Notice(event.Listener):
-    """Tells a person at a terminal why nothing seems to happen."""
-
-    given = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.given and sys.stderr and sys.stderr.isatty():
-            print("Compiling. This is done once, and takes up to a minute.", file=sys.stderr)
-        self.given = True
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Notice())
 
 
 def kernel(function: F) -> F:

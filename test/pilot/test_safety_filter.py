@@ -5,6 +5,7 @@ import pytest
 import shapely
 from flights import HEAD_ON, box, least_gap, ring, scenario, start, tracks, vectors
 
+from swarm.errors import InputError
 from swarm.pilot.records import Reason
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.simulation import Simulation
@@ -146,9 +147,36 @@ def test_a_poor_link_slows_drones_and_keeps_them_safe(link):
     assert (simulation.summary()["collisions"], simulation.summary()["not_arrived"]) == (0, [])
 
 
-@pytest.mark.parametrize("link", [{"range": 2}, {"loss": 1}])
-def test_drones_that_could_never_hear_one_another_in_time_stay_put_and_say_why(link):
+@pytest.mark.parametrize("link", [{"range": 3.2, "delay": 1}, {"loss": 1}])
+def test_drones_that_could_never_hear_one_another_in_time_barely_move_and_say_why(link):
     flown = scenario(*ring(2, 5), link=link, time_limit=20)
     simulation = start(flown).run()
-    assert simulation.summary()["min_separation"] == pytest.approx(10, abs=1e-3)
+    assert simulation.summary()["min_separation"] == pytest.approx(10, abs=1)
     assert "link" in PilotChoice().warnings(flown, simulation.roster)[0]
+
+
+def test_a_range_inside_a_drone_is_refused_and_one_just_outside_it_is_safe():
+    big = ((0, 0), (0, 0), {"vehicle": {"radius": 10}})
+    with pytest.raises(InputError, match=r"link\.range: too short to hear 'a'"):
+        scenario(big, HEAD_ON[0], link={"range": 12})
+    flown = scenario(big, HEAD_ON[0], link={"range": 21.5}, faults={"position_bias": 1})
+    assert start(flown, "straight+filter").run().summary()["collisions"] == 0
+
+
+def test_a_radio_that_dies_out_of_range_is_unknown_to_the_others():
+    """The simulator must not flatter: on aircraft, nothing would tell `a` that `b` is there."""
+    link = {"range": 40, "blackouts": [{"drone": "b", "start": 1}]}
+    far, near = (scenario(((x, 0), (60, 0)), ((0, 0), (0, 0)), link=link) for x in (-80, -19))
+    assert [start(flown).run().summary()["collisions"] for flown in (far, near)] == [1, 0]
+    assert "may be hit" in PilotChoice().warnings(far, start(far).roster)[-1]
+
+
+@pytest.mark.parametrize("dive", [False, True])
+def test_no_drone_sinks_onto_what_its_map_leaves_out(dive):
+    roof = {"center": (0, 0), "radius": 60, "height": 7.5}
+    flown = scenario(((0, 0, 10), (0, 0, 30)), ((0, 0, 30), (0, 0, 10)), obstacles=[roof])
+    simulation = start(flown.model_copy(update={"time_limit": 20}))
+    if dive:
+        simulation.pilot.steering = lambda pilot, traffic, velocities: velocities.fill(-9)
+    assert tracks(simulation)["z"].min() > 7.5 + 1.5
+    assert dive or simulation.summary()["not_arrived"] == []

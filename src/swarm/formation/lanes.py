@@ -23,7 +23,7 @@ ROUNDS = 60  # of smoothing
 
 def blurred(values: Array, width: float) -> Array:
     """A weighted running mean of `values`, over `width` of them to each side."""
-    half = max(round(width), 1)
+    half = max(round(min(width, 4 * len(values))), 1)
     window = np.hanning(2 * half + 3)[1:-1]
     return np.convolve(np.pad(values, half, "edge"), window / window.sum(), "valid")
 

@@ -8,8 +8,8 @@ import math
 from swarm.compiled import kernel
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import look_ahead
-from swarm.world.records import Array, Phase, Record
-from swarm.world.vehicle import Vector, approach_speed, norm
+from swarm.world.records import TICK, Array, Phase, Record
+from swarm.world.vehicle import Vector, approach_speed, clamp, limited, norm
 
 BERTH = 1.6  # times the summed radii: how far to the side of another it passes
 TWIST = 0.3  # of its push, sideways, so that a stack of three does not part along one line
@@ -51,3 +51,14 @@ def _push(me: Record, plan: Record, other: Record, side: float) -> tuple[float, 
     x, y = (x / gap, y / gap) if gap > 1e-3 * size else (up, 0.0)
     lack = BERTH * size - gap
     return lack * (x - TWIST * side * y), lack * (y + TWIST * side * x)
+
+
+@kernel
+def level_off(me: Record, w: Vector) -> Vector:
+    """`w`, less the change across that would take the acceleration needed to end a climb."""
+    step, rise = me.max_accel * TICK, w[2] - me.vz
+    if rise * me.vz >= 0:
+        return w
+    rise = clamp(rise, -step, step)
+    x, y, _ = limited(w[0] - me.vx, w[1] - me.vy, 0.0, math.sqrt(step * step - rise * rise))
+    return me.vx + x, me.vy + y, me.vz + rise

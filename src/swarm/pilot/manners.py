@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from swarm.compiled import kernel
-from swarm.pilot.columns import leave_column
+from swarm.pilot.columns import leave_column, level_off
 from swarm.pilot.intruders import dodge
 from swarm.pilot.jams import PUSH_CYCLE, make_way, recoil
 from swarm.pilot.narrows import take_turns
@@ -110,6 +110,7 @@ def amend(
             if me.phase <= Phase.BLOCKED and not me.formation:
                 w = leave_column(me, plan, reports, others, settings.side, w)
                 w = recoil(me, plan, reports, others, settings, w)
+            w = w if me.formation else level_off(me, w)
             w = dodge(me, plan, reports, others, now, w)
         if _must_hold(me, plan, echoes[i], settings, now, w):
             plan.stuck, w = 0.0, (0.0, 0.0, 0.0)

@@ -31,22 +31,37 @@ def take_turns(
     waiting, plan.yield_time = plan.yield_time, min(plan.yield_time + TICK, 0.0)
     if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > amble):
         return w
+    if waiting == 0:
+        plan.yield_rank = _first_due(me, plan, reports, heard, walls, now)
     for row in heard:
         other = reports[row]
-        if (waiting and other.rank != plan.yield_rank) or is_silent(other, now, walls[2]):
+        if other.rank != plan.yield_rank or is_silent(other, now, walls[2]):
             continue
         room = elbow_room(me, other, walls[2])
-        if waiting and _still_due(me, plan, other, room, walls):
-            left = PATIENCE if norm(other.vx, other.vy, 0.0) >= REST_SPEED else waiting - TICK
-            plan.yield_time = left if left > 0 else -RESPITE
-        elif not waiting and _must_yield(me, plan, other, room, walls):
-            plan.yield_time, plan.yield_rank = PATIENCE, other.rank
-        else:
-            continue
+        if not _still_due(me, plan, other, room, walls):
+            break
+        moving = norm(other.vx, other.vy, 0.0) >= REST_SPEED
+        left = PATIENCE if moving or waiting == 0 else waiting - TICK
+        plan.yield_time = left if left > 0 else -RESPITE
         plan.reason, plan.stuck = Reason.MAKING_WAY.value, 0.0
         x, y = _way_out(me, plan, other, room, walls)
         return amble * x, amble * y, w[2]
     return w
+
+
+@kernel
+def _first_due(
+    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float
+) -> int:
+    """The rank of the nearest drone to which it must give way, or -1."""
+    nearest = (math.inf, -1)
+    for row in heard:
+        other = reports[row]
+        place = (norm(other.x - me.x, other.y - me.y, 0.0), other.rank)
+        heeded = place < nearest and not is_silent(other, now, walls[2])
+        if heeded and _must_yield(me, plan, other, elbow_room(me, other, walls[2]), walls):
+            nearest = place
+    return nearest[1]
 
 
 @kernel

@@ -17,11 +17,13 @@ from swarm.pilot.safety import filter_commands
 from swarm.pilot.traffic import Traffic, look_ahead
 from swarm.world.itinerary import Itinerary
 from swarm.world.obstacles import Grid
+from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import COMMAND, REPORT, Array, Phase
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
+SAG = MAP_DEPTH - 1.1  # radii that it may sink below the lower of its start and goal
 
 Steering = Callable[["Pilot", Traffic, Array], None]
 """Edits rows of (vx, vy, vz) in place. They hold what each drone would fly with no traffic."""
@@ -134,6 +136,11 @@ class Pilot:
             points = np.where((ahead < stops.end[rows])[:, None], points, goals)
             nav[f"{field}_x"][rows], nav[f"{field}_y"][rows] = points.T
         nav["leg_z"][rows] = self.drones["goal_z"][rows]
+        drones = self.drones[rows]
+        floors = np.fmin(drones["start_z"], drones["goal_z"]) - SAG * drones["radius"]
+        nav["floor"][rows] = np.where(
+            np.isnan(floors) | (drones["formation"] != 0), -np.inf, floors
+        )
         nav["arrived"][rows] = False
         nav["last_leg"][rows] = stops.next[rows] == stops.end[rows]
         nav["route"][rows], nav["best"][rows], nav["stuck"][rows] = Route.NEW, np.inf, 0.0

@@ -51,6 +51,8 @@ NAV = record(
     "remaining best stuck "
     # The horizontal and vertical speeds to fly if nothing were in the way.
     "pace climb "
+    # The height below which it may not sink, since its map leaves out what is lower.
+    "floor "
     # The direction of travel, held while at rest, and how far ahead the drone looks.
     "course_x course_y look max_yaw_rate "
     # The smoothed distance from the vehicle to its reference.
@@ -115,9 +117,11 @@ def cautions(airspace: Airspace, drones: Array) -> list[str]:
     speeds = derate(drones, rules)[0]
     if (slowed := speeds < derate(drones, unlimited)[0]).any():
         found.append(
-            f"link.range is too short to stop in from top speed, so drones fly at "
-            f"{speeds[slowed].max():.2f} m/s at most"
+            f"link.range is too short to stop in from top speed, so drones fly "
+            f"slower: as little as {speeds[slowed].min():.2f} m/s"
         )
+    if airspace.link.range and airspace.link.blackouts:
+        found.append("a radio that goes down out of range is never heard, and its drone may be hit")
     if rules["listen"] > airspace.time_limit:
         found.append("the link is too poor to be sure of having heard everyone: no drone sets off")
     return found

@@ -33,7 +33,8 @@ def derate(drones: Array, settings: Record) -> tuple[Array, Array]:
         accel = ACCEL_SHARE * accel
     if settings["filtered"] and math.isfinite(settings["range"]):
         # It must be able to hear of another drone, and then stop, within half of the range.
-        room = np.maximum(settings["range"] / 2 - 1.05 * size, 0.0)
+        # The other may be so large that its own errors reach over the middle.
+        room = np.maximum(settings["range"] / 2 - 2.05 * size + drones["radius"], 0.0)
         late = settings["silence"] + 2 * TICK
         safe = np.maximum(2 * room / (np.sqrt(late**2 + 2 * room / accel) + late), STANDSTILL)
         speed = np.where(drones["scripted"], speed, np.minimum(speed, safe))

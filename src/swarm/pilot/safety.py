@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from swarm.compiled import kernel
-from swarm.pilot.chart import SLACK, clearance, free_run
+from swarm.pilot.chart import SLACK, Walls, clearance, free_run
 from swarm.pilot.intruders import is_intruder
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import ENVELOPE, coasting, widen
@@ -43,7 +43,7 @@ def filter_commands(
     velocities: Array,
 ) -> None:
     """Replace each row of `velocities` with the nearest one that is safe for the coming tick."""
-    most = 0
+    most, walls = 0, (frame, field, settings)
     for i in range(len(own)):
         most = max(most, starts[i + 1] - starts[i])
     threats, sizes = np.empty(most + 1, ENVELOPE), np.empty(most + 1)
@@ -58,7 +58,7 @@ def filter_commands(
             continue
         others = heard[starts[i] : starts[i + 1]]
         count = _gather(me, reports, others, now, settings, threats, sizes)
-        reason = _refusal(me, w, threats, sizes, count, frame, field, settings)
+        reason = _refusal(me, w, threats, sizes, count, walls, nav[i].floor)
         if reason == Reason.NONE:
             continue
         nav[i].reason = reason.value
@@ -75,7 +75,7 @@ def filter_commands(
             if costs[k] == math.inf:
                 break
             costs[k], option = math.inf, (options[k, 0], options[k, 1], options[k, 2])
-            if _refusal(me, option, threats, sizes, count, frame, field, settings) == Reason.NONE:
+            if _refusal(me, option, threats, sizes, count, walls, nav[i].floor) == Reason.NONE:
                 w = option
                 break
         velocities[i, 0], velocities[i, 1], velocities[i, 2] = w
@@ -154,18 +154,18 @@ def _refusal(
     threats: Array,
     sizes: Array,
     count: int,
-    frame: Record,
-    field: Array,
-    settings: Record,
+    walls: Walls,
+    floor: float,
 ) -> Reason:
     """What flying `w` for a tick and then braking could touch."""
+    frame, field, settings = walls
     speed = norm(w[0], w[1], w[2])
     time = coasting(speed, me.max_accel * TICK, math.inf)
     path = (w[0] * time, w[1] * time, w[2] * time)
     if not (
         _within(me.x, path[0], settings.x0 + me.margin, settings.x1 - me.margin)
         and _within(me.y, path[1], settings.y0 + me.margin, settings.y1 - me.margin)
-        and _within(me.z, path[2], settings.z0 + me.margin, settings.z1 - me.margin)
+        and _within(me.z, path[2], max(settings.z0 + me.margin, floor), settings.z1 - me.margin)
     ):
         return Reason.FENCE
     for k in range(count):

@@ -85,7 +85,7 @@ class TrafficTable:
         for name, stamp in self.stamps().items():
             if now - stamp > self._settings["silence"] and name not in self._silent:
                 self._silent.add(name)
-                if _gone(self._reports[self._rows[name]], own, self._settings):
+                if has_gone(self._reports[self._rows[name]], own, self._settings):
                     self.clear(name)
         heard = np.fromiter(self._rows.values(), np.int64, len(self._rows))
         return Traffic(self._reports, np.array([0, len(heard)]), heard, np.array([self.echo]))
@@ -106,7 +106,7 @@ def _sound(report: Record) -> bool:
 
 
 @kernel
-def _gone(report: Record, own: Record, settings: Record) -> bool:
+def has_gone(report: Record, own: Record, settings: Record) -> bool:
     """Whether a drone that has just fallen silent did so by landing or leaving radio range."""
     apart = norm(report.x - own.x, report.y - own.y, report.z - own.z)
     speeds = norm(report.vx, report.vy, report.vz) + norm(own.vx, own.vy, own.vz)

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import Traffic
+from swarm.pilot.traffic import Traffic, has_gone, is_silent
 from swarm.sim.chance import drone_keys, uniform
 from swarm.world.proximity import near
 from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
@@ -19,6 +19,7 @@ from swarm.world.vehicle import norm
 LOST = -1
 _LINK = record("delay jitter loss range")
 _OUTAGE = record("start end", "drone")  # in ticks
+_UNDECIDED = -1
 _FORGOTTEN = 1e-9  # the chance that every broadcast that the link remembers was lost
 
 
@@ -48,6 +49,10 @@ class Radio:
         deaf = link.delay + NOTICE if outages else 0.0
         depth = math.ceil((link.delay + link.jitter + deaf) / TICK + losses) + 1
         self._history = np.zeros((depth, len(self._keys)), REPORT)
+        self._firsts = self._world_starts[roster.drones["world"]]  # of each drone's world
+        # For each outage and each drone of its world: whether that drone dropped the silent one.
+        widest = np.diff(self._world_starts).max() if link.range else 0
+        self._dropped = np.full((len(outages), widest), _UNDECIDED, np.int8)
         self._reports = self._history.reshape(-1)
         self._sent = np.zeros(len(self._keys), np.int64)
         self._echoes = np.full(len(self._keys), -np.inf)
@@ -67,7 +72,11 @@ class Radio:
             return Traffic(self._reports, starts, others, self._echoes)
         faults = (self._link, self._keys, self.outages, self._outage_starts)
         _send(own, self._history, self._sent, self._echoes, *faults, tick)
-        _receive(states, starts, others, self._history, self._sent, *faults, tick)
+        if self._dropped.size:
+            log = (self._history, self._sent)
+            _drop_far(own, *log, self.outages, self._firsts, pilot.settings, tick, self._dropped)
+        dropped = (self._dropped, self._firsts)
+        _receive(states, starts, others, self._history, self._sent, *faults, tick, *dropped)
         return Traffic(self._reports, starts, others, self._echoes)
 
 
@@ -148,6 +157,27 @@ def _send(
 
 
 @kernel
+def _drop_far(
+    own: Array,
+    history: Array,
+    sent: Array,
+    outages: Array,
+    firsts: Array,
+    settings: Record,
+    tick: int,
+    dropped: Array,
+) -> None:
+    """As a radio falls silent, note who takes it for out of range. They do not hear it later."""
+    for k in range(len(outages)):
+        j = outages[k].drone
+        last, first = history[(sent[j] - 1) % len(history), j], firsts[j]
+        down = outages[k].start <= tick < outages[k].end
+        if down and dropped[k, 0] == _UNDECIDED and is_silent(last, tick * TICK, settings):
+            for i in range(first, min(first + dropped.shape[1], len(own))):
+                dropped[k, i - first] = has_gone(last, own[i], settings)
+
+
+@kernel
 def _receive(
     states: Array,
     starts: Array,
@@ -159,6 +189,8 @@ def _receive(
     outages: Array,
     outage_starts: Array,
     tick: int,
+    dropped: Array,
+    firsts: Array,
 ) -> None:
     """Turn the lists of drones in `others` into lists of rows of `history`, in place."""
     depth, count, first = len(history), 0, 0
@@ -178,6 +210,11 @@ def _receive(
                         report.x - states[i].x, report.y - states[i].y, report.z - states[i].z
                     )
                     others[count] = page * len(states) + j
-                    count += gap <= link.range
+                    held = gap <= link.range
+                    for k in range(outage_starts[j], outage_starts[j + 1] if dropped.size else 0):
+                        if tick - age < outages[k].start and dropped[k, 0] != _UNDECIDED:
+                            held = dropped[k, i - firsts[i]] == 0
+                            break
+                    count += held
                     break
         first, starts[i + 1] = last, count

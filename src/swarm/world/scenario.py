@@ -131,6 +131,9 @@ class Scenario(Airspace):
                 cause = f"no drone is named '{blackout.drone}'"
                 raise PlacedError(["link", "blackouts", index, "drone"], cause)
         spots, ground = self.spots(), (self.obstacles, self.bounds)
+        if self.safety.filter and (self.link.range or np.inf) <= 2.1 * spots.radii.max():
+            cause = f"too short to hear '{self.names[spots.radii.argmax()]}' before touching it"
+            raise PlacedError(["link", "range"], cause)
         if self.drones:
             free = Spots(*(rows[: len(self.drones)] for rows in spots))
             self._check_crowding(free)
