@@ -7,6 +7,7 @@ import pytest
 from analysis.bagging import FIX, FORMATS, ODOMETRY, write_bag
 from analysis.flights import audit, eastward, stream, times, westward, write_rows
 from analysis.test_logs import WRITERS
+from analysis.test_other_stacks import PAIR, record, tf_with_parts
 from fuzzing import damaged, fuzz, restated
 
 from swarm.analysis.bags import Bag, Batch
@@ -42,6 +43,28 @@ def test_fuzzed_bags(tmp_path, form):
     bag, _ = write_bag(tmp_path / "bag", entries, form)
     file = bag if bag.is_file() else next(bag.glob("bag*"))
     fuzz_file(file, 25, lambda: judged(bag))
+
+
+STACKS = {
+    "tf": tf_with_parts,
+    "static": lambda now: {
+        "/tf_static": now.tf(("world", "a/odom", (1, 2, 0), 1.0), ("a/odom", "a/pad", (0, 0, 1))),
+        "/tf": now.tf(("a/odom", "a/base_link", eastward(now.t))),
+        "/b/odom": now.plain(ODOMETRY, westward(now.t), frame="world"),
+    },
+    "poses": lambda now: {"/poses": now.poses(PAIR)},
+    "px4": lambda now: {
+        f"/{name}/fmu/out/vehicle_{kind.lower()}": now.px4(kind, path(now.t))
+        for name, path in PAIR.items()
+        for kind in ("Odometry", "GlobalPosition")
+    },
+}
+
+
+@pytest.mark.parametrize("stack", STACKS)
+def test_fuzzed_bags_of_other_stacks(tmp_path, stack):
+    bag = record(tmp_path, STACKS[stack])
+    fuzz_file(next(bag.glob("*.mcap")), 15, lambda: judged(bag))
 
 
 def test_fuzzed_metadata_costs_no_message(tmp_path):
