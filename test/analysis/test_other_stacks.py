@@ -119,10 +119,11 @@ def test_a_drone_that_is_only_on_tf_is_judged_but_copies_and_markers_are_not(tmp
         edges = [("map", "iris_0/base_link", eastward(now.t)), ("map", "wand", (0, 2, 10 + now.t))]
         return topics | {"/tf": now.tf(*edges, ("map", "cf3", (0, 48 - 10 * now.t, 10)))}
 
-    summary = audit(record(tmp_path, messages))
+    summary = audit(bag := record(tmp_path, messages))
     hits = {tuple(each["drones"]) for each in summary["violations"] if each["kind"] == "collision"}
     assert (summary["drones"], hits) == (3, {("cf1", "cf3"), ("cf2", "cf3")})
     assert "not used: /tf:iris_0/base_link, /tf:wand" in summary["notes"]
+    assert audit(bag, mapping={"drones": {"kite": "/tf:wand"}})["drones"] == 4
 
 
 @pytest.mark.parametrize("drift", [0, 0.01])

@@ -82,7 +82,7 @@ class Reader:
             inside = not any(re.search(r"^[/~]|\.\.|\$", word) for word in words)
             assert words[0] in HARMLESS and inside, "it is neither run nor listed in unrun.py"
             line = " ".join(word if word in (">", ">>") else shlex.quote(word) for word in words)
-            subprocess.run(line, shell=True, check=True)
+            subprocess.run(line, shell=True, check=True, stdin=subprocess.DEVNULL)
 
     def _swarm(self, words, inline):
         words, target = (words[:-2], words[-1]) if words[-2:-1] == [">"] else (words, os.devnull)
