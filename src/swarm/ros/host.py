@@ -23,6 +23,7 @@ from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode
 
 LINGER = 10.0  # s that an orphan is given to end by itself
+LOOK = 0.25  # s between looks at whether to stop
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -75,6 +76,34 @@ def _follow(parent: int) -> None:
     os._exit(1)
 
 
+def spin(nodes: Sequence[SwarmNode], over: Callable[[], object]) -> None:
+    """Serve the nodes on this thread until `over()`."""
+    executor = make_executor()
+    timed = [node for node in nodes if list(node.own_timers())]
+    for node in nodes:
+        executor.add_node(node)
+    try:
+        while not over():
+            executor.spin_once(timeout_sec=_fire_timers(timed))
+    finally:
+        executor.shutdown()
+
+
+def _fire_timers(nodes: Sequence[SwarmNode]) -> float:
+    """Fire each timer that is due, once. Returns the s until the next.
+
+    The events executor fires a late timer many times over, and its queue can then grow for ever.
+    """
+    timers = [timer for node in nodes for timer in node.own_timers()]
+    for timer in timers:
+        if timer.is_ready():
+            with timer.handle:
+                timer.handle.call_timer()
+            timer.callback()
+    waits = [timer.time_until_next_call() / 1e9 for timer in timers if not timer.is_canceled()]
+    return max(min(waits, default=LOOK), 0.0)
+
+
 def _spin(nodes: Sequence[SwarmNode]) -> None:
     stopped: list[int] = []
     for number in STOP_SIGNALS:
@@ -84,18 +113,13 @@ def _spin(nodes: Sequence[SwarmNode]) -> None:
         if any(node.done for node in nodes):
             stopped.append(0)
 
-    nodes[0].every(0.25, look, steady=True)
-    executor = make_executor()
-    for node in nodes:
-        executor.add_node(node)
+    nodes[0].every(LOOK, look, steady=True)
     footprint.shed()
     gc.freeze()  # or a full collection, over all that was imported, would delay a tick
     try:
-        while not stopped:
-            executor.spin_once(timeout_sec=0.1)
+        spin(nodes, lambda: stopped)
     except (KeyboardInterrupt, ExternalShutdownException):
         pass
     finally:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
-        executor.shutdown()

@@ -55,6 +55,7 @@ class SwarmNode(Node):
 
     def __init__(self, name: str, namespace: str | None = None) -> None:
         self._unwatched: set[Any] = set()
+        self._self_timed = False
         self._collected: list[Inbox] = []
         self._rations: list[Ration] = []
         super().__init__(name, namespace=namespace)
@@ -149,6 +150,16 @@ class SwarmNode(Node):
     def subscriptions(self) -> Iterator[Any]:
         """Those that an executor is to wait on."""
         return (each for each in super().subscriptions if each not in self._unwatched)
+
+    @property
+    def timers(self) -> Iterator[Any]:
+        """Those that an executor is to fire."""
+        return iter(()) if self._self_timed else super().timers
+
+    def own_timers(self) -> Iterator[Any]:
+        """Its timers, which the caller fires from now on; none on a simulator's clock."""
+        self._self_timed = not self._simulated
+        return super().timers if self._self_timed else iter(())
 
     def every(self, period: float, callback: Callable[[], None], steady: bool = False) -> Any:
         """Start a timer. It follows a simulator's clock unless `steady`, and never the date's."""

@@ -4,7 +4,7 @@ import threading
 
 from swarm.autopilot.fleet import load_fleet
 from swarm.ros import host
-from swarm.ros.black_box import PERIOD, BlackBox
+from swarm.ros.black_box import BlackBox
 from swarm.ros.map_node import MapNode
 from swarm.ros.node import SwarmNode
 from swarm.ros.relay_node import RelayNode
@@ -28,12 +28,9 @@ class SupportNode(SwarmNode):
     def _record(self) -> None:
         if not self.fleet.recording.max_megabytes:
             return
-        recorder, executor = BlackBox(self.fleet, self.aircraft.name), host.make_executor()
-        executor.add_node(recorder)
-        while not self.done:
-            executor.spin_once(timeout_sec=PERIOD)
+        recorder = BlackBox(self.fleet, self.aircraft.name)
+        host.spin([recorder], lambda: self.done)
         recorder.close()
-        executor.shutdown()
         recorder.destroy_node()
 
 
