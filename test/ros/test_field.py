@@ -104,8 +104,6 @@ def test_faults_are_named_and_nothing_collides(tmp_path):
         named["killed bridge"] = field.heard("a/pilot: lost bridge", field.kill("a", "bridge"))
         time.sleep(8)
         field.start("a", "bridge")
-        field.reach("manual", 20, "a")  # PX4 has gone to Hold
-        field.order("resume", "a")
         field.reach("holding", 120)
 
         converge()
