@@ -2,6 +2,7 @@
 
 import gc
 import os
+import select
 import signal
 import sys
 import tempfile
@@ -70,7 +71,7 @@ def make_executor() -> Any:
 def _follow(parent: int) -> None:
     """End this process once the one that started it is gone, however busy it is."""
     while os.getppid() == parent:
-        time.sleep(0.2)
+        select.select([], [], [], 0.2)  # libfaketime breaks time.sleep
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(LINGER)
     os._exit(1)

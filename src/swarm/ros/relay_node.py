@@ -2,7 +2,6 @@
 
 import select
 import threading
-import time
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
@@ -127,7 +126,7 @@ class RelayNode(SwarmNode):
                 while not self.done and (data := self._link.receive()) is not None:
                     with self._lock:
                         self._relay.receive(data, self._instant())
-                time.sleep(self._pause)
+                select.select([], [], [], self._pause)  # libfaketime breaks time.sleep
         finally:
             self.done = True  # a deaf relay ends, and is started again
 
