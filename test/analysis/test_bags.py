@@ -72,7 +72,6 @@ def test_reads_the_mcap_library_and_skips_a_chunk_with_a_wrong_checksum(tmp_path
         writer.finish()
     messages, contents = read(path)
     assert [data for *_, data in messages] == payloads
-    assert contents.metadata["about"] == {"site": "north"}
     if compression:
         path.write_bytes(path.read_bytes().replace(payloads[50][50:60], bytes(10)))
         messages, contents = read(path)

@@ -32,7 +32,7 @@ class Message(NamedTuple):
 
 
 class Bag:
-    """Reading goes from start to end; `contents` fills with topics, metadata and damage."""
+    """Reading goes from start to end; `contents` fills with topics and damage."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.parent if path.name == "metadata.yaml" else path
@@ -113,7 +113,6 @@ class Bag:
         try:
             about = yaml_reader.read(read_bytes(path))["rosbag2_bagfile_information"]
             listed = [Path(name).name for name in about["relative_file_paths"]]
-            self.contents.metadata["custom_data"] = dict(about.get("custom_data") or {})
         except (InputError, yaml.YAMLError, LookupError, TypeError, ValueError):
             state = "unreadable" if path.exists() else "missing"
             self.contents.notes.append(f"{path} is {state}; the folder's bag files were read")

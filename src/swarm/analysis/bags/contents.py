@@ -85,8 +85,6 @@ class Contents:
     """What has been learned of a bag while reading it."""
 
     topics: dict[Topic, int] = field(default_factory=dict)
-    metadata: dict[str, dict[str, str]] = field(default_factory=dict)
-    """MCAP metadata records by name, and the `custom_data` of metadata.yaml."""
     lost: list[str] = field(default_factory=list)
     """Damage that cost messages."""
     notes: list[str] = field(default_factory=list)

@@ -10,7 +10,7 @@ import numpy as np
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
-from mcap.records import Channel, Metadata, Schema
+from mcap.records import Channel, Schema
 
 from swarm.analysis.bags.contents import (
     BLOCK,
@@ -85,9 +85,6 @@ class McapFile:
             kind = self._types.get(channel.schema_id, "")
             topic = Topic.named(channel.topic, kind, channel.message_encoding)
             self._numbers[channel.id] = self._contents.number(topic)
-        elif opcode == Opcode.METADATA:
-            metadata = Metadata.read(stream)
-            self._contents.metadata.setdefault(metadata.name, {}).update(metadata.metadata)
         elif opcode in (Opcode.DATA_END, Opcode.FOOTER):
             self._complete = True
 
