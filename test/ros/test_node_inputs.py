@@ -155,6 +155,13 @@ def test_a_pilot_whose_scenario_has_obstacles_stays_until_it_has_a_map(tmp_path)
         graph.until(lambda: decode_command(commands[-1]).vx > 0, feed)
 
 
+def test_a_map_is_taken_before_the_first_odometry():
+    with hosting(wait_for_map=True) as graph:
+        pilot = graph.add(PilotNode("a"))
+        pilot.writer(OccupancyGrid, "map", latched())(encode_map(0, None))
+        graph.until(lambda: pilot.cockpit.ready)
+
+
 @pytest.fixture
 def one(tmp_path):
     (path := tmp_path / "one.yaml").write_text("drones: [{name: a, start: [0,0], goal: [900,0]}]")

@@ -205,9 +205,10 @@ class PilotNode(StationNode):
         steady = time.monotonic()
         if steady - self._ticked > 2 * TICK and not self._sensed:
             self.catch_up()
-            self._surveyor.hand_over()
             if self._due and not self.cockpit.now:  # a simulator waits, and sent odometry again
                 self._try_tick()
+        if not self._sensed:
+            self._surveyor.hand_over()
         if self.cockpit.describe().revision != self._described[0] or steady - self._spoke > STALL:
             self._announce(self.now())
         broadcast, when = self._sent
