@@ -166,10 +166,12 @@ class SwarmNode(Node):
 
         def fire() -> None:
             # The events executor can call a timer twice at once, which uses up its next turn.
-            if (timer.time_until_next_call() or 0) > longest:
-                timer.reset()
-            else:
+            # Only a simulator's clock gets that turn back: it waits, and on a clock that runs on,
+            # each reset would bring more such calls.
+            if (timer.time_until_next_call() or 0) <= longest:
                 callback()
+            elif clock is not self._steady:
+                timer.reset()
 
         longest = nanoseconds(period)
         clock = self.get_clock() if self._simulated and not steady else self._steady

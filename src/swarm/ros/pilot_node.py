@@ -146,12 +146,12 @@ class PilotNode(StationNode):
 
     def _try_tick(self) -> None:
         self.catch_up()
-        if self._expects_more():
-            self._retry.reset()
-        else:
+        if not self._expects_more():
             self._retry.cancel()
             self._ticked = time.monotonic()
             self.tick()
+        elif self._retry.is_canceled():
+            self._retry.reset()
 
     def _expects_more(self) -> bool:
         """Whether to put this tick off a moment, for messages that may be just behind the clock."""
