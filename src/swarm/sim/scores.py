@@ -89,7 +89,8 @@ def _ratio(part: Array, whole: Array, is_share: bool) -> tuple[float | None, lis
         return value, None
     variance = float(((part - value * whole) ** 2).sum()) * count / (count - 1) / total**2
     if not is_share:
-        return value, [value - Z * math.sqrt(variance), value + Z * math.sqrt(variance)]
+        half, least = Z * math.sqrt(variance), 0.0 if part.min() >= 0 else -math.inf
+        return value, [max(value - half, least), value + half]
     # Wilson's interval, at the sample size that the spread between episodes implies.
     size = value * (1 - value) / variance if variance > 1e-18 and 0 < value < 1 else count
     middle = (value + Z**2 / (2 * size)) / (1 + Z**2 / size)

@@ -14,6 +14,8 @@ def doubts(scenario: Scenario) -> list[str]:
             f"every drone starts within goal_tolerance ({scenario.goal_tolerance:g} m) of its "
             "goal, so has already arrived; positions are in metres"
         )
+    if (lowest := min(spots.starts[:, 2].min(), spots.goals[:, 2].min())) < 0:
+        found.append(f"a height of {lowest:g} m is below the ground; z points up")
     speeds = np.array([vehicle.max_speed for vehicle in scenario.vehicles()])
     times = (lengths - scenario.goal_tolerance) / speeds
     if times.max() > scenario.time_limit:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from swarm import documents, shipped
 from swarm.documents import Document, PlacedError
+from swarm.errors import InputError
 from swarm.world.formation import LEADER, Formation
 from swarm.world.passage import check_formation
 from swarm.world.placement import MAX_NEAR_PAIRS, MAX_PILED_PAIRS, Spots, check_placement, crowding
@@ -162,7 +163,12 @@ class Scenario(Airspace):
 def load_scenario(name: str | Path) -> Scenario:
     """Read the scenario at a path, or the shipped one of that name."""
     path = shipped.locate("scenarios", name)
-    scenario = documents.load(path, Scenario)
+    try:
+        scenario = documents.load(path, Scenario)
+    except InputError as error:
+        if "unknown key" in str(error) and "drones.autopilot" in documents.top_keys(path):
+            raise InputError(f"{path}: this is a fleet file, which swarm rehearse flies") from None
+        raise
     if (formation := scenario.formation) and formation.model:  # it is relative to the file
         formation = formation.model_copy(
             update={"model": (path.parent / formation.model).resolve()}
