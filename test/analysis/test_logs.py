@@ -5,10 +5,11 @@ from analysis.bagging import EPOCH, FIX, write_bag
 from analysis.flights import assert_lawful_pass, audit, eastward, geodetic, stream, times, westward
 from pymavlink.dialects.v20 import common
 
+from swarm.analysis.readers.logs import LOG_READERS
 from swarm.errors import InputError
 
 
-def write_ulog(path, where, boot, landed=0):
+def write_ulog(path, where, boot, landed=0, drift=0.0):
     """`boot` is the autopilot's own clock at t = 0, in s."""
 
     def entry(kind, body):
@@ -25,7 +26,7 @@ def write_ulog(path, where, boot, landed=0):
     for key, name in enumerate(formats):
         data += entry("A", struct.pack("<BH", 0, key) + name.encode())
     for t in times(5):
-        now, utc = round((boot + t) * 1e6), round((EPOCH + t) * 1e6) * (t > 2)
+        now, utc = round((boot + t * (1 + drift)) * 1e6), round((EPOCH + t) * 1e6) * (t > 2)
         data += entry("D", struct.pack("<HQddf", 0, now, *geodetic(*where(t))))
         data += entry("D", struct.pack("<HQQ", 1, now, utc))
         data += entry("D", struct.pack("<HQ?", 2, now, landed))
@@ -95,6 +96,14 @@ def test_the_autopilot_says_whether_it_is_on_the_ground(tmp_path, suffix, landed
     one = write_ulog(tmp_path / "a.ulg", eastward, 1)
     other = WRITERS[suffix](tmp_path / f"b.{suffix}", lambda t: (0, 0, 10), 2, landed)
     assert audit(one, other)["collisions"] == 1 - landed
+
+
+def test_a_clock_that_drifts_is_followed(tmp_path):
+    def flown(**clock):
+        path = write_ulog(tmp_path / "a.ulg", eastward, 1, **clock)
+        return LOG_READERS[".ulg"](path, [])["a"]["time"][20:40] - EPOCH
+
+    assert flown(drift=0.05) == pytest.approx(flown(), abs=0.005)
 
 
 def test_logs_of_one_name_are_told_apart_by_their_folders(tmp_path):

@@ -18,6 +18,8 @@ from swarm.world.records import Array
 GPS_EPOCH = 315_964_800 - 18  # s of UTC at the start of GPS week 0, less the leap seconds since
 WEEK = 604_800  # s
 FIX_3D = 3
+LEAP = 1.5  # s; a receiver this far out of line has yet to learn the leap seconds
+RUN = 15  # fixes whose median sets the clock at one point
 HAS_POSITION = 16  # in the estimator flags of both firmwares
 REBOOT = 5.0  # s; a telemetry stamp this far out of line was made with another boot's clock
 
@@ -62,8 +64,8 @@ def _ulog(path: Path, notes: list[str]) -> Tracks:
     if log.file_corruption:
         notes.append(f"{path} is damaged in places; the rest was read")
     boot = gps["timestamp"].astype(float) + gps.get("timestamp_time_relative", 0)
-    offset = np.median((gps["time_utc_usec"] - boot)[timed])
-    samples = _track((place["timestamp"] + offset) / 1e6, place["lat"], place["lon"], place["alt"])
+    times = _utc(place["timestamp"] / 1e6, boot[timed] / 1e6, gps["time_utc_usec"][timed] / 1e6)
+    samples = _track(times, place["lat"], place["lon"], place["alt"])
     for flag in ("lat_lon_valid", "alt_valid"):
         samples["x"][~np.broadcast_to(place.get(flag, 1), len(samples)).astype(bool)] = np.nan
     if landing:
@@ -85,7 +87,7 @@ def _dataflash(path: Path, _: list[str]) -> Tracks:
     from pymavlink.DFReader import DFReader_binary
 
     places: dict[str, list[tuple[float, ...]]] = {"POS": [], "GPS": []}
-    offsets, events = [], []
+    fixes, events = [], []
     with closing(DFReader_binary(str(path), zero_time_base=True)) as log:
         for entry in _entries(log, ["POS", "GPS", "EV"]):
             kind, time = entry.get_type(), entry.TimeUS / 1e6
@@ -93,13 +95,13 @@ def _dataflash(path: Path, _: list[str]) -> Tracks:
                 events.append((time, _LANDED_EVENTS[entry.Id]))
             fixed = kind == "GPS" and entry.Status >= FIX_3D and entry.GWk > 0
             if fixed:
-                offsets.append(GPS_EPOCH + entry.GWk * WEEK + entry.GMS / 1e3 - time)
+                fixes.append((time, GPS_EPOCH + entry.GWk * WEEK + entry.GMS / 1e3))
             if kind == "POS" or (fixed and getattr(entry, "I", 0) == 0):
                 places[kind].append((time, entry.Lat, entry.Lng, entry.Alt))
-    if not offsets:
+    if not fixes:
         raise InputError(f"{path}: holds no GPS time to align it by; is it an ArduPilot log?")
     times, *place = np.array(places["POS"] or places["GPS"]).T
-    samples = _track(times + np.median(offsets), *place)
+    samples = _track(_utc(times, *np.array(fixes).T), *place)
     if events:
         samples["landed"] = held(times, *np.array([(0, 1 - events[0][1]), *events]).T)
     return {path.stem: samples}
@@ -147,6 +149,15 @@ def _telemetry(path: Path, notes: list[str]) -> Tracks:
         if landings[system]:
             samples["landed"] = held(heard, *np.array(landings[system]).T)
     return tracks
+
+
+def _utc(times: Array, booted: Array, utc: Array) -> Array:
+    """Times since boot as UTC, given each fix's time on both clocks. The first one drifts."""
+    offsets = utc - booted
+    sound = np.flatnonzero(np.abs(offsets - np.sort(offsets)[len(offsets) // 2]) < LEAP)
+    runs = np.array_split(sound, max(len(sound) // RUN, 1))
+    knots = np.array([(np.median(booted[run]), np.median(offsets[run])) for run in runs])
+    return times + np.interp(times, knots[:, 0], knots[:, 1])
 
 
 def _entries(log: Any, kinds: list[str]) -> Iterator[Any]:
