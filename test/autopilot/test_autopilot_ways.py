@@ -51,7 +51,7 @@ def test_a_short_loss_of_the_fix_costs_a_small_margin(firmware):
     flight, rig = cruising(firmware)
     rig.emulator.conditions.has_fix = False
     flight.run(2)
-    assert flight.faults["a", Fault.POOR_ACCURACY][1] == "the satellite receiver has no fix"
+    assert flight.faults["a", Fault.POOR_ACCURACY][1].startswith("the receiver has no fix")
     assert 1 < rig.bridge.craft(flight.time).accuracy < 3
     rig.emulator.conditions.has_fix = True
     assert flight.reach(Stage.HOLD, 30)
@@ -123,6 +123,19 @@ def test_a_starved_stream_is_named_even_just_after_a_position():
         mav.global_position_int_send(250 * step, 0, 0, 0, 0, 0, 0, 0, 0)
         assert bridge.poll(10 + step / 4)
     assert "baud rate" in bridge.craft(11.0).faults[Fault.STALE_STATE]
+
+
+@pytest.mark.parametrize(("flags", "poor"), [(0x033F, False), (0x833F, True)])
+def test_a_fix_that_ardupilot_rejects_is_no_fix(flags, poor):
+    bridge, mav, _ = connect(ORIGIN, autopilot="ardupilot")
+    mav.heartbeat_send(2, 3, 129, 4, 4)
+    mav.extended_sys_state_send(0, 2)
+    mav.gps_raw_int_send(0, 6, 0, 0, 0, 121, 200, 0, 0, 10, 0, 300)
+    mav.ekf_status_report_send(flags, *[0.0] * 5)
+    mav.attitude_send(1000, 0, 0, 0, 0, 0, 0)
+    mav.global_position_int_send(1000, 0, 0, 0, 0, 0, 0, 0, 0)
+    bridge.poll(10.0)
+    assert list(bridge.craft(10.0).faults) == [Fault.POOR_ACCURACY] * poor
 
 
 def test_the_height_above_the_ellipsoid_outlasts_the_receiver():

@@ -19,7 +19,7 @@ LOST = 0.5  # s of silence, after which the autopilot is lost
 HOLD_GAIN = 0.8  # 1/s, on the distance from the height that the bridge holds
 HOP = 1.5  # m; the height to which ArduPilot takes off before it follows setpoints
 LIFT = 0.5  # m that it must rise to count as airborne; less under a low layer
-STARVED = "its reports are missing or too slow; raise the baud rate, or stream less on this port"
+STARVED = "its reports come too seldom; if that lasts, raise the baud rate or stream less"
 REFUSAL = 3.0  # s for which a refusal is shown
 POSE_PERIOD = 0.025  # s; the shortest time between poses that go to the autopilot
 

@@ -16,6 +16,7 @@ SETTLE = 2.0  # s for which a jump counts as an error of position
 SLOW = 1.5  # s, after which one of the slow messages is stale
 DRIFT = 0.1  # how much slower than ours the autopilot's clock may run, as in a simulator
 POSITION_RELATIVE, POSITION_ABSOLUTE = 8, 16  # the same bits in both firmwares' estimator flags
+GLITCHING = 1 << 15  # in ArduPilot's. PX4 states a growing error instead
 UNKNOWN = 99.0  # m; the worst accuracy
 COAST = 5.0  # s without a fix, for which the error that is allowed for grows
 COAST_ERROR = 0.8  # m/s² by which the estimator's acceleration may be wrong meanwhile
@@ -90,7 +91,7 @@ class Estimator:
             return {Fault.STALE_STATE: self._why_invalid(now) or "no new position is arriving"}
         faults = self._jumps.at(now)
         if self._fleet.origin and self._fix_accuracy() is None:
-            faults[Fault.POOR_ACCURACY] = "the satellite receiver has no fix"
+            faults[Fault.POOR_ACCURACY] = "the receiver has no fix that the autopilot trusts"
         elif not self._reported_accuracy(now) <= (worst := self._fleet.safety.worst_accuracy):
             faults[Fault.POOR_ACCURACY] = f"the position is not known to within {worst:g} m"
         return faults
@@ -135,7 +136,8 @@ class Estimator:
 
     def _fix_accuracy(self) -> float | None:
         receiver = self._link.newest("GPS_RAW_INT", self._link.heard - SLOW)
-        if not receiver or receiver.fix_type < 3:
+        flags = getattr(self._link.newest("EKF_STATUS_REPORT"), "flags", 0)
+        if not receiver or receiver.fix_type < 3 or flags & GLITCHING:
             return None
         # A receiver that states no accuracy still gives its dilution: allow 2 m for each unit.
         stated = receiver.h_acc / 1000 or 2 * receiver.eph / 100
