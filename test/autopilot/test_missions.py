@@ -538,3 +538,18 @@ def test_a_route_that_a_poor_fix_closed_opens_again():
     conditions.accuracy = usual
     assert flight.reach(Stage.HOLD, 40)
     assert place(flight)[:2] == pytest.approx([40, 0], abs=1.5)
+
+
+def test_a_formation_gathers_again_after_one_member_was_cut_off():
+    flight = aloft("px4", ((0, 0), (-8, 5), (-8, -5)))
+    flight.loss = 0.2
+    assert flight.order(Verb.FORMATION, goal=(70, 0)) == {}
+    flight.run(6)
+    flight.rigs["a"].on_air = False
+    flight.run(5)
+    flight.rigs["a"].on_air = True
+    assert flight.reach(Stage.HOLD, 50)
+    assert np.mean([place(flight, k)[:2] for k in range(3)], axis=0) == pytest.approx(
+        [70, 0], abs=1
+    )
+    assert flight.monitor.summary()["collisions"] == 0

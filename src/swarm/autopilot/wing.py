@@ -13,6 +13,7 @@ from swarm.autopilot.fleet import Fleet
 from swarm.autopilot.records import Order
 from swarm.formation.follower import Followers
 from swarm.formation.leader import Leader
+from swarm.formation.space import between
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.world.formation import Formation
@@ -44,17 +45,23 @@ def formation_of(fleet: Fleet, order: Order) -> Formation:
 
 
 class _LeaderCopy(Leader):
-    def catch_up(self, slots: Array, now: float) -> None:
-        """Keep the copies in step: one that lags finds the members ahead of their `slots`."""
-        counted = self.waited_for & np.isfinite(self.reports["stamp"])
-        reports, slots = self.reports[counted], slots[counted]
-        age = now - reports["stamp"]
-        ahead = sum(
-            (reports[axis] + reports[f"v{axis}"] * age - slots[axis]) @ slots[f"v{axis}"]
-            for axis in "xy"
-        )
-        lead = ahead / max(np.sum(slots["vx"] ** 2 + slots["vy"] ** 2), 1e-9)  # s
-        self._station += CATCH_UP * TICK * min(max(float(lead), 0.0), 1.0) * self._rate
+    """It makes no detour for a dropout, since each copy would choose another."""
+
+    def catch_up(self) -> None:
+        """Keep the copies in step: one that lags finds the members ahead of their slots."""
+        counted, table = self.waited_for & np.isfinite(self.reports["stamp"]), self._table
+        way = between(table.slots, self._station + 1) - between(table.slots, self._station)
+        way, ahead = way[counted], (self._pacing.places - self.places)[counted]
+        lead = np.sum(ahead * way) / max(np.sum(way**2), 1e-9)  # stations
+        top = math.sqrt(between(table.squared_rates, self._station))
+        gain = min(CATCH_UP * max(float(lead), 0.0), max(top - self._rate, self._rate))
+        self._station = min(self._station + gain * TICK, len(table.slots) - 1)
+
+    def _escort_stragglers(self, now: float) -> None:
+        pass
+
+    def _skirt_dropouts(self, now: float) -> None:
+        pass
 
 
 class Wing:
@@ -80,6 +87,6 @@ class Wing:
         leader.reports[self.index] = pilot.own[0]
         leader.reports[[self._rows[mate] for mate in heard["rank"][mates].tolist()]] = heard[mates]
         slots = leader.step(pilot.now, heard[~mates])
-        leader.catch_up(slots, pilot.now)
+        leader.catch_up()
         self._follower.slots[0] = slots[self.index]
         self._follower(pilot, traffic, velocities)
