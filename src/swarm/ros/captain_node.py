@@ -92,16 +92,20 @@ class CaptainNode(PilotNode):
     def tick(self) -> None:
         """See `PilotNode`."""
         captain, began = self._captain, time.monotonic()
-        self._sense(self.now())
+        self._surveyor.hand_over()
+        broadcast = captain.sense(self.now())
+        stage, self._stage = self._stage, captain.mission.stage
+        # Before the broadcast, so that the relay sends both in one packet.
+        if self._board.update(captain.situation.faults, began) or stage is not self._stage:
+            self.alert()
+        if broadcast:
+            self._broadcast(broadcast)
         self._decide()
         if captain.request is not Request.NONE:
             self._request(Writer().text(captain.request.value).done())
         self._tick_times.append(time.monotonic() - began)
-        stage, self._stage = self._stage, captain.mission.stage
         if stage is not self._stage:
             self.get_logger().info(f"{self._name}: {self._stage.value}")
-        if self._board.update(captain.situation.faults, began) or stage is not self._stage:
-            self.alert()
 
     def _screen(self, topic: str, hear: Hear, raw: bytes, when: int) -> None:
         """A simulator's drones may have the names of real ones, and a bag holds old goals."""
