@@ -1,5 +1,7 @@
 """Compiles every kernel that a pilot can call, so that none is compiled in flight."""
 
+import os
+import zlib
 from contextlib import AbstractContextManager
 from functools import cache
 
@@ -21,7 +23,8 @@ from swarm.world.scenario import Airspace
 
 def compiling() -> AbstractContextManager[None]:
     """The lock under which kernels are first called: one process compiles, and the others load."""
-    return kernel_cache.locked(user_cache_path("swarm") / "lock")
+    install = zlib.crc32(os.fsencode(__file__))  # another one's kernels are of no use here
+    return kernel_cache.locked(user_cache_path("swarm") / f"{install:x}.lock")
 
 
 @cache
