@@ -14,7 +14,7 @@ demo: .venv/.flies ## Fly the head-on scenario on real ROS 2 nodes
 	$(BIN)/swarm fly headon
 
 test: .venv/.tests ## Run the tests; PYTEST_ARGS picks some
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 
 field-test: .venv/.tests ## Fly a fleet in network namespaces, in real time; needs root and an idle computer
 	$(BIN)/python -m pytest -m field -s $(PYTEST_ARGS)
