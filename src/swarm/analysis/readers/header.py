@@ -67,6 +67,7 @@ def find_header(text: TextIO, source: str) -> Header:
     nearest: tuple[int, str] = (0, "no line names the columns t, drone, x and y")
     for line in range(1, TITLE_LINES + 2):
         content = text.readline(MAX_LINE).lstrip("\ufeff#")
+        content = content.replace("\0", "\ufffd")  # Python 3.10's csv refuses a NUL
         for delimiter in ",;\t| ":
             row = next(csv.reader([content], delimiter=delimiter, skipinitialspace=True), [])
             cells = [cell.strip() for cell in row]
