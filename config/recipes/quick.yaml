@@ -1,4 +1,4 @@
-# SAC on the three scenarios of the paper, in about two minutes.
+# SAC on the three scenarios of the paper, in about a minute.
 algorithm: sac
 network: {neighbor: 32, hidden: 96}
 slots: 6

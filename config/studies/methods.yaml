@@ -1,14 +1,12 @@
 title: Methods compared
 question: How do a classical planner and four learners, none with a pass-side term, fly converge?
-seeds: 6
 changes:
   algorithm: sac
-  network: {neighbor: 16, hidden: 48}
   slots: 2
   sac: {batch: 256, warmup: 5000, replay: 2}
   score: [converge]
   stages:
-    - {scenarios: {converge: 1}, steps: 200000, learning_rate: 0.002, final_learning_rate: 0.00005, exams: 4}
+    - {scenarios: {converge: 1}, steps: 150000, learning_rate: 0.002, final_learning_rate: 0.0005, exams: 4}
 arms:
   A* + APF:
     pilot: astar-apf

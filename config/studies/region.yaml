@@ -1,5 +1,12 @@
 title: The shape of the region
 question: With no pass-side term, does the region's shape alone decide the side that drones pass on?
+seeds: 6
+changes:  # large batches, lest noise pick the side before the reward can
+  slots: 6
+  ppo: {horizon: 32, batch: 2048}
+  exam_flights: 72
+  stages:
+    - {scenarios: {headon: 1, overtake: 1, converge: 1}, steps: 240000, learning_rate: 0.001, final_learning_rate: 0.0003, exams: 4}
 arms:
   none:
     changes: {reward: {conflict: 0, overlap: 0}}
