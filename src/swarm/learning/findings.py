@@ -103,7 +103,7 @@ def _spread(values: Sequence[float | None], factor: float) -> str | None:
 
 def _dots(found: Sequence[Row], key: str) -> go.Figure:
     title, factor = SHOWN[key]
-    plot = figure(title, height=320).update_layout(scattermode="group", scattergap=0.4)
+    plot = figure(title, height=320).update_layout(boxmode="group")
     for arm, color in zip(dict.fromkeys(row["arm"] for row in found), cycle(COLORS)):
         dots = [
             (label(Path(row["scenario"]).name), value * factor)
@@ -111,12 +111,16 @@ def _dots(found: Sequence[Row], key: str) -> go.Figure:
             for value in row[key]
             if row["arm"] == arm and value is not None
         ]
-        plot.add_scatter(
+        plot.add_box(  # unseen itself, it spreads out seeds whose figures are equal
             x=[x for x, _ in dots],
             y=[y for _, y in dots],
             name=label(arm),
-            mode="markers",
-            cliponaxis=False,
-            marker={"color": color, "size": 9, "opacity": 0.75},
+            boxpoints="all",
+            jitter=1,
+            pointpos=0,
+            hoveron="points",
+            fillcolor="rgba(0,0,0,0)",
+            line={"color": "rgba(0,0,0,0)"},
+            marker={"color": color, "size": 7, "opacity": 0.6},
         )
     return plot
