@@ -8,7 +8,8 @@ stops for an exam at the first update after each further seventh of the time so 
 when 60 flights meet it, and then 600 do.
 
 --tune first finds each learner's settings, on other seeds than the timed ones, and keeps them in
-training_speed.json. Both libraries try the same draws from SPACE, and the same number of runs.
+training_speed.json. Both libraries try the same draws from SPACE, by the same rules. The settings
+kept there for `orderly` are not tuned: both libraries have the same ones.
 """
 
 import argparse
@@ -36,10 +37,15 @@ from swarm.sim.vector import SwarmVectorEnv
 
 
 class Goal(NamedTuple):
-    """`met` holds for an exam's figures. A run gives up after `limit` seconds."""
+    """`met` holds for an exam's figures. A run gives up after `limit` seconds.
+
+    Each of the `rounds` of tuning is the settings that are left, and the further seeds for each.
+    """
 
     met: Callable[[dict], bool]
     limit: float
+    rounds: tuple[tuple[int, int], ...]
+    seeds: int
 
 
 def orderly(figures):
@@ -49,8 +55,8 @@ def orderly(figures):
 
 
 GOALS = {
-    "success": Goal(lambda figures: figures["success"] >= 0.95, 1),
-    "orderly": Goal(orderly, 6),
+    "success": Goal(lambda figures: figures["success"] >= 0.95, 1, ((12, 1), (6, 2), (3, 3)), 30),
+    "orderly": Goal(orderly, 3, ((12, 1), (3, 2)), 10),
 }
 DISCOUNT = 0.96
 SHARED = {
@@ -64,7 +70,6 @@ SPACE = {
     "ppo": SHARED | {"horizon": [4, 8, 16], "epochs": [1, 2, 4]},
     "sac": SHARED | {"replay": [1, 2, 4], "warmup": [500, 2000], "returns": [3, 6]},
 }
-ROUNDS = ((12, 1), (6, 2), (3, 4))  # settings that are left, and further seeds for each
 TUNED = Path(__file__).with_suffix(".json")
 
 
@@ -188,21 +193,43 @@ def seconds(library, algorithm, settings, goal, seed, limit):
 
 
 def tune(library, algorithm, goal):
-    """Successive halving. A run is given up at 2.5 times the best setting's typical time."""
-    rng, seed, limit = random.Random(0), 1000, goal.limit
-    space, count = SPACE[algorithm], ROUNDS[0][0]
+    """Successive halving. A run is given up at half the goal's limit, and counts as all of it."""
+    rng, seed, limit = random.Random(0), 1000, goal.limit / 2
+    space, count = SPACE[algorithm], goal.rounds[0][0]
     # Each value of each key is tried equally often.
     columns = [rng.sample(values * (count // len(values)), count) for values in space.values()]
     tried = [(dict(zip(space, row, strict=True)), []) for row in zip(*columns, strict=True)]
-    for kept, more in ROUNDS:
+    for kept, more in goal.rounds:
         tried, seeds, seed = tried[:kept], range(seed, seed + more), seed + more
         for settings, times in tried:
             times += [seconds(library, algorithm, settings, goal, each, limit) for each in seeds]
-            limit = min(limit, 2.5 * np.median(times))
             print(library, algorithm, settings, np.round(times, 2), flush=True)
-        tried.sort(key=lambda entry: np.log(np.minimum(entry[1], 2 * limit)).mean())
-        limit = min(goal.limit, 2.5 * np.median(tried[0][1]))
-    return tried[0][0]
+        tried.sort(key=lambda entry: typical(entry[1], goal))
+    return hasten(library, algorithm, goal, tried[0][0])
+
+
+def hasten(library, algorithm, goal, settings):
+    """Where the highest learning rate won, the best may be higher: triple it while that helps."""
+    seeds = range(2000, 2000 + sum(more for _, more in goal.rounds))
+
+    def cost(tried):
+        times = [seconds(library, algorithm, tried, goal, seed, goal.limit / 2) for seed in seeds]
+        print(library, algorithm, tried, np.round(times, 3), flush=True)
+        return typical(times, goal)
+
+    if settings["rate"] < max(SHARED["rate"]):
+        return settings
+    least = cost(settings)
+    while settings["rate"] < 0.1:
+        higher = settings | {"rate": round(3 * settings["rate"], 3)}
+        if (found := cost(higher)) >= least:
+            break
+        settings, least = higher, found
+    return settings
+
+
+def typical(times, goal):
+    return np.exp(np.log(np.minimum(times, goal.limit)).mean())
 
 
 def tuned():
@@ -229,7 +256,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("goals", nargs="*", default=list(GOALS), help=" or ".join(GOALS))
     parser.add_argument("--only", nargs="+", default=list(SPACE), choices=list(SPACE))
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, help="in place of the goal's own number")
     parser.add_argument("--tune", action="store_true")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
@@ -242,7 +269,7 @@ def main():
             if arguments.tune:
                 best = {each: tune(each, algorithm, GOALS[name]) for each in LIBRARIES}
                 TUNED.write_text(json.dumps(tuned() | {key: best}, indent=2) + "\n")
-            compare(name, algorithm, tuned()[key], range(arguments.seeds))
+            compare(name, algorithm, tuned()[key], range(arguments.seeds or GOALS[name].seeds))
 
 
 if __name__ == "__main__":
