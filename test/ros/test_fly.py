@@ -131,6 +131,14 @@ def test_real_time_gives_the_simulators_verdict_and_replays(tmp_path):
     assert result["max_difference"] == 0 and result["compared"] == result["ticks"] > 100
 
 
+ENDLESS = """
+time_limit: 900
+drones:
+  - {name: a, start: [0, 0], goal: [9000, 0]}
+  - {name: b, start: [0, 20], goal: [9000, 20]}
+"""
+
+
 def children(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
@@ -146,7 +154,8 @@ def alive(pid):
 def test_ending_the_command_ends_every_process_and_leaves_a_usable_bag(tmp_path, number):
     (tmp_path / "old.csv").write_text("kept")
     outputs = ("--tracks", tmp_path / "old.csv", "--record", tmp_path / "bag")
-    with swarm_process("fly", "overtake", *outputs, start_new_session=True) as process:
+    (far := tmp_path / "far.yaml").write_text(ENDLESS)
+    with swarm_process("fly", far, *outputs, start_new_session=True) as process:
         next(line for line in process.stderr if "arrived" in line)
         started = children(process.pid)
         while ticks_on_disk(tmp_path / "bag", tmp_path / "copy") < 30:
