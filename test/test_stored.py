@@ -77,17 +77,18 @@ def test_the_model_runs_on_every_tick_of_the_bag():
     assert (result["same_model"], result["compared"]) == (True, 122)
 
 
-def test_a_checkpoint_exports_the_model_that_came_with_it(tmp_path):
+@pytest.mark.parametrize("folder", ["policy", "policy-2"])
+def test_a_checkpoint_exports_the_model_that_came_with_it(folder, tmp_path):
     pytest.importorskip("torch")
     from swarm.learning.run import Run
     from swarm.pilot.layout import SIZE
     from swarm.pilot.model import Model
 
-    shutil.copy(STORED / "policy" / "checkpoint.pt", tmp_path)
+    shutil.copy(STORED / folder / "checkpoint.pt", tmp_path)
     run = Run(load_recipe(STORED / "recipe.yaml"), tmp_path, resume=True, device="cpu")
     run.trainer.export(run.model)
     seen = np.random.default_rng(0).uniform(-1, 1, (8, SIZE)).astype(np.float32)
-    stored = Model(STORED / "policy" / "policy.onnx")
+    stored = Model(STORED / folder / "policy.onnx")
     assert Model(run.model)(seen) == pytest.approx(stored(seen), abs=1e-5)
     assert run.trainer.position.total >= 600
 

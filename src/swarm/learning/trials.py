@@ -24,7 +24,7 @@ from swarm.sim.evaluation import evaluate, expand
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
 
-DECIDING_CODE = ("world", "rules", "pilot", "sim", "learning")
+DECIDING_CODE = ("world", "rules", "pilot", "formation", "sim", "learning")
 
 _ALONE = threading.Lock()  # a Dask worker's threads would share torch's one random generator
 
@@ -63,7 +63,7 @@ class Trial:
 def _code() -> bytes:
     """Whoever edits a reward term must not be shown the results of the old one."""
     package = Path(__file__).parents[1]
-    files = sorted(path for name in DECIDING_CODE for path in (package / name).glob("*.py"))
+    files = sorted(path for name in DECIDING_CODE for path in (package / name).rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
