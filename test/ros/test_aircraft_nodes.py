@@ -9,20 +9,29 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from unittest import mock
+
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
-from graph import among
+from graph import among, hosting
 from nav_msgs.msg import Odometry
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import NavSatFix
 from std_srvs.srv import Trigger
 from typer.testing import CliRunner
 
 from swarm.autopilot import wire
+from swarm.autopilot.bridge import Bridge
 from swarm.autopilot.fleet import Fleet
-from swarm.autopilot.records import Order
+from swarm.autopilot.records import Craft, Order, Request
 from swarm.cli.main import app
+from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_goal
 from swarm.ros import deployment
+from swarm.ros.black_box import BlackBox
+from swarm.ros.bridge_node import BridgeNode
+from swarm.ros.console import Console
+from swarm.ros.dispatcher_node import DispatcherNode
 
 FLEET = {
     "origin": {"latitude": 0, "longitude": 0},
@@ -84,14 +93,28 @@ def test_a_flight_by_services_and_topics_is_recorded(tmp_path):
         )
         goals = node.create_publisher(PoseStamped, "/a/goal", 1)
         played = node.create_publisher(DiagnosticArray, "/orders", 1)
+        reports = node.create_publisher(DiagnosticArray, "/a/autopilot", 1)
+        described = node.create_publisher(DiagnosticArray, "/fleet", 1)
 
         def play_a_bag():
             stamp = time.time_ns() - 60 * 10**9
             played.publish(wire.encode_order(stamp, Order(verb="land", drones=("a",))))
             goals.publish(encode_goal(stamp, 3, -20))
+            reports.publish(wire.encode_craft(stamp, Craft()))
+            described.publish(encode_description(stamp, Description("a", boot_id="earlier")))
 
-        outsider.until(played.get_subscription_count)
+        def play_an_unstamped_goal():
+            play_a_bag()
+            goals.publish(encode_goal(0, 3, -20))
+
+        outsider.until(
+            lambda: all(p.get_subscription_count() for p in (played, reports, described))
+        )
+        before = len(outsider.heard["/diagnostics"])
         outsider.until(lambda: hears("a: goal", "60 s old"), play_a_bag)
+        outsider.until(lambda: hears("a: goal", "being played"), play_an_unstamped_goal)
+        said = [s for m in outsider.heard["/diagnostics"][before:] for s in m.status]
+        assert not [s for s in said if s.message == "on the ground" or "duplicate" in s.name]
         simulator = node.create_publisher(DiagnosticArray, "/flight", 1)
         outsider.until(lambda: hears("a/pilot: mismatched fleet", "simulator"))
         outsider.until(
@@ -114,6 +137,69 @@ def test_a_flight_by_services_and_topics_is_recorded(tmp_path):
     replayed = json.loads(CliRunner().invoke(app, ["replay", str(bag), "--json"]).stdout)
     assert (replayed["same_model"], replayed["differing"]) == (True, 0)
     assert replayed["compared"] > 0.9 * replayed["ticks"]
+
+
+def ago(seconds):
+    return time.time_ns() - seconds * 10**9
+
+
+@pytest.fixture
+def hosted(tmp_path):
+    deployment.rehearsal(Fleet(**FLEET), tmp_path)
+    with hosting(fleet=str(tmp_path / "fleet.yaml"), drone="a") as graph:
+        yield graph
+
+
+def test_the_bridge_obeys_no_recorded_request(hosted):
+    with mock.patch.object(Bridge, "request") as request:
+        send = hosted.add(BridgeNode()).writer(DiagnosticArray, "/a/request")
+
+        def publish():
+            for stamp in (0, ago(2), ago(-3600)):
+                send(wire.encode_request(stamp, Request.TAKEOFF))
+            send(wire.encode_request(ago(0), Request.LAND))
+
+        hosted.until(lambda: request.call_count > 5, publish)
+    assert {call.args[0] for call in request.call_args_list} == {Request.LAND}
+
+
+def test_recorded_reports_split_no_recording(hosted, tmp_path):
+    box = hosted.add(BlackBox(Fleet(**FLEET, recording={"folder": tmp_path}), "a"))
+    send = box.writer(DiagnosticArray, "/a/autopilot")
+
+    def publish():
+        for _ in range(3):
+            send(wire.encode_craft(ago(60), Craft()))
+            send(wire.encode_craft(ago(0), Craft(armed=True)))
+
+    hosted.until(lambda: box.health()[0].message == "recording", publish)
+    box.close()
+    assert len(list((tmp_path / "a").iterdir())) == 1
+
+
+def test_the_dispatcher_takes_a_live_goal_once(hosted):
+    node = hosted.add(DispatcherNode())
+    hear = {each.topic_name: each.callback for each in node.subscriptions}
+
+    def goals(stamp, north):
+        fix = NavSatFix(latitude=north / 110_574.3)
+        fix.header.stamp.sec = stamp // 10**9
+        with mock.patch.object(Console, "give", return_value={"a": ""}) as give:
+            for _ in range(3):
+                hear["/a/goal_fix"](serialize_message(fix))
+                hear["/fleet/goal"](encode_goal(stamp, 0, -north))
+        return [round(call.args[0].goal[1]) for call in give.call_args_list]
+
+    assert goals(ago(3600), 5) == []
+    assert goals(ago(0), 6) == [6, -6]
+    assert goals(0, 7) == [7, -7]
+    hear["/fleet"](encode_description(ago(60), Description("a")))
+    assert goals(0, 8) == []
+    assert goals(ago(0), 9) == [9, -9]
+    node.writer(DiagnosticArray, "/flight")
+    hosted.until(lambda: node.count_publishers("/flight"))
+    assert goals(ago(0), 10) == []
+    node.close()
 
 
 def test_nothing_is_left_to_compile_in_flight():

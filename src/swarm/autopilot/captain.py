@@ -9,6 +9,7 @@ import numpy as np
 
 from swarm.autopilot.faults import BLIND, Fault, Faults, Lingering
 from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.freshness import Repeats
 from swarm.autopilot.helm import Helm
 from swarm.autopilot.lookout import Lookout
 from swarm.autopilot.mission import BEFORE_FLIGHT, Mission, Place, Situation, misplaced
@@ -27,7 +28,6 @@ BRIDGE_TIMEOUT = 0.45  # s; five ticks without a report
 SENSOR_TIMEOUT = 2.5  # s without word from the map node, which reports once a second
 JUMP = 0.2  # s; a larger change between the ROS clock and the steady one is a jump
 OVERTAKEN = 10.0  # s; an order given up to this long before the last one is late, not new
-REPEATS = 2.5  # s within which the same goal is a repeat
 
 
 def brief_of(fleet: Fleet, name: str) -> Brief:
@@ -64,7 +64,7 @@ class Captain(Helm):
         self._last_given = -math.inf
         self._policy, self._slot = steering, (0.0, 0.0)
         self._wing: Wing | None = None
-        self._published_goal = (math.nan, math.nan), -math.inf
+        self._repeats = Repeats(steady)
         self.situation = Situation(
             steady(), Craft(), {Fault.LOST_BRIDGE: "not yet heard"}, (0, 0, 0), True, False
         )
@@ -88,21 +88,17 @@ class Captain(Helm):
         self._alarms.note(fault, detail, self._steady() + SENSOR_TIMEOUT)
 
     def take_goal(self, raw: bytes) -> None:
-        """Take a message from NAME/goal as an order, unless it only repeats the last.
-
-        A publisher that is left running must not undo a later order to hold or land.
-        """
+        """Take a message from NAME/goal as an order, unless it only repeats the last."""
         try:
-            goal, (last, when) = decode_goal(raw), self._published_goal
-            repeated = goal == last and self._steady() - when < REPEATS
-            refusal = "" if repeated else self._obey(Verb.GOTO, goal)
+            goal = decode_goal(raw)
+            refusal = "" if goal in self._repeats else self._obey(Verb.GOTO, goal)
         except MessageError as error:
             refusal = str(error)
         if refusal:
             self.refused["goal"] = refusal
         else:
             self.refused.pop("goal", None)
-            self._published_goal = goal, self._steady()
+            self._repeats.note(goal)
 
     def take_order(self, order: Order) -> None:
         """Obey an order once, however often it comes, and answer it on /fleet."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from swarm.autopilot import frames
 from swarm.autopilot.faults import BRAKING, Fault, Faults
 from swarm.autopilot.frames import Quaternion, Vector
-from swarm.autopilot.records import Craft, Estimate, Order
+from swarm.autopilot.records import Craft, Estimate, Order, Request
 from swarm.messages.cdr import Reader, Writer
 from swarm.messages.status import Level, Status, decode_statuses, encode_statuses, parsing
 
@@ -45,6 +45,18 @@ def decode_craft(raw: bytes) -> Craft:
         first, *rest = decode_statuses(raw)[1]
         faults = {status.name: status.message for status in rest}
         return Craft.model_validate({**first.values, "faults": faults})
+
+
+def encode_request(stamp: int, request: Request) -> bytes:
+    """A message for NAME/request: one status, named after the request."""
+    return encode_statuses(stamp, [Status(request.value)])
+
+
+def decode_request(raw: bytes) -> Request:
+    """Read a message from NAME/request."""
+    with parsing():
+        (status,) = decode_statuses(raw)[1]
+        return Request(status.name)
 
 
 def encode_order(stamp: int, order: Order) -> bytes:

@@ -13,6 +13,7 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from swarm.autopilot import logbook, wire
 from swarm.autopilot.faults import Fault
 from swarm.autopilot.fleet import Fleet
+from swarm.autopilot.freshness import live
 from swarm.errors import InputError
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.status import Level, Status
@@ -64,7 +65,7 @@ class BlackBox(SwarmNode):
 
     def _record(self) -> None:
         for arrival in self.arrivals():
-            if arrival.topic == self._craft:
+            if arrival.topic == self._craft and live(arrival.raw, arrival.time):
                 self._follow(arrival)
             self._keep(arrival)
         if self._bag:

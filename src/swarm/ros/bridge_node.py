@@ -6,15 +6,15 @@ from contextlib import suppress
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
-from std_msgs.msg import String
 
 from swarm.autopilot import wire
 from swarm.autopilot.bridge import Bridge
 from swarm.autopilot.faults import BLIND, Fault
 from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.freshness import Succession, live
 from swarm.autopilot.port import open_port
-from swarm.autopilot.records import STALE, Craft, Request, Setpoint
-from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
+from swarm.autopilot.records import STALE, Craft, Setpoint
+from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.fleet import encode_description
 from swarm.messages.motion import decode_command
 from swarm.messages.status import Level, Status
@@ -37,13 +37,14 @@ class BridgeNode(SwarmNode):
         self._bridge = Bridge(fleet, name, open_port(aircraft.connection, aircraft.baud))
         self._board = wire.FaultBoard(name, "bridge")
         self._started, self._odometry = time.monotonic(), b""
+        self._poses = Succession()
         self._met = False  # whether a command has ever come
         self._locate = self.writer(Odometry, f"/{name}/odom")
         self._report = self.writer(DiagnosticArray, f"/{name}/autopilot")
         self._describe = self.writer(DiagnosticArray, "/fleet", latched())
         self._broadcast = self.writer(Odometry, fleet.broadcast_topic(name))
-        self.reader(TwistStamped, f"/{name}/cmd_vel", self._on_command, best_effort(1))
-        self.reader(String, f"/{name}/request", self._on_request, best_effort(1))
+        self.reader(TwistStamped, f"/{name}/cmd_vel", self._on_command)
+        self.reader(DiagnosticArray, f"/{name}/request", self._on_request)
         if aircraft.pose:
             self.reader(PoseStamped, aircraft.pose, self._on_pose, best_effort(1))
         self.every(POLL, self._poll, steady=True)
@@ -69,6 +70,8 @@ class BridgeNode(SwarmNode):
         now = time.monotonic()
         craft, faults = self._bridge.craft(now), {}
         self._report(wire.encode_craft(self.now(), craft))
+        if not craft.armed and Fault.STALE_STATE in craft.faults:
+            self._poses = Succession()  # the motion capture's own clock may have started again
         if self._bridge.unpiloted(now) and now - self._started > DISCOVERY:
             if self._met or craft.armed:  # on the ground, a pilot may take its time to start
                 cause = "no command is arriving; the bridge holds"
@@ -84,20 +87,22 @@ class BridgeNode(SwarmNode):
 
     def _on_command(self, raw: bytes) -> None:
         with suppress(MessageError):  # no command is as good as an unsound one: the bridge holds
-            stamp, vx, vy, vz, yaw_rate = decode_command(raw)
-            if abs(self.now() - stamp) <= STALE * SECOND:
+            _, vx, vy, vz, yaw_rate = decode_command(raw)
+            if live(raw, self.now(), STALE):
                 self._bridge.fly(Setpoint((vx, vy, vz), yaw_rate), time.monotonic())
                 if not self._met:
                     self._met = True
                     self.get_logger().info(f"{self._name}: the pilot's commands are arriving")
 
     def _on_request(self, raw: bytes) -> None:
-        with suppress(ValueError):
-            self._bridge.request(Request(Reader(raw).text()), time.monotonic())
+        with suppress(MessageError):
+            if live(raw, self.now(), STALE):
+                self._bridge.request(wire.decode_request(raw), time.monotonic())
 
     def _on_pose(self, raw: bytes) -> None:
         with suppress(MessageError):
-            self._bridge.see(*wire.decode_pose(raw), time.monotonic())
+            if not self._poses.refusal(raw, self.now()):
+                self._bridge.see(*wire.decode_pose(raw), time.monotonic())
 
 
 def main() -> None:

@@ -7,33 +7,33 @@ from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from std_msgs.msg import String
 
 from swarm.autopilot import wire
 from swarm.autopilot.captain import Captain, brief_of
 from swarm.autopilot.faults import Fault
 from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.freshness import SIMULATED, Playback, Succession, live, outdated
 from swarm.autopilot.records import Order, Request, Stage, Verb
 from swarm.autopilot.warmup import warm_up
-from swarm.messages.cdr import SECOND, MessageError, Reader, Writer
+from swarm.messages.cdr import MessageError
 from swarm.messages.status import Level, Status, decode_statuses
 from swarm.pilot.brief import Brief
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.ros import footprint, host
-from swarm.ros.inbox import Hear
+from swarm.ros.inbox import Hear, Sender
 from swarm.ros.node import best_effort
 from swarm.ros.pilot_node import PilotNode
 
 MEETING = 5.0  # s after starting, within which what is not yet heard is no error
-OUTDATED = 10.0  # s; an order or a goal with an older stamp is from a recording
-SIMULATED = "a simulator is in this ROS domain"
+REPORT_AGE = 1.0  # s; an older report is not from the bridge that is running
 
 
 class CaptainNode(PilotNode):
     """Ticks on a steady clock, from its start, whether or not the autopilot is there."""
 
     def __init__(self) -> None:
+        self._playback, self._maps = Playback(), Succession()
         super().__init__()
         self._name = name = self._captain.brief.name
         self._board = wire.FaultBoard(name, "pilot")
@@ -43,8 +43,9 @@ class CaptainNode(PilotNode):
             f"{name}/relay: names": Fault.DUPLICATE_NAME,
             f"{name}/relay: roster": Fault.MISMATCH,
         }
-        self._request = self.writer(String, f"/{name}/request")
-        self.listen(DiagnosticArray, f"/{name}/autopilot", self._on_craft, best_effort(1))
+        self._request = self.writer(DiagnosticArray, f"/{name}/request")
+        # Deep enough that recorded reports push out no live one.
+        self.listen(DiagnosticArray, f"/{name}/autopilot", self._on_craft, best_effort(64))
         self.listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, best_effort(64))
         # After the goal, so that an order to hold or land wins within a tick.
         self.listen(DiagnosticArray, "/orders", self._on_order, best_effort(64))
@@ -68,9 +69,16 @@ class CaptainNode(PilotNode):
         return super().every(period, callback, steady)
 
     def listen(self, kind: type, topic: str, hear: Hear, *qos: Any, **options: Any) -> None:
-        """See `SwarmNode`. A goal or a map is screened first."""
-        screened = partial(self._screen, topic, hear) if topic in ("goal", "map") else hear
-        super().listen(kind, topic, screened, *qos, **options)
+        """See `SwarmNode`. What every pilot listens to is screened first."""
+        if topic in ("goal", "map"):
+            hear = partial(self._screen, topic, hear)
+        elif topic == "odom":
+            hear = partial(self._unless_recorded, hear)
+        super().listen(kind, topic, hear, *qos, **options)
+
+    def tune(self, kind: type, topic: str, hear: Hear, sender: Sender | None = None) -> None:
+        """See `StationNode`. A recording could put a flying neighbor on the ground."""
+        super().tune(kind, topic, partial(self._unless_recorded, hear), sender)
 
     def health(self) -> list[Status]:
         """The stage, each fault by its name, and whatever else is amiss."""
@@ -102,36 +110,46 @@ class CaptainNode(PilotNode):
             self._broadcast(broadcast)
         self._decide()
         if captain.request is not Request.NONE:
-            self._request(Writer().text(captain.request.value).done())
+            self._request(wire.encode_request(self.now(), captain.request))
         self._tick_times.append(time.monotonic() - began)
         if stage is not self._stage:
             self.get_logger().info(f"{self._name}: {self._stage.value}")
 
     def _screen(self, topic: str, hear: Hear, raw: bytes, when: int) -> None:
         """A simulator's drones may have the names of real ones, and a bag holds old goals."""
-        if self.count_publishers("/flight"):
-            self._captain.refused[topic] = SIMULATED
-        elif topic == "goal" and (cause := _outdated(raw, when)):
+        judge = self._playback if topic == "goal" else self._maps
+        if cause := SIMULATED if self.count_publishers("/flight") else judge.refusal(raw, when):
             self._captain.refused[topic] = cause
         else:
+            hear(raw, when)
+
+    def _unless_recorded(self, hear: Hear, raw: bytes, when: int) -> None:
+        if not self._playback.witness(raw, when):
             hear(raw, when)
 
     def _watch_for_simulator(self) -> None:
         if self.count_publishers("/flight"):
             self._captain.take_alarm(Fault.MISMATCH, SIMULATED)
 
-    def _on_craft(self, raw: bytes, _: int) -> None:
-        self._captain.take_craft(wire.decode_craft(raw))
+    def _on_clear(self, raw: bytes, when: int) -> None:
+        if not self._playback.doubt():
+            super()._on_clear(raw, when)
+
+    def _on_craft(self, raw: bytes, when: int) -> None:
+        if live(raw, when, REPORT_AGE):
+            self._captain.take_craft(wire.decode_craft(raw))
 
     def _on_order(self, raw: bytes, when: int) -> None:
         try:
-            if cause := _outdated(raw, when):
+            if cause := self._playback.refusal(raw, when):
                 raise MessageError(cause)
             self._captain.take_order(wire.decode_order(raw))
         except MessageError as error:
             self.get_logger().warning(f"an order was refused: {error}", throttle_duration_sec=5)
 
-    def _on_diagnostics(self, raw: bytes, _: int) -> None:
+    def _on_diagnostics(self, raw: bytes, when: int) -> None:
+        if outdated(raw, when):
+            return
         for status in decode_statuses(raw)[1]:
             if status.name == f"{self._name}/map: sensor":
                 self._captain.take_sensor_health(status.level == Level.OK)
@@ -146,12 +164,6 @@ class CaptainNode(PilotNode):
             refusal = self._captain.extras["refusal"]
         response.success, response.message = not refusal, refusal or "holding"
         return response
-
-
-def _outdated(raw: bytes, now: int) -> str:
-    """Why a message is too old to obey; empty if it is not, or has no stamp."""
-    age = (now - (Reader(raw).time() or now)) / SECOND
-    return f"its stamp is {age:.0f} s old" if age > OUTDATED else ""
 
 
 def main() -> None:

@@ -1,10 +1,14 @@
 """Turns standard services and topics into orders, which are what crosses the radio."""
 
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
@@ -12,19 +16,22 @@ from std_srvs.srv import Trigger
 from swarm.autopilot import orders, wire
 from swarm.autopilot.faults import Fault
 from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.freshness import SIMULATED, Playback, Repeats
 from swarm.autopilot.records import Order, Verb
 from swarm.errors import InputError
 from swarm.messages.cdr import MessageError, Reader
 from swarm.messages.motion import decode_goal
 from swarm.messages.status import Status
 from swarm.ros import host
-from swarm.ros.console import Console
+from swarm.ros.console import NO_ANSWER, Console
 from swarm.ros.node import SwarmNode, best_effort
 from swarm.world.records import TICK
 
 PATIENCE = 1.5  # s for which an order is repeated
 PULSE = 0.6  # s without a beat, after which the monitor is lost
 SERVICES = (Verb.TAKEOFF, Verb.HOLD, Verb.RETURN, Verb.LAND, Verb.RESUME)
+
+Decode = Callable[[bytes], orders.Place]
 
 
 class DispatcherNode(SwarmNode):
@@ -36,14 +43,19 @@ class DispatcherNode(SwarmNode):
         self._console = Console()
         self._board = wire.FaultBoard("ground", "dispatcher")
         self._beat = time.monotonic()
+        self._playback = Playback()
+        self._deaf = 0.0  # s spent waiting for answers, in which no repeat could be heard
+        self._repeats: dict[str, Repeats] = defaultdict(
+            lambda: Repeats(lambda: time.monotonic() - self._deaf)
+        )
         for scope, drones in {"fleet": fleet.names, **{n: [n] for n in fleet.names}}.items():
             for verb in SERVICES:
                 serve = partial(self._serve, verb, tuple(drones))
                 self.create_service(Trigger, f"/{scope}/order/{verb.value}", serve)
             if fleet.origin:
-                on_fix = partial(self._on_fix, drones)
-                self.create_subscription(NavSatFix, f"/{scope}/goal_fix", on_fix, best_effort(1))
-        self.reader(PoseStamped, "/fleet/goal", self._on_goal, best_effort(1))
+                self._take_goals(NavSatFix, f"/{scope}/goal_fix", drones, self._decode_fix)
+        self._take_goals(PoseStamped, "/fleet/goal", fleet.names, decode_goal)
+        self.reader(DiagnosticArray, "/fleet", self._on_fleet)
         self.reader(String, "/fleet/excuse", self._on_excuse)
         self.reader(Empty, "/monitor/pulse", self._on_pulse, best_effort(1))
         self.every(TICK, self._watch, steady=True)
@@ -56,47 +68,58 @@ class DispatcherNode(SwarmNode):
         """See `SwarmNode`."""
         self._console.destroy_node()
 
-    def _give(self, order: Order) -> str:
+    def _take_goals(self, kind: type, topic: str, drones: list[str], decode: Decode) -> None:
+        self.reader(kind, topic, partial(self._on_goal, topic, drones, decode), best_effort(1))
+
+    def _give(self, order: Order) -> dict[str, str]:
+        began = time.monotonic()
         answers = self._console.give(order, PATIENCE)
         self._beat = time.monotonic()  # no beat could be heard meanwhile
-        refusals = "; ".join(f"{name}: {why}" for name, why in answers.items() if why)
-        if refusals:
+        self._deaf += self._beat - began
+        if refusals := _refusals(answers):
             self.get_logger().warning(f"{order.verb.value}: {refusals}")
-        return refusals
+        return answers
 
     def _serve(self, verb: Verb, drones: tuple[str, ...], _: Any, response: Any) -> Any:
-        refusals = self._give(Order(verb=verb, drones=drones))
+        refusals = _refusals(self._give(Order(verb=verb, drones=drones)))
         response.success, response.message = not refusals, refusals or "accepted"
         return response
 
-    def _send_to(self, drones: list[str], goal: tuple[float, float]) -> None:
-        try:
-            if len(drones) == 1:
-                self._give(orders.goto(drones, goal))
-            else:
-                self._console.wait(3 * TICK)
-                self._give(orders.formation(self._fleet, drones, goal, self._console.poses()))
-        except InputError as error:
-            self.get_logger().warning(str(error))
+    def _send_to(self, drones: list[str], goal: orders.Place) -> bool:
+        """Returns whether any drone may have taken the goal."""
+        if len(drones) == 1:
+            order = orders.goto(drones, goal)
+        else:
+            self._console.wait(3 * TICK)
+            order = orders.formation(self._fleet, drones, goal, self._console.poses())
+        return any(why in ("", NO_ANSWER) for why in self._give(order).values())
 
-    def _on_goal(self, raw: bytes) -> None:
-        try:
-            self._send_to(self._fleet.names, decode_goal(raw))
-        except MessageError as error:
-            self.get_logger().warning(f"a goal was refused: {error}")
+    def _decode_fix(self, raw: bytes) -> orders.Place:
+        fix = deserialize_message(raw, NavSatFix)
+        return orders.on_map(self._fleet, fix.latitude, fix.longitude)
 
-    def _on_fix(self, drones: list[str], fix: Any) -> None:
+    def _on_goal(self, topic: str, drones: list[str], decode: Decode, raw: bytes) -> None:
         try:
-            self._send_to(drones, orders.on_map(self._fleet, fix.latitude, fix.longitude))
-        except InputError as error:
-            self.get_logger().warning(str(error))
+            if self.count_publishers("/flight"):
+                raise MessageError(SIMULATED)
+            if cause := self._playback.refusal(raw, self.now()):
+                raise MessageError(cause)
+            if (goal := decode(raw)) in self._repeats[topic] or self._send_to(drones, goal):
+                self._repeats[topic].note(goal)
+        except (InputError, MessageError) as error:
+            self.get_logger().warning(f"a goal on {topic} was refused: {error}")
 
     def _on_excuse(self, raw: bytes) -> None:
         try:
+            if cause := self._playback.doubt():
+                raise MessageError(cause)
             absent = Reader(raw).text()
             self._give(orders.excuse(self._fleet.names, [absent], absent))
         except (InputError, MessageError) as error:
-            self.get_logger().warning(str(error))
+            self.get_logger().warning(f"an excuse was refused: {error}")
+
+    def _on_fleet(self, raw: bytes) -> None:
+        self._playback.witness(raw, self.now())
 
     def _on_pulse(self, _: bytes) -> None:
         self._beat = time.monotonic()
@@ -106,6 +129,10 @@ class DispatcherNode(SwarmNode):
         faults = {Fault.LOST_MONITOR: "it is silent"} if now - self._beat > PULSE else {}
         if self._board.update(faults, now):
             self.alert()
+
+
+def _refusals(answers: dict[str, str]) -> str:
+    return "; ".join(f"{name}: {why}" for name, why in answers.items() if why)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from swarm.autopilot.fleet import Fleet, load_fleet
+from swarm.autopilot.freshness import outdated
 from swarm.mapping.zones import zone_map
 from swarm.messages.cdr import MessageError
 from swarm.messages.maps import encode_map
@@ -62,12 +63,14 @@ class MapNode(SwarmNode):
         self._watch()
 
     def _on_odometry(self, raw: bytes) -> None:
+        if outdated(raw, self.now()):  # without it, no recorded scan can be placed either
+            return
         with suppress(MessageError):  # the pilot reports it
             self._mapper.move(decode_odometry(raw), np.array(decode_attitude(raw)))
 
     def _on_traffic(self, raw: bytes) -> None:
         with suppress(MessageError):
-            if (mate := decode_odometry(raw)).name != self._name:
+            if (mate := decode_odometry(raw)).name != self._name and not outdated(raw, self.now()):
                 self._mapper.hear(mate)
 
     def _on_sensor(self, raw: bytes) -> None:

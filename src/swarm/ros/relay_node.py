@@ -8,10 +8,11 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 
 from swarm.autopilot.fleet import load_fleet
+from swarm.autopilot.freshness import SIMULATED, Playback, outdated
 from swarm.errors import InputError
 from swarm.messages.cdr import SECOND
 from swarm.messages.status import Level, Status
-from swarm.radio.channels import FLEET, GROUND, ORDERS, incoming, outgoing
+from swarm.radio.channels import FLEET, GROUND, ORDERS, TRAFFIC, incoming, outgoing
 from swarm.radio.key import read_key
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
@@ -64,6 +65,7 @@ class RelayNode(SwarmNode):
             self.collect(_KINDS[channel.kind], channel.topic, qos)
         if name != GROUND:
             self.reader(Odometry, f"/{name}/broadcast", self._broadcast)
+        self._playback = Playback()
         self._checks: list[Status] = []
         self._patience = steady() + MEETING
         self._pause = min(PAUSE * fleet.safety.delay, TICK / 5)
@@ -88,6 +90,8 @@ class RelayNode(SwarmNode):
         return Instant(steady(), self.now() / SECOND)
 
     def _broadcast(self, data: bytes) -> None:
+        if outdated(data, self.now()):
+            return
         with self._lock:
             self._forward()
             self._relay.broadcast(data, self._instant())
@@ -99,8 +103,13 @@ class RelayNode(SwarmNode):
     def _forward(self) -> None:
         """Give the relay the local messages that are to go with its next packet."""
         arrivals, now, simulated = self.arrivals(), self._instant(), self._beside_simulator()
-        for _, topic, data in arrivals:
-            if topic == ORDERS.topic or not simulated:
+        for when, topic, data in arrivals:
+            if topic == TRAFFIC.topic:
+                recorded = self._playback.witness(data, when)
+            elif recorded := bool(cause := self._playback.refusal(data, when)):
+                refusal = f"a message on {topic} was not sent: {cause}"
+                self.get_logger().warning(refusal, throttle_duration_sec=5)
+            if not recorded and (topic == ORDERS.topic or not simulated):
                 self._relay.forward(self._outgoing[topic], data, now)
 
     def _tick(self) -> None:
@@ -113,7 +122,7 @@ class RelayNode(SwarmNode):
         elif checks[0].level != Level.ERROR:
             self._patience = 0.0
         if self._beside_simulator():
-            cause = "a simulator is in this ROS domain, so no goal or traffic is sent"
+            cause = f"{SIMULATED}, so no goal or traffic is sent"
             checks = [*checks, Status("simulator", Level.ERROR, cause)]
         if checks != self._checks:
             self._checks = checks
