@@ -210,3 +210,106 @@ def test_any_bytes_are_decoded_within_the_room_made_for_them(form, ros1, size, s
     payload = start + bytes(size)
     samples, _ = decode(Batch.of([0, 0], [0, 0], [payload] * 2), np.array([(form, ros1)], LAYOUT))
     assert len(samples) <= 2 * (1 + len(payload) // 60)
+
+
+def odometry(now):
+    paths = {"uav1": eastward, "uav2": westward}
+    return {f"/{name}/odom": now.plain(ODOMETRY, path(now.t)) for name, path in paths.items()}
+
+
+@pytest.mark.parametrize("child", ["odom_ned", "odom"])
+def test_frames_of_north_east_and_down_are_joined_in_enu(tmp_path, child):
+    """In world_ned, each flies along its own x; b's frame faces west, from 3 m higher."""
+
+    def messages(now):
+        a, b = (f"{name}/{child}" for name in "ab")
+        edges = (
+            ("world_ned", a, (-2, -50, 0), math.pi / 2),
+            ("world_ned", b, (2, 50, -3), -math.pi / 2),
+        )
+        return {
+            "/a/odom": now.plain(ODOMETRY, (10 * now.t, 0, -10), frame=a),
+            "/b/odom": now.plain(ODOMETRY, (10 * now.t, 0, -7), frame=b),
+            "/tf_static": now.tf(*edges),
+        }
+
+    if child == "odom":  # whose z is down, though its name does not say so
+        with pytest.raises(InputError, match="separate local frames"):
+            audit(record(tmp_path, messages))
+    else:
+        assert_lawful_pass(audit(record(tmp_path, messages)))
+
+
+def test_a_shared_frame_overrides_the_bags_transforms(tmp_path):
+    def messages(now):
+        paths = {"a": eastward, "b": westward}
+        edges = ("world", "a/odom", (0, 0, 0)), ("world", "b/odom", (0, 20, 0))
+        return {"/tf_static": now.tf(*edges)} | {
+            f"/{n}/odom": now.plain(ODOMETRY, p(now.t), frame=f"{n}/odom") for n, p in paths.items()
+        }
+
+    bag = record(tmp_path, messages)
+    assert audit(bag)["min_separation"] == pytest.approx(24)
+    assert_lawful_pass(audit(bag, mapping={"shared_frame": True}))
+
+
+@pytest.mark.parametrize(
+    ("topic", "message", "unused"),
+    [
+        ("/vicon/red/red", lambda now: now.transform("map", "red", eastward(now.t)), ""),
+        ("/vicon/cf7/cf7", lambda now: now.transform("map", "cf7", eastward(now.t)), ""),
+        ("/camera/extrinsics", lambda now: now.transform("map", "camera", (0, -2, 10)), ""),
+        ("/poses", lambda now: now.poses(PAIR), ":cf1, /poses:cf2"),
+    ],
+)
+def test_motion_capture_beside_other_topics_adds_no_ghost(tmp_path, topic, message, unused):
+    summary = audit(record(tmp_path, lambda now: odometry(now) | {topic: message(now)}))
+    assert_lawful_pass(summary, ("uav1", "uav2"))
+    assert f"not used: {topic}{unused}" in summary["notes"]
+
+
+def test_motion_capture_gives_numbered_and_mapped_drones_and_stands_in_for_ignored(tmp_path):
+    paths = {"red": eastward, "blue": westward, "cf3": lambda t: (0, 48 - 10 * t, 30)}
+    bag = record(tmp_path, lambda now: odometry(now) | {"/poses": now.poses(paths)})
+    for mapping, names in (
+        ({}, ["cf3", "uav1", "uav2"]),
+        ({"drones": {"kite": "/poses:red"}}, ["cf3", "kite", "uav1", "uav2"]),
+        ({"ignore": ["uav1", "uav2"]}, ["blue", "cf3", "red"]),
+    ):
+        assert [each["drone"] for each in audit(bag, mapping=mapping)["sources"]] == names
+
+
+def test_a_cameras_mount_does_not_stand_for_its_drone(tmp_path):
+    def messages(now):
+        return {
+            "/a/mavros/local_position/odom": now.plain(ODOMETRY, eastward(now.t)),
+            "/a/camera/extrinsics": now.transform("base_link", "camera", (0.1, 0, 0)),
+            "/b/odom": now.plain(ODOMETRY, westward(now.t)),
+        }
+
+    assert_lawful_pass(audit(record(tmp_path, messages)))
+
+
+@pytest.mark.parametrize("kind", ["Odometry", "GlobalPosition"])
+def test_px4s_copies_are_refused_with_the_remedy(tmp_path, kind):
+    def messages(now):
+        own = {f"/px4_{k}/fmu/out/own": now.px4(kind, (10 * now.t, 0, 10)) for k in (1, 2)}
+        return odometry(now) | own
+
+    with pytest.raises(InputError, match=r"`ignore: \[px4_1, px4_2\]`"):
+        audit(bag := record(tmp_path, messages))
+    assert_lawful_pass(audit(bag, mapping={"ignore": ["px4_1", "px4_2"]}), ("uav1", "uav2"))
+
+
+@pytest.mark.parametrize(
+    ("topic", "frame", "hits"),
+    [("/tf", "cf2", 1), ("/tf", "red/base_link", 1), ("/tf", "lamp", 0), ("/tf_static", "cf2", 0)],
+)
+def test_a_drone_that_holds_exactly_still_on_tf_is_judged(tmp_path, topic, frame, hits):
+    def messages(now):
+        edges = {"/tf": [("world", "cf1", eastward(now.t))]}
+        edges.setdefault(topic, []).append(("world", frame, (0, -2, 10)))
+        return {name: now.tf(*some) for name, some in edges.items()}
+
+    summary = audit(record(tmp_path, messages))
+    assert (summary["drones"], summary["collisions"]) == (1 + hits, hits)

@@ -13,7 +13,7 @@ from swarm.analysis.naming import TRAFFIC, TRUTH
 from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.transforms import Link, Tree
 from swarm.errors import InputError
-from swarm.words import printable
+from swarm.words import listed, printable
 from swarm.world.records import Array, Record
 
 AT_ORIGIN = 1.0  # m; a track that begins this near (0, 0) may be in a frame of its own
@@ -25,6 +25,7 @@ CLOCK_JUMP = 86_400.0  # s; a clock that drifts this far from the recorder's has
 
 # Topics in an autopilot's own frame, whose origin is wherever it was switched on.
 _AUTOPILOTS = re.compile(r"/mavros/(.*/)?(local_position/|global_position/local)|/fmu/|^/ap/")
+_PX4 = (Kind.PX4_LOCAL, Kind.PX4_ODOMETRY, Kind.PX4_GLOBAL)
 
 _SHARE_HINT = (
     "Record a GPS topic for each drone, or write a --mapping file with each drone's "
@@ -76,7 +77,8 @@ def choose(
         }
         for geodetic in (False, True)
     )
-    if len(local) == len(drones) and (linked := _linked(list(local.values()), recording.tree)):
+    joinable = not mapping.shared_frame and len(local) == len(drones)
+    if joinable and (linked := _linked(list(local.values()), recording.tree)):
         recording.notes.append("the drones' frames were joined by the bag's transforms")
         return linked
     doubt = None
@@ -91,11 +93,13 @@ def choose(
         doubt = "their local positions disagree with their GPS positions"
     if len(fixes) < len(drones) and (doubt or not mapping.origin):
         if doubt:
-            raise InputError(f"the drones are in separate local frames: {doubt}. {_SHARE_HINT}")
+            hint = _SHARE_HINT + _copies_hint(drones)
+            raise InputError(f"the drones are in separate local frames: {doubt}. {hint}")
         first, second = min(drones.keys() - fixes), min(drones.keys() - local)
         raise InputError(
             f"{first} has only local positions and {second} only GPS positions: give the local "
             "frame's `origin: [latitude, longitude, altitude]` in a --mapping file"
+            + _copies_hint(drones)
         )
     if want_local and not mapping.origin:
         raise InputError(
@@ -107,6 +111,14 @@ def choose(
     tracks = list((fixes if len(fixes) == len(drones) else fixes | local).values())
     _check_datums(tracks)
     return tracks
+
+
+def _copies_hint(drones: dict[str, list[Stream]]) -> str:
+    """The remedy where PX4's own topics may repeat other drones under other names."""
+    own = [name for name, streams in drones.items() if all(s.kind in _PX4 for s in streams)]
+    if not 0 < len(own) < len(drones):
+        return ""
+    return f". If PX4's topics repeat the other drones, put `ignore: [{listed(own, 40)}]` there"
 
 
 def by_receipt(tracks: list[Track], recording: Recording) -> set[str]:

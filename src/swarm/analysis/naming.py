@@ -9,7 +9,7 @@ from pathlib import Path
 from swarm.analysis.bags import natural
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.recording import Kind, Stream
-from swarm.analysis.transforms import Tree, owner
+from swarm.analysis.transforms import BODY, NUMBERED, Tree, owner
 from swarm.errors import InputError
 from swarm.words import listed, printable
 
@@ -29,7 +29,7 @@ _PLUMBING = re.compile(
 _TRACKERS = ("vrpn_client_node", "vrpn_mocap", "vicon", "qualisys", "optitrack", "mocap", "model")
 _GENERIC = ("", "base_link", "base_link_frd", "base_footprint", "body")
 _SUFFIX = re.compile(r"(?<=\d)_(visual_slam|odom(etry)?|pose|fix|gps)$")
-_NUMBERED = re.compile(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+")
+_TRACKED = (Kind.NAMED, Kind.TRANSFORM, Kind.TF)  # each gives way to those before it
 
 TWO_BODIES = 2.0  # m; two tracks that begin further apart in one frame are not of one aircraft
 ONE_BODY = 0.1  # m; two that begin about this near are
@@ -44,15 +44,15 @@ Spellings = dict[str | None, list[Stream]]
 def name_streams(starts: Starts, mapping: Mapping, tree: Tree) -> dict[str, list[Stream]]:
     """Each drone's streams. A stream that is no drone's is left out."""
     drones: dict[str, list[Stream]] = defaultdict(list)
-    streams, names = list(starts), _names(starts)
-    names |= _on_tf(starts, names, tree)
+    streams, ignored = list(starts), set(mapping.ignore)
+    names = _found(starts, tree, ignored)
     claimed: set[tuple[str, str | None]] = set()
     spelled = _by_spelling(streams, names) if mapping.drones else {}
     for name, entry in mapping.drones.items():
         if entry.source:
             drones[printable(name)] = found = _find(entry.source, name, spelled, names)
             claimed |= {(stream.source, names.get(stream)) for stream in found}
-    mapped, ignored = set(drones), set(mapping.ignore)
+    mapped = set(drones)
     for stream, name in names.items():
         taken = name in mapped or (stream.source, name) in claimed
         if not taken and not {name, stream.label} & ignored:
@@ -115,26 +115,47 @@ def _names(starts: Starts) -> dict[Stream, str]:
     return names | _told_apart(names)
 
 
-def _on_tf(starts: Starts, names: dict[Stream, str], tree: Tree) -> dict[Stream, str]:
-    """Names for the frames that are vehicles.
+def _found(starts: Starts, tree: Tree, ignored: set[str]) -> dict[Stream, str]:
+    """Names for the streams that are drones'.
 
-    Beside other topics, /tf mostly repeats them under other names, or follows markers. So there a
-    frame is a further drone only if it is named like one, and begins where no other does.
+    Beside other topics, motion capture and /tf mostly repeat them under other names, or follow
+    markers. So there a body is a further drone only if it is named like one, and begins where no
+    other does.
     """
-    frames = {
+    names = _names({s: start for s, start in starts.items() if s.kind not in _TRACKED})
+    captured = _captured(starts)
+    for kind in _TRACKED:
+        bodies = _on_tf(starts, tree) if kind == Kind.TF else captured
+        alone = all({name, stream.label} & ignored for stream, name in names.items())
+        known, taken = set(names.values()), {_cell(starts[stream]) for stream in names}
+        names |= {
+            stream: name
+            for stream, name in bodies.items()
+            if stream.kind == kind
+            if alone
+            or name in known
+            or (NUMBERED.fullmatch(name) and not taken & _cells_round(starts[stream]))
+        }
+    return names
+
+
+def _captured(starts: Starts) -> dict[Stream, str]:
+    """Names for motion capture's bodies. What is placed on a body, as a camera is, is a part."""
+    if not any(stream.kind in (Kind.NAMED, Kind.TRANSFORM) for stream in starts):
+        return {}
+    return {
+        stream: name for stream, name in _names(starts).items() if not BODY.search(stream.frame)
+    }
+
+
+def _on_tf(starts: Starts, tree: Tree) -> dict[Stream, str]:
+    """Names for the frames that are vehicles."""
+    return {
         stream: owner(stream.body)
         or "/".join(_namespace(stream.label.partition(":")[0]))
         or printable(Path(stream.source).name.split(".")[0])
         for stream in starts
         if stream.kind == Kind.TF and tree.is_a_vehicle(stream.body) and not _is_an_aim(stream.body)
-    }
-    known, taken = set(names.values()), {_cell(starts[stream]) for stream in names}
-    return {
-        stream: name
-        for stream, name in frames.items()
-        if not known
-        or name in known
-        or (_NUMBERED.fullmatch(name) and not taken & _cells_round(starts[stream]))
     }
 
 
@@ -166,7 +187,7 @@ def _by_word(starts: Starts) -> dict[Stream, str]:
     drones = {
         word
         for group in alike.values()
-        if sum(bool(_NUMBERED.fullmatch(word)) for word in group) > 1
+        if sum(bool(NUMBERED.fullmatch(word)) for word in group) > 1
         or any(apart(*pair) for pair in combinations(list(group.values())[:100], 2))
         for word in group
     }
@@ -209,6 +230,6 @@ def _namespace(topic: str) -> tuple[str, ...]:
         if _PLUMBING.fullmatch(folder):
             break
         space.append(_SUFFIX.sub("", folder))
-        if _NUMBERED.fullmatch(space[-1]):
+        if NUMBERED.fullmatch(space[-1]):
             break
     return tuple(space)

@@ -5,7 +5,8 @@ import re
 from typing import NamedTuple
 
 _FIXED = re.compile(r"(.*[/_])?(world|map|odom|earth|origin|utm)(_\w+)?", re.IGNORECASE)
-_BODY = re.compile(r"(^|[/_])(base_link(_frd)?|base_footprint|body|fcu)$")
+BODY = re.compile(r"(^|[/_])(base_link(_frd)?|base_footprint|body|fcu)$")
+NUMBERED = re.compile(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+")
 
 
 class Link(NamedTuple):
@@ -35,6 +36,8 @@ class Tree:
 
     def __init__(self) -> None:
         self._joints: dict[str, _Joint] = {}
+        self.tracked: set[str] = set()
+        """The frames that are on /tf, as opposed to the fixtures of /tf_static."""
 
     def hear(self, parent: str, child: str, link: Link, level: bool, moves: bool) -> None:
         """Take in a transform."""
@@ -43,11 +46,15 @@ class Tree:
             self._joints[child] = joint._replace(moves=True)
 
     def is_a_vehicle(self, frame: str) -> bool:
-        """Whether a frame moves in a fixed one, and is neither a part nor a drifting `odom`."""
+        """Whether a frame moves in a fixed one, or holds still there under a vehicle's name.
+
+        A vehicle's part is none, nor is a drifting `odom`.
+        """
         joint = self._joints[frame]
-        root = joint.parent not in self._joints and not _BODY.search(joint.parent)
+        root = joint.parent not in self._joints and not BODY.search(joint.parent)
         based = root or _FIXED.fullmatch(joint.parent)
-        return bool(joint.moves and based and not _FIXED.fullmatch(frame))
+        named = frame in self.tracked and (BODY.search(frame) or NUMBERED.fullmatch(owner(frame)))
+        return bool((joint.moves or named) and based and not _FIXED.fullmatch(frame))
 
     def anchor(self, frame: str) -> tuple[str, Link]:
         """The outermost frame that still, level transforms lead to, and `frame`'s place in it."""
@@ -62,4 +69,4 @@ class Tree:
 
 def owner(frame: str) -> str:
     """The vehicle that a frame is named after, as `uav1/base_link` is; empty if there is none."""
-    return _BODY.sub("", frame).rpartition("/")[2]
+    return BODY.sub("", frame).rpartition("/")[2]

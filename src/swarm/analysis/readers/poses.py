@@ -58,7 +58,9 @@ def read_bag(bag: Bag, recording: Recording) -> None:
         if any(streams[key].kind == Kind.TF for key in keys.tolist()):
             present, level = [streams[key] for key in keys.tolist()], frames["level"][whole]
             _link(present, samples, level, firsts, inverse, recording)
-        if ned := [at for stream, at in recording.streams.items() if _is_ned(stream)]:
+        if ned := [
+            at for s, at in recording.streams.items() if not s.geodetic and _is_ned(s.frame)
+        ]:
             _to_enu(samples, np.isin(samples["stream"], ned))
         recording.add(samples)
     recording.topics |= {printable(t.name): printable(t.type) for t in bag.contents.topics}
@@ -74,18 +76,24 @@ def _link(
     owners: Array,
     recording: Recording,
 ) -> None:
-    """Tell the tree of frames where each transform is, and whether it has moved."""
+    """Tell the tree of frames where each transform is, in ENU, and whether it has moved."""
     places = np.column_stack([samples[field] for field in ("x", "y", "z", "yaw")])
     moves = np.bincount(owners, (places != places[firsts[owners]]).any(axis=1))
     for stream, row, moved in zip(streams, firsts.tolist(), moves.tolist(), strict=True):
         if stream.kind == Kind.TF:
-            link = Link(*places[row].tolist())
-            recording.tree.hear(stream.frame, stream.body, link, bool(level[row]), bool(moved))
+            x, y, z, yaw = places[row].tolist()
+            ned = _is_ned(stream.frame)
+            link = Link(y, x, -z, -yaw) if ned else Link(x, y, z, yaw)
+            # A level transform cannot join a frame whose z is up to one whose z is down.
+            joins = bool(level[row]) and ned == _is_ned(stream.body)
+            recording.tree.hear(stream.frame, stream.body, link, joins, bool(moved))
+            if not stream.label.partition(":")[0].endswith("tf_static"):
+                recording.tree.tracked.add(stream.body)
 
 
-def _is_ned(stream: Stream) -> bool:
+def _is_ned(frame: str) -> bool:
     """By the suffix that REP 103 gives a frame of north, east and down."""
-    return not stream.geodetic and stream.frame.lower().rpartition("_")[2] == "ned"
+    return frame.lower().rpartition("_")[2] == "ned"
 
 
 def _to_enu(samples: Array, rows: Array) -> None:
