@@ -32,6 +32,11 @@ def parse(content):
         CLEAN.replace(".inf", ".Inf").replace("left", "Left"),
         CLEAN.replace("max_accel: .inf", "<<: {max_accel: .inf}"),
         "---\nobstacles:\n" + CLEAN,
+        CLEAN.replace("vehicle:", "vehicle: !!map").replace("drones:", "drones: !!seq"),
+        CLEAN + "bounds: !!null\nobstacles: !!null ''\n",
+        CLEAN.replace(".inf", "!!float .inf").replace("1000", "!!int 1000"),
+        CLEAN.replace("max_accel: .inf", "!!merge <<: {max_accel: !!float '.inf'}"),
+        CLEAN.replace("max_accel: .inf", "<<: {&key max_accel: 1}\n  *key : .inf"),
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
@@ -60,6 +65,10 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(
         (CLEAN + "\x01", "not text"),
         (CLEAN.replace(".inf", "2,5"), "f.yaml:3: vehicle.max_accel: .*not '2,5'"),
         ("a: !!python/name:math.pi", "f.yaml:1: remove the tag"),
+        ("a: !!map [1]", "f.yaml:1: remove the tag"),
+        ("a: &a [1]\n*a : 2", "f.yaml:2: a key must be plain text"),
+        ("&a seed: 1\n*a : 2", "f.yaml:2: 'seed' is given twice"),
+        ("vehicle: {&r radius: 1}\nobstacles: [{*r : 1, center: x}]", "f.yaml:2: obstacles"),
         ("[1]: 2", "f.yaml:1: a key must be plain text"),
         pytest.param("a: " + "[" * 100_000, "f.yaml:1: .*nest", id="deep"),
         pytest.param(BOMB, "more than 2,000,000 values", id="aliases"),

@@ -14,7 +14,12 @@ MAX_VALUES = 2_000_000  # with every alias expanded
 _VALUE_LENGTH = 100  # characters of a long text that count as one more value
 
 _NOTHING = {"", "~", "null", "Null", "NULL"}
-_PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool"))}
+_STANDARD = "tag:yaml.org,2002:"  # what `!!` stands for
+_TAGS = {
+    yaml.ScalarEvent: ("str", "int", "float", "bool", "null", "timestamp", "merge"),
+    yaml.SequenceStartEvent: ("seq",),
+    yaml.MappingStartEvent: ("map", "set"),
+}
 
 Place = Sequence[str | int]
 
@@ -52,7 +57,7 @@ def _children(node: Any, events: Any) -> Iterator[tuple[str | int, tuple[Any, An
             return
         keyed = isinstance(node, yaml.MappingStartEvent)
         value = next(events) if keyed else first
-        yield first.value if keyed else index, (first, value)
+        yield getattr(first, "value", "") if keyed else index, (first, value)
         deque(_children(value, events), 0)
 
 
@@ -83,14 +88,16 @@ class _Reader:
         return value
 
     def _written(self, event: Any, depth: int) -> Any:
-        if event.tag not in _PLAIN_TAGS:
-            raise _refusal(f"remove the tag {event.tag[:60]!r}", event)
+        tag = event.tag and _tag(event)
         if type(event) is yaml.ScalarEvent:
             self._grow(1 + len(event.value) // _VALUE_LENGTH, 0, event)
-            return _scalar(event.value) if event.implicit[0] else event.value
+            if tag == "null":
+                return None
+            return _scalar(event.value) if event.implicit[0] or tag == "float" else event.value
         self._grow(1, depth, event)
         if type(event) is yaml.MappingStartEvent:
-            return self._mapping(depth + 1)
+            pairs = self._mapping(depth + 1)
+            return list(pairs) if tag == "set" else pairs
         items = []
         while type(event := self.next()) is not yaml.SequenceEndEvent:
             items.append(self.value(event, depth + 1))
@@ -100,13 +107,15 @@ class _Reader:
         pairs: dict[str, Any] = {}
         start = None
         while type(key := self.next()) is not yaml.MappingEndEvent:
-            if type(key) is not yaml.ScalarEvent:
+            name = self.value(key, depth) if key.anchor else None
+            name = key.value if type(key) is yaml.ScalarEvent else name
+            if not isinstance(name, str):
                 raise _refusal("a key must be plain text", key)
-            if key.value in pairs:
-                raise _refusal(f"{key.value[:40]!r} is given twice", key)
-            self._count += len(key.value) // _VALUE_LENGTH
-            pairs[key.value] = self.value(self.next(), depth)
-            start = key if key.value == "<<" else start
+            if name in pairs:
+                raise _refusal(f"{name[:40]!r} is given twice", key)
+            self._count += len(name) // _VALUE_LENGTH
+            pairs[name] = self.value(self.next(), depth)
+            start = key if name == "<<" else start
         return _merged(pairs, start) if start else pairs
 
     def _grow(self, count: int, depth: int, event: Any) -> None:
@@ -117,6 +126,14 @@ class _Reader:
             self._deepest = depth
             if depth > MAX_DEPTH:
                 raise _refusal(f"nested more than {MAX_DEPTH} deep", event)
+
+
+def _tag(event: Any) -> str:
+    """The short name of a standard tag that suits the value."""
+    name: str = event.tag.removeprefix(_STANDARD)
+    if name != "!" and (name == event.tag or name not in _TAGS[type(event)]):
+        raise _refusal(f"remove the tag {event.tag[:60]!r}", event)
+    return name
 
 
 def _scalar(text: str) -> str | None:
