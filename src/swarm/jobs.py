@@ -37,6 +37,7 @@ def run_jobs(
     workers: int | None = None,
     cluster: str | None = None,
     folder: Path | None = None,
+    key: Callable[[J], object] = lambda job: job,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> list[R]:
     """`[function(job) for job in jobs]`, where each job is picklable and holds its own seed.
@@ -46,14 +47,14 @@ def run_jobs(
     An exception in a job, or Ctrl-C, ends the local workers and is raised here.
 
     With `folder`, each result is kept there as it arrives and its job is skipped from then on.
-    Results then come back as JSON data. A job is known by its content and the function's name, so
-    one that reads a file should hold a digest of that file.
+    Results then come back as JSON data. A job is known by the function's name and by `key(job)`,
+    which is its content unless given, and should hold a digest of any file that it reads.
 
     `progress(done, total)` is called at the start and after each job.
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers: must be at least 1, not {workers}")
-    store = JobStore(folder, function, jobs) if folder else None
+    store = JobStore(folder, function, [key(job) for job in jobs]) if folder else None
     results: dict[int, R] = store.load() if store else {}
     pending = {index: job for index, job in enumerate(jobs) if index not in results}
     progress(len(results), len(jobs))

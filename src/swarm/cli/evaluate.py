@@ -43,6 +43,12 @@ def evaluate(
     ] = None,
     report: Report = None,
     picture: Picture = None,
+    resume: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Keep finished episodes here, and skip those already here."
+        ),
+    ] = None,
     workers: Workers = None,
     cluster: Cluster = None,
     as_json: Json = False,
@@ -57,7 +63,7 @@ def evaluate(
     # `--pilot a b` leaves b among the arguments.
     extra = [w for w in words if pilot and w.startswith(PILOTS) and not Path(w).exists()]
     names = [word for word in words if word not in extra] or ["paper"]
-    refuse_overwriting([report, picture], [*map(Path, names), model])
+    refuse_overwriting([report, picture], [*map(Path, names), model, resume])
     check_picture(picture)
     if failures:
         refuse_overwriting([failures / "episode.yaml"], [])
@@ -68,9 +74,8 @@ def evaluate(
             choice.policy()
     with progress_bar("flying") as update:
         seeds = range(seed, seed + episodes)
-        rows = evaluation.evaluate(
-            names, pilots, seeds, flights, workers=workers, cluster=cluster, progress=update
-        )
+        where = {"workers": workers, "cluster": cluster, "folder": resume}
+        rows = evaluation.evaluate(names, pilots, seeds, flights, progress=update, **where)
     if failures:
         err.print(
             f"wrote {len(evaluation.write_failures(rows, failures))} failed episodes to {failures}"

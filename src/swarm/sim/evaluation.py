@@ -1,18 +1,23 @@
 """Flies many seeded episodes of several scenarios under several pilots."""
 
+import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
+import onnxruntime
 
-from swarm import documents
+from swarm import documents, shipped
 from swarm.errors import InputError
 from swarm.jobs import run_jobs
 from swarm.outputs import replacing
+from swarm.pilot.model import MAX_BYTES
 from swarm.sim.cases import CASES
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import EPISODE, fly, summarize
@@ -40,6 +45,8 @@ class Job:
     family: Family
     pilot: PilotChoice
     seeds: range
+    models: tuple[str, ...] = ()
+    """The digests of the models that it must fly with, if its result is to be kept."""
 
 
 def expand(names: Sequence[str]) -> list[str]:
@@ -62,6 +69,7 @@ def evaluate(
     """A row of figures for each scenario and pilot, on the same seeds; `where` is `run_jobs`'s.
 
     With `flights`, each scenario takes as many seeds, from the first, as make that many flights.
+    With a `folder`, finished batches are kept there and are not flown again.
     """
     jobs: list[Job] = []
     for family in map(Family, expand(names)):
@@ -73,12 +81,17 @@ def evaluate(
             size -= size % LAYOUT_SEEDS
         if len(jobs) + len(pilots) * len(seeds) / size > MAX_BATCHES:
             raise InputError(f"more than the limit of {MAX_BATCHES:,} batches; ask for less")
-        jobs += [
-            Job(family, p, seeds[at : at + size])
-            for p in pilots
-            for at in range(0, len(seeds), size)
-        ]
-    results = zip(jobs, run_jobs(score, jobs, **where), strict=True)
+        for pilot in pilots:
+            models = _models(family, pilot) if where.get("folder") else ()
+            starts = range(0, len(seeds), size)
+            jobs += [Job(family, pilot, seeds[at : at + size], models) for at in starts]
+    code, content = cache(_code), cache(_content)
+
+    def key(job: Job) -> list[object]:
+        asked = [job.pilot.name, job.seeds.start, job.seeds.stop, job.seeds.step]
+        return [code(), content(job.family), job.models, *asked]
+
+    results = zip(jobs, run_jobs(score, jobs, key=key, **where), strict=True)
     rows = []
     for (family, pilot), group in groupby(results, lambda pair: (pair[0].family, pair[0].pilot)):
         episodes = np.array([tuple(row) for _, result in group for row in result], EPISODE)
@@ -91,7 +104,35 @@ def score(job: Job) -> list[tuple[float, ...]]:
     episodes = []
     for scenarios, seeds in _batches(job):
         episodes += fly(job.pilot.simulation(scenarios, seeds), seeds).tolist()
+    if job.models and job.models != _models(job.family, job.pilot):
+        raise InputError("a model is not the one that the evaluation began with; run it again")
     return episodes
+
+
+def _models(family: Family, pilot: PilotChoice) -> tuple[str, ...]:
+    """Digests of the policy and of the formation's own network, where those fly."""
+    digests = [pilot.policy().sha256] if pilot.kind == "policy" else []
+    formation = family.file and family.file.formation
+    if formation and formation.model and formation.planner == "ddqn":
+        digests.append(_digest(documents.read_bytes(formation.model, MAX_BYTES)))
+    return tuple(digests)
+
+
+def _content(family: Family) -> list[str]:
+    """A case of the suite is made by the code, so its name says all."""
+    return [family.name, _digest(documents.dump(family.file).encode()) if family.file else ""]
+
+
+def _code() -> str:
+    """A digest of the source, the shipped models and the versions of the numerical libraries."""
+    files = [*Path(__file__).parents[1].rglob("*.py"), *(shipped.share() / "models").glob("*.onnx")]
+    parts = [_digest(path.read_bytes()) for path in sorted(files)]
+    parts += [library.__version__ for library in (np, numba, onnxruntime)]
+    return _digest(" ".join(parts).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _batches(job: Job) -> Iterator[tuple[list[Scenario], list[int]]]:

@@ -122,6 +122,11 @@ class Family:
             raise InputError(f"{base}: no such file, shipped scenario or case; {hint}")
         self._file = None if self._case else load_scenario(base)
 
+    @property
+    def file(self) -> Scenario | None:
+        """What its file held, before any conditions. A case of the suite has none."""
+        return self._file
+
     def scenario(self, seed: int, layout: int | None = None) -> Scenario:
         """The scenario of a seed. Those with one `layout` can fly as one batch."""
         if self._file and not self._conditions:
