@@ -14,7 +14,7 @@ RUNTIME = [
     "onnxruntime>=1.18",
     "pillow>=10.1",
     "platformdirs>=4",
-    "plotly>=5.24",
+    "plotly>=6",  # the script of 5.24.0 fetches a style sheet
     "pydantic>=2.12",
     "pymap3d>=3.2",
     "pymavlink>=2.4.41",
@@ -45,7 +45,7 @@ ROS = [
 EXTRAS = {
     "ros": ROS,
     "train": ["filelock", "onnx>=1.16", "tensorboard", "torch==2.13.0"],
-    "rl": ["gymnasium>=1.1", "pettingzoo>=1.24"],
+    "rl": ["gymnasium>=1.1", "pettingzoo>=1.25"],
     "cluster": ["distributed"],
     "test": [
         "hypothesis",

@@ -1,11 +1,13 @@
 """Starts nodes as users do, and joins their ROS domain as an outsider would."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 from unittest import mock
 
@@ -27,7 +29,8 @@ def swarm_process(*arguments, **options):
     variables = os.environ | {"ROS_DOMAIN_ID": "", "ROS_PYTHON_CHECK_FIELDS": "1"}
     command = [sys.executable, "-m", "swarm", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, env=variables, **pipes, **options)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    return subprocess.Popen(command, env=variables, preexec_fn=heed, **pipes, **options)
 
 
 class Outsider:

@@ -1,5 +1,6 @@
 """docs/limits.md says what the code does, and input past a limit is refused."""
 
+import inspect
 import pkgutil
 import re
 import typing
@@ -48,7 +49,7 @@ def test_the_page_gives_the_range_of_every_numeric_option():
     found = {}
     for command in app.registered_commands:
         word = command.name or command.callback.__name__
-        for name, hint in typing.get_type_hints(command.callback, include_extras=True).items():
+        for name, hint in inspect.get_annotations(command.callback).items():
             kind, option = typing.get_args(hint) or (None, None)
             if kind in (int, float, int | None, float | None) and word != "order":
                 flag = f"--{name.replace('_', '-')}"

@@ -23,7 +23,7 @@ def choose_device(name: str) -> str:
     try:
         torch.zeros(1, device=name).item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:200]
+        cause = str(error).partition("\n")[0][:200]
         raise InputError(f"--device: torch cannot use '{name}': {cause}") from None
     return name
 

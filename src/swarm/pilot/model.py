@@ -30,7 +30,7 @@ def open_session(content: bytes, source: Path) -> onnxruntime.InferenceSession:
         _ = session.get_modelmeta().custom_metadata_map  # damaged text fails only when it is read
         return session
     except Exception as error:  # onnxruntime's errors share no other base
-        cause = str(error).splitlines()[0].rpartition(" : ")[2]
+        cause = str(error).partition("\n")[0].rpartition(" : ")[2]
         raise InputError(f"{source}: not a whole ONNX model: {cause}") from None
 
 
