@@ -22,6 +22,13 @@
           <transport_id>loopback</transport_id>
         </userTransports>
         <builtin>
+          <!-- If a new process's first half second goes unheard, it would be 3 s until the next try. -->
+          <discovery_config>
+            <initialAnnouncements>
+              <count>12</count>
+              <period><sec>0</sec><nanosec>250000000</nanosec></period>
+            </initialAnnouncements>
+          </discovery_config>
           <metatrafficUnicastLocatorList>
             <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
           </metatrafficUnicastLocatorList>
