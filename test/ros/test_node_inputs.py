@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -228,6 +229,9 @@ def test_a_recorder_finds_the_pilots_and_reports_a_full_disk(tmp_path):
             encode_description(0, Description("a"))
         )
         send = pilot.writer(Odometry, "/a/odom")
+        recorder._bag.write = written = mock.Mock(wraps=recorder._bag.write)
+        # A latched message comes some time after its reader is found.
+        graph.until(lambda: any(call.args[0] == "/a/brief" for call in written.call_args_list))
         graph.until(lambda: pilot.count_subscribers("/a/odom"))
         for tick in range(5):
             send(at(tick, "a"))
