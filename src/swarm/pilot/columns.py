@@ -7,7 +7,7 @@ import math
 
 from swarm.compiled import kernel
 from swarm.pilot.records import Reason
-from swarm.pilot.traffic import look_ahead
+from swarm.pilot.traffic import joint_size, look_ahead
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.vehicle import Vector, approach_speed, clamp, limited, norm
 
@@ -37,7 +37,7 @@ def leave_column(
 @kernel
 def _push(me: Record, plan: Record, other: Record, side: float) -> tuple[float, float]:
     """How far, in m, the drone has yet to move across to clear `other`."""
-    size, up = me.radius + me.margin + other.radius + other.margin, math.copysign(1.0, plan.climb)
+    size, up = joint_size(me, other), math.copysign(1.0, plan.climb)
     x, y, ahead = me.x - other.x, me.y - other.y, up * (other.z - me.z)
     gap, oncoming = norm(x, y, 0.0), -up * other.vz
     # Where the other could stop, it must lie short of this drone's goal.

@@ -4,7 +4,7 @@ import math
 
 from swarm.compiled import kernel
 from swarm.pilot.records import Reason
-from swarm.pilot.traffic import look_ahead
+from swarm.pilot.traffic import joint_size, look_ahead
 from swarm.world.records import REST_SPEED, Array, Phase, Record
 from swarm.world.vehicle import Vector, limited, norm, passing_distance
 
@@ -47,7 +47,7 @@ def _shortfall(me: Record, vx: float, vy: float, reports: Array, heard: Array, n
     for row in heard:
         other = reports[row]
         if is_intruder(other) and _in_sight(me, other):
-            size = me.radius + me.margin + other.radius + other.margin
+            size = joint_size(me, other)
             worst = max(worst, BERTH - _least_gap(me, vx, vy, other, now) / size)
     return worst
 

@@ -3,7 +3,7 @@
 from swarm.compiled import kernel
 from swarm.pilot.chart import Walls, clearance
 from swarm.pilot.records import Reason
-from swarm.pilot.traffic import elbow_room, is_silent
+from swarm.pilot.traffic import elbow_room, is_silent, joint_size
 from swarm.world.records import Array, Phase, Record
 from swarm.world.vehicle import Vector, approach_speed, clamp, nearest_share, norm
 
@@ -26,7 +26,7 @@ def make_way(
         other = reports[row]
         age = max(now - other.stamp, 0.0)
         x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
-        size = me.radius + me.margin + other.radius + other.margin
+        size = joint_size(me, other)
         if other.phase == Phase.CRUISE and x * x + y * y >= size * size:
             continue
         level = abs(me.z - other.z - other.vz * age) < size

@@ -8,7 +8,7 @@ import math
 
 from swarm.compiled import kernel
 from swarm.pilot.records import Route
-from swarm.pilot.traffic import is_silent, widen
+from swarm.pilot.traffic import is_silent, joint_size, widen
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.vehicle import norm
 
@@ -39,7 +39,7 @@ def avoid_patches(
         middle = (zone.early + zone.late) / 2
         dx, dy = other.x + other.vx * middle - me.x, other.y + other.vy * middle - me.y
         size = zone.width + norm(other.vx, other.vy, 0.0) * (zone.late - middle)
-        size += 1.2 * (me.radius + me.margin + other.radius + other.margin)
+        size += 1.2 * joint_size(me, other)
         if abs(other.z - me.z) >= size:
             continue
         if due and norm(dx, dy, 0.0) - size < closest:

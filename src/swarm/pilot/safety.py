@@ -12,7 +12,7 @@ from swarm.compiled import kernel
 from swarm.pilot.chart import SLACK, Walls, clearance, free_run
 from swarm.pilot.intruders import is_intruder
 from swarm.pilot.records import Reason
-from swarm.pilot.traffic import ENVELOPE, coasting, widen
+from swarm.pilot.traffic import ENVELOPE, coasting, joint_size, widen
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.vehicle import (
     Vector,
@@ -118,7 +118,7 @@ def _gather(
         )
         bulk = pace * (threat.late - middle) + threat.width + other.radius + other.margin
         if apart <= reach + bulk:
-            sizes[count] = me.radius + me.margin + other.radius + other.margin
+            sizes[count] = joint_size(me, other)
             count += 1
     return count
 

@@ -127,9 +127,15 @@ def is_silent(report: Record, now: float, settings: Record) -> bool:
 
 
 @kernel
+def joint_size(me: Record, other: Record) -> float:
+    """The distance, in m, within which two drones may touch: both radii and both margins."""
+    return me.radius + me.margin + other.radius + other.margin
+
+
+@kernel
 def elbow_room(me: Record, other: Record, settings: Record) -> float:
     """How far apart, in m, two drones need to be to edge past each other: more on a slow link."""
-    size = me.radius + me.margin + other.radius + other.margin
+    size = joint_size(me, other)
     return size + min(me.max_accel * (settings.listen / 2 + TICK) ** 2, 2 * size)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from swarm.rules.monitor import failed
-from swarm.words import counted
+from swarm.words import counted, listed
 
 SHOWN = 10  # lines or names of one sort
 
@@ -36,8 +36,7 @@ def details(summary: dict[str, Any]) -> list[str]:
     late = [name for name in summary["not_arrived"] if name not in unreachable]
     for label, names in (("did not arrive", late), ("no route to the goal", list(unreachable))):
         if names:
-            more = f" and {len(names) - SHOWN} more" if len(names) > SHOWN else ""
-            lines.append(f"{label}: {', '.join(names[:SHOWN])}{more}")
+            lines.append(f"{label}: {listed(names, SHOWN)}")
     sides = Counter(encounter["compliant"] for encounter in summary["encounters"])
     lines.append(
         f"encounters: {sides[True]} lawful, {sides[False]} on the wrong side, "

@@ -6,7 +6,7 @@ import numpy as np
 
 from swarm.compiled import kernel
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import Traffic
+from swarm.pilot.traffic import Traffic, joint_size
 from swarm.world.records import REST_SPEED, Array, Phase, Record, record
 from swarm.world.vehicle import norm
 
@@ -76,7 +76,7 @@ def _survey(
     count, crowd = 0, 0.0
     for row in heard:
         other = reports[row]
-        age, size = now - other.stamp, me.radius + me.margin + other.radius + other.margin
+        age, size = now - other.stamp, joint_size(me, other)
         x, y = other.x + other.vx * age - me.x, other.y + other.vy * age - me.y
         distance = norm(x, y, 0.0)
         if (
