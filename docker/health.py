@@ -6,10 +6,10 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray
 
-from swarm.autopilot.fleet import load_fleet
 from swarm.messages.status import Level, decode_statuses
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, best_effort
+from swarm.world.fleet import load_fleet
 
 PATIENCE = 10.0  # s
 SETTLE = 1.2  # s to listen on once every node has been heard; each reports once a second

@@ -22,5 +22,5 @@ find swarm -name '*.py' -exec touch -d @1700000000 {} +
 # These keep the bytecode of just what a drone imports, and fail if any of it has gone.
 unset PYTHONDONTWRITEBYTECODE
 "$prefix/bin/python" -m compileall -q swarm
-"$prefix/bin/python" -c 'import swarm.autopilot.doctor, swarm.ros.bag_writer, rosbags.typesys'
+"$prefix/bin/python" -c 'import swarm.onboard.doctor, swarm.ros.bag_writer, rosbags.typesys'
 "$prefix/bin/swarm" warm

@@ -4,7 +4,7 @@ It has no missions and none of the bridge's failsafes, and every autopilot must 
 origin. docs/deploy.md says how to run the whole stack beside MAVROS instead.
 """
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.ros.launching import LaunchDescription, describe, nodes
 from swarm.ros.plan import Process
 from swarm.world.scenario import load_scenario

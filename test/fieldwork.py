@@ -19,12 +19,12 @@ import numpy as np
 import yaml
 from airwaves import Airwaves
 
-from swarm.autopilot.emulator import Emulator
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.port import UdpPort
+from swarm.common.shipped import share
 from swarm.radio.key import write_key
 from swarm.ros import deployment, runner
-from swarm.shipped import share
+from swarm.vehicles.emulator.autopilot import Emulator
+from swarm.vehicles.mavlink.port import UdpPort
+from swarm.world.fleet import load_fleet
 
 AUTOPILOT_PORT = 14540
 GROUND = ("watch", "dispatcher", "relay")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm import documents
+from swarm.common import documents
 from swarm.pilot.policy import Policy
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.simulation import Simulation

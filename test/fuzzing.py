@@ -9,7 +9,7 @@ import struct
 import traceback
 import warnings
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.status import decode_statuses, encode_statuses
 
 SCALE = float(os.environ.get("FUZZ", 1))

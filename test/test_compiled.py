@@ -4,9 +4,9 @@ import re
 import sys
 from pathlib import Path
 
-from swarm import compiled
+from swarm.common import compiled
 
-HEADER = "from enum import IntEnum\nfrom swarm.compiled import kernel\n"
+HEADER = "from enum import IntEnum\nfrom swarm.common.compiled import kernel\n"
 USER = """
 from constants import SCALE, Code
 from helper import inner

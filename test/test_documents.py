@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from swarm import documents
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.world.scenario import Scenario
 
 CLEAN = """\

@@ -10,9 +10,8 @@ import pytest
 import yaml
 from fuzzing import altered, damaged, fuzz
 
-from swarm import documents, shipped
 from swarm.analysis.mapping import Mapping
-from swarm.autopilot.fleet import load_fleet
+from swarm.common import documents, shipped
 from swarm.formation.network import Network
 from swarm.learning.ddqn.recipe import LeaderRecipe
 from swarm.learning.recipe import load_recipe
@@ -20,6 +19,7 @@ from swarm.learning.study import StudyFile
 from swarm.migration import load_game
 from swarm.pilot.layout import SIZE
 from swarm.pilot.model import Model
+from swarm.world.fleet import load_fleet
 from swarm.world.formation import Apf
 from swarm.world.obstacles import rasterize
 from swarm.world.roster import Roster
@@ -77,7 +77,7 @@ def test_fuzzed_yaml(kind, tmp_path):
 
 
 def test_fuzzed_yaml_is_read_as_pyyaml_reads_it():
-    from swarm import yaml_reader
+    from swarm.common import yaml_reader
 
     sample = (
         b"a: &x {b: [c, d], e: f}\ng:\n  - *x\n  - {<<: *x, e: 'h'}\n  - k: |\n      l\n    m:\n"

@@ -8,12 +8,11 @@ import pytest
 from fuzzing import damaged, fuzz, restated
 
 from swarm.analysis.bags import Bag
-from swarm.autopilot import wire
-from swarm.autopilot.records import Order
-from swarm.errors import InputError
-from swarm.messages import fleet, flight, maps, motion, ranges, reference
+from swarm.common.errors import InputError
+from swarm.messages import fleet, flight, maps, motion, protocol, ranges, reference
 from swarm.messages.cdr import MessageError, Writer
-from swarm.pilot.brief import decode_brief
+from swarm.messages.protocol import Order
+from swarm.onboard.pilot_config import decode_config
 from swarm.radio import frames, packets
 from swarm.world.obstacles import Grid
 
@@ -36,6 +35,12 @@ def cloud():
 
 
 SLOTS = {"f1": (1, 2, 3, 4, 5, 6)}
+
+
+def decode_order(raw):
+    return protocol.decode(raw, Order)
+
+
 GEOMETRY = {
     motion.decode_odometry: lambda: motion.encode_odometry(1, "a", range(7))[:150] + bytes(600),
     motion.decode_command: lambda: recorded("/a/cmd_vel"),
@@ -52,8 +57,8 @@ STATUSES = {
     flight.decode_flight: lambda: recorded("/flight"),
     flight.decode_decision: lambda: recorded("/a/decision"),
     flight.decode_gate: lambda: flight.encode_gate(flight.Gate(1, 2)),
-    wire.decode_order: lambda: wire.encode_order(1, Order(verb="goto", drones=["a"], goal=(1, 2))),
-    decode_brief: lambda: recorded("/a/brief"),
+    decode_order: lambda: protocol.encode(1, Order(verb="goto", drones=["a"], goal=(1, 2))),
+    decode_config: lambda: recorded("/a/brief"),
 }
 
 

@@ -12,8 +12,8 @@ import cloudpickle
 import numpy as np
 import pytest
 
-from swarm.errors import InputError
-from swarm.jobs import run_jobs
+from swarm.common.errors import InputError
+from swarm.common.jobs import run_jobs
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import this file
 
@@ -123,7 +123,7 @@ def wait_until(condition):
 
 SLEEPERS = """
 import os, pathlib, signal, time
-from swarm.jobs import run_jobs
+from swarm.common.jobs import run_jobs
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def sleep(_):
     pathlib.Path(f"{os.getpid()}.pid").touch()

@@ -5,7 +5,7 @@ import tempfile
 import numba
 import pytest
 
-from swarm.kernel_cache import keep, locked
+from swarm.common.kernel_cache import keep, locked
 
 
 def double(x):

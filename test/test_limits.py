@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from swarm import documents
 from swarm.cli.main import app
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.migration import GameFile
 from swarm.world.scenario import Scenario
 

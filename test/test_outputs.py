@@ -1,7 +1,7 @@
 import pytest
 
-from swarm.errors import InputError
-from swarm.outputs import refuse_overwriting, replacing
+from swarm.common.errors import InputError
+from swarm.common.outputs import refuse_overwriting, replacing
 
 
 def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -13,16 +13,16 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from swarm import documents
 from swarm.analysis.mapping import Mapping
-from swarm.autopilot.fleet import load_fleet
 from swarm.cli.main import app
+from swarm.common import documents
 from swarm.formation import lattice
 from swarm.formation.network import Network
 from swarm.learning.ddqn.recipe import LeaderRecipe
 from swarm.learning.recipe import load_recipe
 from swarm.migration import load_game
 from swarm.radio.key import write_key
+from swarm.world.fleet import load_fleet
 from swarm.world.scenario import load_scenario
 
 STORED = Path(__file__).parent / "stored"

@@ -7,8 +7,8 @@ import numpy as np
 from swarm.messages.fleet import encode_description
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import decode_command, encode_command, encode_odometry
-from swarm.pilot.brief import Brief
-from swarm.pilot.cockpit import Cockpit, survey
+from swarm.onboard.cockpit import Cockpit, survey
+from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.exchange import STEP, Exchange
@@ -22,7 +22,7 @@ def wired_tracks(scenario, seed, ticks, measured=lambda tick: tick):
     """The STATE records by tick and drone. `measured` gives the tick of each tick's odometry."""
     roster, steering = Roster.draw(scenario, seed), Policy(Model())
     vehicles, names = Vehicles([scenario], roster, [seed]), roster.names
-    cockpits = [Cockpit(Brief(scenario, roster, row), steering) for row in range(len(names))]
+    cockpits = [Cockpit(PilotConfig(scenario, roster, row), steering) for row in range(len(names))]
 
     def deliver(row, topic, raw):
         getattr(cockpits[row].listener, f"hear_{topic}")(raw, vehicles.tick * STEP)

@@ -10,7 +10,7 @@ from swarm.analysis.mapping import Mapping
 from swarm.analysis.naming import name_streams
 from swarm.analysis.recording import Kind, Stream
 from swarm.analysis.transforms import Tree
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from analysis.flights import assert_lawful_pass, audit, eastward, geodetic, stre
 from pymavlink.dialects.v20 import common
 
 from swarm.analysis.readers.logs import LOG_READERS
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 
 def write_ulog(path, where, boot, landed=0, drift=0.0):

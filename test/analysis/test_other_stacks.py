@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from swarm.analysis.bags import Batch
 from swarm.analysis.readers.decode import LAYOUT, Form, decode
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 STAMPS = "uint64 timestamp;uint64 timestamp_sample;"
 # The fields up to those that are read.

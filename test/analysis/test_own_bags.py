@@ -4,7 +4,7 @@ import pytest
 from analysis.bagging import EPOCH, ODOMETRY, POSE, open_writer, store
 from analysis.flights import audit, eastward, times, westward
 
-from swarm import documents
+from swarm.common import documents
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.flight import FlightState, encode_flight
 from swarm.messages.motion import encode_goal, encode_odometry

@@ -8,7 +8,7 @@ from analysis.bagging import STRING, write_bag
 from analysis.flights import audit, eastward, stream, westward
 
 from swarm.analysis.bags import Bag, contents
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 COMPRESSORS = {"zstd": zstandard.compress, "lz4": lz4.frame.compress, "bz2": bz2.compress}
 

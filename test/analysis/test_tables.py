@@ -14,7 +14,7 @@ from analysis.flights import (
 )
 
 from swarm.analysis import spool, timeline
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 ROWS = [(t, name, *path(t)) for t in times(4) for name, path in (("a", eastward), ("b", westward))]
 NOON = datetime(2025, 3, 31, 12, tzinfo=timezone(timedelta(hours=2)))

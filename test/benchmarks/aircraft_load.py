@@ -20,7 +20,6 @@ from pathlib import Path
 import psutil
 from fieldwork import Field, write_fleet
 
-from swarm.autopilot.fleet import load_fleet
 from swarm.messages.cdr import nanoseconds
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_odometry
@@ -30,6 +29,7 @@ from swarm.radio.key import read_key
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
 from swarm.radio.udp import Udp, steady
+from swarm.world.fleet import load_fleet
 
 NAMES = ["own", *(f"n{index}" for index in range(20))]
 CENTER, RADIUS, SPEED = 0 + 15j, 38.0, 2.0

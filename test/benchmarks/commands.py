@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarm import documents
+from swarm.common import documents
 from swarm.sim.cases import crowd
 from swarm.world.scenario import Scenario
 

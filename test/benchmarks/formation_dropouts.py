@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from swarm import documents
+from swarm.common import documents
 from swarm.sim.pilots import PilotChoice
 from swarm.world.scenario import Scenario, load_scenario
 

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.sim.cases import CASES
 from swarm.sim.evaluation import FAULTS
 from swarm.sim.simulation import Simulation

@@ -14,7 +14,7 @@ from swarm.messages.maps import encode_map
 from swarm.messages.motion import Motion, Pose, encode_odometry
 from swarm.messages.ranges import Cloud, Scan
 from swarm.messages.status import Status, encode_statuses
-from swarm.pilot.cockpit import survey
+from swarm.onboard.cockpit import survey
 from swarm.radio.channels import DIAGNOSTICS, FLEET
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant

@@ -7,8 +7,8 @@ import numpy as np
 from swarm.messages.cdr import SECOND
 from swarm.messages.flight import encode_decision
 from swarm.messages.motion import decode_odometry, encode_command, encode_odometry
-from swarm.pilot.brief import Brief
-from swarm.pilot.cockpit import Cockpit
+from swarm.onboard.cockpit import Cockpit
+from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.pilot.warmup import warm_up
@@ -23,7 +23,7 @@ def ticks(seed):
     """Seat a second pilot in the first drone of a dense crowd, with its nearest neighbors."""
     scenario = Family("dense-crowd").scenario(seed)
     flight = Simulation([scenario], [seed], Policy(Model()))
-    cockpit = Cockpit(Brief(scenario, flight.roster, 0), Policy(Model()))
+    cockpit = Cockpit(PilotConfig(scenario, flight.roster, 0), Policy(Model()))
     names, tracks = flight.roster.names, []
     flight.run(lambda _, states: tracks.append(states.copy()))
     for tick, states in enumerate(tracks):

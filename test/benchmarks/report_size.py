@@ -20,7 +20,7 @@ from swarm.rules.monitor import Monitor
 from swarm.world.records import STATE
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 FLIGHTS = ((50, 60), (50, 3600), (50, 36_000), (10_000, 120))  # drones, seconds
 
@@ -30,7 +30,7 @@ def write(count, seconds, path):
     rng, side = np.random.default_rng(0), int(count**0.5)
     centers = 85 * (np.arange(count) % side + 1j * (np.arange(count) // side))
     rates, phases = rng.uniform(0.1, 0.3, count), rng.uniform(0, 7, count)
-    roster = Roster.of([f"drone{index}" for index in range(count)], [Vehicle()] * count)
+    roster = Roster.of([f"drone{index}" for index in range(count)], [VehicleLimits()] * count)
     monitor, report = Monitor(Airspace(), roster), FlightReport(Airspace(), roster, "Circles", path)
     states, spent = np.zeros(count, STATE), 0.0
     for tick in range(10 * seconds + 1):

@@ -12,13 +12,13 @@ from contextlib import contextmanager, suppress
 import pytest
 from typer.testing import CliRunner
 
-from swarm.autopilot import doctor
-from swarm.autopilot.emulator import Emulator
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.port import UdpPort
 from swarm.cli import aircraft
 from swarm.cli.main import app
-from swarm.errors import InputError
+from swarm.common.errors import InputError
+from swarm.onboard import doctor
+from swarm.vehicles.emulator.autopilot import Emulator
+from swarm.vehicles.mavlink.port import UdpPort
+from swarm.world.fleet import load_fleet
 
 FLEET = """
 origin: {latitude: 47, longitude: 8}

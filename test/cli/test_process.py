@@ -10,7 +10,7 @@ import pytest
 
 SCRIPT = """
 import os, pathlib, signal, sys, time, types
-from swarm.outputs import replacing
+from swarm.common.outputs import replacing
 class Late:
     def __del__(self): signal.raise_signal(signal.SIGINT)
 def main():

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from swarm import shipped
 from swarm.cli.main import app
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
 
 CONFIG = shipped.share() / "config"
 FOLDERS = {"scenarios": "scenario", "fleets": "fleet", "studies": "study", "games": "game"}

@@ -7,8 +7,8 @@ import sys
 import pytest
 from PIL import Image
 
-from swarm import shipped
 from swarm.cli.main import main
+from swarm.common import shipped
 
 PAIR = """\
 drones:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from swarm import documents
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.world import slots
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from scipy.spatial.distance import pdist
 
-from swarm import documents
+from swarm.common import documents
 from swarm.formation.figures import path_figures
 from swarm.formation.planner import NoRoute
 from swarm.sim import comparison

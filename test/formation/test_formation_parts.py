@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_typestore
 
-from swarm import shipped
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
 from swarm.formation import potential, wire
 from swarm.formation.follower import Followers
 from swarm.formation.network import Network

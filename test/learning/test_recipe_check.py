@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from swarm import shipped
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
 from swarm.learning.check import check_recipe, returns
 from swarm.learning.recipe import Recipe, load_recipe
 from swarm.learning.study import load_study

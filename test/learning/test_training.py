@@ -12,8 +12,8 @@ torch = pytest.importorskip("torch")
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from swarm import documents
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.learning.exam import Exam
 from swarm.learning.export import TrainingError, export_policy
 from swarm.learning.recipe import Recipe, load_recipe

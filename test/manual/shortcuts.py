@@ -4,7 +4,7 @@ import re
 from contextlib import contextmanager
 from unittest import mock
 
-from swarm import documents
+from swarm.common import documents
 from swarm.sim import evaluation
 
 # Put after a command's own options, so that they win.

@@ -13,7 +13,7 @@ from swarm.messages.cdr import MessageError
 from swarm.messages.maps import decode_map, encode_map
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.ranges import Cloud, Scan
-from swarm.pilot.cockpit import Cockpit, survey
+from swarm.onboard.cockpit import Cockpit, survey
 from swarm.sim.pilots import PilotChoice
 from swarm.world.equipment import Sensor
 from swarm.world.scenario import Airspace, Scenario

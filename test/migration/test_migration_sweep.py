@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from swarm import documents, shipped
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.errors import InputError
 from swarm.migration import MODELS, Game, GameFile, Response, load_game, play, run_sweep
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import this file

@@ -9,10 +9,10 @@ from swarm.messages.cdr import SECOND
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import encode_goal, encode_odometry
-from swarm.pilot.brief import Brief, decode_brief, encode_brief
-from swarm.pilot.cockpit import Cockpit, survey
-from swarm.pilot.health import Health
-from swarm.pilot.listener import MAX_STRANGERS
+from swarm.onboard.cockpit import Cockpit, survey
+from swarm.onboard.diagnostics import Health
+from swarm.onboard.listener import MAX_STRANGERS
+from swarm.onboard.pilot_config import PilotConfig, decode_config, encode_config
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.suite import Family
@@ -27,7 +27,7 @@ class Drone:
     """A cockpit with no scenario, on a wall clock, in a vehicle that obeys at 5 m/s²."""
 
     def __init__(self, model=None, goal=(100, 0)):
-        brief = Brief(Airspace(), Roster.of(["me"], [Airspace().vehicle]), 0).delayed(0.1)
+        brief = PilotConfig(Airspace(), Roster.of(["me"], [Airspace().vehicle]), 0).delayed(0.1)
         self.cockpit = Cockpit(brief, Policy(model or Model()))
         self.health, self.now = Health(self.cockpit, []), 1_800_000_000 * SECOND
         self.place, self.velocity = np.array([0.0, 0.0, 7.0]), np.zeros(3)
@@ -187,7 +187,7 @@ def test_a_map_that_walls_in_the_goal_is_reported():
 
 def test_a_brief_survives_its_message():
     scenario = Family("converge+bad-link+sizes+left").scenario(2)
-    brief = Brief(scenario, Roster.draw(scenario, 2), 3).delayed(0.1)
-    again, model = decode_brief(encode_brief(brief, "abc"))
+    brief = PilotConfig(scenario, Roster.draw(scenario, 2), 3).delayed(0.1)
+    again, model = decode_config(encode_config(brief, "abc"))
     first, second = (Cockpit(told, Policy(Model())).pilot for told in (brief, again))
     assert (model, first.settings, first.drones[0]) == ("abc", second.settings, second.drones[0])

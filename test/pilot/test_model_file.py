@@ -4,7 +4,7 @@ import pytest
 from swarm.pilot.layout import SIZE
 from swarm.pilot.model import Model
 from swarm.world.roster import Roster
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 
 @pytest.fixture(scope="module")
@@ -33,5 +33,5 @@ def test_inference_keeps_to_one_thread_that_never_spins(model):
 @pytest.mark.parametrize("radius", [0.15, 2])
 @pytest.mark.parametrize("speed", [1, 20])
 def test_the_promised_vehicles_are_within_the_trained_range(model, radius, speed):
-    roster = Roster.of(["a"], [Vehicle(radius=radius, max_speed=speed)])
+    roster = Roster.of(["a"], [VehicleLimits(radius=radius, max_speed=speed)])
     assert model.warnings(roster.names, roster.drones) == []

@@ -3,8 +3,8 @@ import pytest
 import shapely
 from flights import box, fly_for, scenario, start, tracks, vectors
 
-from swarm.pilot.chart import chart_of
-from swarm.pilot.search import Search
+from swarm.mapping.distance_field import distance_field_of
+from swarm.planning.search import Search
 from swarm.world.obstacles import rasterize
 from swarm.world.records import Phase
 from swarm.world.schema import Obstacle
@@ -25,7 +25,7 @@ def grid_of(shapes):
 
 def route(shapes, budget):
     search = Search(
-        chart_of(grid_of(shapes)),
+        distance_field_of(grid_of(shapes)),
         *np.array(ACROSS, float),
         1.6,
         np.array([FENCE["x"], FENCE["y"]], float),

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from flights import HEAD_ON, box, least_gap, ring, scenario, start, tracks, vectors
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.pilot.records import Reason
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.simulation import Simulation

@@ -3,7 +3,7 @@ import random
 import pytest
 from pymavlink.dialects.v20 import common
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.radio import packets
 from swarm.radio.frames import Sealer, unseal
 from swarm.radio.key import read_key, write_key

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from swarm.autopilot.fleet import load_fleet
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.radio import survey
 from swarm.radio.key import write_key
+from swarm.world.fleet import load_fleet
 
 FLEET = """origin: {latitude: 47, longitude: 8}
 bounds: {x: [-60, 60], y: [-60, 60]}

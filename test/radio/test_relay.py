@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import pytest
 
+from swarm.messages import protocol
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import decode_odometry, encode_goal, encode_odometry
 from swarm.messages.status import Level, Status, decode_statuses, encode_statuses
@@ -72,7 +73,7 @@ class Host:
         return {check.name: check.message for check in checks if check.level != Level.OK}
 
 
-class Air:
+class SimRadio:
     def __init__(self, drones, ground=True, loss=0.0, delay=0.03, jitter=0.0, seed=0):
         self.drones, self.loss, self.delay, self.jitter = list(drones), loss, delay, jitter
         self.random, self.steps, self.due = random.Random(seed), 0, defaultdict(list)
@@ -112,7 +113,7 @@ class Air:
 
 @pytest.mark.parametrize("offset", [0, 10, -10, -1.7e9])
 def test_stamps_are_on_the_receivers_clock(offset):
-    air = Air("ab")
+    air = SimRadio("ab")
     air["b"].offset = offset
     air.run(2)
     for receiver, sender in ("ab", "ba"):
@@ -127,7 +128,7 @@ def test_stamps_are_on_the_receivers_clock(offset):
 
 @pytest.mark.parametrize("jump", [3600, -3600])
 def test_a_clock_that_jumps_does_no_harm_to_the_others(jump):
-    air = Air("ab").run(1)
+    air = SimRadio("ab").run(1)
     air["b"].offset = jump
     heard = air.run(1)["a"].heard("b")
     assert heard[-1].pose.x > 1.8
@@ -135,7 +136,7 @@ def test_a_clock_that_jumps_does_no_harm_to_the_others(jump):
 
 
 def test_a_lossy_link_carries_orders_once_and_in_order_and_brakes_nobody():
-    air = Air("abcdef", loss=0.2, jitter=0.12).run(2)
+    air = SimRadio("abcdef", loss=0.2, jitter=0.12).run(2)
     for index in range(30):
         air["ground"].order(f"order{index}")
         assert not air.run(0.3).braking()
@@ -147,7 +148,7 @@ def test_a_lossy_link_carries_orders_once_and_in_order_and_brakes_nobody():
 
 
 def test_a_goal_reaches_its_drone_alone_and_unchanged():
-    air, goal = Air("ab").run(1), encode_goal(0, 3.0, 4.0)
+    air, goal = SimRadio("ab").run(1), encode_goal(0, 3.0, 4.0)
     air["ground"].relay.forward(channels.goal("a"), goal, air["ground"].now)
     air.run(2)
     assert air["a"].got["/a/goal"] == [goal]
@@ -155,7 +156,7 @@ def test_a_goal_reaches_its_drone_alone_and_unchanged():
 
 
 def test_nothing_is_relayed_twice():
-    air = Air("ab").run(1)
+    air = SimRadio("ab").run(1)
     air["a"].relay.forward(channels.FLEET, encode_description(1, Description("a")), air["a"].now)
     air.run(1)
     assert [len(air[name].got["/fleet"]) for name in ("a", "b", "ground")] == [0, 1, 1]
@@ -164,7 +165,7 @@ def test_nothing_is_relayed_twice():
 
 
 def test_a_foreign_track_on_the_ground_reaches_the_drones():
-    air = Air("a").run(1)
+    air = SimRadio("a").run(1)
     track = encode_odometry(air["ground"].stamp, "helicopter", (5, 6, 7, 0, 0, 0, 0))
     air["ground"].relay.forward(channels.TRAFFIC, track, air["ground"].now)
     assert [motion.pose.y for motion in air.run(0.5)["a"].heard("helicopter")] == [6]
@@ -173,7 +174,7 @@ def test_a_foreign_track_on_the_ground_reaches_the_drones():
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("fault", ["mute", "deaf", "both"])
 def test_a_drone_brakes_before_the_others_assume_that_it_does(fault, seed):
-    air = Air("abc", delay=0.01 + 0.02 * seed, seed=seed).run(2)
+    air = SimRadio("abc", delay=0.01 + 0.02 * seed, seed=seed).run(2)
     assert not air.braking()
     air.passes = lambda sender, receiver: (
         not ((sender == "a" and fault != "deaf") or (receiver == "a" and fault != "mute"))
@@ -200,32 +201,33 @@ def test_a_drone_brakes_before_the_others_assume_that_it_does(fault, seed):
     ],
 )
 def test_one_side_of_a_split_flies_on(drones, side, braking):
-    air = Air(drones).run(1)
+    air = SimRadio(drones).run(1)
     air.split(side)
     assert air.run(1).braking() == set(braking)
 
 
 def test_an_even_split_without_a_ground_station_stops_both_sides():
-    air = Air("abcd", ground=False).run(1)
+    air = SimRadio("abcd", ground=False).run(1)
     air.split({"a", "b"})
     assert air.run(1).braking() == set("abcd")
 
 
 def test_landed_and_excused_drones_have_no_vote():
-    air = Air("abcde")
+    air = SimRadio("abcde")
     del air.hosts["d"], air.hosts["e"]
     landed = encode_description(1, Description("c", phase=Phase.LANDED))
     air.run(1)["c"].relay.forward(channels.FLEET, landed, air["c"].now)
     air.run(0.5).split({"a", "b"})
     assert air.run(1)["a"].brakes
     air.split({"c"})
-    air["ground"].order("excuse", absent="d")
+    excuse = protocol.Order(verb="excuse", drones=["a"], absent="d")
+    air["ground"].relay.forward(channels.ORDERS, protocol.encode(0, excuse), air["ground"].now)
     air.run(0.5).split({"a", "b"})
     assert not air.run(1)["a"].brakes
 
 
 def test_another_key_commands_nobody():
-    air = Air("ab")
+    air = SimRadio("ab")
     air.hosts["ground"] = Host(air, "ground", key=bytes(range(1, 33)))
     air.hosts["second b"] = Host(air, "b", key=bytes(range(1, 33)))
     del air.hosts["b"]
@@ -237,7 +239,7 @@ def test_another_key_commands_nobody():
 @pytest.mark.parametrize("restart", [None, "a", "ground"])
 @pytest.mark.parametrize("wait", [0.2, 3, 10])
 def test_a_recording_is_never_taken(restart, wait):
-    air = Air("ab").run(1)
+    air = SimRadio("ab").run(1)
     air["ground"].order("takeoff")
     assert air.run(0.3)["a"].orders() == ["takeoff"]
     recording = air["ground"].sent + air["b"].sent
@@ -255,14 +257,14 @@ def test_a_recording_is_never_taken(restart, wait):
 
 
 def test_an_order_that_is_held_back_is_refused():
-    air = Air("a").run(1)
+    air = SimRadio("a").run(1)
     air.delay = 2.5
     air["ground"].order("takeoff")
     assert air.run(5)["a"].orders() == []
 
 
 def test_namesakes_are_named_and_both_stop():
-    air = Air("abc").run(1)
+    air = SimRadio("abc").run(1)
     twin = air.hosts["twin"] = Host(air, "a")
     air.run(1)
     for host in air.hosts.values():
@@ -272,7 +274,7 @@ def test_namesakes_are_named_and_both_stop():
 
 
 def test_another_list_of_drones_is_named_and_still_heard():
-    air = Air("abc")
+    air = SimRadio("abc")
     air.hosts["c"] = Host(air, "c", drones=["b", "c"])
     assert air.run(2)["a"].troubles()["roster"].endswith(": c")
     assert air["a"].heard("c")
@@ -280,7 +282,7 @@ def test_another_list_of_drones_is_named_and_still_heard():
 
 
 def test_an_oversized_message_does_not_stop_the_traffic():
-    air = Air("ab").run(1)
+    air = SimRadio("ab").run(1)
     huge = encode_statuses(1, [Status("x", message=air.random.randbytes(60_000).hex())])
     air["a"].relay.forward(channels.DIAGNOSTICS, huge, air["a"].now)
     count = len(air["b"].heard("a"))
@@ -289,7 +291,7 @@ def test_an_oversized_message_does_not_stop_the_traffic():
 
 
 def test_a_preflight_check_finds_the_fleet_and_disturbs_nothing():
-    air = Air("ab").run(1)
+    air = SimRadio("ab").run(1)
     for index in range(2):
         air.hosts[index] = Host(air, channels.OBSERVER, offset=50)
         air[index].flying = False

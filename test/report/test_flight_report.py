@@ -13,7 +13,7 @@ from swarm.report.recording import Recording
 from swarm.rules.monitor import Monitor
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 NAMES = ["<b>x", '</script><img src="x" onerror="window.hacked=1">', "=1+1"]
 EAST, NORTH = 500_000.0, 5_400_000.0  # too far out for single precision
@@ -23,7 +23,7 @@ BLUE, GRAY = [0, 114, 178], [187, 187, 187]
 def write(folder, picture=None):
     """A wrong-side pass at t = 105, 4 m apart, and a third drone that is seen only at first."""
     airspace = Airspace(obstacles=[box(-30, 20, 30, 30)])
-    roster = Roster.of(NAMES, [Vehicle()] * 3)
+    roster = Roster.of(NAMES, [VehicleLimits()] * 3)
     monitor = Monitor(airspace, roster)
     report = FlightReport(airspace, roster, NAMES[1], folder / "r.html", picture)
     for tick in range(101):
@@ -76,7 +76,7 @@ def test_a_long_flight_is_thinned_but_keeps_its_moments(monkeypatch):
 @pytest.mark.parametrize("ticks", [0, 1])
 @pytest.mark.parametrize("picture", ["p.png", "p.GIF"])
 def test_next_to_no_flight_still_has_a_report(tmp_path, ticks, picture):
-    roster = Roster.of(["a"], [Vehicle()])
+    roster = Roster.of(["a"], [VehicleLimits()])
     report = FlightReport(Airspace(), roster, "", tmp_path / "r.html", tmp_path / picture)
     for _ in range(ticks):
         report.watch(0.0, states([(0, 0, 0)]))
@@ -162,7 +162,7 @@ def test_playing_runs_to_the_end(page):
 
 
 def test_the_page_opens_when_the_last_drone_has_taken_off(browser, tmp_path):
-    roster = Roster.of(["a", "b"], [Vehicle()] * 2)
+    roster = Roster.of(["a", "b"], [VehicleLimits()] * 2)
     report = FlightReport(Airspace(), roster, "", tmp_path / "r.html")
     for tick in range(50):
         places = [(0, y, 10) if tick >= up else (math.nan,) * 3 for y, up in ((0, 13), (20, 27))]

@@ -20,18 +20,18 @@ from sensor_msgs.msg import NavSatFix
 from std_srvs.srv import Trigger
 from typer.testing import CliRunner
 
-from swarm.autopilot import wire
-from swarm.autopilot.bridge import Bridge
-from swarm.autopilot.fleet import Fleet
-from swarm.autopilot.records import Craft, Order, Request
 from swarm.cli.main import app
+from swarm.messages import protocol
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_goal
+from swarm.messages.protocol import Order, Request, VehicleStatus
 from swarm.ros import deployment
 from swarm.ros.black_box import BlackBox
 from swarm.ros.bridge_node import BridgeNode
 from swarm.ros.console import Console
 from swarm.ros.dispatcher_node import DispatcherNode
+from swarm.vehicles.bridge import Bridge
+from swarm.world.fleet import Fleet
 
 FLEET = {
     "origin": {"latitude": 0, "longitude": 0},
@@ -43,7 +43,9 @@ FLEET = {
 
 DRILL = """
 import gc, numba
-from swarm.autopilot import drill, fleet, rehearsal, warmup
+from swarm.onboard import warmup
+from swarm.sim.rehearsal import drill, rehearsal
+from swarm.world import fleet
 from swarm.pilot import model, policy
 
 def compiled():
@@ -98,9 +100,9 @@ def test_a_flight_by_services_and_topics_is_recorded(tmp_path):
 
         def play_a_bag():
             stamp = time.time_ns() - 60 * 10**9
-            played.publish(wire.encode_order(stamp, Order(verb="land", drones=("a",))))
+            played.publish(protocol.encode(stamp, Order(verb="land", drones=("a",))))
             goals.publish(encode_goal(stamp, 3, -20))
-            reports.publish(wire.encode_craft(stamp, Craft()))
+            reports.publish(protocol.encode(stamp, VehicleStatus()))
             described.publish(encode_description(stamp, Description("a", boot_id="earlier")))
 
         def play_an_unstamped_goal():
@@ -156,8 +158,8 @@ def test_the_bridge_obeys_no_recorded_request(hosted):
 
         def publish():
             for stamp in (0, ago(2), ago(-3600)):
-                send(wire.encode_request(stamp, Request.TAKEOFF))
-            send(wire.encode_request(ago(0), Request.LAND))
+                send(protocol.encode(stamp, protocol.VehicleRequest(request=Request.TAKEOFF)))
+            send(protocol.encode(ago(0), protocol.VehicleRequest(request=Request.LAND)))
 
         hosted.until(lambda: request.call_count > 5, publish)
     assert {call.args[0] for call in request.call_args_list} == {Request.LAND}
@@ -169,8 +171,8 @@ def test_recorded_reports_split_no_recording(hosted, tmp_path):
 
     def publish():
         for _ in range(3):
-            send(wire.encode_craft(ago(60), Craft()))
-            send(wire.encode_craft(ago(0), Craft(armed=True)))
+            send(protocol.encode(ago(60), VehicleStatus()))
+            send(protocol.encode(ago(0), VehicleStatus(armed=True)))
 
     hosted.until(lambda: box.health()[0].message == "recording", publish)
     box.close()

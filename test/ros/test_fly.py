@@ -14,10 +14,10 @@ from graph import PATIENCE, swarm_process
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from swarm import shipped
 from swarm.analysis.flight import open_flight
 from swarm.analysis.replay import Replay
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
 from swarm.pilot.model import Model
 from swarm.ros.simulation import flight as plan
 

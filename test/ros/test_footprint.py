@@ -5,7 +5,7 @@ import sys
 
 START = """
 import sys
-from swarm.autopilot.warmup import tick_times, warm_up
+from swarm.onboard.warmup import tick_times, warm_up
 from swarm.pilot import model, policy
 from swarm.ros import footprint
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.ros.network import loopback_environment
 
 ISOLATED = """

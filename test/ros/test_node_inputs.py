@@ -18,7 +18,7 @@ from rosbags.highlevel import AnyReader
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.cdr import Writer
 from swarm.messages.fleet import Description, decode_descriptions, encode_description
 from swarm.messages.maps import encode_map
@@ -190,7 +190,7 @@ def test_the_simulator_broadcasts_for_a_script_until_that_does(one):
 
 
 def test_the_clock_waits_for_a_monitor_that_is_behind(one):
-    from swarm.ros.simulation.stage import LEAD, acknowledger
+    from swarm.ros.simulation.truth_publisher import LEAD, acknowledger
 
     with hosting(scenario=one, lockstep=True, audience="slow") as graph:
         graph.add(SimulatorNode())

@@ -12,13 +12,15 @@ from swarm.rules.monitor import Monitor, failed
 from swarm.rules.verdict import verdict
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 ABSENT = (math.nan,) * 3
 
 
 def monitor_of(count=2, radii=None, **airspace):
-    vehicles = [Vehicle(radius=radius) for radius in ([1.5] * count if radii is None else radii)]
+    vehicles = [
+        VehicleLimits(radius=radius) for radius in ([1.5] * count if radii is None else radii)
+    ]
     return Monitor(Airspace(**airspace), Roster.of("abcdefghijkl"[:count], vehicles))
 
 

@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 from swarm.cli.main import main
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.pilot.model import Model
 from swarm.sim import evaluation
 from swarm.sim.pilots import PilotChoice

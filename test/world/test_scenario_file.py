@@ -6,8 +6,8 @@ import pytest
 import shapely
 from flights import HEAD_ON, box, least_gap, scenario, vectors
 
-from swarm import documents, shipped
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.errors import InputError
 from swarm.world.placement import overlaps
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario, load_scenario

@@ -6,9 +6,9 @@ from swarm.analysis.bags import natural
 from swarm.analysis.choice import Track
 from swarm.analysis.coverage import GROUND_BAND
 from swarm.analysis.options import Options
-from swarm.errors import InputError
+from swarm.common.errors import InputError
+from swarm.common.words import listed
 from swarm.messages.fleet import Description
-from swarm.words import listed
 from swarm.world.records import Array
 from swarm.world.roster import INSTANT, Roster
 from swarm.world.scenario import Airspace, Scenario

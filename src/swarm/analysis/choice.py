@@ -12,8 +12,8 @@ from swarm.analysis.mapping import Mapped, Mapping
 from swarm.analysis.naming import TRAFFIC, TRUTH
 from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.transforms import Link, Tree
-from swarm.errors import InputError
-from swarm.words import listed, printable
+from swarm.common.errors import InputError
+from swarm.common.words import listed, printable
 from swarm.world.records import Array, Record
 
 AT_ORIGIN = 1.0  # m; a track that begins this near (0, 0) may be in a frame of its own

@@ -6,8 +6,8 @@ from swarm.analysis.choice import Track
 from swarm.analysis.recording import Kind
 from swarm.analysis.survey import GPS_BAND
 from swarm.analysis.timeline import READING, Timeline
-from swarm.errors import InputError
-from swarm.words import listed
+from swarm.common.errors import InputError
+from swarm.common.words import listed
 from swarm.world.records import Array
 
 SHORT_GAP = 0.5  # s; always bridged

@@ -23,9 +23,9 @@ from swarm.analysis.size import check_size
 from swarm.analysis.spool import Spool
 from swarm.analysis.survey import survey
 from swarm.analysis.timeline import Timeline
-from swarm.errors import InputError
+from swarm.common.errors import InputError
+from swarm.common.words import listed
 from swarm.rules.monitor import Monitor
-from swarm.words import listed
 from swarm.world.records import TICK, Array, Phase
 from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
 

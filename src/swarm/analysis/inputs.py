@@ -14,7 +14,7 @@ from swarm.messages.fleet import decode_descriptions
 from swarm.messages.flight import Decision, decode_decision
 from swarm.messages.motion import decode_command, decode_odometry
 from swarm.messages.status import parsing
-from swarm.pilot.brief import Brief, decode_brief
+from swarm.onboard.pilot_config import PilotConfig, decode_config
 
 LOOK_AHEAD = 5 * SECOND  # of recording: an input may be written after the decision that used it
 KEPT = 60 * SECOND  # for which an input can be looked up; the newest of each kind always can
@@ -35,7 +35,7 @@ class Inputs:
     """Reads a bag once, in bounded memory."""
 
     def __init__(self, bag: Bag) -> None:
-        self.briefs: dict[str, tuple[Brief, str]] = {}
+        self.briefs: dict[str, tuple[PilotConfig, str]] = {}
         """For each namespace, its pilot's brief and the hash of its model."""
         self._bag = bag
         self._store: defaultdict[tuple[str, str], OrderedDict] = defaultdict(OrderedDict)
@@ -55,9 +55,9 @@ class Inputs:
                         (time, namespace, _DECISION.validate_python(decode_decision(raw)))
                     )
             elif kind == "brief" and namespace in self.briefs:  # its pilot was started again
-                pending.append((time, namespace, decode_brief(raw)))
+                pending.append((time, namespace, decode_config(raw)))
             elif kind == "brief":
-                self.briefs[namespace] = decode_brief(raw)
+                self.briefs[namespace] = decode_config(raw)
             else:
                 with suppress(MessageError):  # the pilot refused it too
                     self._keep(kind, namespace, time, raw)

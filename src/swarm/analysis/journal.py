@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
-from swarm import documents
 from swarm.analysis.bags import Message, Topic
 from swarm.analysis.options import Options
+from swarm.common import documents
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.flight import FlightState, decode_flight

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from swarm.documents import Document
+from swarm.common.documents import Document
 from swarm.world.schema import Coordinate
 
 Latitude = Annotated[float, Field(ge=-90, le=90)]

@@ -10,8 +10,8 @@ from swarm.analysis.bags import natural
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.recording import Kind, Stream
 from swarm.analysis.transforms import BODY, NUMBERED, Tree, owner
-from swarm.errors import InputError
-from swarm.words import listed, printable
+from swarm.common.errors import InputError
+from swarm.common.words import listed, printable
 
 TRUTH, TRAFFIC = "/truth", "/traffic"  # on which `child_frame_id` names the drone
 

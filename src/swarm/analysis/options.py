@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from swarm.analysis.mapping import Mapping
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 
 @dataclass(frozen=True)
@@ -19,5 +19,5 @@ class Options:
     max_gap: float | None = None
     """s; by default it follows from each drone's rate."""
     mapping: Mapping = field(default_factory=Mapping)
-    vehicles: dict[str, Vehicle] = field(default_factory=dict)
+    vehicles: dict[str, VehicleLimits] = field(default_factory=dict)
     """Of a fleet's drones, any of which may have stayed at home."""

@@ -10,8 +10,8 @@ import numpy as np
 from swarm.analysis.journal import Journal
 from swarm.analysis.spool import SAMPLE, Spool, picked
 from swarm.analysis.transforms import Tree
-from swarm.compiled import kernel
-from swarm.errors import InputError
+from swarm.common.compiled import kernel
+from swarm.common.errors import InputError
 from swarm.world.records import Array, record
 
 MAX_STREAMS = 200_000

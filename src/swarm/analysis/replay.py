@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from swarm.analysis.bags import Bag
 from swarm.analysis.inputs import Inputs
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.flight import UNDESCRIBED, Decision
 from swarm.messages.motion import Command
-from swarm.pilot.brief import Brief
-from swarm.pilot.cockpit import NO_ODOMETRY, Cockpit, survey
+from swarm.onboard.cockpit import NO_ODOMETRY, Cockpit, survey
+from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.model import Model
-from swarm.pilot.pilot import Steering
+from swarm.pilot.pilot import Guidance
 from swarm.pilot.policy import Policy
 from swarm.world.records import TICK
 
@@ -83,7 +83,7 @@ class Replay:
             "notes": self._bag.contents.lost + self._bag.contents.notes + sorted(self.notes),
         }
 
-    def make_cockpit(self, brief: Brief, steering: Steering, decision: Decision) -> Cockpit:
+    def make_cockpit(self, brief: PilotConfig, steering: Guidance, decision: Decision) -> Cockpit:
         """A pilot like the one that made a decision."""
         return Cockpit(brief, steering)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.world.placement import MAX_PILED_PAIRS, crowding
 from swarm.world.records import TICK, Array
 

@@ -7,10 +7,10 @@ import numpy as np
 from swarm.analysis.choice import Track
 from swarm.analysis.recording import Kind
 from swarm.analysis.spool import SAMPLE, Spool
-from swarm.compiled import kernel
-from swarm.errors import InputError
+from swarm.common.compiled import kernel
+from swarm.common.errors import InputError
+from swarm.world.kinematics import norm
 from swarm.world.records import Array, Record, record
-from swarm.world.vehicle import norm
 
 APART = 86_400.0  # s; a track that begins this long after the others end is on another clock
 STRIDE = 0.5  # s over which a velocity is compared with the positions

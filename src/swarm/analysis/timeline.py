@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 
 from swarm.analysis.spool import Spool, blank, joined, picked
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
+from swarm.world.kinematics import norm, wrap
 from swarm.world.records import STATE, TICK, Array, Phase, Record, record
-from swarm.world.vehicle import norm, wrap
 
 ON_TICK = 1e-4  # s; a sample this near a tick is taken as it is
 STILL = 0.5  # m/s; slower than this, a drone at ground level is on the ground

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from swarm.cli.options import Json, err, out, print_json
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
-    from swarm.autopilot.doctor import Finding
-    from swarm.autopilot.fleet import Fleet
-    from swarm.autopilot.records import Order
+    from swarm.messages.protocol import Order
+    from swarm.onboard.doctor import Finding
     from swarm.ros.console import Console
+    from swarm.world.fleet import Fleet
 
 USUAL_FLEET = "/etc/swarm/fleet.yaml"
 VERBS = "takeoff, goto, formation, hold, return, land, resume or excuse"
@@ -30,9 +30,9 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check a companion computer before a flight. It never arms, and changes no mode."""
-    from swarm.autopilot.doctor import Finding, check_computer
-    from swarm.autopilot.fleet import load_fleet
     from swarm.messages.status import Level
+    from swarm.onboard.doctor import Finding, check_computer
+    from swarm.world.fleet import load_fleet
 
     if file == USUAL_FLEET and not Path(file).exists():
         missing = Finding("fleet file", Level.ERROR, f"{file} is missing", "name it with --fleet")
@@ -63,20 +63,22 @@ def doctor(
 
 def _installation(fleet: "Fleet", name: str) -> list["Finding"]:
     """What this computer needs besides the fleet file."""
-    from swarm.autopilot import logbook, preflight
-    from swarm.autopilot.doctor import Finding
     from swarm.messages.status import Level
+    from swarm.onboard import bag_rotation, preflight
+    from swarm.onboard.doctor import Finding
 
     lacks = list(preflight.lacks(fleet))
-    if fleet.recording.max_megabytes and (why := logbook.unwritable(fleet.recording.folder / name)):
+    if fleet.recording.max_megabytes and (
+        why := bag_rotation.unwritable(fleet.recording.folder / name)
+    ):
         lacks.append(preflight.Lack("recording", why, "make room, or correct recording.folder"))
     return [Finding(check, Level.ERROR, cause, remedy) for check, cause, remedy in lacks]
 
 
 def _examine(fleet: "Fleet", name: str, keyless: bool) -> list["Finding"]:
     """Ask the drone's nodes if they are running, since they hold its links; or else the links."""
-    from swarm.autopilot.doctor import Finding, check_aircraft, from_diagnostics, from_links
     from swarm.messages.status import Level
+    from swarm.onboard.doctor import Finding, check_aircraft, from_diagnostics, from_links
 
     seen = None
     if find_spec("rclpy"):
@@ -107,11 +109,11 @@ def order(
     as_json: Json = False,
 ) -> None:
     """Give real or rehearsed drones an order, or show their status."""
-    from swarm.autopilot import orders
-    from swarm.autopilot.fleet import load_fleet
-    from swarm.autopilot.records import Verb
+    from swarm.messages.protocol import OrderType
+    from swarm.onboard import orders
+    from swarm.world.fleet import load_fleet
 
-    if verb != "status" and verb not in [known.value for known in Verb]:
+    if verb != "status" and verb not in [known.value for known in OrderType]:
         raise InputError(f"'{verb}' is not an order: give {VERBS}; or status")
     if not drones and verb not in ("status", "hold"):
         raise InputError(f"{verb}: name the drones, or say all")
@@ -127,7 +129,7 @@ def order(
     else:
         names, given = [fleet.aircraft(name).name for name in names], []
         if verb not in ("status", "formation"):
-            given = [orders.goto(names, goal) if goal else orders.compose(Verb(verb), names)]
+            given = [orders.goto(names, goal) if goal else orders.compose(OrderType(verb), names)]
     if not find_spec("rclpy"):
         raise InputError("this needs ROS 2: source its setup.bash, or pip install '.[ros]'")
     from swarm.ros.console import open_console
@@ -161,7 +163,7 @@ def _give(console: "Console", given: list["Order"], as_json: bool) -> None:
 
 
 def _show_status(console: "Console", names: list[str], as_json: bool) -> None:
-    from swarm.autopilot.records import Stage
+    from swarm.messages.protocol import Stage
 
     console.wait(PATIENCE, lambda: all(f"{name}/pilot" in console.statuses() for name in names))
     statuses, poses, drones = console.statuses(), console.poses(), {}

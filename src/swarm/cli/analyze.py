@@ -8,12 +8,12 @@ import typer
 
 from swarm.cli.options import Json, Picture, Report, ScenarioSeed, Tracks, out, progress_bar
 from swarm.cli.verdict import conclude
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
     from swarm.analysis.mapping import Mapping
     from swarm.world.scenario import Airspace
-    from swarm.world.schema import Vehicle
+    from swarm.world.schema import VehicleLimits
 
 SOURCES_SHOWN = 20
 
@@ -53,7 +53,7 @@ def analyze(
     from swarm.analysis.flight import open_flight
     from swarm.analysis.options import Options
     from swarm.analysis.readers import files_of
-    from swarm.outputs import refuse_overwriting
+    from swarm.common.outputs import refuse_overwriting
     from swarm.report.tracks import tracks_writer
 
     inputs = [*files_of(files), mapping, Path(scenario) if scenario else None]
@@ -81,16 +81,16 @@ def analyze(
     conclude(summary, as_json)
 
 
-def _airspace(name: str, seed: int | None) -> tuple["Airspace", dict[str, "Vehicle"]]:
+def _airspace(name: str, seed: int | None) -> tuple["Airspace", dict[str, "VehicleLimits"]]:
     """The airspace of a scenario or a fleet file, and the vehicles of a fleet."""
-    from swarm import documents, shipped
+    from swarm.common import documents, shipped
     from swarm.sim.suite import Family
     from swarm.world.scenario import Airspace
 
     path = shipped.locate("fleets", name) if name in shipped.names("fleets") else Path(name)
     keys = documents.top_keys(path) if path.is_file() else {"drones"}
     if "drones.autopilot" in keys:
-        from swarm.autopilot.fleet import load_fleet
+        from swarm.world.fleet import load_fleet
 
         fleet = load_fleet(path)
         return fleet.airspace(), {drone: fleet.limits(drone) for drone in fleet.names}
@@ -100,8 +100,8 @@ def _airspace(name: str, seed: int | None) -> tuple["Airspace", dict[str, "Vehic
 
 
 def _mapping(path: Path | None, pairs: list[str]) -> "Mapping":
-    from swarm import documents
     from swarm.analysis.mapping import Mapped, Mapping
+    from swarm.common import documents
 
     mapping = documents.load(path, Mapping) if path else Mapping()
     drones = dict(mapping.drones)

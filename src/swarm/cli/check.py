@@ -9,8 +9,8 @@ from typing import Annotated, NamedTuple
 import typer
 
 from swarm.cli.options import Json, out, print_json
-from swarm.errors import InputError
-from swarm.words import counted
+from swarm.common.errors import InputError
+from swarm.common.words import counted
 
 
 class Kind(NamedTuple):
@@ -32,8 +32,8 @@ def _warned(warnings: list[str]) -> str:
 
 
 def _scenario(path: Path) -> str:
-    from swarm.world.doubts import doubts
     from swarm.world.scenario import load_scenario
+    from swarm.world.scenario_warnings import scenario_warnings
 
     scenario = load_scenario(path)
     holds = counted(len(scenario.names), "drone")
@@ -45,11 +45,11 @@ def _scenario(path: Path) -> str:
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         holds += f", {scenario.formation.size} in formation (path: {planner})"
-    return holds + _warned(doubts(scenario))
+    return holds + _warned(scenario_warnings(scenario))
 
 
 def _leader_recipe(path: Path) -> str:
-    from swarm.documents import load
+    from swarm.common.documents import load
     from swarm.learning.ddqn.recipe import LeaderRecipe
 
     return f"{load(path, LeaderRecipe).ddqn.steps:,} moves"
@@ -70,10 +70,10 @@ def _study(path: Path) -> str:
 
 
 def _fleet(path: Path) -> str:
-    from swarm import shipped
-    from swarm.autopilot.fleet import load_fleet
-    from swarm.autopilot.preflight import require_flyable, require_room
+    from swarm.common import shipped
+    from swarm.onboard.preflight import require_flyable, require_room
     from swarm.pilot.model import Model
+    from swarm.world.fleet import load_fleet
 
     fleet = load_fleet(path)
     Model(fleet.model)
@@ -91,7 +91,7 @@ def _game(path: Path) -> str:
 
 def _mapping(path: Path) -> str:
     from swarm.analysis.mapping import Mapping
-    from swarm.documents import load
+    from swarm.common.documents import load
 
     return counted(len(load(path, Mapping).drones), "drone")
 
@@ -103,9 +103,7 @@ KINDS = (
     Kind(
         "recipe", "learning.recipe:Recipe", "recipes", "stages algorithm network sac ppo", _recipe
     ),
-    Kind(
-        "fleet", "autopilot.fleet:Fleet", "fleets", "origin.* radio no_fly drones.autopilot", _fleet
-    ),
+    Kind("fleet", "world.fleet:Fleet", "fleets", "origin.* radio no_fly drones.autopilot", _fleet),
     Kind(
         "mapping",
         "analysis.mapping:Mapping",
@@ -137,7 +135,7 @@ def check(
         name, model = ("leader model", Network(path)) if is_leader(path) else ("model", Model(path))
         holds = f"SHA-256 {model.sha256}"
     else:
-        from swarm.documents import top_keys
+        from swarm.common.documents import top_keys
 
         keys = top_keys(path)
         kind = next((kind for kind in KINDS if keys & set(kind.keys.split())), SCENARIO)
@@ -160,7 +158,7 @@ def schema(kind: Annotated[str, typer.Argument(help=f"One of {', '.join(_BY_WORD
 
 
 def _locate(file: str) -> Path:
-    from swarm import shipped
+    from swarm.common import shipped
 
     folders = [kind.folder for kind in reversed(KINDS) if file in shipped.names(kind.folder)]
     return shipped.locate(folders[0] if folders else SCENARIO.folder, file)

@@ -54,7 +54,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score many seeded episodes, with 95% confidence intervals."""
-    from swarm.outputs import refuse_overwriting
+    from swarm.common.outputs import refuse_overwriting
     from swarm.report.picture import check_picture
     from swarm.sim import evaluation
     from swarm.sim.pilots import PILOTS, PilotChoice

@@ -37,7 +37,7 @@ def fly(
     as_json: Json = False,
 ) -> None:
     """Fly a scenario on real ROS 2 nodes: a simulator, a pilot for each drone and a monitor."""
-    from swarm.outputs import refuse_overwriting, replacing
+    from swarm.common.outputs import refuse_overwriting, replacing
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import read_back
     from swarm.ros.simulation import flight as plan

@@ -24,8 +24,8 @@ from swarm.cli import (
     warm,
 )
 from swarm.cli.options import err
-from swarm.errors import InputError
-from swarm.outputs import FULL
+from swarm.common.errors import InputError
+from swarm.common.outputs import FULL
 
 app = typer.Typer(
     help=f"swarm {__version__}: drones that share airspace by right-of-way rules.",

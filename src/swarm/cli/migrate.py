@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from swarm import shipped
 from swarm.cli.options import Cluster, Json, Report, Workers, out, print_json, progress_bar
-from swarm.errors import InputError
-from swarm.outputs import refuse_overwriting, replacing
+from swarm.common import shipped
+from swarm.common.errors import InputError
+from swarm.common.outputs import refuse_overwriting, replacing
 
 if TYPE_CHECKING:
     from swarm.migration import Game, GameFile

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from swarm.cli.options import Json, Picture, Report, Seed, Tracks, out, print_json
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
-    from swarm.autopilot.fleet import Fleet
+    from swarm.world.fleet import Fleet
 
 DOMAIN = 177  # apart from a real ground station, whose drones would obey the same orders
 
@@ -32,16 +32,16 @@ def rehearse(
     """Fly a fleet file against emulated autopilots. No radio or real autopilot is touched."""
     from contextlib import ExitStack
 
-    from swarm import shipped
-    from swarm.autopilot.drill import fly_drill
-    from swarm.autopilot.fleet import load_fleet
-    from swarm.autopilot.preflight import require_room
-    from swarm.autopilot.rehearsal import Rehearsal
-    from swarm.outputs import refuse_overwriting
+    from swarm.common import shipped
+    from swarm.common.outputs import refuse_overwriting
+    from swarm.onboard.preflight import require_room
     from swarm.pilot.model import Model
     from swarm.pilot.policy import Policy
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import tracks_writer
+    from swarm.sim.rehearsal.drill import fly_drill
+    from swarm.sim.rehearsal.rehearsal import Rehearsal
+    from swarm.world.fleet import load_fleet
 
     fleet, path = load_fleet(file), shipped.locate("fleets", file)
     refuse_overwriting([tracks, report, picture], [path, fleet.model])

@@ -11,7 +11,7 @@ import typer
 from swarm.cli.fly import run_nodes
 from swarm.cli.options import Json, Model, out, print_json
 from swarm.cli.verdict import conclude
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 SHOWN = 15  # lines of one sort
 
@@ -32,9 +32,9 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Rerun a model on a bag's inputs, and show where its commands differ from those flown."""
+    from swarm.analysis.aircraft_replay import AircraftReplay
     from swarm.analysis.readers import files_of
-    from swarm.autopilot.replay import AircraftReplay
-    from swarm.outputs import refuse_overwriting
+    from swarm.common.outputs import refuse_overwriting
     from swarm.pilot import model as models
 
     if live:
@@ -58,7 +58,7 @@ def replay(
 
 @contextmanager
 def _table(path: Path) -> Iterator[Callable[[Any], None]]:
-    from swarm.outputs import replacing
+    from swarm.common.outputs import replacing
     from swarm.report.tracks import cell_of
 
     fields = ("vx", "vy", "vz", "yaw_rate", "reason")

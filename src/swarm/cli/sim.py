@@ -35,7 +35,7 @@ def sim(
     as_json: Json = False,
 ) -> None:
     """Fly a scenario in one process, as fast as it can, without ROS."""
-    from swarm.outputs import refuse_overwriting
+    from swarm.common.outputs import refuse_overwriting
     from swarm.sim.suite import Family
 
     refuse_overwriting([tracks, report, picture], [Path(scenario), model])

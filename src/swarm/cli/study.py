@@ -8,7 +8,7 @@ import typer
 
 from swarm.cli.options import Cluster, Json, Seed, Workers, err, out, print_json, progress_bar
 from swarm.cli.train import needing_torch
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
     from swarm.report.page import Table
@@ -34,7 +34,7 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Train variations of a recipe over several seeds, and compare them."""
-    from swarm import shipped
+    from swarm.common import shipped
     from swarm.learning import findings
     from swarm.learning.study import load_study
 

@@ -12,7 +12,7 @@ import typer
 from swarm.cli.evaluate import print_table
 from swarm.cli.formation import print_comparison
 from swarm.cli.options import Json, err, out, print_json, progress_bar
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
     from swarm.learning.folder import Folder, Progress
@@ -48,7 +48,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a policy or a formation leader, export it as policy.onnx, and score it."""
-    from swarm import shipped
+    from swarm.common import shipped
     from swarm.learning.ddqn.recipe import is_leader_recipe
 
     path, reseeded = shipped.locate("recipes", recipe), {} if seed is None else {"seed": seed}
@@ -99,7 +99,7 @@ def _print_beside_shipped(scores: Scores) -> None:
 def _train_leader(
     path: Path, changes: dict[str, int], folder: Path, resume: bool
 ) -> tuple["Folder", Scores]:
-    from swarm.documents import load
+    from swarm.common.documents import load
     from swarm.learning.ddqn.recipe import LeaderRecipe
     from swarm.sim.comparison import compare
 

@@ -5,8 +5,8 @@ import typer
 
 def warm() -> None:
     """Compile all that a drone runs, so that its first start is as quick as any other."""
-    from swarm.autopilot import warmup
     from swarm.mapping import mapper
+    from swarm.onboard import warmup
 
     warmup.warm_up()
     mapper.warm_up()

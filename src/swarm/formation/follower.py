@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.formation.potential import (
     SEPARATION,
     attraction_gain,
@@ -14,16 +14,16 @@ from swarm.formation.potential import (
     step_size,
 )
 from swarm.formation.space import Space, room
-from swarm.pilot.chart import free_run
-from swarm.pilot.jams import PUSH_AFTER
+from swarm.mapping.distance_field import free_run
+from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.records import Route
 from swarm.pilot.safety import filter_commands
 from swarm.pilot.traffic import Traffic, is_silent
 from swarm.world.formation import Formation
+from swarm.world.kinematics import Vector, approach_speed, clamp, limited, norm
 from swarm.world.records import REPORT, TICK, Array, Phase, Record, record
 from swarm.world.slots import DOWNWASH
-from swarm.world.vehicle import Vector, approach_speed, clamp, limited, norm
 
 # The leader's reference for one follower: where its slot was at `stamp`, its velocity, and whether
 # it has come to its final place.
@@ -37,7 +37,7 @@ LOOK_AHEAD = 1.0  # s of flight within which an obstacle counts as ahead
 
 
 class Followers:
-    """A `Steering` for the followers in `rows` of a pilot. Put what each hears into `slots`.
+    """A `Guidance` for the followers in `rows` of a pilot. Put what each hears into `slots`.
 
     One that has no fresh reference holds its position.
     """
@@ -65,7 +65,7 @@ class Followers:
         return np.asarray(silent & (self.slots["final"] == 0))
 
     def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-        """See `Steering`."""
+        """See `Guidance`."""
         own, nav, settings, now = pilot.own, pilot.nav, pilot.settings, pilot.now
         me, separation = own[self.rows[0]], SEPARATION * float(self.gains["unit"])
         if self._space is None or self._space.field is not pilot.chart.field:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.formation.planner import route
 from swarm.formation.space import Space, along, distances, is_flyable, relax, room
 from swarm.world.records import Array

@@ -7,9 +7,9 @@ import itertools
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
+from swarm.world.kinematics import clamp, norm
 from swarm.world.records import Array
-from swarm.world.vehicle import clamp, norm
 
 FORMAT = "1"  # of the observation; a model names the one that it was trained on
 MOVES = np.array([move for move in itertools.product((-1, 0, 1), repeat=3) if any(move)])

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.formation import timetable
 from swarm.formation.escort import Escort
 from swarm.formation.follower import SLOT
@@ -17,7 +17,7 @@ from swarm.formation.planner import NoRoute, Plan, plan_path, potential_path
 from swarm.formation.potential import gains_of
 from swarm.formation.right_of_way import RightOfWay
 from swarm.formation.space import Space, between, rooms
-from swarm.pilot.chart import chart_of
+from swarm.mapping.distance_field import distance_field_of
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import ENVELOPE, widen
 from swarm.world import slots
@@ -52,7 +52,7 @@ class Leader:
         self.reports["stamp"] = -np.inf
         self._formation, self._limits = formation, (self.own["max_speed"], self.own["max_accel"])
         sizes = (vehicle.radius, float(self.own["margin"]), self.separation)
-        self._space = Space.of(chart_of(grid), airspace.fence(), *sizes)
+        self._space = Space.of(distance_field_of(grid), airspace.fence(), *sizes)
         start, self._goal = formation.ends(airspace.altitude)
         self.facing = slots.heading(start, self._goal)
         self.plan = self._plan(self._space, start)

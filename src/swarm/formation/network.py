@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from swarm import shipped
-from swarm.documents import read_bytes
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.documents import read_bytes
+from swarm.common.errors import InputError
 from swarm.formation.lattice import FORMAT, MARGIN, MOST_CELLS, MOVES, SIZE, is_free, observe
 from swarm.formation.space import Space, rooms
 from swarm.pilot.model import MAX_BYTES, open_session

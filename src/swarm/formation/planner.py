@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.formation.network import Network
 from swarm.formation.potential import descend
 from swarm.formation.space import Space, distances, is_flyable, pulled_taut, relax, resampled, rooms
-from swarm.pilot.chart import Chart, chart_of
-from swarm.pilot.search import Search
+from swarm.mapping.distance_field import DistanceField, distance_field_of
+from swarm.planning.search import Search
 from swarm.world.obstacles import Grid
 from swarm.world.records import Array, Record
 
@@ -63,7 +63,7 @@ def potential_path(space: Space, start: Array, goal: Array, gains: Record) -> Pl
 def route(space: Space, start: Array, goal: Array) -> Array | None:
     """The router's corners from `start` to `goal`, both included; None if it finds no way."""
     fence = space.fence + (space.berth - space.radius) * np.array([1, -1])
-    chart = Chart(space.frame, space.field)
+    chart = DistanceField(space.frame, space.field)
     if len(space.discs):
         chart, fence = _with_discs(space, np.array([start, goal]), fence)
     search = Search(chart, start, goal, space.berth / 1.03, fence)
@@ -71,7 +71,7 @@ def route(space: Space, start: Array, goal: Array) -> Array | None:
     return np.vstack([start, corners]) if corners is not None and len(corners) else None
 
 
-def _with_discs(space: Space, ends: Array, fence: Array) -> tuple[Chart, Array]:
+def _with_discs(space: Space, ends: Array, fence: Array) -> tuple[DistanceField, Array]:
     """A chart of the area round `ends` that shows the stopped drones too, and a fence round it."""
     low, high = ends.min(axis=0) - DETOUR * space.scale, ends.max(axis=0) + DETOUR * space.scale
     cell = float(max(space.scale / 8, (high - low).max() / MOST_CELLS))
@@ -79,7 +79,7 @@ def _with_discs(space: Space, ends: Array, fence: Array) -> tuple[Chart, Array]:
         *(np.arange(a + cell / 2, b, cell) for a, b in zip(low, high, strict=True))
     )
     occupied = rooms(space, np.column_stack([xs.ravel(), ys.ravel()])) < cell / 2
-    chart = chart_of(Grid(occupied.reshape(xs.shape), cell, *low.tolist()))
+    chart = distance_field_of(Grid(occupied.reshape(xs.shape), cell, *low.tolist()))
     return chart, np.column_stack([np.maximum(fence[:, 0], low), np.minimum(fence[:, 1], high)])
 
 

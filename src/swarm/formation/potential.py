@@ -7,13 +7,13 @@ from functools import cache
 
 import numpy as np
 
-from swarm import documents, shipped
-from swarm.compiled import kernel
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.compiled import kernel
+from swarm.common.errors import InputError
 from swarm.formation.space import Space, room
 from swarm.world.formation import Apf
+from swarm.world.kinematics import norm
 from swarm.world.records import Array, Record, record
-from swarm.world.vehicle import norm
 
 SEPARATION = 3.0
 TOUCHING = 0.02  # the distance below which a repulsion grows no more

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.compiled import kernel
-from swarm.pilot.chart import Chart, clearance
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import DistanceField, clearance
+from swarm.world.kinematics import norm
 from swarm.world.records import Array, Record
-from swarm.world.vehicle import norm
 
 BERTH = 1.07  # times a follower's radius and margin: the least room on a path
 EASE = 0.5  # scales more, where there is space for it
@@ -29,7 +29,7 @@ class Space(NamedTuple):
 
     @classmethod
     def of(
-        cls, chart: Chart, fence: Array, radius: float, margin: float, separation: float
+        cls, chart: DistanceField, fence: Array, radius: float, margin: float, separation: float
     ) -> "Space":
         """The space of a follower whose position may be `margin` out."""
         berth, scale = BERTH * (radius + margin), separation / 2

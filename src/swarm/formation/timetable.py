@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.formation.lanes import Order, blurred, lay_lanes
 from swarm.formation.space import Space, along
 from swarm.world import slots
+from swarm.world.kinematics import norm
 from swarm.world.records import Array
-from swarm.world.vehicle import norm
 
 CATCH_UP = 1.3  # stations that a follower gains for each of the leader's
 DROP_BACK = 0.6  # and that it makes while it falls behind

@@ -8,7 +8,7 @@ from swarm.formation.follower import SLOT, Followers
 from swarm.formation.leader import Leader
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.reference import Reference, decode_reference, encode_reference
-from swarm.pilot.listener import Listener
+from swarm.onboard.listener import Listener
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import CLOCK_SLACK, TrafficTable
 from swarm.world.formation import LEADER, Formation

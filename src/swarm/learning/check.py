@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from swarm import documents, shipped
-from swarm.documents import PlacedError
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.documents import PlacedError
+from swarm.common.errors import InputError
 from swarm.learning.exam import EXAM_SEED
 from swarm.learning.recipe import Recipe, Stage
 from swarm.rules.solo import Solo

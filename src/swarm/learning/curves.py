@@ -8,7 +8,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from swarm.outputs import replacing
+from swarm.common.outputs import replacing
 from swarm.report.page import COLORS, Page, Section, figure, label
 
 Curve = Sequence[dict[str, Any]]

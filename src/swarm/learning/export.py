@@ -10,8 +10,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from swarm.errors import InputError
-from swarm.outputs import replacing
+from swarm.common.errors import InputError
+from swarm.common.outputs import replacing
 from swarm.pilot.layout import FORMAT, SIZE
 from swarm.pilot.model import open_session
 from swarm.sim.actions import Action, velocity

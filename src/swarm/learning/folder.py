@@ -17,8 +17,8 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from swarm import __version__
-from swarm.errors import InputError
-from swarm.outputs import replacing
+from swarm.common.errors import InputError
+from swarm.common.outputs import replacing
 
 CHECKPOINT_EVERY = 30.0  # s
 LOG_EVERY = 1.0  # s

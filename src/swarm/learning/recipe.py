@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from swarm import documents, shipped
-from swarm.documents import Document, PlacedError
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.documents import Document, PlacedError
+from swarm.common.errors import InputError
 from swarm.pilot.model import Model
 from swarm.sim.actions import Action
 from swarm.world.reward import Reward
 from swarm.world.scenario import Scenario
-from swarm.world.schema import Extent, Length, Region, Vehicle
+from swarm.world.schema import Extent, Length, Region, VehicleLimits
 
 Count = Annotated[int, Field(ge=1, le=10**6)]
 Steps = Annotated[int, Field(ge=0, le=10**12)]
@@ -22,7 +22,7 @@ Rate = Annotated[float, Field(gt=0, le=1)]
 MOST_PLACES = 200_000  # slots times capacity
 MOST_ROLLOUT = 4_000_000  # decisions between PPO's updates, which take about 3 kB each
 
-_INSTANT = Vehicle(max_accel=math.inf)
+_INSTANT = VehicleLimits(max_accel=math.inf)
 
 
 class Network(Document):

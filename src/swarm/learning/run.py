@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from swarm import documents
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.learning.curves import write_curves
 from swarm.learning.folder import Folder, Progress
 from swarm.learning.recipe import Recipe

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, ValidationError
 
-from swarm import documents, shipped
-from swarm.documents import Document, PlacedError
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.documents import Document, PlacedError
+from swarm.common.errors import InputError
 from swarm.learning.check import sample_scenarios
 from swarm.learning.recipe import Recipe, load_recipe
 from swarm.sim.evaluation import expand

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from swarm import __version__, documents
+from swarm import __version__
+from swarm.common import documents
 from swarm.learning.exam import FIGURES, Exam, merit
 from swarm.learning.export import TrainingError, export, load_weights
 from swarm.learning.learner import Learner

@@ -13,8 +13,8 @@ from typing import Any
 
 import torch
 
-from swarm import documents
-from swarm.jobs import run_jobs
+from swarm.common import documents
+from swarm.common.jobs import run_jobs
 from swarm.learning.exam import FIGURES
 from swarm.learning.export import TrainingError
 from swarm.learning.recipe import Recipe, first_model
@@ -24,7 +24,7 @@ from swarm.sim.evaluation import evaluate, expand
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
 
-DECIDING_CODE = ("world", "rules", "pilot", "formation", "sim", "learning")
+DECIDING_CODE = ("world", "rules", "mapping", "planning", "pilot", "formation", "sim", "learning")
 
 _ALONE = threading.Lock()  # a Dask worker's threads would share torch's one random generator
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array, Record, record
 
 SIDE = 400  # cells; the memory is a square that moves with the drone

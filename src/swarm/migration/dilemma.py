@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.migration.network import Grid, band_of, in_sight, sort_into_cells
 
 HEADING_UNIT = 2.0**-41  # headings are summed as whole numbers of this: exactly, in any order

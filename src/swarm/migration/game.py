@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from swarm.documents import Document, PlacedError
+from swarm.common.documents import Document, PlacedError
 from swarm.migration.models import MODELS
 
 MAX_AGENTS = 2_000_000

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from swarm import documents, shipped
-from swarm.documents import Document, PlacedError
+from swarm.common import documents, shipped
+from swarm.common.documents import Document, PlacedError
 from swarm.migration.game import MAX_WORK, Game
 from swarm.migration.models import READ_BY, unread_by
 

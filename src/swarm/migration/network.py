@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 
 
 class Grid(NamedTuple):

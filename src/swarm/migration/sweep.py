@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from swarm.jobs import run_jobs
+from swarm.common.jobs import run_jobs
 from swarm.migration.game import Game
 from swarm.migration.gamefile import GameFile
 from swarm.migration.models import MODELS, Rule
@@ -94,7 +94,7 @@ class _Job(NamedTuple):
 
 
 def run_sweep(file: GameFile, **execution: Any) -> list[Point]:
-    """Play the whole file. `execution` takes the options of `swarm.jobs.run_jobs`."""
+    """Play the whole file. `execution` takes the options of `swarm.common.jobs.run_jobs`."""
     games = list(file.points())
     sources = {name: _source(MODELS[name]) for name in {game.model for game in games}}
     jobs = [

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
-from swarm.pilot.columns import leave_column, level_off
-from swarm.pilot.intruders import dodge
-from swarm.pilot.jams import PUSH_CYCLE, make_way, recoil
-from swarm.pilot.narrows import take_turns
-from swarm.pilot.patches import avoid_patches
+from swarm.common.compiled import kernel
+from swarm.pilot.behaviors.corridor_yield import take_turns
+from swarm.pilot.behaviors.deadlock_recovery import PUSH_CYCLE, make_way, recoil
+from swarm.pilot.behaviors.intruder_avoidance import dodge
+from swarm.pilot.behaviors.vertical_deconfliction import leave_column, level_off
+from swarm.pilot.lost_peer_zones import avoid_patches
 from swarm.pilot.records import NOTICE, Reason, Route
 from swarm.pilot.traffic import ENVELOPE
+from swarm.world.kinematics import Vector, has_arrived, norm
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
-from swarm.world.vehicle import Vector, has_arrived, norm
 
 BLOCKED_AFTER = 1.0  # s without progress, after which a drone asks for room
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from swarm import shipped
-from swarm.documents import read_bytes
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.documents import read_bytes
+from swarm.common.errors import InputError
 from swarm.pilot.layout import FORMAT, SIZE
 from swarm.world.records import TICK, Array
 

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.pilot.layout import CELL, CROWD, GRID, NEIGHBOR_FIELDS, NEIGHBORS
 from swarm.pilot.traffic import is_silent, look_ahead
+from swarm.world.kinematics import clamp, norm, passing_distance
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
-from swarm.world.vehicle import clamp, norm, passing_distance
 
 MIDDLE = GRID // 2
 

@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
-from swarm.pilot.chart import clearance, free_step, to_fence
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import clearance, free_step, to_fence
 from swarm.pilot.layout import CELL, GRID, OBSERVATION, RAY_ANGLES
 from swarm.pilot.neighbors import COMPANY, MIDDLE, describe_neighbors, squash, turned
+from swarm.world.kinematics import norm
 from swarm.world.records import TICK, Array, Record, record
-from swarm.world.vehicle import norm
 
 _TURNS = np.array([(math.cos(angle), math.sin(angle)) for angle in RAY_ANGLES])
 _RAY = record("x y length run")  # its direction, and how far, in m, it may go and has come

@@ -9,12 +9,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from swarm.pilot import manners, reference
-from swarm.pilot.chart import OPEN_SKY, Chart, chart_of, seen_chart_of
+from swarm.mapping.distance_field import (
+    EMPTY_FIELD,
+    DistanceField,
+    distance_field_of,
+    seen_field_of,
+)
+from swarm.pilot import manners, tracker
 from swarm.pilot.records import NAV, Reason, Route, settings
-from swarm.pilot.router import Router
 from swarm.pilot.safety import filter_commands
 from swarm.pilot.traffic import Traffic, look_ahead
+from swarm.planning.router import Router
 from swarm.world.itinerary import Itinerary
 from swarm.world.obstacles import Grid
 from swarm.world.passage import MAP_DEPTH
@@ -25,7 +30,7 @@ from swarm.world.scenario import Airspace
 CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
 SAG = MAP_DEPTH - 1.1  # radii that it may sink below the lower of its start and goal
 
-Steering = Callable[["Pilot", Traffic, Array], None]
+Guidance = Callable[["Pilot", Traffic, Array], None]
 """Edits rows of (vx, vy, vz) in place. They hold what each drone would fly with no traffic."""
 
 
@@ -36,7 +41,7 @@ class Pilot:
     Setting `nav["held"]` brakes a drone until it is cleared.
     """
 
-    def __init__(self, airspace: Airspace, roster: Roster, steering: Steering) -> None:
+    def __init__(self, airspace: Airspace, roster: Roster, steering: Guidance) -> None:
         self.drones = drones = roster.drones.copy()
         self.steering = steering
         self.settings = settings(airspace)
@@ -45,7 +50,7 @@ class Pilot:
             self.own[field] = drones[field]
         self.own["phase"] = np.where(drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
         self.set_accuracy(0.0)
-        self.own["max_speed"], self.own["max_accel"] = reference.derate(drones, self.settings)
+        self.own["max_speed"], self.own["max_accel"] = tracker.derate(drones, self.settings)
         self.nav = np.zeros(len(drones), NAV)
         self.nav["look"] = look_ahead(
             *(self.own[key] for key in ("radius", "max_speed", "max_accel"))
@@ -53,22 +58,22 @@ class Pilot:
         self.nav["max_yaw_rate"], self.nav["dir_x"] = drones["max_yaw_rate"], 1.0
         self.nav["link_lost"] = self.nav["began"] = np.nan
         self.router = Router(self.own, self.nav, self.settings)
-        self._seen: Chart | None = None
+        self._seen: DistanceField | None = None
         self.now = 0.0
         self._states = roster.initial_states()
         self._itinerary = Itinerary(roster, airspace.goal_tolerance)
         self._begin_leg(np.arange(len(drones)))
 
     @property
-    def chart(self) -> Chart:
+    def chart(self) -> DistanceField:
         """The map in use."""
         return self.router.chart
 
     def set_map(self, grid: Grid | None) -> None:
         """Fly by this map from now on."""
-        self.set_charts(chart_of(grid), seen_chart_of(grid))
+        self.set_charts(distance_field_of(grid), seen_field_of(grid))
 
-    def set_charts(self, chart: Chart, seen: Chart | None) -> None:
+    def set_charts(self, chart: DistanceField, seen: DistanceField | None) -> None:
         """Plan routes on `chart`. If there is a `seen`, stay able to stop within it."""
         self.router.set_chart(chart)
         self._seen = seen
@@ -92,7 +97,7 @@ class Pilot:
     def sense(self, states: Array, now: float) -> Array:
         """Take the measured STATE records, and return the REPORT records to broadcast."""
         self.now = now
-        reference.sense(self.own, self.nav, states, self._states, self.settings, now)
+        tracker.sense(self.own, self.nav, states, self._states, self.settings, now)
         return self.own
 
     def command(self, traffic: Traffic) -> Array:
@@ -106,7 +111,7 @@ class Pilot:
         if len(passed := self._itinerary.advance(self.own)):
             self._begin_leg(passed)
         self.router.follow()
-        mapped = self.chart is not OPEN_SKY
+        mapped = self.chart is not EMPTY_FIELD
         return manners.prefer(self.own, self.nav, *traffic[:3], mapped, self.settings, self.now)
 
     def commit(self, traffic: Traffic, velocities: Array) -> Array:
@@ -121,7 +126,7 @@ class Pilot:
             for axis in "xy":
                 nav[f"course_{axis}"][stopped] = nav[f"dir_{axis}"][stopped]
         commands = np.zeros(len(own), COMMAND)
-        reference.track(own, nav, self._states, self.drones, rules, velocities, commands)
+        tracker.track(own, nav, self._states, self.drones, rules, velocities, commands)
         return commands
 
     def plan(self) -> None:

@@ -1,10 +1,10 @@
-"""Steering by a learned policy."""
+"""Guidance by a learned policy."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.pilot.layout import SIZE
 from swarm.pilot.observation import observe
 from swarm.pilot.pilot import Pilot
@@ -19,7 +19,7 @@ class Policy:
         self.model = model
 
     def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-        """See `Steering`."""
+        """See `Guidance`."""
         rows = under_way(pilot)
         if len(rows):
             apply(pilot, rows, self.model(observations(pilot, traffic, rows)), velocities)

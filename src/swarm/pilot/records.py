@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from swarm.pilot.reference import derate
+from swarm.pilot.tracker import derate
 from swarm.world.records import NOTICE, Array, Record, record
 from swarm.world.scenario import Airspace
 

@@ -8,13 +8,12 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
-from swarm.pilot.chart import SLACK, Walls, clearance, free_run
-from swarm.pilot.intruders import is_intruder
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import SLACK, Walls, clearance, free_run
+from swarm.pilot.behaviors.intruder_avoidance import is_intruder
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import ENVELOPE, coasting, joint_size, widen
-from swarm.world.records import TICK, Array, Phase, Record
-from swarm.world.vehicle import (
+from swarm.world.kinematics import (
     Vector,
     clamp,
     limited,
@@ -23,6 +22,7 @@ from swarm.world.vehicle import (
     segment_gap,
     toward,
 )
+from swarm.world.records import TICK, Array, Phase, Record
 
 DIRECTIONS = 16  # of acceleration, tried when a command is refused
 _OFFERS = DIRECTIONS + 1  # and coasting

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
+from swarm.world.kinematics import norm
 from swarm.world.records import REPORT, TICK, Array, Phase, Record, record
 from swarm.world.schema import MAX_COORDINATE
-from swarm.world.vehicle import norm
 
 MAX_NAMES = 1024  # in one drone's table
 MAX_SPEED = 250.0  # m/s; a report of more is absurd

@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 from platformdirs import user_cache_path
 
-from swarm import kernel_cache
+from swarm.common import kernel_cache
 from swarm.messages.cdr import SECOND
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import encode_odometry
-from swarm.pilot.brief import Brief
-from swarm.pilot.cockpit import Cockpit, survey
+from swarm.onboard.cockpit import Cockpit, survey
+from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.layout import SIZE
 from swarm.pilot.policy import Policy
 from swarm.world.obstacles import Grid
@@ -32,7 +32,7 @@ def warm_up() -> None:
     """Fly a made-up drone round a wall, past a neighbor that falls silent."""
     with compiling():
         airspace = Airspace()
-        brief = Brief(airspace, Roster.of(["own"], [airspace.vehicle]), 0)
+        brief = PilotConfig(airspace, Roster.of(["own"], [airspace.vehicle]), 0)
         cockpit = Cockpit(brief, Policy(lambda seen: np.zeros((seen.size // SIZE, 2))))
         cockpit.set_goal(30.0, 0.0, 0.0)
         cockpit.set_map(survey(encode_map(0, Grid(np.ones((10, 2), bool), 1.0, 15.0, -5.0))))

@@ -5,8 +5,8 @@ import re
 import secrets
 from pathlib import Path
 
-from swarm.documents import read_bytes
-from swarm.errors import InputError
+from swarm.common.documents import read_bytes
+from swarm.common.errors import InputError
 
 LEAST_VARIETY = 12  # distinct bytes; a random key has about 30
 

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
 from swarm.messages.fleet import decode_descriptions
-from swarm.messages.status import decode_statuses
 from swarm.radio.channels import FLEET, ORDERS, TRAFFIC, Channel
 from swarm.radio.health import Health, namesakes
 from swarm.radio.station import Delivery, Instant, Station
@@ -86,10 +86,8 @@ class Relay:
         if channel == FLEET:
             for drone in decode_descriptions(data):
                 self.station.quorum.note(drone.name, airborne=drone.phase != Phase.LANDED)
-        elif channel == ORDERS:
-            for order in decode_statuses(data)[1]:
-                if order.name == "excuse":
-                    self.station.quorum.note(order.values.get("absent", ""), airborne=False)
+        elif channel == ORDERS and (absent := protocol.decode(data, protocol.Order).absent):
+            self.station.quorum.note(absent, airborne=False)
 
     def _echo(self, now: float) -> None:
         if not self._unechoed:

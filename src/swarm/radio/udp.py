@@ -5,7 +5,7 @@ import socket
 import time
 from ipaddress import IPv4Address
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.radio.frames import EPOCH
 from swarm.world.equipment import RadioSettings
 

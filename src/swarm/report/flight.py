@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from swarm.outputs import replacing
+from swarm.common.outputs import replacing
 from swarm.report.page import BLUE, VERMILION, Page, figure, label
 from swarm.report.picture import check_picture, draw_picture
 from swarm.report.recording import Recording

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from swarm import __version__
-from swarm.outputs import replacing
+from swarm.common.outputs import replacing
 
 # Okabe and Ito's colors, and a scale that rises in lightness: both survive color blindness.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"

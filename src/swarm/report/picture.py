@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from swarm.errors import InputError
-from swarm.outputs import replacing
+from swarm.common.errors import InputError
+from swarm.common.outputs import replacing
 from swarm.report.page import GRAY, VERMILION
 from swarm.report.scene import DRONE_COLORS, Scene
 from swarm.world.records import Array

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
+from swarm.world.kinematics import is_absent, norm, passing_distance
 from swarm.world.proximity import near
 from swarm.world.records import REST_SPEED, STATE, Array, Phase
-from swarm.world.vehicle import is_absent, norm, passing_distance
 
 SAMPLES = 300_000  # positions, spread evenly over the flight
 CLIP_TICKS = 30  # kept in full on either side of each moment

@@ -5,8 +5,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from swarm.common.words import counted
 from swarm.report.page import Page, Section, Table, figure, label
-from swarm.words import counted
 
 Rows = Sequence[dict[str, Any]]
 

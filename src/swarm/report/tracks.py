@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarm.outputs import replacing
+from swarm.common.outputs import replacing
 from swarm.world.records import STATE, Array, Phase
 
 FIELDS = ("x", "y", "z", "yaw", "vx", "vy", "vz")

@@ -13,8 +13,8 @@ import yaml
 from mcap.writer import Writer
 
 from swarm import __version__
-from swarm.errors import InputError
-from swarm.outputs import refuse_overwriting, replacing
+from swarm.common.errors import InputError
+from swarm.common.outputs import refuse_overwriting, replacing
 
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}  # how rosbag2 spells an infinite duration
 

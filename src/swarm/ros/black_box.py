@@ -10,16 +10,17 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 
-from swarm.autopilot import logbook, wire
-from swarm.autopilot.faults import Fault
-from swarm.autopilot.fleet import Fleet
-from swarm.autopilot.freshness import live
-from swarm.errors import InputError
+from swarm.common.errors import InputError
+from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.faults import Fault
+from swarm.messages.freshness import live
 from swarm.messages.status import Level, Status
+from swarm.onboard import bag_rotation
 from swarm.ros.bag_writer import BagWriter
 from swarm.ros.inbox import Arrival
 from swarm.ros.node import BACKLOG, SwarmNode, best_effort, latched
+from swarm.world.fleet import Fleet
 
 PERIOD = 0.5  # s between writes to the disk
 PRELUDE = 3 * SECOND  # of what came before arming, which a bag begins with
@@ -36,7 +37,7 @@ class BlackBox(SwarmNode):
         self._cap = fleet.recording.max_megabytes * 1e6
         self._bag: BagWriter | None = None
         self._armed, self._opened = False, -math.inf
-        self._failure = logbook.unwritable(self._folder)
+        self._failure = bag_rotation.unwritable(self._folder)
         self._prelude: deque[Arrival] = deque(maxlen=4 * BACKLOG)
         self._latest: dict[str, bytes] = {}  # of each latched topic, for a bag that opens later
         self._craft, self._decision = f"/{name}/autopilot", f"/{name}/decision"
@@ -86,13 +87,13 @@ class BlackBox(SwarmNode):
 
     def _follow(self, report: Arrival) -> None:
         with suppress(MessageError):
-            craft = wire.decode_craft(report.raw)
+            craft = protocol.decode(report.raw, protocol.VehicleStatus)
             if Fault.LOST_AUTOPILOT not in craft.faults:
                 self._armed = craft.armed
         if not self._armed:
             self._finish()
             self._opened = -math.inf
-        elif self._bag and self._bag.size > FULL * self._cap / logbook.PARTS:
+        elif self._bag and self._bag.size > FULL * self._cap / bag_rotation.PARTS:
             self._finish()
             self._open(report.time)
         elif not self._bag and time.monotonic() - self._opened > RETRY:
@@ -101,7 +102,7 @@ class BlackBox(SwarmNode):
     def _open(self, now: int) -> None:
         self._opened, self._failure = time.monotonic(), ""
         with self._attempt():
-            self._bag = bag = BagWriter(logbook.next_bag(self._folder, self._cap))
+            self._bag = bag = BagWriter(bag_rotation.next_bag(self._folder, self._cap))
             for topic, kind in self._kinds.items():
                 name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
                 bag.add_topic(topic, name, topic in self._latched)

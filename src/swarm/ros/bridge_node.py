@@ -7,19 +7,21 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
 
-from swarm.autopilot import wire
-from swarm.autopilot.bridge import Bridge
-from swarm.autopilot.faults import BLIND, Fault
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.freshness import Succession, live
-from swarm.autopilot.port import open_port
-from swarm.autopilot.records import STALE, Craft, Setpoint
+from swarm.messages import protocol
 from swarm.messages.cdr import MessageError, nanoseconds
+from swarm.messages.faults import BLIND, Fault, FaultDiagnostics
 from swarm.messages.fleet import encode_description
+from swarm.messages.freshness import Succession, live
 from swarm.messages.motion import decode_command
+from swarm.messages.protocol import STALE, VehicleStatus
 from swarm.messages.status import Level, Status
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, best_effort, latched
+from swarm.vehicles import wire
+from swarm.vehicles.bridge import Bridge
+from swarm.vehicles.interface import Setpoint
+from swarm.vehicles.mavlink.port import open_port
+from swarm.world.fleet import load_fleet
 from swarm.world.records import TICK
 
 POLL = 0.025  # s
@@ -35,7 +37,7 @@ class BridgeNode(SwarmNode):
         self._name = name = self.parameter("drone", "", "This drone's name in the fleet file.")
         aircraft = fleet.aircraft(name)
         self._bridge = Bridge(fleet, name, open_port(aircraft.connection, aircraft.baud))
-        self._board = wire.FaultBoard(name, "bridge")
+        self._board = FaultDiagnostics(name, "bridge")
         self._started, self._odometry = time.monotonic(), b""
         self._poses = Succession()
         self._met = False  # whether a command has ever come
@@ -69,7 +71,7 @@ class BridgeNode(SwarmNode):
     def _tick(self) -> None:
         now = time.monotonic()
         craft, faults = self._bridge.craft(now), {}
-        self._report(wire.encode_craft(self.now(), craft))
+        self._report(protocol.encode(self.now(), craft))
         if not craft.armed and Fault.STALE_STATE in craft.faults:
             self._poses = Succession()  # the motion capture's own clock may have started again
         if self._bridge.unpiloted(now) and now - self._started > DISCOVERY:
@@ -80,7 +82,7 @@ class BridgeNode(SwarmNode):
         if self._board.update(faults, now):
             self.alert()
 
-    def _stand_in(self, craft: Craft) -> None:
+    def _stand_in(self, craft: VehicleStatus) -> None:
         self._describe(encode_description(self.now(), self._bridge.stand_in(craft)))
         if self._odometry and not BLIND & craft.faults.keys():
             self._broadcast(self._odometry)
@@ -97,7 +99,9 @@ class BridgeNode(SwarmNode):
     def _on_request(self, raw: bytes) -> None:
         with suppress(MessageError):
             if live(raw, self.now(), STALE):
-                self._bridge.request(wire.decode_request(raw), time.monotonic())
+                self._bridge.request(
+                    protocol.decode(raw, protocol.VehicleRequest).request, time.monotonic()
+                )
 
     def _on_pose(self, raw: bytes) -> None:
         with suppress(MessageError):

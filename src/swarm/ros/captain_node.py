@@ -8,22 +8,22 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 
-from swarm.autopilot import wire
-from swarm.autopilot.captain import Captain, brief_of
-from swarm.autopilot.faults import Fault
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.freshness import SIMULATED, Playback, Succession, live, outdated
-from swarm.autopilot.records import Order, Request, Stage, Verb
-from swarm.autopilot.warmup import warm_up
+from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
+from swarm.messages.faults import Fault, FaultDiagnostics
+from swarm.messages.freshness import SIMULATED, Playback, Succession, live, outdated
+from swarm.messages.protocol import Order, OrderType, Request, Stage
 from swarm.messages.status import Level, Status, decode_statuses
-from swarm.pilot.brief import Brief
+from swarm.onboard.captain import Captain, brief_of
+from swarm.onboard.pilot_config import PilotConfig
+from swarm.onboard.warmup import warm_up
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.ros import footprint, host
 from swarm.ros.inbox import Hear, Sender
 from swarm.ros.node import best_effort
 from swarm.ros.pilot_node import PilotNode
+from swarm.world.fleet import load_fleet
 
 MEETING = 5.0  # s after starting, within which what is not yet heard is no error
 REPORT_AGE = 1.0  # s; an older report is not from the bridge that is running
@@ -36,7 +36,7 @@ class CaptainNode(PilotNode):
         self._playback, self._maps = Playback(), Succession()
         super().__init__()
         self._name = name = self._captain.brief.name
-        self._board = wire.FaultBoard(name, "pilot")
+        self._board = FaultDiagnostics(name, "pilot")
         self._tick_times: deque[float] = deque([0.0], maxlen=50)
         self._stage, self._started = self._captain.mission.stage, time.monotonic()
         self._alarms = {
@@ -51,14 +51,14 @@ class CaptainNode(PilotNode):
         self.listen(DiagnosticArray, "/orders", self._on_order, best_effort(64))
         self.every(1.0, self._watch_for_simulator)
 
-    def make_brief(self) -> Brief:
+    def make_brief(self) -> PilotConfig:
         """See `PilotNode`."""
         self._fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
         if self._fleet.model:
             self.model = Model(self._fleet.model)
         return brief_of(self._fleet, self.parameter("drone", "", "Its name in the fleet file."))
 
-    def make_cockpit(self, brief: Brief) -> Captain:
+    def make_cockpit(self, brief: PilotConfig) -> Captain:
         """See `PilotNode`."""
         warm_up()
         self._captain = Captain(self._fleet, brief.name, Policy(self.model))
@@ -110,7 +110,9 @@ class CaptainNode(PilotNode):
             self._broadcast(broadcast)
         self._decide()
         if captain.request is not Request.NONE:
-            self._request(wire.encode_request(self.now(), captain.request))
+            self._request(
+                protocol.encode(self.now(), protocol.VehicleRequest(request=captain.request))
+            )
         self._tick_times.append(time.monotonic() - began)
         if stage is not self._stage:
             self.get_logger().info(f"{self._name}: {self._stage.value}")
@@ -137,13 +139,13 @@ class CaptainNode(PilotNode):
 
     def _on_craft(self, raw: bytes, when: int) -> None:
         if live(raw, when, REPORT_AGE):
-            self._captain.take_craft(wire.decode_craft(raw))
+            self._captain.take_craft(protocol.decode(raw, protocol.VehicleStatus))
 
     def _on_order(self, raw: bytes, when: int) -> None:
         try:
             if cause := self._playback.refusal(raw, when):
                 raise MessageError(cause)
-            self._captain.take_order(wire.decode_order(raw))
+            self._captain.take_order(protocol.decode(raw, protocol.Order))
         except MessageError as error:
             self.get_logger().warning(f"an order was refused: {error}", throttle_duration_sec=5)
 
@@ -160,7 +162,7 @@ class CaptainNode(PilotNode):
         refusal = "give it a new order to fly on"
         if request.data:
             self.catch_up()
-            self._captain.take_order(Order(verb=Verb.HOLD, drones=(self._name,)))
+            self._captain.take_order(Order(verb=OrderType.HOLD, drones=(self._name,)))
             refusal = self._captain.extras["refusal"]
         response.success, response.message = not refusal, refusal or "holding"
         return response

@@ -11,11 +11,11 @@ from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from swarm.autopilot import wire
-from swarm.autopilot.records import Order
+from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import decode_descriptions
 from swarm.messages.motion import Motion, Pose, decode_odometry
+from swarm.messages.protocol import Order
 from swarm.messages.status import Status, decode_statuses
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode, best_effort
@@ -51,7 +51,7 @@ class Console(SwarmNode):
         """Repeat an order until all have answered. Returns each refusal; empty is obedience."""
         self._awaited, self._answers = order.id, {}
         for _ in range(round(patience / REPEAT)):
-            self._send(wire.encode_order(self.now(), order))
+            self._send(protocol.encode(self.now(), order))
             if self.wait(REPEAT, lambda: self._answers.keys() >= set(order.drones)):
                 break
         return {name: self._answers.get(name, NO_ANSWER) for name in order.drones}

@@ -5,12 +5,12 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from swarm import shipped
-from swarm.autopilot.fleet import MAX_AIRCRAFT, Fleet, load_fleet
-from swarm.autopilot.preflight import require_flyable
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
+from swarm.onboard.preflight import require_flyable
 from swarm.radio.channels import GROUND
 from swarm.ros.plan import Parameters, Process
+from swarm.world.fleet import MAX_AIRCRAFT, Fleet, load_fleet
 
 EVERY_DRONE = "all"
 PORTS = range(2000, 7000, MAX_AIRCRAFT)  # for a rehearsal's autopilots; those of DDS lie above

@@ -13,23 +13,23 @@ from sensor_msgs.msg import NavSatFix
 from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 
-from swarm.autopilot import orders, wire
-from swarm.autopilot.faults import Fault
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.freshness import SIMULATED, Playback, Repeats
-from swarm.autopilot.records import Order, Verb
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.cdr import MessageError, Reader
+from swarm.messages.faults import Fault, FaultDiagnostics
+from swarm.messages.freshness import SIMULATED, Playback, Repeats
 from swarm.messages.motion import decode_goal
+from swarm.messages.protocol import Order, OrderType
 from swarm.messages.status import Status
+from swarm.onboard import orders
 from swarm.ros import host
 from swarm.ros.console import NO_ANSWER, Console
 from swarm.ros.node import SwarmNode, best_effort
+from swarm.world.fleet import load_fleet
 from swarm.world.records import TICK
 
 PATIENCE = 1.5  # s for which an order is repeated
 PULSE = 0.6  # s without a beat, after which the monitor is lost
-SERVICES = (Verb.TAKEOFF, Verb.HOLD, Verb.RETURN, Verb.LAND, Verb.RESUME)
+SERVICES = (OrderType.TAKEOFF, OrderType.HOLD, OrderType.RETURN, OrderType.LAND, OrderType.RESUME)
 
 Decode = Callable[[bytes], orders.Place]
 
@@ -41,7 +41,7 @@ class DispatcherNode(SwarmNode):
         super().__init__("dispatcher")
         self._fleet = fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
         self._console = Console()
-        self._board = wire.FaultBoard("ground", "dispatcher")
+        self._board = FaultDiagnostics("ground", "dispatcher")
         self._beat = time.monotonic()
         self._playback = Playback()
         self._deaf = 0.0  # s spent waiting for answers, in which no repeat could be heard
@@ -80,7 +80,7 @@ class DispatcherNode(SwarmNode):
             self.get_logger().warning(f"{order.verb.value}: {refusals}")
         return answers
 
-    def _serve(self, verb: Verb, drones: tuple[str, ...], _: Any, response: Any) -> Any:
+    def _serve(self, verb: OrderType, drones: tuple[str, ...], _: Any, response: Any) -> Any:
         refusals = _refusals(self._give(Order(verb=verb, drones=drones)))
         response.success, response.message = not refusals, refusals or "accepted"
         return response

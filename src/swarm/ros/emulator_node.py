@@ -6,13 +6,13 @@ import time
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 
-from swarm.autopilot.emulator import Emulator
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.port import UdpPort
 from swarm.messages.cdr import Writer
 from swarm.messages.motion import encode_odometry
 from swarm.ros import host
 from swarm.ros.node import SwarmNode
+from swarm.vehicles.emulator.autopilot import Emulator
+from swarm.vehicles.mavlink.port import UdpPort
+from swarm.world.fleet import load_fleet
 
 STEP = 0.025  # s
 

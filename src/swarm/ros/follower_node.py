@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 from sensor_msgs.msg import MultiDOFJointState
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.formation import wire
 from swarm.formation.follower import Followers
 from swarm.messages.status import Level, Status
-from swarm.pilot.brief import Brief
-from swarm.pilot.cockpit import Cockpit
+from swarm.onboard.cockpit import Cockpit
+from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.warmup import compiling, warm_up
 from swarm.ros.pilot_node import PilotNode, run_each
 from swarm.world.scenario import Scenario
@@ -23,7 +23,7 @@ class FollowerNode(PilotNode):
         super().__init__(namespace, "follower")
         self.tune(MultiDOFJointState, "reference", self._on_reference)
 
-    def make_cockpit(self, brief: Brief) -> Cockpit:
+    def make_cockpit(self, brief: PilotConfig) -> Cockpit:
         """See `PilotNode`."""
         scenario = brief.airspace
         formation = scenario.formation if isinstance(scenario, Scenario) else None

@@ -18,7 +18,7 @@ from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.logging import get_logging_directory
 from rclpy.signals import SignalHandlerOptions
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.ros import footprint
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode

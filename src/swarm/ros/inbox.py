@@ -52,7 +52,7 @@ class Inbox:
                 yield Arrival(when, self._topic, taken[0])
 
 
-class Ration:
+class BudgetedReader:
     """Reads an inbox to its `hearers`, within a share of the processor.
 
     In a flood it reads only the newest message of each `sender`, if it can tell them apart.

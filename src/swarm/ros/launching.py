@@ -11,8 +11,8 @@ from launch.launch_description import LaunchDescription
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from swarm import shipped
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
 from swarm.ros.network import loopback_environment
 from swarm.ros.plan import ONE_THREAD, Process
 

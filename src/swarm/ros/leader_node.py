@@ -4,13 +4,13 @@ from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import MultiDOFJointState
 from std_msgs.msg import String
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.formation import wire
 from swarm.messages.cdr import MessageError, Reader
 from swarm.messages.motion import encode_goal
 from swarm.messages.status import Level, Status
-from swarm.pilot.brief import Brief
-from swarm.pilot.listener import Listener
+from swarm.onboard.listener import Listener
+from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.pilot import Pilot
 from swarm.ros import host
 from swarm.ros.follower_node import rehearse
@@ -31,7 +31,7 @@ class LeaderNode(StationNode):
         if not (world and world.scenario.formation):
             raise InputError("parameter scenario: the leader needs one with a formation")
         roster = with_leader(world.scenario)
-        brief = Brief(world.scenario, roster, len(roster.names) - 1).delayed(self.latency)
+        brief = PilotConfig(world.scenario, roster, len(roster.names) - 1).delayed(self.latency)
         rehearse()
         self._followers = world.scenario.formation.followers
         self._leader = leader_of(world.scenario, brief.airspace)

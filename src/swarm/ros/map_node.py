@@ -8,10 +8,9 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 
-from swarm.autopilot.fleet import Fleet, load_fleet
-from swarm.autopilot.freshness import outdated
 from swarm.mapping.zones import zone_map
 from swarm.messages.cdr import MessageError
+from swarm.messages.freshness import outdated
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import decode_attitude, decode_odometry
 from swarm.messages.ranges import decode_cloud, decode_scan
@@ -19,6 +18,7 @@ from swarm.messages.status import Level, Status
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, best_effort, latched
 from swarm.world.equipment import Sensor
+from swarm.world.fleet import Fleet, load_fleet
 from swarm.world.records import TICK
 
 MAP_PERIOD = 0.2  # s

@@ -9,7 +9,7 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
 from swarm.messages.cdr import FRAME
-from swarm.ros.tower import Tower
+from swarm.ros.live_monitor import LiveMonitor
 from swarm.world.obstacles import shapes
 from swarm.world.records import Phase
 from swarm.world.scenario import Airspace
@@ -30,7 +30,7 @@ GRAY = (0.6, 0.6, 0.6)
 class Scene:
     """Regions, drones, names, trails, goals, obstacles and the fence."""
 
-    def __init__(self, airspace: Airspace, tower: Tower) -> None:
+    def __init__(self, airspace: Airspace, tower: LiveMonitor) -> None:
         self._tower = tower
         self._trails: defaultdict[int, deque[Point]] = defaultdict(lambda: deque(maxlen=TRAIL))
         self._width = airspace.vehicle.radius / 5

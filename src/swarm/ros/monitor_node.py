@@ -13,17 +13,17 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from visualization_msgs.msg import MarkerArray
 
+from swarm.common.outputs import replacing
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.flight import FlightState, decode_flight
 from swarm.messages.status import Level, Status, encode_statuses
-from swarm.outputs import replacing
 from swarm.ros import host
 from swarm.ros.inbox import MAX_BYTES
+from swarm.ros.live_monitor import LiveMonitor
 from swarm.ros.markers import Scene
 from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched
 from swarm.ros.parameters import open_airspace, world_of
-from swarm.ros.simulation.stage import acknowledger, truth_qos
-from swarm.ros.tower import Tower
+from swarm.ros.simulation.truth_publisher import acknowledger, truth_qos
 from swarm.rules.events import Violation
 from swarm.rules.monitor import Monitor
 from swarm.rules.verdict import details, verdict
@@ -44,8 +44,8 @@ class MonitorNode(SwarmNode):
         simulated = self.parameter("simulated", False, "Judge the scenario's drones by /truth.")
         self._stays = self.parameter("stay", False, "Keep running after the verdict.")
         self._result = self.parameter("result", "", "A JSON file for the progress and summary.")
-        self.tower = Tower(airspace, roster, simulated)
-        rehearsal = Tower(airspace, roster, simulated)  # compiles the kernels
+        self.tower = LiveMonitor(airspace, roster, simulated)
+        rehearsal = LiveMonitor(airspace, roster, simulated)  # compiles the kernels
         _rehearse(rehearsal.monitor, rehearsal.states)
         self._scene = Scene(airspace, self.tower)
         self._flight: FlightState | None = None

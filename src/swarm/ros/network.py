@@ -5,8 +5,8 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from swarm import shipped
-from swarm.errors import InputError
+from swarm.common import shipped
+from swarm.common.errors import InputError
 
 DOMAINS = 102  # the ids whose ports lie below those that Linux hands out at random
 

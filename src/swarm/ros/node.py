@@ -11,10 +11,10 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.cdr import nanoseconds
 from swarm.messages.status import Level, Status, encode_statuses
-from swarm.ros.inbox import MAX_BYTES, Arrival, Hear, Inbox, Ration, Sender
+from swarm.ros.inbox import MAX_BYTES, Arrival, BudgetedReader, Hear, Inbox, Sender
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -47,7 +47,7 @@ ANY_PUBLISHER = (latched(), reliable(), best_effort())
 """No single subscription gets the best of every publisher. These do, with repeats."""
 
 
-_RATIONS: dict[tuple[Any, str], Ration] = {}  # those that the nodes of a process share
+_RATIONS: dict[tuple[Any, str], BudgetedReader] = {}  # those that the nodes of a process share
 
 
 class SwarmNode(Node):
@@ -57,7 +57,7 @@ class SwarmNode(Node):
         self._unwatched: set[Any] = set()
         self._self_timed = False
         self._collected: list[Inbox] = []
-        self._rations: list[Ration] = []
+        self._rations: list[BudgetedReader] = []
         super().__init__(name, namespace=namespace)
         self._simulated = self.get_parameter("use_sim_time").value is True
         self.done = False
@@ -123,7 +123,7 @@ class SwarmNode(Node):
     ) -> None:
         """As `reader`, but messages wait for `catch_up`, and no flood of them can hold it up."""
         for profile in qos or (best_effort(),):
-            self._rations.append(Ration(self.inbox(kind, topic, profile), max_bytes, None))
+            self._rations.append(BudgetedReader(self.inbox(kind, topic, profile), max_bytes, None))
             self._rations[-1].hearers.append(hear)
 
     def listen_together(
@@ -132,7 +132,7 @@ class SwarmNode(Node):
         """As `listen`, to a topic of many senders. A process's nodes share one subscription."""
         key = (self.context, self.resolve_topic_name(topic))
         if key not in _RATIONS:
-            _RATIONS[key] = Ration(self.inbox(kind, topic, qos), MAX_BYTES, sender)
+            _RATIONS[key] = BudgetedReader(self.inbox(kind, topic, qos), MAX_BYTES, sender)
         self._rations.append(_RATIONS[key])
         _RATIONS[key].hearers.append(hear)
 

@@ -3,12 +3,12 @@
 from functools import cache
 from typing import NamedTuple
 
-from swarm import documents
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.ros.node import SwarmNode
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 _LIMITS = {
     "radius": "m",
@@ -45,7 +45,7 @@ def error_bounds(node: SwarmNode) -> dict[str, float]:
 
 def open_airspace(node: SwarmNode, safety: dict[str, float] | None = None) -> Airspace:
     """Declare the parameters that stand in for a scenario, and return the airspace they give."""
-    usual = Vehicle()
+    usual = VehicleLimits()
     vehicle = {
         key: node.parameter(key, float(getattr(usual, key)), f"{unit}; of a drone not described.")
         for key, unit in _LIMITS.items()

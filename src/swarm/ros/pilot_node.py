@@ -13,25 +13,25 @@ from rclpy.utilities import remove_ros_args
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
 from swarm.messages.fleet import encode_description
 from swarm.messages.flight import encode_decision
 from swarm.messages.maps import MAX_CELLS
 from swarm.messages.motion import decode_odometry, encode_command
 from swarm.messages.status import Level, Status
-from swarm.pilot.brief import Brief, encode_brief
-from swarm.pilot.cockpit import ODOMETRY_TIMEOUT, Cockpit
-from swarm.pilot.health import Health
+from swarm.onboard.cockpit import ODOMETRY_TIMEOUT, Cockpit
+from swarm.onboard.diagnostics import Health
+from swarm.onboard.pilot_config import PilotConfig, encode_config
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.pilot.warmup import warm_up
 from swarm.ros import host
 from swarm.ros.inbox import MAX_BYTES
+from swarm.ros.map_worker import MapWorker
 from swarm.ros.node import ANY_PUBLISHER, best_effort, latched, reliable
 from swarm.ros.parameters import error_bounds, names_in, open_airspace, seconds, world_of
 from swarm.ros.station import StationNode
-from swarm.ros.surveyor import Surveyor
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
@@ -66,7 +66,7 @@ class PilotNode(StationNode):
         self._patient = self.parameter(
             "patient", False, "Put off a tick until its inputs have come; the simulator waits."
         )
-        self._surveyor = Surveyor(cockpit)
+        self._surveyor = MapWorker(cockpit)
         self._health = Health(cockpit, self.model.warnings([brief.name], cockpit.pilot.drones))
         self._described = (-1, 0)  # the revision and stamp of the last on /fleet
         self._spoke = 0.0  # the steady time of that, or of a later command
@@ -75,14 +75,14 @@ class PilotNode(StationNode):
         self._due = self._ticked = 0.0  # the steady times at which a tick was last due, and made
         self._sensed, self._unread = False, 0
         self._connect()
-        self.writer(DiagnosticArray, "brief", latched())(encode_brief(brief, self.model.sha256))
+        self.writer(DiagnosticArray, "brief", latched())(encode_config(brief, self.model.sha256))
         self.every(2 * TICK, self._idle, steady=True)
         if not self.lockstep:
             self.every(TICK, self._on_timer)
             self._retry = self.every(LOOK, self._try_tick, steady=True)
             self._retry.cancel()
 
-    def make_brief(self) -> Brief:
+    def make_brief(self) -> PilotConfig:
         """Who this drone is, from the scenario or, without one, from the parameters."""
         usual = self.get_namespace().strip("/")
         name = self.parameter("drone", usual, "Its name on /traffic; the namespace by default.")
@@ -90,12 +90,12 @@ class PilotNode(StationNode):
             raise InputError("a pilot needs a name: give one after the command, or a namespace")
         if not (world := world_of(self)):
             airspace = open_airspace(self, error_bounds(self))
-            return Brief(airspace, Roster.of([name], [airspace.vehicle]), 0)
+            return PilotConfig(airspace, Roster.of([name], [airspace.vehicle]), 0)
         if name not in world.roster.names:
             raise InputError(f"parameter scenario: it has no drone named '{name}'")
-        return Brief(world.scenario, world.roster, world.roster.names.index(name))
+        return PilotConfig(world.scenario, world.roster, world.roster.names.index(name))
 
-    def make_cockpit(self, brief: Brief) -> Cockpit:
+    def make_cockpit(self, brief: PilotConfig) -> Cockpit:
         """What flies this drone."""
         return Cockpit(brief, Policy(self.model))
 

@@ -13,7 +13,7 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import MultiDOFJointState
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.status import Level, Status
 from swarm.ros import host
 from swarm.ros.bag_writer import BagWriter
@@ -21,7 +21,7 @@ from swarm.ros.inbox import Arrival, Inbox
 from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import names_in
 from swarm.ros.plan import MAX_DRONES
-from swarm.ros.simulation.stage import TFMessage, acknowledger, truth_qos
+from swarm.ros.simulation.truth_publisher import TFMessage, acknowledger, truth_qos
 from swarm.world.records import TICK
 
 FLUSH_PERIOD = 0.5  # s

@@ -7,10 +7,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 
-from swarm.autopilot.fleet import load_fleet
-from swarm.autopilot.freshness import SIMULATED, Playback, outdated
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.cdr import SECOND
+from swarm.messages.freshness import SIMULATED, Playback, outdated
 from swarm.messages.status import Level, Status
 from swarm.radio.channels import FLEET, GROUND, ORDERS, TRAFFIC, incoming, outgoing
 from swarm.radio.key import read_key
@@ -19,6 +18,7 @@ from swarm.radio.station import Instant
 from swarm.radio.udp import Udp, steady
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, best_effort, latched, reliable
+from swarm.world.fleet import load_fleet
 from swarm.world.records import TICK
 
 MEETING = 3.0  # s after starting, within which a link that is not yet up is no error

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.ros.network import loopback_environment, own_domain
 from swarm.ros.plan import ONE_THREAD, Process
 

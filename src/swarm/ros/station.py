@@ -10,7 +10,7 @@ from swarm.messages.cdr import MessageError
 from swarm.messages.fleet import describer
 from swarm.messages.flight import Gate, decode_gate
 from swarm.messages.motion import broadcaster
-from swarm.pilot.listener import Listener
+from swarm.onboard.listener import Listener
 from swarm.ros.inbox import Hear, Sender
 from swarm.ros.node import BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import seconds

@@ -2,12 +2,12 @@
 
 import threading
 
-from swarm.autopilot.fleet import load_fleet
 from swarm.ros import host
 from swarm.ros.black_box import BlackBox
 from swarm.ros.map_node import MapNode
 from swarm.ros.node import SwarmNode
 from swarm.ros.relay_node import RelayNode
+from swarm.world.fleet import load_fleet
 
 
 class SupportNode(SwarmNode):

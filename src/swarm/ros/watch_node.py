@@ -2,9 +2,9 @@
 
 from std_msgs.msg import Empty
 
-from swarm.autopilot.fleet import load_fleet
 from swarm.ros import host
 from swarm.ros.monitor_node import MonitorNode
+from swarm.world.fleet import load_fleet
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.rules.events import EVENT, What
+from swarm.world.kinematics import norm, passing_distance
 from swarm.world.records import Array, Record, record
 from swarm.world.schema import Obstacle
-from swarm.world.vehicle import norm, passing_distance
 
 # An obstacle is the ring `corners[first:last]`, swollen by `swell`, within the box x0..y1.
 SOLID = record("x0 y0 x1 y1 swell top", "first last")

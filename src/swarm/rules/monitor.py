@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.rules import events as reported
 from swarm.rules.contacts import find_contacts, solids
 from swarm.rules.events import EVENT, What
 from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, judge_pairs, part_all
 from swarm.rules.region import circumradius, outline
 from swarm.world.itinerary import Itinerary
+from swarm.world.kinematics import has_arrived, is_absent, norm
 from swarm.world.proximity import near
 from swarm.world.records import REST_SPEED, Array, Phase, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.vehicle import has_arrived, is_absent, norm
 
 SETTLE_TIME = 5.0  # s; a flight goes on this long after the last arrival, if any drone still moves
 

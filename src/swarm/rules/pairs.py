@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.rules.events import Kind, What
 from swarm.rules.region import Pose, overlap, workspace
+from swarm.world.kinematics import nearest_share, norm
 from swarm.world.records import Array, Record, record
-from swarm.world.vehicle import nearest_share, norm
 
 ENCOUNTER_RANGE = 3.0  # times the sum of the radii
 LEAST_TURN = math.radians(30)  # of the line of sight, for a pass to have a side

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array
 from swarm.world.schema import Region
 

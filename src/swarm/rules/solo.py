@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.rules.pairs import sight_turn
+from swarm.world.kinematics import approach_speed, has_arrived, norm, passing_distance
 from swarm.world.proximity import near
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.vehicle import approach_speed, has_arrived, norm, passing_distance
 
 DUE_RANGE = 1.5  # times the sum of the radii
 

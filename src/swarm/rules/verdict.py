@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from swarm.common.words import counted, listed
 from swarm.rules.monitor import failed
-from swarm.words import counted, listed
 
 SHOWN = 10  # lines or names of one sort
 

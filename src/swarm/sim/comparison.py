@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from swarm import documents
-from swarm.errors import InputError
-from swarm.jobs import run_jobs
+from swarm.common import documents
+from swarm.common.errors import InputError
+from swarm.common.jobs import run_jobs
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
 from swarm.world.scenario import Scenario

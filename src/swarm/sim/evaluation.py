@@ -13,10 +13,10 @@ import numba
 import numpy as np
 import onnxruntime
 
-from swarm import documents, shipped
-from swarm.errors import InputError
-from swarm.jobs import run_jobs
-from swarm.outputs import replacing
+from swarm.common import documents, shipped
+from swarm.common.errors import InputError
+from swarm.common.jobs import run_jobs
+from swarm.common.outputs import replacing
 from swarm.pilot.model import MAX_BYTES
 from swarm.sim.cases import CASES
 from swarm.sim.pilots import PilotChoice

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.pilot.model import Model
-from swarm.pilot.pilot import Steering
+from swarm.pilot.pilot import Guidance
 from swarm.pilot.policy import Policy
 from swarm.pilot.records import cautions
 from swarm.sim.baselines.potential import astar_apf
 from swarm.sim.baselines.rules import rules
 from swarm.sim.simulation import Simulation
-from swarm.world.doubts import doubts
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
+from swarm.world.scenario_warnings import scenario_warnings
 
 PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
 _AS_THE_SCENARIO_SAYS = ("policy", "rules")  # the others are published without a safety filter
@@ -47,7 +47,7 @@ class PilotChoice:
 
     def warnings(self, scenario: Scenario, roster: Roster) -> list[str]:
         """What looks amiss in this flight, or is more than the pilot was made for."""
-        found = doubts(scenario) + cautions(self._flown(scenario), roster.drones)
+        found = scenario_warnings(scenario) + cautions(self._flown(scenario), roster.drones)
         if self.kind == "policy":
             found += self.policy().warnings(roster.names, roster.drones)
         return found
@@ -65,7 +65,7 @@ class PilotChoice:
             return scenario
         return scenario.with_filter(self.name.endswith("+filter"))
 
-    def _steering(self, airspace: Airspace) -> Steering:
+    def _steering(self, airspace: Airspace) -> Guidance:
         if self.kind == "policy":
             return Policy(self.policy())
         if self.kind == "orca":

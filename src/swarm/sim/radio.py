@@ -6,15 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic, has_gone, is_silent
 from swarm.sim.chance import drone_keys, uniform
+from swarm.world.kinematics import norm
 from swarm.world.proximity import near
 from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
-from swarm.world.vehicle import norm
 
 LOST = -1
 _LINK = record("delay jitter loss range")

@@ -5,16 +5,16 @@ import math
 import numpy as np
 import shapely
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.pilot.records import Reason
 from swarm.rules.events import What
 from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
 from swarm.rules.region import circumradius, overlap, workspace
 from swarm.rules.solo import Solo
 from swarm.sim.simulation import Simulation
+from swarm.world.kinematics import clamp, norm, wrap
 from swarm.world.records import TICK, Array, Phase, Record, record
 from swarm.world.reward import Reward
-from swarm.world.vehicle import clamp, norm, wrap
 
 STALL_TIME = 10.0  # s
 SPIN_ANGLE = 4 * math.pi

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from swarm.compiled import kernel
-from swarm.pilot.pilot import Pilot, Steering
+from swarm.common.compiled import kernel
+from swarm.pilot.pilot import Guidance, Pilot
 from swarm.pilot.records import Reason
 from swarm.pilot.traffic import Traffic
 from swarm.rules.monitor import Monitor
@@ -30,7 +30,7 @@ class Simulation:
     """
 
     def __init__(
-        self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Steering
+        self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Guidance
     ) -> None:
         self.scenario = scenarios[0]
         self.roster = Roster.batch(list(Roster.draws(scenarios, seeds)))

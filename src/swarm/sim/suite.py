@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from swarm import documents, shipped
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.errors import InputError
 from swarm.sim.cases import CASES
 from swarm.sim.layouts import Case, Data
 from swarm.sim.unseen import UNSEEN
 from swarm.world.formation import Formation
 from swarm.world.scenario import Airspace, Scenario, load_scenario
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 Condition = Callable[[Data, Generator, Generator], None]
 
@@ -64,7 +64,7 @@ def _sizes(data: Data, _: Generator, layout: Generator) -> None:
     radius = math.exp(layout.uniform(math.log(0.15), math.log(2)))
     speed = math.exp(layout.uniform(0, math.log(20)))
     accel = math.exp(layout.uniform(math.log(2), math.log(10)))
-    usual = Vehicle(**data.get("vehicle", {}))
+    usual = VehicleLimits(**data.get("vehicle", {}))
     scale = radius / usual.radius
     # Room to reach its speed, where the default vehicle takes 45 m.
     run_up = min(layout.uniform(0.3, 1) * speed**2 / accel / 45, 4) * 1.5 / usual.radius

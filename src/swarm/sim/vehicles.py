@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.sim.chance import drone_keys, uniform
+from swarm.world.kinematics import clamp, limited, toward, wrap
 from swarm.world.obstacles import Grid, rasterize
 from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
-from swarm.world.vehicle import clamp, limited, toward, wrap
 
 GUST_TIME = 3.0  # s between independent gusts
 BIAS_TIME = 20.0  # s between independent position biases

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from swarm.documents import Document, PlacedError
+from swarm.common.documents import Document, PlacedError
 
 
 def _reachable(text: str) -> str:

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from swarm.documents import Document, PlacedError
+from swarm.common.documents import Document, PlacedError
 from swarm.world import slots
 from swarm.world.placement import Spots
 from swarm.world.records import Array
-from swarm.world.schema import Coordinate, Length, Name, Position, Seconds, Vehicle
+from swarm.world.schema import Coordinate, Length, Name, Position, Seconds, VehicleLimits
 
 LEADER = "leader"  # the virtual leader's name, on the link and among the nodes
 MAX_FOLLOWERS = 250
@@ -89,7 +89,7 @@ class Formation(Layout):
     """f1, f2... if left out."""
     separation: Length | None = None
     """m that mates keep between their centers; at least their diameter."""
-    vehicle: Vehicle | None = None
+    vehicle: VehicleLimits | None = None
     """Limits that differ from the scenario's."""
     changes: tuple[Change, ...] = Field((), max_length=100)
     """New layouts to take up in flight."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from swarm.documents import PlacedError
+from swarm.common.documents import PlacedError
 from swarm.world.records import Array
 from swarm.world.schema import Obstacle
 

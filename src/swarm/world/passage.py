@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from swarm.documents import PlacedError
+from swarm.common.documents import PlacedError
 from swarm.world.formation import MAX_RANGE, Formation
 from swarm.world.obstacles import shapes
 from swarm.world.placement import Spots, outside_of, overlaps

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from swarm.documents import PlacedError
+from swarm.common.documents import PlacedError
 from swarm.world.obstacles import shapes
 from swarm.world.records import Array
-from swarm.world.schema import Bounds, Drone, Obstacle, Vehicle
+from swarm.world.schema import Bounds, Drone, Obstacle, VehicleLimits
 
 MAX_NEAR_PAIRS = 5_000_000  # of drones that start within stopping distance of each other
 MAX_PILED_PAIRS = 100_000  # of drones that are given one place
@@ -26,7 +26,9 @@ class Spots(NamedTuple):
     radii: Array
 
     @classmethod
-    def of(cls, drones: Sequence[Drone], vehicles: Sequence[Vehicle], altitude: float) -> "Spots":
+    def of(
+        cls, drones: Sequence[Drone], vehicles: Sequence[VehicleLimits], altitude: float
+    ) -> "Spots":
         """A start without a height is on the layer, and a goal without one level with its start."""
         starts = [(*drone.start, altitude)[:3] for drone in drones]
         goals = [(*drone.goal, start[2])[:3] for drone, start in zip(drones, starts, strict=True)]

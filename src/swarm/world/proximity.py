@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array
 
 _FEW = 48  # in a world this small, a grid costs more than it saves

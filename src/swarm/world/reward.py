@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from swarm.documents import Document
+from swarm.common.documents import Document
 
 Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
 

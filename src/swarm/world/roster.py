@@ -9,7 +9,7 @@ import numpy as np
 from swarm.world.placement import scatter
 from swarm.world.records import DRONE, STATE, Array, Phase, snapshot
 from swarm.world.scenario import Scenario
-from swarm.world.schema import Vehicle
+from swarm.world.schema import VehicleLimits
 
 INSTANT = 1e5  # m/s²; stands for an unlimited acceleration
 
@@ -25,10 +25,10 @@ class Roster:
     """Rows of (x, y), for those drones that have any."""
 
     @classmethod
-    def of(cls, names: Sequence[str], vehicles: Sequence[Vehicle]) -> "Roster":
+    def of(cls, names: Sequence[str], vehicles: Sequence[VehicleLimits]) -> "Roster":
         """One world of drones whose starts and goals are not known (NaN)."""
         drones = np.zeros(len(names), DRONE)
-        for field in Vehicle.model_fields:
+        for field in VehicleLimits.model_fields:
             drones[field] = [getattr(vehicle, field) for vehicle in vehicles]
         drones["max_accel"] = np.minimum(drones["max_accel"], INSTANT)
         drones["rank"] = [rank(name) for name in names]

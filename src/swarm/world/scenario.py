@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, model_validator
 
-from swarm import documents, shipped
-from swarm.documents import Document, PlacedError
-from swarm.errors import InputError
+from swarm.common import documents, shipped
+from swarm.common.documents import Document, PlacedError
+from swarm.common.errors import InputError
 from swarm.world.formation import LEADER, Formation
 from swarm.world.passage import check_formation
 from swarm.world.placement import MAX_NEAR_PAIRS, MAX_PILED_PAIRS, Spots, check_placement, crowding
@@ -25,7 +25,7 @@ from swarm.world.schema import (
     Randomize,
     Region,
     Safety,
-    Vehicle,
+    VehicleLimits,
 )
 
 MAX_DRONES = 100_000
@@ -37,7 +37,7 @@ class Airspace(Document):
 
     version: int = Field(1, ge=1, le=1)
     """The format of this file."""
-    vehicle: Vehicle = Vehicle()
+    vehicle: VehicleLimits = VehicleLimits()
     bounds: Bounds | None = None
     """The fence; without one, there is none."""
     obstacles: tuple[Obstacle, ...] = Field((), max_length=MAX_OBSTACLES)
@@ -99,7 +99,7 @@ class Scenario(Airspace):
         """The same flight with the safety filter on or off."""
         return self.model_copy(update={"safety": self.safety.model_copy(update={"filter": on})})
 
-    def vehicles(self) -> list[Vehicle]:
+    def vehicles(self) -> list[VehicleLimits]:
         """Each drone's limits."""
         vehicles = [self.vehicle.overridden(drone.vehicle) for drone in self.drones]
         if self.formation:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, model_validator
 
-from swarm.documents import Document, PlacedError
+from swarm.common.documents import Document, PlacedError
 
 MAX_COORDINATE = 1e6  # m
 MAX_VERTICES = 10_000  # of one polygon
@@ -37,7 +37,7 @@ Position = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
 Span = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ascending)]
 
 
-class Vehicle(Document):
+class VehicleLimits(Document):
     """A sphere whose velocity moves toward its command within these limits."""
 
     radius: float = Field(1.5, ge=0.01, le=100)
@@ -49,7 +49,7 @@ class Vehicle(Document):
     max_yaw_rate: float = Field(1.0, gt=0, le=100)
     """rad/s; how fast it turns to face its way."""
 
-    def overridden(self, other: "Vehicle | None") -> "Vehicle":
+    def overridden(self, other: "VehicleLimits | None") -> "VehicleLimits":
         """This vehicle, with the limits that `other` states in their place."""
         return self.model_copy(update=other.model_dump(exclude_unset=True)) if other else self
 
@@ -191,7 +191,7 @@ class Drone(Document):
     """Likewise; without a height, it is level with the start."""
     waypoints: tuple[Point, ...] = Field((), max_length=1000)
     """Points to fly through, in order, before the goal."""
-    vehicle: Vehicle | None = None
+    vehicle: VehicleLimits | None = None
     """Limits that differ from the scenario's."""
     intruder: bool = False
     """True flies its waypoints straight, and yields to nobody."""

@@ -12,11 +12,11 @@ import numpy as np
 import yaml
 import zstandard
 
-from swarm import yaml_reader
 from swarm.analysis.bags import mcap, ros1, sqlite
 from swarm.analysis.bags.contents import Batch, Contents, DamageError, Topic, decompressed, grouped
-from swarm.documents import read_bytes
-from swarm.errors import InputError
+from swarm.common import yaml_reader
+from swarm.common.documents import read_bytes
+from swarm.common.errors import InputError
 
 _SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
 _MESSAGES = 1 << 16  # of a batch, at most

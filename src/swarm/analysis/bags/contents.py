@@ -11,7 +11,7 @@ import lz4.frame
 import numpy as np
 import zstandard
 
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.world.records import Array, record
 
 BLOCK = 1 << 21  # bytes read at a time

@@ -23,7 +23,7 @@ from swarm.analysis.bags.contents import (
     Topic,
     decompressed,
 )
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array
 
 MAGIC = b"\x89MCAP0\r\n"

@@ -17,7 +17,7 @@ from swarm.analysis.bags.contents import (
     decompressed,
 )
 from swarm.analysis.bags.mcap import little
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array
 
 MAGIC = b"#ROSBAG V2.0\n"

@@ -7,7 +7,7 @@ from swarm.analysis.readers.logs import LOG_READERS, read_log
 from swarm.analysis.readers.poses import read_bag
 from swarm.analysis.readers.table import read_table
 from swarm.analysis.recording import Recording
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 
 
 def sources(paths: list[Path]) -> list[Path]:

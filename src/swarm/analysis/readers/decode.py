@@ -7,7 +7,7 @@ import numpy as np
 
 from swarm.analysis.bags import Batch
 from swarm.analysis.spool import blank
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array, Record, record
 
 

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, TextIO
 
-from swarm.errors import InputError
-from swarm.words import printable
+from swarm.common.errors import InputError
+from swarm.common.words import printable
 
 TITLE_LINES = 50  # may come before the header
 MAX_LINE = 250_000  # characters

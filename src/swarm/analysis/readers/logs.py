@@ -11,8 +11,8 @@ import numpy as np
 
 from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.spool import blank, held
-from swarm.errors import InputError
-from swarm.words import printable
+from swarm.common.errors import InputError
+from swarm.common.words import printable
 from swarm.world.records import Array
 
 GPS_EPOCH = 315_964_800 - 18  # s of UTC at the start of GPS week 0, less the leap seconds since

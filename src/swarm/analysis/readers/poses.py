@@ -8,7 +8,7 @@ from swarm.analysis.readers.decode import LAYOUT, Form, decode
 from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.spool import picked
 from swarm.analysis.transforms import Link
-from swarm.words import printable
+from swarm.common.words import printable
 from swarm.world.records import Array, Record
 
 TYPES = {

@@ -16,9 +16,9 @@ from swarm.analysis.readers.cells import CellError, Numbers
 from swarm.analysis.readers.header import MAX_LINE, Header, find_header
 from swarm.analysis.recording import Kind, Recording, Stream
 from swarm.analysis.spool import blank
-from swarm.errors import InputError
+from swarm.common.errors import InputError
+from swarm.common.words import printable
 from swarm.report.tracks import name_in
-from swarm.words import printable
 from swarm.world.records import Array
 
 STRAY = 0.1  # of a drone's rows; as few under a like name may be a slip of the pen

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.formation.lattice import MARGIN, MOST_CELLS, MOVES, is_free, observe
 from swarm.learning.ddqn.recipe import Rewards
 from swarm.learning.ddqn.replay import Moves

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from swarm import documents
-from swarm.documents import Document, PlacedError
+from swarm.common import documents
+from swarm.common.documents import Document, PlacedError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

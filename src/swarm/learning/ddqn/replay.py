@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.world.records import Array
 
 LEAST_ERROR = 1e-3  # so that every move may be drawn again

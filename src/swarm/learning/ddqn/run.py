@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from swarm import __version__, documents
+from swarm import __version__
+from swarm.common import documents
 from swarm.formation.lattice import FORMAT, MOVES, SIZE
 from swarm.learning.ddqn.fields import Fields
 from swarm.learning.ddqn.recipe import LeaderRecipe

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from swarm.errors import InputError
-from swarm.outputs import refuse_overwriting
+from swarm.common.errors import InputError
+from swarm.common.outputs import refuse_overwriting
 from swarm.ros.plan import MAX_DRONES, RADIO, Parameters, Process
 from swarm.sim.suite import Family
 from swarm.world.formation import LEADER

@@ -9,12 +9,12 @@ from typing import Any
 from nav_msgs.msg import Odometry
 
 from swarm.analysis.flight import open_flight
-from swarm.errors import InputError
+from swarm.common.errors import InputError
 from swarm.messages.flight import FlightState
 from swarm.messages.status import Level, Status
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, reliable
-from swarm.ros.simulation.stage import Stage
+from swarm.ros.simulation.truth_publisher import TruthPublisher
 from swarm.sim.exchange import STEP
 from swarm.world.records import TICK, Array
 
@@ -33,7 +33,9 @@ class PlayerNode(SwarmNode):
         self._files = ExitStack()
         self._flight = self._files.enter_context(open_flight([bag]))
         names = self._flight.roster.names
-        self._stage = Stage(self, names, self.writer(Odometry, "/traffic", reliable(len(names))))
+        self._stage = TruthPublisher(
+            self, names, self.writer(Odometry, "/traffic", reliable(len(names)))
+        )
         self._stamp = 0
         self._refusal: InputError | None = None
         self._first: tuple[float, float] | None = None  # the first tick's time, and when it was due

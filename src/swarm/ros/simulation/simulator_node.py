@@ -13,8 +13,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 
-from swarm import documents
-from swarm.errors import InputError
+from swarm.common import documents
+from swarm.common.errors import InputError
 from swarm.messages.cdr import MessageError
 from swarm.messages.flight import FlightState, decode_decision
 from swarm.messages.maps import encode_map
@@ -24,9 +24,9 @@ from swarm.report.tracks import tracks_writer
 from swarm.ros import host
 from swarm.ros.node import ANY_PUBLISHER, BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.parameters import World, names_in, world_of
-from swarm.ros.simulation.air import Air
 from swarm.ros.simulation.pace import Lockstep, Pace
-from swarm.ros.simulation.stage import Stage
+from swarm.ros.simulation.sim_radio import SimRadio
+from swarm.ros.simulation.truth_publisher import TruthPublisher
 from swarm.rules.monitor import Monitor
 from swarm.sim.exchange import STEP
 from swarm.sim.radio import Radio
@@ -55,8 +55,8 @@ class SimulatorNode(SwarmNode):
         scenario, seed, roster = world
         self._vehicles = Vehicles([scenario], roster, [seed])
         self._monitor = Monitor(scenario, roster)  # tells when the flight is over
-        self._stage = Stage(self, self._names)
-        self._air = Air(self, world, self._vehicles.states, self._lockstep, self._proceed)
+        self._stage = TruthPublisher(self, self._names)
+        self._air = SimRadio(self, world, self._vehicles.states, self._lockstep, self._proceed)
         self._pace = self._make_pace()
         self._interventions: Counter[str] = Counter()
         self._refused = 0

@@ -26,7 +26,7 @@ class Orca:
         self._worlds: list[tuple[pyrvo.RVOSimulator, Array]] = []
 
     def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-        """See `Steering`."""
+        """See `Guidance`."""
         own = pilot.own
         if not self._worlds:
             worlds = pilot.drones["world"]

@@ -1,18 +1,18 @@
 """The classical baseline: a searched route, and potential fields against whatever is near."""
 
-from swarm.compiled import kernel
-from swarm.pilot.chart import clearance
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import clearance
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
+from swarm.world.kinematics import norm
 from swarm.world.records import Array, Phase, Record
-from swarm.world.vehicle import norm
 
 TRAFFIC_REACH = 0.5  # of a drone's look ahead
 WALL_REACH = 2.0  # radii
 
 
 def astar_apf(pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-    """See `Steering`."""
+    """See `Guidance`."""
     _repel(pilot.own, pilot.nav, *traffic[:3], *pilot.chart, pilot.now, velocities)
 
 

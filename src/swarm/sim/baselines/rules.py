@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from swarm.compiled import kernel
+from swarm.common.compiled import kernel
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic, joint_size
+from swarm.world.kinematics import norm
 from swarm.world.records import REST_SPEED, Array, Phase, Record, record
-from swarm.world.vehicle import norm
 
 WATCHED = 10  # neighbors, the most urgent
 BERTH = 1.5  # times the summed radii: the distance at which to pass
@@ -26,7 +26,7 @@ _OTHER = record("urgency x y vx vy size")
 
 
 def rules(pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-    """See `Steering`."""
+    """See `Guidance`."""
     _steer(pilot.own, pilot.nav, *traffic[:3], pilot.settings["side"], pilot.now, velocities)
 
 

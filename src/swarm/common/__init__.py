@@ -1,0 +1,1 @@
+"""Plumbing that every package uses: errors, files, compiled kernels and parallel jobs."""

@@ -1,0 +1,155 @@
+"""The typed messages between the operator, the pilot and the other nodes of an aircraft.
+
+Each travels as JSON in a DiagnosticArray of one status, which is named after its type and states
+the version of this schema. `encode` and `decode` are the only codec.
+"""
+
+import time
+import uuid
+from enum import Enum
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, model_validator
+
+from swarm.common.documents import Document
+from swarm.messages.cdr import MessageError
+from swarm.messages.faults import Faults
+from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
+from swarm.world.formation import ShapeName
+from swarm.world.schema import Length, Name, Point
+
+VERSION = "2"
+STALE = 0.35  # s, after which a state or a command is not acted on
+
+
+class Request(Enum):
+    """What a pilot asks of the autopilot besides a velocity. It repeats it on every tick."""
+
+    NONE = ""
+    TAKEOFF = "takeoff"
+    LAND = "land"
+    RESUME = "resume"
+
+
+class FlightMode(Enum):
+    """Who flies the aircraft."""
+
+    ENGAGED = "engaged"  # Offboard or Guided
+    LANDING = "landing"
+    PARKED = "parked"  # the autopilot's own hover
+    OTHER = "other"
+
+
+class VehicleStatus(Document):
+    """NAME/autopilot: the autopilot's condition, as the bridge reports it."""
+
+    armed: bool = False
+    airborne: bool = False
+    mode: FlightMode = FlightMode.OTHER
+    battery: float | None = None
+    """Percent."""
+    accuracy: float = 0.0
+    """m, horizontal."""
+    faults: Faults = Field(default_factory=dict)
+
+
+class VehicleRequest(Document):
+    """NAME/request: what the pilot asks of the bridge."""
+
+    request: Request
+
+
+class NodeFaults(Document):
+    """NAME/faults: the faults that the relay or the map node has. Each repeats it once a second."""
+
+    node: Literal["relay", "map"]
+    faults: Faults = Field(default_factory=dict)
+
+
+class Stage(Enum):
+    """How far a drone is in its mission."""
+
+    GROUND = "on the ground"
+    CLAIM = "claiming"
+    ARM = "arming"
+    CLIMB = "climbing"
+    HOLD = "holding"
+    GOTO = "under way"
+    FORMATION = "in formation"
+    RETURN = "returning"
+    SETTLE = "settling"
+    DESCEND = "descending"
+    TOUCHDOWN = "touching down"
+    MANUAL = "manual"
+    ADRIFT = "without a pilot"  # the bridge speaks for it
+
+
+class OrderType(Enum):
+    """What an operator can order."""
+
+    TAKEOFF = "takeoff"
+    GOTO = "goto"
+    FORMATION = "formation"
+    HOLD = "hold"
+    RETURN = "return"
+    LAND = "land"
+    RESUME = "resume"
+    EXCUSE = "excuse"
+
+
+class Order(Document):
+    """/orders: an operator's order. Its sender repeats it until each drone has answered."""
+
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex[:8], min_length=1, max_length=40)
+    given: float = Field(default_factory=time.time)
+    """When it was given, by which an order that was overtaken is known."""
+    verb: OrderType
+    drones: Annotated[tuple[Name, ...], Field(min_length=1, max_length=250)]
+    goal: Point | None = None
+    """For `goto` and `formation`."""
+    start: Point | None = None
+    """Of a formation's middle. Its `drones` are listed in the order of their slots."""
+    shape: ShapeName | None = None
+    spacing: Length | None = None
+    absent: Name | None = None
+    """For `excuse`."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Order":
+        if (self.goal is None) == (self.verb in (OrderType.GOTO, OrderType.FORMATION)):
+            raise ValueError("goto and formation need a goal, and no other order takes one")
+        if (self.start is None) == (self.verb is OrderType.FORMATION):
+            raise ValueError("a formation needs a start, and no other order takes one")
+        if (self.absent is None) == (self.verb is OrderType.EXCUSE):
+            raise ValueError("excuse needs the name of the absent drone")
+        return self
+
+
+class Answer(Document):
+    """/answers: a drone's answer to an order, sent each time that the order comes."""
+
+    order: str
+    """The order's id."""
+    drone: Name
+    refusal: str = ""
+    """Why it was not obeyed; empty if it was."""
+
+
+M = TypeVar("M", Order, Answer, VehicleStatus, VehicleRequest, NodeFaults)
+
+
+def encode(stamp: int, message: M) -> bytes:
+    """The message as a DiagnosticArray."""
+    values = {"version": VERSION, "json": message.model_dump_json(exclude_none=True)}
+    return encode_statuses(stamp, [Status(type(message).__name__, values=values)])
+
+
+def decode(raw: bytes, kind: type[M]) -> M:
+    """Read what `encode` wrote. Raises `MessageError` for another type or version."""
+    with parsing():
+        (status,) = decode_statuses(raw)[1]
+        if (status.name, status.values.get("version")) != (kind.__name__, VERSION):
+            raise MessageError(
+                f"it is no {kind.__name__} of version {VERSION}; install one release"
+            )
+        return kind.model_validate_json(status.values["json"])

@@ -1,0 +1,1 @@
+"""One drone's flight software: the agent, its missions, orders and failsafes."""

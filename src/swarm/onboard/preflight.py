@@ -1,0 +1,76 @@
+"""What a valid fleet file must also have before it flies."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+from swarm.common.errors import InputError
+from swarm.radio.key import read_key
+from swarm.world.fleet import Aircraft, Fleet
+
+ADD_RADIO = "run `swarm key fleet.key`, and add radio: {addresses: BROADCAST, key_file: fleet.key}"
+
+
+class Lack(NamedTuple):
+    """Something that keeps a fleet on the ground."""
+
+    check: str
+    cause: str
+    remedy: str
+
+
+def lacks(fleet: Fleet, drone: str | None = None) -> Iterator[Lack]:
+    """Each lack of real aircraft. `drone` names one that is to run on a computer of its own."""
+    if not fleet.radio:
+        if cause := _deafness(fleet, drone):
+            yield Lack(
+                "radio", f"with no radio, its drones cannot hear one another: {cause}", ADD_RADIO
+            )
+        return
+    try:
+        read_key(fleet.radio.key_file)
+    except InputError as error:
+        cause, _, remedy = str(error).rpartition("; ")
+        yield Lack("fleet key", cause or remedy, remedy if cause else "copy the fleet's key here")
+    for each in fleet.drones:
+        if each.connection.startswith("udpin:0.0.0.0:"):
+            cause = f"{each.name} takes unsigned MAVLink from anyone on the radio's network"
+            remedy = "in place of 0.0.0.0, give 127.0.0.1 or the address of the autopilot's cable"
+            yield Lack("connection", cause, remedy)
+
+
+def require_flyable(fleet: Fleet, file: str | Path, drone: str | None = None) -> None:
+    """Refuse a fleet that has a lack."""
+    for lack in lacks(fleet, drone):
+        raise InputError(f"{file}: {lack.check}: {lack.cause}; {lack.remedy}")
+
+
+def require_room(fleet: Fleet, file: str | Path) -> None:
+    """Refuse pads so near each other that no drone would take off from them."""
+    for (_, first), (index, second) in combinations(enumerate(fleet.drones), 2):
+        if first.pad and second.pad:
+            gap = math.dist(first.pad[:2], second.pad[:2])
+            if gap <= (need := fleet.reach(first.name) + fleet.reach(second.name)):
+                cause = f"{gap:.3g} m from {first.name}'s; they need more than {need:.3g} m"
+                raise InputError(f"{file}: drones[{index}].pad: {cause}")
+
+
+def _deafness(fleet: Fleet, drone: str | None) -> str:
+    """Why the fleet's pilots are not all on one computer; empty if they can be."""
+    for first, second in combinations(fleet.drones, 2):
+        if _clash(first, second):
+            names = f"{first.name} and {second.name}"
+            return f"{names} cannot share {first.connection} on one computer"
+    if fleet.origin and len(fleet.drones) > 1:
+        for each in fleet.drones:
+            if each.connection.startswith("/"):
+                return f"{each.name} carries its computer, on {each.connection}"
+        if drone:
+            return "they would have to be on one computer, started with drone:=all"
+    return ""
+
+
+def _clash(first: Aircraft, second: Aircraft) -> bool:
+    return first.connection == second.connection and not first.connection.startswith("udpout")

@@ -1,0 +1,154 @@
+"""Settles who goes first through a place too narrow for two.
+
+A drone outside it waits aside for one that is coming out. Of two inside, the one further east backs
+out, which depends on no names, so a whole queue decides alike. If it cannot, the other does. One
+that has reached its goal there leaves for any that it blocks.
+"""
+
+import math
+
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import Walls, free_run, to_fence
+from swarm.pilot.records import Reason
+from swarm.pilot.traffic import elbow_room, is_silent
+from swarm.world.kinematics import Vector, approach_speed, norm
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+
+EAST = (math.cos(0.4), math.sin(0.4))  # askew, since corridors tend to run along an axis
+LANE = 1.4  # times the room that two need: how far to the side a drone waits
+NEAR = 6.0  # times that room: it heeds no drone that is further
+PATIENCE = 6.0  # s for which it waits on a drone that stands still
+RESPITE = 12.0  # s for which it then waits on none
+DIRECTIONS = 16
+
+
+@kernel
+def take_turns(
+    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float, w: Vector
+) -> Vector:
+    """The velocity `w`, unless the drone has to give way. `plan.yield_*` keeps to whom."""
+    amble = min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
+    waiting, plan.yield_time = plan.yield_time, min(plan.yield_time + TICK, 0.0)
+    if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > amble):
+        return w
+    if waiting == 0:
+        plan.yield_rank = _first_due(me, plan, reports, heard, walls, now)
+    for row in heard:
+        other = reports[row]
+        if other.rank != plan.yield_rank or is_silent(other, now, walls[2]):
+            continue
+        room = elbow_room(me, other, walls[2])
+        if not _still_due(me, plan, other, room, walls):
+            break
+        moving = norm(other.vx, other.vy, 0.0) >= REST_SPEED
+        left = PATIENCE if moving or waiting == 0 else waiting - TICK
+        plan.yield_time = left if left > 0 else -RESPITE
+        plan.reason, plan.stuck = Reason.MAKING_WAY.value, 0.0
+        x, y = _way_out(me, plan, other, room, walls)
+        return amble * x, amble * y, w[2]
+    return w
+
+
+@kernel
+def _first_due(
+    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float
+) -> int:
+    """The rank of the nearest drone to which it must give way, or -1."""
+    nearest = (math.inf, -1)
+    for row in heard:
+        other = reports[row]
+        place = (norm(other.x - me.x, other.y - me.y, 0.0), other.rank)
+        heeded = place < nearest and not is_silent(other, now, walls[2])
+        if heeded and _must_yield(me, plan, other, elbow_room(me, other, walls[2]), walls):
+            nearest = place
+    return nearest[1]
+
+
+@kernel
+def _still_due(me: Record, plan: Record, other: Record, room: float, walls: Walls) -> bool:
+    """Whether the drone that it waits for has yet to pass. Round a bend, its course misleads."""
+    due, x, y = _oncoming(me, plan, other, 1.5 * room), me.x - other.x, me.y - other.y
+    distance = max(norm(x, y, 0.0), 1e-9)
+    coming = other.phase == Phase.BLOCKED or x * other.vx + y * other.vy > -REST_SPEED * distance
+    near = other.phase <= Phase.BLOCKED and distance < NEAR * room
+    if coming and near and _narrow(me, x / distance, y / distance, 2.8 * room, walls):
+        plan.yield_x, plan.yield_y, due = x / distance, y / distance, True
+    return due
+
+
+@kernel
+def _oncoming(me: Record, plan: Record, other: Record, room: float) -> bool:
+    """Whether `other` is near, and has yet to pass. Keeps the way that it is going in `plan`."""
+    x, y = me.x - other.x, me.y - other.y
+    if other.phase > Phase.BLOCKED or norm(x, y, 0.0) > NEAR * room or abs(me.z - other.z) > room:
+        return False
+    ux, uy = other.vx, other.vy
+    if other.phase == Phase.BLOCKED:
+        ux, uy = other.aim_x - other.x, other.aim_y - other.y
+    length = norm(ux, uy, 0.0)
+    if length >= REST_SPEED:
+        plan.yield_x, plan.yield_y = ux / length, uy / length
+    return x * plan.yield_x + y * plan.yield_y > 0
+
+
+@kernel
+def _must_yield(me: Record, plan: Record, other: Record, room: float, walls: Walls) -> bool:
+    x, y = other.x - me.x, other.y - me.y
+    plan.yield_x = plan.yield_y = 0.0
+    if not _oncoming(me, plan, other, room):
+        return False
+    ux, uy, need = plan.yield_x, plan.yield_y, 1.05 * (room + me.radius + other.radius)
+    if plan.arrived or me.phase >= Phase.HOVER:
+        due = other.phase == Phase.BLOCKED and _ahead(-x, -y, ux, uy, room)
+        due = due and _narrow(me, ux, uy, need, walls)
+    else:
+        due = (
+            _ahead(x, y, plan.dir_x, plan.dir_y, room) and ux * plan.dir_x + uy * plan.dir_y < -0.3
+        )
+        due = due and _narrow(other, ux, uy, need, walls)
+        refused = other.phase == Phase.BLOCKED and plan.stuck > PATIENCE
+        loses = refused or x * EAST[0] + y * EAST[1] < 0
+        due = due and (loses or not _narrow(me, ux, uy, need, walls))
+    return due and free_run(walls[0], walls[1], me.x, me.y, x, y, 0.1 * me.radius) == 1
+
+
+@kernel
+def _ahead(x: float, y: float, ux: float, uy: float, room: float) -> bool:
+    """Whether (x, y) is in the way of a drone at the origin that is going (ux, uy)."""
+    along = x * ux + y * uy
+    return along > 0 and abs(y * ux - x * uy) < room + along / 2
+
+
+@kernel
+def _narrow(drone: Record, ux: float, uy: float, need: float, walls: Walls) -> bool:
+    """Whether the passage across the way of a drone that is going (ux, uy) is under `need` m."""
+    width = _reach(drone, -uy, ux, need, 0.01 * need, walls)
+    return width + _reach(drone, uy, -ux, need, 0.01 * need, walls) < need
+
+
+@kernel
+def _reach(drone: Record, ux: float, uy: float, most: float, radius: float, walls: Walls) -> float:
+    """How far, up to `most` m, a disc can go from a drone in the direction (ux, uy)."""
+    most = min(most, to_fence(drone.x, drone.y, ux, uy, walls[2]) + drone.radius - radius)
+    return most * free_run(walls[0], walls[1], drone.x, drone.y, ux * most, uy * most, radius)
+
+
+@kernel
+def _way_out(
+    me: Record, plan: Record, other: Record, room: float, walls: Walls
+) -> tuple[float, float]:
+    """The direction that leads out of `other`'s lane, or else away from it; zero once it is out."""
+    x, y, ux, uy = me.x - other.x, me.y - other.y, plan.yield_x, plan.yield_y
+    best, best_x, best_y = -math.inf, 0.0, 0.0
+    if abs(y * ux - x * uy) >= LANE * room:
+        return 0.0, 0.0
+    for k in range(DIRECTIONS):
+        cos, sin = math.cos(2 * math.pi * k / DIRECTIONS), math.sin(2 * math.pi * k / DIRECTIONS)
+        dx, dy = ux * cos - uy * sin, uy * cos + ux * sin
+        reach = _reach(me, dx, dy, (LANE + 0.2) * room, 0.95 * (me.radius + me.margin), walls)
+        aside = abs((y + dy * reach) * ux - (x + dx * reach) * uy)
+        score = norm(x + dx * reach, y + dy * reach, 0.0)
+        score += 2 * aside if aside >= LANE * room and cos >= 0 else 0.0
+        if score > best:
+            best, best_x, best_y = score, dx, dy
+    return best_x, best_y

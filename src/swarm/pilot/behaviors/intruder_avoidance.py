@@ -1,0 +1,81 @@
+"""Dodges aircraft that yield to nobody. This is a best effort: no guarantee covers them."""
+
+import math
+
+from swarm.common.compiled import kernel
+from swarm.pilot.records import Reason
+from swarm.pilot.traffic import joint_size, look_ahead
+from swarm.world.kinematics import Vector, limited, norm, passing_distance
+from swarm.world.records import REST_SPEED, Array, Phase, Record
+
+HORIZON = 5.0  # s for which an intruder is taken to hold its velocity
+BERTH = 2.0  # times the summed radii: the distance at which to pass one
+DIRECTIONS = 16
+
+
+@kernel
+def is_intruder(report: Record) -> bool:
+    """Whether a drone is moving and will not yield, so that braking in its way is no refuge."""
+    return report.phase == Phase.UNYIELDING and norm(report.vx, report.vy, report.vz) >= REST_SPEED
+
+
+@kernel
+def dodge(me: Record, plan: Record, reports: Array, heard: Array, now: float, w: Vector) -> Vector:
+    """The velocity `w` or, if that passes an intruder closely, the nearest one that does not."""
+    x, y, _ = limited(w[0], w[1], 0.0, me.max_speed)
+    best = _shortfall(me, x, y, reports, heard, now)
+    if not best > 0:
+        return w
+    plan.reason = Reason.INTRUDER.value
+    for change in (0.05, 0.15, 0.35, 0.7, 1.4):  # of top speed
+        for k in range(DIRECTIONS):
+            angle, size = 2 * math.pi * k / DIRECTIONS, change * me.max_speed
+            vx, vy = x + size * math.cos(angle), y + size * math.sin(angle)
+            vx, vy, _ = limited(vx, vy, 0.0, me.max_speed)
+            # Staying near the present velocity keeps it to one side from tick to tick.
+            detour = norm(vx - x, vy - y, 0.0) + norm(vx - me.vx, vy - me.vy, 0.0)
+            cost = _shortfall(me, vx, vy, reports, heard, now) + 0.1 * detour / me.max_speed
+            if cost < best:
+                best, w = cost, (vx, vy, w[2])
+    return w
+
+
+@kernel
+def _shortfall(me: Record, vx: float, vy: float, reports: Array, heard: Array, now: float) -> float:
+    """By how many summed radii turning to (vx, vy) would miss `BERTH` of the worst intruder."""
+    worst = 0.0
+    for row in heard:
+        other = reports[row]
+        if is_intruder(other) and _in_sight(me, other):
+            size = joint_size(me, other)
+            worst = max(worst, BERTH - _least_gap(me, vx, vy, other, now) / size)
+    return worst
+
+
+@kernel
+def _in_sight(me: Record, other: Record) -> bool:
+    sight = look_ahead(me.radius, me.max_speed, me.max_accel)
+    sight += look_ahead(other.radius, other.max_speed, other.max_accel)
+    return norm(other.x - me.x, other.y - me.y, 0.0) < sight
+
+
+@kernel
+def _least_gap(me: Record, vx: float, vy: float, other: Record, now: float) -> float:
+    """The closest approach while speeding up in three straight pieces, then holding (vx, vy)."""
+    age = max(now - other.stamp, 0.0)
+    x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
+    z = me.z - other.z - other.vz * age
+    turning = norm(vx - me.vx, vy - me.vy, 0.0) / me.max_accel
+    least = math.inf
+    for share, time in (
+        (1 / 6, turning / 3),
+        (1 / 2, turning / 3),
+        (5 / 6, turning / 3),
+        (1.0, HORIZON),
+    ):
+        dx = (me.vx + share * (vx - me.vx) - other.vx) * time
+        dy = (me.vy + share * (vy - me.vy) - other.vy) * time
+        dz = (me.vz - other.vz) * time
+        least = min(least, passing_distance(x, y, z, dx, dy, dz))
+        x, y, z = x + dx, y + dy, z + dz
+    return least

@@ -1,0 +1,1 @@
+"""Finds routes on the map, and follows them."""

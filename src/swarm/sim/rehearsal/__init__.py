@@ -1,0 +1,1 @@
+"""Flies a fleet file's whole onboard stack against emulated autopilots."""

@@ -1,0 +1,1 @@
+"""An emulated autopilot and airframe, for rehearsals and tests."""

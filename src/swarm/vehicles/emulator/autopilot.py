@@ -1,0 +1,260 @@
+"""An emulated autopilot: real MAVLink, each firmware's mode and time-out rules, a lagging airframe.
+
+It shares no conversion or mode number with the bridge, so that each checks the other.
+"""
+
+import math
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from swarm.common.errors import InputError
+from swarm.vehicles.emulator.airframe import Airframe
+from swarm.vehicles.mavlink.port import Port
+from swarm.world.fleet import Fleet
+
+PX4_MODES = {"manual": 3 << 16, "ours": 6 << 16, "hover": 0x03040000, "land": 0x06040000}
+COPTER_MODES = {"manual": 5, "ours": 4, "hover": 17, "land": 9}
+PX4_PARAMETERS = {"COM_OF_LOSS_T": 0.5, "COM_OBL_RC_ACT": 5, "NAV_RCL_ACT": 1, "NAV_DLL_ACT": 0}
+PX4_PARAMETERS |= {"COM_LOW_BAT_ACT": 2, "GF_ACTION": 2, "MPC_XY_VEL_MAX": 12.0}
+PX4_PARAMETERS |= {"COM_FLTT_LOW_ACT": 1, "COM_FLT_TIME_MAX": -1, "MAV_FWDEXTSP": 1}
+COPTER_PARAMETERS = {"GUID_TIMEOUT": 0.5, "FS_THR_ENABLE": 3, "FS_GCS_ENABLE": 0}
+COPTER_PARAMETERS |= {"BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ACTION": 4}
+COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
+GEOID = 47.0  # m by which sea level lies above the ellipsoid
+PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
+LAND_SPEED = 0.6  # m/s
+PX4_COAST, COPTER_COAST = 5.0, 7.0  # s without a fix, after which it has no position, and lands
+PREARM = mavlink.MAV_SYS_STATUS_PREARM_CHECK
+DISARM_LANDED, DISARM_IDLE = 2.0, 10.0  # s on the ground: after a flight, and without one
+
+
+@dataclass
+class Conditions:
+    """What a rehearsal may change at any time."""
+
+    battery: int = 95
+    accuracy: float = 0.6
+    """m, as the receiver states it."""
+    has_fix: bool = True
+    """Whether the receiver has one. The estimator goes on without it for some seconds."""
+    error: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """m north, east and down, by which the estimate is wrong."""
+    sticks: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The NED velocity that a human flies in the manual mode."""
+    prearm_failure: str = ""
+
+
+class Emulator:
+    """One drone of a fleet, standing on its pad, with the parameters that docs/deploy.md lists."""
+
+    def __init__(self, fleet: Fleet, name: str, port: Port, now: float) -> None:
+        aircraft, limits = fleet.aircraft(name), fleet.limits(name)
+        if not aircraft.pad:
+            raise InputError(f"drone '{name}' needs a pad: [x, y] to stand on in a rehearsal")
+        (east, north), up = aircraft.pad[:2], aircraft.pad_height
+        number = fleet.names.index(name) + 1
+        self.px4 = aircraft.autopilot == "px4"
+        self.airframe = Airframe((north, east, -up), 2.4 * number, self.px4, limits.max_accel)
+        self.conditions = Conditions()
+        self.parameters = dict(PX4_PARAMETERS if self.px4 else COPTER_PARAMETERS)
+        self.mode, self.armed = "manual", False
+        self._origin, self._port = fleet.origin, port
+        self._modes = PX4_MODES if self.px4 else COPTER_MODES
+        self._mav = mavlink.MAVLink(port, aircraft.system_id or number, 1)
+        self._mav.robust_parsing = True
+        self._now, self._boot = now, now - 30.0 * number
+        self._home = self.airframe.position.copy()
+        # With GPS, its local origin is wherever it had its first fix.
+        self._local = -self._home - (number, -number, 0.0) if fleet.origin else None
+        self._has_origin = self.px4 or bool(fleet.origin)
+        self._posed = self._fixed = self._setpoint_at = -math.inf
+        self._setpoint, self._lead, self._yaw_rate = np.zeros(3), np.zeros(3), 0.0
+        self._chosen = self._ground_mode = "manual"  # as asked for: last, and last but Land
+        self._takeoff_to: float | None = None
+        self._disarm_at, self._ramp = math.inf, 0.0
+        # PX4 streams slowly by default; ArduPilot sends only heartbeats until it is asked.
+        slow = ("GLOBAL_POSITION_INT", "ATTITUDE", "EXTENDED_SYS_STATE") if self.px4 else ()
+        self._periods = dict.fromkeys(("HEARTBEAT", *slow), 1.0)
+        self._due: dict[str, float] = {}
+
+    def step(self, now: float) -> None:
+        """Listen, fly on to `now`, and speak."""
+        elapsed, self._now = now - self._now, now
+        if self.conditions.has_fix:
+            self._fixed = now
+        for message in self._mav.parse_buffer(self._port.read()) or ():
+            if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
+                self._take(message)
+        self._fly(elapsed)
+        for kind, period in self._periods.items():
+            if now >= self._due.get(kind, now) - 1e-6:
+                self._due[kind] = max(self._due.get(kind, now) + period, now)
+                self._stream(kind)
+
+    def switch(self, mode: str) -> bool:
+        """Change to `manual`, `ours`, `hover` or `land`, as a transmitter or a command does."""
+        can_run = self._located() and (self._streaming() or not self.px4)
+        if mode == "ours" and self.armed and not can_run:
+            return False
+        self.mode = self._chosen = mode
+        self._ground_mode = self._ground_mode if mode == "land" else mode
+        self._takeoff_to = None
+        return True
+
+    def _streaming(self) -> bool:
+        timeout = self.parameters["COM_OF_LOSS_T" if self.px4 else "GUID_TIMEOUT"]
+        return self._now - self._setpoint_at <= timeout
+
+    def _located(self) -> bool:
+        if self._origin:
+            return self._now - self._fixed < (PX4_COAST if self.px4 else COPTER_COAST)
+        return self._has_origin and self._now - self._posed < 1
+
+    def _fall_back(self) -> None:
+        """PX4 leaves a failsafe by itself once its cause has gone. ArduPilot stays in Land."""
+        if self.armed and self._chosen in ("ours", "hover"):
+            if not self._located():
+                self.mode = "land"
+                self._chosen = self._chosen if self.px4 else "land"
+            elif self.px4:
+                fallback = "hover" if self._origin else "land"  # Hold needs a global position
+                self.mode = self._chosen if self._streaming() else fallback
+
+    def _fly(self, elapsed: float) -> None:
+        frame, target, lead = self.airframe, np.zeros(3), np.zeros(3)
+        self._fall_back()
+        if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
+            self._takeoff_to = None
+        following = self.mode == "ours" and self._streaming() and (self.px4 or not frame.landed)
+        if self._takeoff_to is not None:
+            target[2] = -1.0
+        elif following:
+            target, lead = self._setpoint, self._lead
+        elif self.mode == "land":
+            target[2] = LAND_SPEED
+        elif self.mode == "manual":
+            target = np.array(self.conditions.sticks)
+        rising = self.px4 and self.armed and frame.landed and target[2] < 0
+        self._ramp = self._ramp + elapsed if rising else 0.0
+        if self.armed and not (rising and self._ramp < PX4_RAMP):
+            frame.fly(target, lead, self._yaw_rate if following else 0.0, elapsed, following)
+        if not frame.landed:
+            self._disarm_at = self._now + DISARM_LANDED
+        elif self.armed and self._now > self._disarm_at:
+            self.armed = False
+            self.switch(self._ground_mode if self.px4 else self.mode)
+
+    def _take(self, message: Any) -> None:
+        kind = message.get_type()
+        if kind == "SET_POSITION_TARGET_LOCAL_NED":
+            velocity = message.coordinate_frame == 1 and message.type_mask & 0x3F == 0x07
+            if velocity and (self.px4 or self.mode == "ours"):
+                lead = np.array([message.afx, message.afy, message.afz])
+                self._lead = np.zeros(3) if message.type_mask & 0x1C0 else lead
+                self._setpoint = np.array([message.vx, message.vy, message.vz])
+                self._yaw_rate = 0.0 if message.type_mask & 0x800 else message.yaw_rate
+                self._setpoint_at, self._takeoff_to = self._now, None
+        elif kind == "COMMAND_LONG":
+            result, sender = 0 if self._obey(message) else 4, message.get_header()
+            self._mav.command_ack_send(
+                message.command, result, 0, 0, sender.srcSystem, sender.srcComponent
+            )
+            if result and self.conditions.prearm_failure and not self.px4:
+                self._mav.statustext_send(2, self.conditions.prearm_failure.encode()[:50])
+        elif kind == "PARAM_REQUEST_READ" and message.param_id in self.parameters:
+            value = self.parameters[message.param_id]
+            whole = isinstance(value, int)
+            if whole and self.px4:
+                (value,) = struct.unpack("<f", struct.pack("<i", value))
+            self._mav.param_value_send(message.param_id.encode(), value, 6 if whole else 9, 900, 0)
+        elif kind == "VISION_POSITION_ESTIMATE" and not self._origin:
+            self._local = np.array([message.x, message.y, message.z]) - self.airframe.position
+            self._posed = self._now
+        elif kind == "SET_GPS_GLOBAL_ORIGIN":
+            self._has_origin = True
+
+    def _obey(self, command: Any) -> bool:
+        if command.command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
+            kind = mavlink.mavlink_map[int(command.param1)].msgname
+            if self.px4 and kind == "HEARTBEAT":
+                return False
+            self._periods[kind] = command.param2 / 1e6
+            self._due.pop(kind, None)
+            return True
+        if command.command == mavlink.MAV_CMD_REQUEST_MESSAGE:
+            self._stream(mavlink.mavlink_map[int(command.param1)].msgname)
+            return True
+        if command.command == mavlink.MAV_CMD_DO_SET_MODE and int(command.param1) & 1:
+            main, sub = int(command.param2), int(command.param3)
+            number = main << 16 | sub << 24 if self.px4 else main
+            return any(self.switch(mode) for mode, known in self._modes.items() if known == number)
+        if command.command == mavlink.MAV_CMD_COMPONENT_ARM_DISARM and command.param1 == 1:
+            return self._arm()
+        if command.command == mavlink.MAV_CMD_NAV_TAKEOFF and not self.px4:
+            ready = self.armed and self.mode == "ours" and self.airframe.landed
+            if ready:
+                self._takeoff_to = self._home[2] - command.param7
+            return ready
+        return False
+
+    def _ready(self) -> bool:
+        no_signal = self.px4 and self.mode == "ours" and not self._streaming()
+        unfit = self.conditions.prearm_failure or no_signal or self.mode == "land"
+        return self._located() and self.conditions.has_fix and not unfit
+
+    def _arm(self) -> bool:
+        if not self._ready():
+            return False
+        self.armed, self._disarm_at = True, self._now + DISARM_IDLE
+        self._home = self.airframe.position.copy()
+        return True
+
+    def _stream(self, kind: str) -> None:
+        mav, frame, conditions = self._mav, self.airframe, self.conditions
+        ms, located = round((self._now - self._boot) * 1000), self._located()
+        believed = frame.position + conditions.error
+        flags = 0x3F if located else 0x01
+        if kind == "HEARTBEAT":
+            base = 1 | (128 if self.armed else 0)
+            mav.heartbeat_send(2, 12 if self.px4 else 3, base, self._modes[self.mode], 4)
+        elif kind == "ATTITUDE":
+            mav.attitude_send(ms, *frame.attitude(), 0, 0, frame.yaw_rate)
+        elif kind == "GLOBAL_POSITION_INT" and self._origin and (located or not self.px4):
+            above_home = round(1000 * (self._home[2] - believed[2]))
+            velocity = [round(100 * part) for part in frame.velocity.tolist()]
+            mav.global_position_int_send(ms, *self._globe(believed), above_home, *velocity, 0)
+        elif kind == "LOCAL_POSITION_NED" and located and self._local is not None:
+            mav.local_position_ned_send(ms, *(believed + self._local), *frame.velocity)
+        elif kind == "GPS_RAW_INT" and self._origin:
+            place = self._globe(believed)
+            extensions = place[2] + round(1000 * GEOID), round(1000 * conditions.accuracy)
+            fix = 3 if conditions.has_fix else 1
+            mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
+        elif kind == "ESTIMATOR_STATUS" and self.px4:
+            mav.estimator_status_send(ms, flags, *[0.1] * 6, conditions.accuracy / 2, 1.0)
+        elif kind == "EKF_STATUS_REPORT" and not self.px4:
+            mav.ekf_status_report_send(flags, *[0.1] * 5)
+        elif kind == "EXTENDED_SYS_STATE":
+            aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
+            mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)
+        elif kind == "SYS_STATUS":
+            stated, health = 0 if self.px4 else PREARM, PREARM if self._ready() else 0
+            mav.sys_status_send(
+                stated, stated, health, 0, 16_000, 500, conditions.battery, *[0] * 6
+            )
+
+    def _globe(self, position: Any) -> tuple[int, int, int]:
+        """Latitude and longitude in 10⁻⁷ degrees, and mm above sea level."""
+        assert self._origin
+        north, east, down = position.tolist()
+        latitude, height = self._origin.latitude, self._origin.altitude or 0.0
+        bulge = 1 - 0.00669437999 * math.sin(math.radians(latitude)) ** 2
+        latitude += math.degrees(north / (6_335_439.327 / bulge**1.5 + height))
+        parallel = (6_378_137 / math.sqrt(bulge) + height) * math.cos(math.radians(latitude))
+        longitude = (self._origin.longitude + math.degrees(east / parallel) + 180) % 360 - 180
+        height -= down + (GEOID if self._origin.datum == "ellipsoid" else 0.0)
+        return round(latitude * 1e7), round(longitude * 1e7), round(height * 1000)

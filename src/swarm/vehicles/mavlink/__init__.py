@@ -1,0 +1,1 @@
+"""The back end for PX4 and ArduPilot, over MAVLink."""

@@ -1,0 +1,201 @@
+"""The MAVLink conversation with one autopilot: streams, parameters, commands and setpoints."""
+
+import math
+import struct
+from typing import Any
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from swarm.vehicles.mavlink import frames
+from swarm.vehicles.mavlink.firmware import FIRMWARES, breaches, unread
+from swarm.vehicles.mavlink.frames import Quaternion, Vector
+from swarm.vehicles.mavlink.port import Port
+from swarm.world.fleet import Fleet
+
+MOTION = 1031  # the type mask that ignores position and yaw
+COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER2  # MAVROS is the first, and has its own answers
+PULSE = 0.25  # s; the oldest that PX4's word on its mode may be, while it is armed
+COMPLAINT = 5.0  # s for which a warning may be the reason for a refusal
+RETRY = 0.4  # s between copies of a command that has no answer
+REREAD = 5.0  # s between readings of the parameters, on the ground
+ANYWHERE = (450_000_000, 100_000_000, 0)  # an origin, which ArduPilot needs even without GPS
+MULTICOPTERS = (2, 3, 4, 13, 14, 15, 29, 35)  # MAV_TYPE
+
+
+class MavlinkConnection:
+    """Keeps the newest message of each type. Times are in s, on a clock that never jumps."""
+
+    def __init__(self, fleet: Fleet, name: str, port: Port) -> None:
+        aircraft = fleet.aircraft(name)
+        self.firmware = FIRMWARES[aircraft.autopilot]
+        self.port = port
+        self.heard = -math.inf
+        """When the autopilot last said anything."""
+        self.stranger = ""
+        """Why the autopilot that speaks is not the one that the fleet file describes."""
+        self.results: dict[int, int] = {}
+        """The MAV_RESULT of each command since `forget_commands`."""
+        self.rivals = ""
+        """Why it is in doubt which of the autopilots that speak is this drone's."""
+        self._warning = "", -math.inf
+        self._named = aircraft.system_id is not None
+        self._system = aircraft.system_id
+        self._indoors = not fleet.origin
+        self._rules = self.firmware.rules(fleet.limits(name), fleet.safety)
+        self._parameters: dict[str, float] = {}
+        self._newest: dict[str, tuple[Any, float]] = {}
+        self._sent: dict[int, float] = {}
+        self._greeted = self._read = self._pulsed = -math.inf
+        self._mav = mavlink.MAVLink(port, self._system or 1, COMPONENT)
+        self._mav.robust_parsing = True
+        px4 = aircraft.autopilot == "px4"
+        self.position_type = "LOCAL_POSITION_NED" if self._indoors else "GLOBAL_POSITION_INT"
+        self.estimator_type = "ESTIMATOR_STATUS" if px4 else "EKF_STATUS_REPORT"
+        self._rates = {self.position_type: 20, "ATTITUDE": 20, self.estimator_type: 5}
+        self._rates |= {"EXTENDED_SYS_STATE": 5, "SYS_STATUS": 2}
+        self._rates |= {} if self._indoors else {"GPS_RAW_INT": 5}
+        self._rates |= {} if px4 else {"HEARTBEAT": 5}
+        self._polled = px4  # it fixes its heartbeat at 1 Hz, but sends one more on request
+        self._asked = False
+        self._needs_origin = self._indoors and not px4
+
+    def newest(self, kind: str, since: float = -math.inf) -> Any:
+        """The newest message of a type, or None if there has been none since then."""
+        message, at = self._newest.get(kind, (None, 0.0))
+        return message if at >= since else None
+
+    def unsafe_parameters(self) -> list[str]:
+        """Each parameter that would take the drone through its fleet."""
+        return breaches(self._rules, self._parameters)
+
+    def armed(self) -> bool:
+        """Whether its last heartbeat said so."""
+        heartbeat = self.newest("HEARTBEAT")
+        return bool(heartbeat and heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+
+    def ready(self) -> bool:
+        """Whether the autopilot's own checks would let it arm, in its present mode."""
+        status, bit = self.newest("SYS_STATUS"), mavlink.MAV_SYS_STATUS_PREARM_CHECK
+        stated = status and (self._polled or status.onboard_control_sensors_enabled & bit)
+        return not stated or bool(status.onboard_control_sensors_health & bit)
+
+    def complaint(self, now: float) -> str:
+        """Why the autopilot may refuse. PX4 sends its warnings only to a ground station."""
+        text, when = self._warning
+        if now - when < COMPLAINT:
+            return text
+        status, names = self.newest("SYS_STATUS"), mavlink.enums["MAV_SYS_STATUS_SENSOR"]
+        bad = status and status.onboard_control_sensors_enabled
+        bad = bad and bad & ~status.onboard_control_sensors_health
+        unhealthy = [
+            entry.name.removeprefix("MAV_SYS_STATUS_").removeprefix("SENSOR_")
+            for bit, entry in names.items()
+            if bad and bad & bit == bit != mavlink.MAV_SYS_STATUS_PREARM_CHECK
+        ]
+        hint = "a ground control program shows why"
+        return f"unhealthy: {', '.join(unhealthy)}; {hint}" if unhealthy else hint
+
+    def poll(self, now: float) -> None:
+        """Take in what has arrived, and once a second ask for what is missing."""
+        for message in self._mav.parse_buffer(self.port.read()) or ():
+            kind = message.get_type()
+            if kind == "HEARTBEAT" and not self._is_ours(message):
+                continue
+            if (message.get_srcSystem(), message.get_srcComponent()) == (self._system, 1):
+                self.heard, self._newest[kind] = now, (message, now)
+                self._note(kind, message, now)
+        if self._polled and self.armed() and now - self._pulsed >= PULSE:
+            self._pulsed = now
+            self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
+        if now - self._greeted >= 1 or (self.newest("HEARTBEAT") and not self._asked):
+            self._greeted = now
+            self._mav.heartbeat_send(
+                mavlink.MAV_TYPE_ONBOARD_CONTROLLER,
+                mavlink.MAV_AUTOPILOT_INVALID,
+                *(0, 0, mavlink.MAV_STATE_ACTIVE),
+            )
+            if self.newest("HEARTBEAT", now - 3):
+                self._ask(now)
+
+    def command(self, now: float, command: int, *parameters: float) -> None:
+        """Send a command, unless it has been answered or was sent a moment ago."""
+        if command not in self.results and now - self._sent.get(command, -math.inf) >= RETRY:
+            self._sent[command] = now
+            self._command(command, *parameters)
+
+    def run_checks(self, now: float) -> None:
+        """Have an autopilot that is not ready say why, once. It arms nothing."""
+        if not self.ready():
+            self.command(now, mavlink.MAV_CMD_RUN_PREARM_CHECKS)
+
+    def forget_commands(self) -> None:
+        """Let every command be sent anew."""
+        self.results.clear()
+        self._sent.clear()
+
+    def send_motion(self, now: float, velocity: Vector, accel: Vector, yaw_rate: float) -> None:
+        """Send an ENU velocity and acceleration, and a counter-clockwise yaw rate, in SI units."""
+        self._mav.set_position_target_local_ned_send(
+            *(int(now * 1000) % 2**32, self._system, 1, mavlink.MAV_FRAME_LOCAL_NED, MOTION),
+            *(0, 0, 0, *frames.swap_world(velocity), *frames.swap_world(accel), 0, -yaw_rate),
+        )
+
+    def send_pose(self, now: float, position: Vector, orientation: Quaternion) -> None:
+        """Give the estimator an ENU/FLU pose from motion capture."""
+        unknown = [math.nan] + [0.0] * 20  # the covariance; the autopilot's own setting applies
+        self._mav.vision_position_estimate_send(
+            int(now * 1e6), *frames.swap_world(position), *frames.attitude_of(orientation), unknown
+        )
+
+    def _is_ours(self, heartbeat: Any) -> bool:
+        system = heartbeat.get_srcSystem()
+        if heartbeat.get_srcComponent() != 1:
+            return False
+        if heartbeat.autopilot == mavlink.MAV_AUTOPILOT_INVALID:  # a ground station or a radio
+            return False
+        if self._system not in (None, system):
+            if not self._named:  # the first to speak may be a neighbor, forwarded from a radio
+                self.rivals = f"systems {self._system} and {system} both speak; give it a system_id"
+            elif not self.newest("HEARTBEAT"):
+                self.stranger = f"only system {system} speaks, and system_id is {self._system}"
+            return False
+        if heartbeat.autopilot != self.firmware.autopilot:
+            self.stranger = "its firmware is not the one that the fleet file names"
+        elif heartbeat.type not in MULTICOPTERS:
+            self.stranger = "it is not a multicopter"
+        else:
+            self.stranger = ""
+            self._system = self._mav.srcSystem = system
+        return not self.stranger
+
+    def _note(self, kind: str, message: Any, now: float) -> None:
+        if kind == "PARAM_VALUE" and message.param_id in self._rules:
+            value = message.param_value
+            if self.firmware.packed_integers and message.param_type == mavlink.MAV_PARAM_TYPE_INT32:
+                (value,) = struct.unpack("<i", struct.pack("<f", value))
+            self._parameters[message.param_id] = value
+        elif kind == "COMMAND_ACK" and message.command in self._sent:
+            addressee = message.target_system, message.target_component
+            ours = addressee in ((0, 0), (self._system, COMPONENT))
+            if ours and message.result != mavlink.MAV_RESULT_IN_PROGRESS:
+                self.results[message.command] = message.result
+        elif kind == "STATUSTEXT" and message.severity <= mavlink.MAV_SEVERITY_WARNING:
+            self._warning = message.text.strip(), now
+
+    def _ask(self, now: float) -> None:
+        for kind, rate in self._rates.items():
+            if not (self._asked and self.newest(kind, now - 2.5 / rate)):
+                number = getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")
+                self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
+        self._asked = True
+        due = now - self._read >= REREAD and not self.armed()
+        if due or unread(self._rules, self._parameters):
+            self._read = now
+            for name in self._rules:
+                self._mav.param_request_read_send(self._system, 1, name.encode(), -1)
+        if self._needs_origin and not self.newest(self.position_type, now - 1):
+            self._mav.set_gps_global_origin_send(self._system, *ANYWHERE)
+
+    def _command(self, command: int, *parameters: float) -> None:
+        padded = (*parameters, *[0] * (7 - len(parameters)))
+        self._mav.command_long_send(self._system, 1, command, 0, *padded)

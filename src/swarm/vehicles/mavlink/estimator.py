@@ -1,0 +1,156 @@
+"""Puts an autopilot's estimate in the shared frame, and judges how far it can be trusted."""
+
+import math
+import statistics
+from collections import deque
+from typing import Any
+
+from swarm.messages.faults import Fault, Faults, TimedFaults
+from swarm.messages.protocol import STALE
+from swarm.vehicles.interface import Estimate
+from swarm.vehicles.mavlink import frames
+from swarm.vehicles.mavlink.connection import MavlinkConnection
+from swarm.vehicles.mavlink.frames import Quaternion, Vector
+from swarm.world.fleet import Fleet
+
+SETTLE = 2.0  # s for which a jump counts as an error of position
+SLOW = 1.5  # s, after which one of the slow messages is stale
+DRIFT = 0.1  # how much slower than ours the autopilot's clock may run, as in a simulator
+POSITION_RELATIVE, POSITION_ABSOLUTE = 8, 16  # the same bits in both firmwares' estimator flags
+GLITCHING = 1 << 15  # in ArduPilot's. PX4 states a growing error instead
+UNKNOWN = 99.0  # m; the worst accuracy
+COAST = 5.0  # s without a fix, for which the error that is allowed for grows
+COAST_ERROR = 0.8  # m/s² by which the estimator's acceleration may be wrong meanwhile
+SLOWEST = 0.15  # s between positions, on a link that can be flown on
+
+
+class Estimator:
+    """Outdoors it reads the global position, which no local origin or reset of one affects."""
+
+    def __init__(self, fleet: Fleet, link: MavlinkConnection) -> None:
+        self.estimate: Estimate | None = None
+        self._fleet, self._link = fleet, link
+        self._message: Any = None
+        self._boot = -math.inf  # the autopilot's clock at the newest estimate
+        self._offset = math.inf  # from its clock to ours
+        self._jump = 0.0
+        self._jumps = TimedFaults()
+        self._pose: tuple[Vector, Quaternion] | None = None
+        self._posed = -math.inf
+        self._geoid: int | None = None  # mm from the ellipsoid up to sea level
+        self._periods = deque([0.0], maxlen=5)
+        self._fixed = -math.inf, fleet.safety.worst_accuracy  # the last fix's time and accuracy
+
+    def see(self, position: Vector, orientation: Quaternion, now: float) -> bool:
+        """Take a pose from motion capture, unless it is void or frozen. Returns whether it was."""
+        sound = math.isfinite(sum(position)) and abs(math.hypot(*orientation) - 1) < 0.01
+        if not sound or (position, orientation) == self._pose:
+            return False
+        self._pose, self._posed = (position, orientation), now
+        return True
+
+    def update(self, now: float) -> bool:
+        """Read the link's newest position. Returns whether there is a new estimate."""
+        if (accuracy := self._fix_accuracy()) is not None:
+            self._fixed, receiver = (now, accuracy), self._link.newest("GPS_RAW_INT")
+            if receiver.alt_ellipsoid:
+                self._geoid = receiver.alt_ellipsoid - receiver.alt
+        message = self._link.newest(self._link.position_type)
+        attitude = self._link.newest("ATTITUDE", now - STALE)
+        if message is self._message or not attitude or self._why_invalid(now):
+            return False
+        self._message, boot = message, message.time_boot_ms / 1000
+        elapsed = boot - self._boot
+        if -SLOW < elapsed <= 0:
+            return False
+        position, velocity = self._motion(message)
+        angles = attitude.roll, attitude.pitch, attitude.yaw
+        if not math.isfinite(sum(position) + sum(velocity) + sum(angles)):
+            return False
+        self._offset = min(self._offset + DRIFT * elapsed if elapsed > 0 else math.inf, now - boot)
+        self._periods.append(elapsed if self.estimate else 0.0)
+        if self.estimate and 0 < elapsed < STALE:
+            self._check_jump(self.estimate, position, velocity, elapsed, now)
+        spin = frames.swap_body((attitude.rollspeed, attitude.pitchspeed, attitude.yawspeed))
+        self._boot = boot
+        self.estimate = Estimate(
+            boot + self._offset, position, velocity, frames.orientation_of(*angles), spin
+        )
+        return True
+
+    def accuracy(self, now: float) -> float:
+        """How far, in m, the drone may be from its estimate."""
+        return self._reported_accuracy(now) + (self._jump if self._jumps.at(now) else 0.0)
+
+    def starved(self) -> bool:
+        """Whether positions come too seldom. PX4 slows every stream to fit its port's rate."""
+        return statistics.median_low(self._periods) > SLOWEST
+
+    def faults(self, now: float) -> Faults:
+        """What is wrong with the estimate."""
+        if not self.estimate or now - self.estimate.time > STALE:
+            return {Fault.STALE_STATE: self._why_invalid(now) or "no new position is arriving"}
+        faults = self._jumps.at(now)
+        if self._fleet.origin and self._fix_accuracy() is None:
+            faults[Fault.POOR_ACCURACY] = "the receiver has no fix that the autopilot trusts"
+        elif not self._reported_accuracy(now) <= (worst := self._fleet.safety.worst_accuracy):
+            faults[Fault.POOR_ACCURACY] = f"the position is not known to within {worst:g} m"
+        return faults
+
+    def _why_invalid(self, now: float) -> str:
+        origin = self._fleet.origin
+        if not origin and now - self._posed > STALE / 2:
+            return "the motion-capture pose is missing or frozen"
+        status = self._link.newest(self._link.estimator_type, now - SLOW)
+        needed = POSITION_ABSOLUTE | (0 if origin else POSITION_RELATIVE)
+        if not status or not status.flags & needed:
+            return "the autopilot's estimator has no position"
+        receiver = self._link.newest("GPS_RAW_INT")
+        if origin and not receiver:
+            return "the autopilot reports no satellite receiver"
+        if origin and origin.datum == "ellipsoid" and self._geoid is None:
+            return "the receiver gives no height above the ellipsoid; use datum: sea_level"
+        return ""
+
+    def _motion(self, message: Any) -> tuple[Vector, Vector]:
+        origin = self._fleet.origin
+        if not origin:
+            position, velocity = (
+                (message.x, message.y, message.z),
+                (message.vx, message.vy, message.vz),
+            )
+            return frames.swap_world(position), frames.swap_world(velocity)
+        millimetres = message.relative_alt if origin.datum == "takeoff" else message.alt
+        if origin.datum == "ellipsoid":
+            millimetres += self._geoid
+        x, y = origin.to_map(message.lat / 1e7, message.lon / 1e7)
+        velocity = frames.swap_world((message.vx / 100, message.vy / 100, message.vz / 100))
+        return (x, y, millimetres / 1000 - (origin.altitude or 0.0)), velocity
+
+    def _reported_accuracy(self, now: float) -> float:
+        if not self._fleet.origin:
+            if not (self._pose and self.estimate):
+                return UNKNOWN
+            return min(math.dist(self._pose[0], self.estimate.position), UNKNOWN)
+        when, accuracy = self._fixed
+        return min(accuracy + COAST_ERROR / 2 * min(now - when, COAST) ** 2, UNKNOWN)
+
+    def _fix_accuracy(self) -> float | None:
+        receiver = self._link.newest("GPS_RAW_INT", self._link.heard - SLOW)
+        flags = getattr(self._link.newest("EKF_STATUS_REPORT"), "flags", 0)
+        if not receiver or receiver.fix_type < 3 or flags & GLITCHING:
+            return None
+        # A receiver that states no accuracy still gives its dilution: allow 2 m for each unit.
+        stated = receiver.h_acc / 1000 or 2 * receiver.eph / 100
+        fused = getattr(self._link.newest("ESTIMATOR_STATUS"), "pos_horiz_accuracy", 0.0)
+        return float(min(max(stated, fused), UNKNOWN))
+
+    def _check_jump(
+        self, last: Estimate, position: Vector, velocity: Vector, elapsed: float, now: float
+    ) -> None:
+        """Only horizontal jumps count: arming resets the height, and no separation rests on it."""
+        moves = zip(last.position[:2], last.velocity, velocity, strict=False)
+        jump = math.dist(position[:2], [at + (v0 + v1) / 2 * elapsed for at, v0, v1 in moves])
+        if jump > self._fleet.safety.tracking_error / 2:
+            self._jump = min(max(jump, self._jump if self._jumps.at(now) else 0.0), UNKNOWN)
+            self._jumps.note(Fault.POSITION_JUMP, f"by {jump:.1f} m", now + SETTLE)

@@ -1,0 +1,143 @@
+"""Where PX4 and ArduPilot differ: mode numbers, and the parameters that a fleet depends on."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from swarm.world.fleet import Margins
+from swarm.world.schema import VehicleLimits
+
+
+class Rule(NamedTuple):
+    """What a parameter must be."""
+
+    holds: Callable[[float], bool]
+    wanted: str
+    required: bool = False
+    """Whether every release has it. Releases rename parameters, and small boards drop some."""
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """Modes are HEARTBEAT.custom_mode values."""
+
+    autopilot: int
+    """MAV_AUTOPILOT"""
+    engaged: int
+    """The mode that follows our setpoints."""
+    land: int
+    parked: int
+    """The hands-off hover that its failsafes choose."""
+    split_modes: bool
+    """Whether DO_SET_MODE takes a main mode and a sub-mode."""
+    packed_integers: bool
+    """Whether an integer parameter travels as its bytes, not as its value."""
+    needs_takeoff: bool
+    """Whether it ignores velocities on the ground, until it is told to take off."""
+    keeps_path: bool
+    """Whether it corrects its position to the path that its velocity setpoints trace."""
+    lead: float
+    """The share of the acceleration that is fed forward; its own smoothing supplies the rest."""
+    rules: Callable[[VehicleLimits, Margins], dict[str, Rule]]
+
+    def mode_parameters(self, mode: int) -> tuple[int, int, int]:
+        """The parameters of DO_SET_MODE."""
+        return (1, mode >> 16 & 0xFF, mode >> 24) if self.split_modes else (1, mode, 0)
+
+
+def _one_of(wanted: str, *values: int, required: bool = False) -> Rule:
+    return Rule(lambda value: value in values, wanted, required)
+
+
+def _at_least(least: float) -> Rule:
+    return Rule(lambda value: value >= least * (1 - 1e-6), f"at least {least:g}")
+
+
+def _timeout(silence: float) -> Rule:
+    """Longer than the bridge takes to stand in for a pilot, and in time to lean into braking."""
+    longest = max(0.5, silence - 0.5)
+    return Rule(lambda value: 0.4 <= value <= longest + 1e-6, "0.5", required=True)
+
+
+def _px4_rules(vehicle: VehicleLimits, safety: Margins) -> dict[str, Rule]:
+    off = Rule(lambda value: value <= 0, "-1 (off), since it returns home")
+    return {
+        "COM_OF_LOSS_T": _timeout(safety.silence),
+        "COM_OBL_RC_ACT": _one_of("5 (Hold) or 4 (Land)", 5, 4, required=True),
+        "NAV_RCL_ACT": _one_of("1 (Hold) or 3 (Land)", 0, 1, 3, required=True),
+        "NAV_DLL_ACT": _one_of("0 (off), 1 (Hold) or 3 (Land)", 0, 1, 3, 7),
+        "COM_LOW_BAT_ACT": _one_of("2 (Land)", 0, 2),
+        "COM_FLTT_LOW_ACT": _one_of("1 (Warning)", 0, 1),
+        "GF_ACTION": _one_of("2 (Hold) or 5 (Land)", 0, 1, 2, 5),
+        "COM_WIND_MAX_ACT": _one_of("1 (Warning), 2 (Hold) or 5 (Land)", 0, 1, 2, 5),
+        "COM_IMB_PROP_ACT": _one_of("0 (Warning) or 2 (Land)", -1, 0, 2),
+        "COM_ACT_FAIL_ACT": _one_of("0 (Warning), 1 (Hold) or 2 (Land)", 0, 1, 2, 4),
+        "COM_FLT_TIME_MAX": off,
+        "COM_POS_LOW_EPH": off,
+        "MAV_FWDEXTSP": _one_of("1, or it ignores setpoints", 1),
+        "MPC_XY_VEL_MAX": _at_least(vehicle.max_speed),
+        "MPC_ACC_HOR": _at_least(vehicle.max_accel),
+    }
+
+
+def _ardupilot_rules(vehicle: VehicleLimits, safety: Margins) -> dict[str, Rule]:
+    battery = _one_of("1 (Land)", 0, 1, 7)
+    # When an acceleration is reversed at a limited jerk, the error grows as accel³ / jerk².
+    jerk = _at_least(round(math.sqrt(12.5 * vehicle.max_accel**3 / safety.tracking_error)))
+    return {
+        "GUID_TIMEOUT": _timeout(safety.silence),
+        "FS_THR_ENABLE": _one_of("3 (Land) or 7 (Brake)", 0, 3, 7, required=True),
+        "FS_GCS_ENABLE": _one_of("0 (off), 5 (Land) or 7 (Brake)", 0, 5, 7),
+        "FS_DR_ENABLE": _one_of("1 (Land)", 0, 1),
+        "BATT_FS_LOW_ACT": battery,
+        "BATT_FS_CRT_ACT": battery,
+        "FENCE_ACTION": _one_of("4 (Brake) or 2 (Land)", 0, 2, 4),
+        "GUID_OPTIONS": Rule(lambda value: not int(value) & 0x30, "without bits 4 and 5"),
+        "WPNAV_ACCEL": _at_least(100 * vehicle.max_accel),
+        "WP_ACC": _at_least(vehicle.max_accel),
+        "PSC_JERK_XY": jerk,
+        "PSC_NE_JERK": jerk,
+    }
+
+
+FIRMWARES = {
+    "px4": Firmware(
+        autopilot=12,
+        engaged=6 << 16,
+        land=4 << 16 | 6 << 24,
+        parked=4 << 16 | 3 << 24,
+        split_modes=True,
+        packed_integers=True,
+        needs_takeoff=False,
+        keeps_path=False,
+        lead=1.0,
+        rules=_px4_rules,
+    ),
+    "ardupilot": Firmware(
+        autopilot=3,
+        engaged=4,
+        land=9,
+        parked=17,
+        split_modes=False,
+        packed_integers=False,
+        needs_takeoff=True,
+        keeps_path=True,
+        lead=0.7,
+        rules=_ardupilot_rules,
+    ),
+}
+
+
+def unread(rules: Mapping[str, Rule], values: Mapping[str, float]) -> list[str]:
+    """The parameters that must exist, and whose values have not come."""
+    return [name for name, rule in rules.items() if rule.required and name not in values]
+
+
+def breaches(rules: Mapping[str, Rule], values: Mapping[str, float]) -> list[str]:
+    """What to change."""
+    return [f"{name} has not been read" for name in unread(rules, values)] + [
+        f"{name} is {values[name]:g}, and must be {rule.wanted}"
+        for name, rule in rules.items()
+        if name in values and not (math.isfinite(values[name]) and rule.holds(values[name]))
+    ]

@@ -1,0 +1,58 @@
+"""Gives every autopilot the response that a pilot's commands assume: a lag of `safety.lag`.
+
+Neither firmware has it by itself. PX4 takes a bare velocity as a step, brakes at up to 1 g, and
+lets drag wind up its integrator. ArduPilot's lag depends on its tuning. So the bridge flies the
+lag on paper, and sends the velocity and the acceleration that result. Horizontal vectors are
+complex numbers here: east + i north.
+"""
+
+from swarm.messages.protocol import STALE
+from swarm.vehicles.interface import Estimate
+from swarm.world.schema import VehicleLimits
+
+PATH_GAIN = 2.0  # 1/s, on the distance from the path
+DAMPING = 0.6  # on the error of velocity
+
+
+class ReferenceModel:
+    """`leash` (m) is the furthest that the path gets from the aircraft.
+
+    It is 0 for a firmware that keeps to the path of its setpoints by itself.
+    """
+
+    def __init__(self, limits: VehicleLimits, lag: float, leash: float) -> None:
+        self._limits, self._lag, self._leash = limits, lag, leash
+        self._velocity = 0j
+        self._path: complex | None = None
+
+    def restart(self, estimate: Estimate | None) -> None:
+        """Go on from the aircraft's own motion, or from rest."""
+        self._velocity, self._path = complex(*estimate.velocity[:2]) if estimate else 0j, None
+
+    def step(
+        self, wanted: complex, elapsed: float, estimate: Estimate | None, now: float
+    ) -> tuple[complex, complex]:
+        """The velocity and acceleration to send, `elapsed` s after the last.
+
+        Give no estimate unless it can be trusted.
+        """
+        elapsed, before = min(max(elapsed, 1e-3), STALE), self._velocity
+        accel = _limited((wanted - before) / (self._lag + elapsed), self._limits.max_accel)
+        self._velocity = _limited(before + accel * elapsed, self._limits.max_speed)
+        accel = _limited((self._velocity - before) / elapsed, self._limits.max_accel)
+        if not (estimate and self._leash):
+            self._path = None
+            return self._velocity, accel
+        velocity = complex(*estimate.velocity[:2])
+        position = complex(*estimate.position[:2]) + velocity * (now - estimate.time)
+        gap = 0j if self._path is None else self._path + before * elapsed - position
+        gap = _limited(gap, self._leash)
+        self._path = position + gap
+        correction = _limited(
+            PATH_GAIN * gap + DAMPING * (before - velocity), self._limits.max_speed / 2
+        )
+        return self._velocity + correction, accel
+
+
+def _limited(vector: complex, length: float) -> complex:
+    return vector * (length / max(abs(vector), length))

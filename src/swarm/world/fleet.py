@@ -1,0 +1,266 @@
+"""The fleet file: one description of real aircraft and their airspace, the same on every one."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from swarm.common import documents, shipped
+from swarm.common.documents import Document, PlacedError
+from swarm.common.errors import InputError
+from swarm.world.equipment import RadioSettings, Sensor
+from swarm.world.geojson import read_zones
+from swarm.world.obstacles import shapes
+from swarm.world.origin import Origin
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
+from swarm.world.schema import Bounds, Length, Name, Obstacle, Position, Safety, VehicleLimits
+
+MAX_AIRCRAFT = 250
+RESERVED = ("all", "fleet", "ground")  # these address the whole fleet, or its ground station
+
+
+def _connection(text: str) -> str:
+    udp = re.fullmatch(r"udp(in|out):[\w.-]+:(\d{1,5})", text)
+    if baud := re.fullmatch(r"(/dev/.*)[:,](\d{4,})", text):
+        raise ValueError(f"give the device alone, {baud[1]}, and beside it baud: {baud[2]}")
+    if not (text.startswith("/dev/") or (udp and 0 < int(udp[2]) < 65536)):
+        raise ValueError(
+            "give a serial device such as /dev/serial0, udpin:HOST:PORT to listen, "
+            f"or udpout:HOST:PORT to call, not {text[:40]!r}"
+        )
+    return text
+
+
+class Limits(VehicleLimits):
+    """A vehicle whose defaults any multicopter can fly on its autopilot's stock settings."""
+
+    radius: float = Field(0.5, ge=0.01, le=100)
+    """m, to the propeller tips."""
+    max_speed: float = Field(5.0, ge=0.05, le=50)
+    """m/s; its top speed."""
+    max_accel: float = Field(2.0, ge=0.05, le=30)
+    """m/s², turns included."""
+
+
+class Margins(Document):
+    """What the safety filter assumes of the radio and the aircraft."""
+
+    delay: float = Field(0.2, gt=0, le=2)
+    """s; the longest that a message takes."""
+    silence: float = Field(1.0, ge=0.6, le=5)
+    """s without a message, after which a drone is taken to be braking."""
+    position_error: Length = 1.0
+    """m; the least that is allowed for. A worse reported accuracy takes its place."""
+    worst_accuracy: Length = 3.0
+    """m; a drone whose reported accuracy is worse than this holds."""
+    tracking_error: Length = 1.0
+    """m; how far an aircraft strays from the motion that was commanded."""
+    lag: float = Field(0.5, ge=0, le=2)
+    """s; the time constant of the response to a velocity setpoint."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Margins":
+        if self.silence < self.delay + 0.5 - 1e-9:
+            raise PlacedError(["silence"], f"must exceed delay ({self.delay:g} s) by 0.5 s")
+        if self.worst_accuracy < self.position_error:
+            cause = f"must be at least position_error ({self.position_error:g} m)"
+            raise PlacedError(["worst_accuracy"], cause)
+        return self
+
+
+class Battery(Document):
+    """The charge, in percent, at which a drone gives up its mission."""
+
+    return_at: float = Field(30, ge=1, le=90)
+    """It flies back to where it took off."""
+    land_at: float = Field(15, ge=1, le=90)
+    """It lands where it is."""
+
+    @model_validator(mode="after")
+    def _return_first(self) -> "Battery":
+        if self.land_at > self.return_at:
+            raise PlacedError(["land_at"], f"must not exceed return_at ({self.return_at:g}%)")
+        return self
+
+
+class Recording(Document):
+    """Where each drone keeps the bags of its flights."""
+
+    folder: Path = Path("~/swarm-flights")
+    """Each drone has a folder of its name in this one."""
+    max_megabytes: float = Field(2000, ge=0, le=1e7)
+    """For each drone; its oldest bags make room for new ones. 0 records nothing."""
+
+
+class Aircraft(Document):
+    """One drone of the fleet."""
+
+    name: Name
+    """Also its ROS namespace."""
+    autopilot: Literal["px4", "ardupilot"]
+    """Its firmware."""
+    connection: Annotated[str, AfterValidator(_connection)] = "/dev/serial0"
+    """A serial device, udpin:HOST:PORT to listen, or udpout:HOST:PORT to call."""
+    baud: int = Field(921_600, ge=57_600, le=12_000_000)
+    """Of a serial connection."""
+    system_id: int | None = Field(None, ge=1, le=254)
+    """The autopilot's MAVLink id; needed only where a connection carries several."""
+    pad: Position | None = None
+    """Where it stands in a rehearsal. In flight it returns to where it took off."""
+    pose: str | None = Field(None, pattern=r"^(/[A-Za-z_]\w*)+$")
+    """The PoseStamped topic from motion capture, in a fleet that has no origin."""
+    vehicle: Limits | None = None
+    """Limits that differ from the fleet's."""
+    sensor: Sensor | None = None
+    """With one, it flies only where the sensor has seen room to stop."""
+
+    @property
+    def pad_height(self) -> float:
+        """The z of the ground that it takes off from."""
+        return self.pad[2] if self.pad and len(self.pad) > 2 else 0.0
+
+
+class Fleet(Document):
+    """Real aircraft and their airspace. Lengths are in the shared frame."""
+
+    version: int = Field(1, ge=1, le=1)
+    """The format of this file."""
+    origin: Origin | None = None
+    """Without one, the shared frame is that of the motion capture."""
+    bounds: Bounds
+    altitude: Length = 10.0
+    """m; the layer."""
+    climb_speed: float = Field(1.0, ge=0.1, le=5)
+    """m/s, up and down."""
+    obstacles: tuple[Obstacle, ...] = Field((), max_length=10_000)
+    """No-fly zones in metres. `load_fleet` adds those of `no_fly`."""
+    no_fly: tuple[Path, ...] = Field((), max_length=100)
+    """GeoJSON files, relative to this one."""
+    traffic_side: Literal["right", "left"] = "right"
+    """The side that traffic keeps to; left mirrors every rule."""
+    goal_tolerance: Length = 1.5
+    """m; this near its goal, a drone has arrived."""
+    vehicle: Limits = Limits()
+    safety: Margins = Margins()
+    radio: RadioSettings | None = None
+    """Without one, nothing leaves this computer."""
+    battery: Battery = Battery()
+    recording: Recording = Recording()
+    model: Path | None = None
+    """An ONNX policy in place of the shipped one, relative to this file."""
+    drones: tuple[Aircraft, ...] = Field(min_length=1, max_length=MAX_AIRCRAFT)
+    """Every aircraft of the fleet."""
+
+    @property
+    def names(self) -> list[str]:
+        """The drones' names, in the file's order."""
+        return [drone.name for drone in self.drones]
+
+    def aircraft(self, name: str) -> Aircraft:
+        """The drone of that name."""
+        if name not in self.names:
+            raise InputError(f"the fleet has no drone '{name}'; it has {', '.join(self.names)}")
+        return self.drones[self.names.index(name)]
+
+    def limits(self, name: str) -> VehicleLimits:
+        """One drone's limits."""
+        return self.vehicle.overridden(self.aircraft(name).vehicle)
+
+    def reach(self, name: str) -> float:
+        """How far, in m, a drone's rim may be from the place that it broadcasts."""
+        return self.limits(name).radius + self.safety.position_error + self.safety.tracking_error
+
+    def separation(self, names: Sequence[str]) -> float:
+        """The least distance, in m, that the filter keeps between the largest two of these."""
+        return 2 * max(self.reach(name) for name in names)
+
+    def roster(self) -> Roster:
+        """The drones, with no starts or goals."""
+        return Roster.of(self.names, [self.limits(name) for name in self.names])
+
+    def broadcast_topic(self, name: str) -> str:
+        """Where a drone publishes its state: to its relay, if it has one."""
+        return f"/{name}/broadcast" if self.radio else "/traffic"
+
+    def conventions(self) -> dict[str, str]:
+        """What every drone must agree on, as it is stated on /fleet."""
+        return {"origin": str(self.origin or "motion capture"), "traffic_side": self.traffic_side}
+
+    def airspace(self) -> Airspace:
+        """The place and its rules, as a pilot or a monitor takes them."""
+        return Airspace(
+            vehicle=VehicleLimits(**self.vehicle.model_dump()),
+            bounds=self.bounds,
+            obstacles=self.obstacles,
+            safety=Safety(**self.safety.model_dump(exclude={"worst_accuracy"})),
+            altitude=self.altitude,
+            traffic_side=self.traffic_side,
+            goal_tolerance=self.goal_tolerance,
+            time_limit=86_400,
+        )
+
+    @model_validator(mode="after")
+    def _flyable(self) -> "Fleet":
+        shapes(self.obstacles)
+        floor, ceiling = self.bounds.spans()[2]
+        if not floor < self.altitude < ceiling:
+            raise PlacedError(["altitude"], f"the layer lies outside bounds.z ({self.altitude:g})")
+        if self.no_fly and not self.origin:
+            raise PlacedError(["no_fly"], "GeoJSON needs an origin; give obstacles in metres")
+        for index, drone in enumerate(self.drones):
+            if problem := self._problem(drone, self.drones[:index]):
+                raise PlacedError(["drones", index, problem[0]], problem[1])
+        return self
+
+    def _problem(self, drone: Aircraft, earlier: tuple[Aircraft, ...]) -> tuple[str, str] | None:
+        if drone.name in RESERVED:
+            return "name", f"'{drone.name}' is reserved; choose another"
+        if drone.name in (other.name for other in earlier):
+            return "name", f"duplicate name: '{drone.name}'"
+        if self.origin and drone.pose:
+            return "pose", "motion capture has its own frame; remove either this or origin"
+        if not self.origin and not drone.pose:
+            return "pose", "give the fleet an origin, or each drone a motion-capture pose topic"
+        if drone.pose and drone.pose in (other.pose for other in earlier):
+            return "pose", "another drone has the same topic"
+        if drone.sensor and drone.sensor.range < (least := 2 * self.reach(drone.name)):
+            return "sensor", f"its range must be at least {least:g} m, or it sees no room to move"
+
+        if drone.pad_height and self.origin and self.origin.datum == "takeoff":
+            return "pad", "z is measured from each pad; give the origin an altitude and a datum"
+        if drone.pad_height >= self.altitude:
+            return "pad", "must lie below the layer"
+        spans = zip(drone.pad or (), (self.bounds.x, self.bounds.y), strict=False)
+        if not all(low < at < high for at, (low, high) in spans):
+            return "pad", "lies outside the bounds"
+        return None
+
+
+def load_fleet(name: str | Path) -> Fleet:
+    """Read the fleet file at a path, or the shipped one of that name, and its GeoJSON files."""
+    path = shipped.locate("fleets", name)
+    fleet = documents.load(path, Fleet)
+
+    def beside(file: Path) -> Path:
+        return path.resolve().parent / file.expanduser()
+
+    obstacles = list(fleet.obstacles)
+    for file in fleet.no_fly:
+        assert fleet.origin
+        obstacles += read_zones(beside(file), fleet.origin, fleet.bounds)
+    documents.validate({"obstacles": obstacles}, Airspace, str(path))  # their number, in all
+    return fleet.model_copy(
+        update={
+            "obstacles": tuple(obstacles),
+            "no_fly": (),
+            "model": fleet.model and beside(fleet.model),
+            "radio": fleet.radio
+            and fleet.radio.model_copy(update={"key_file": beside(fleet.radio.key_file)}),
+            "recording": fleet.recording.model_copy(
+                update={"folder": beside(fleet.recording.folder)}
+            ),
+        }
+    )
