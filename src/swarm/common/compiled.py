@@ -1,48 +1,99 @@
-"""The decorator for numba kernels, with a cache that is never stale."""
+"""The decorator for numba kernels, which caches their machine code.
+
+numba notices a change to a kernel's own file, but not to anything that the file imports. So each
+module's kernels are cached in a folder named by a digest of its source and of what it imports.
+"""
 
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from enum import EnumMeta
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from platformdirs import user_cache_path
+from numba.core import event
+from numba.extending import is_jitted
 
-from swarm.common.kernel_cache import keep
+from swarm.common import kernel_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _CONFIG: Any = numba.config
-_CACHE = Path(_CONFIG.CACHE_DIR or user_cache_path("swarm"))
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "forceinline": True}
 
 
 def kernel(function: F) -> F:
     """Compile `function` on first use, and keep the machine code in the user's cache folder.
 
-    A row does not keep its array alive in compiled code: never take one from a temporary.
+    For the cache to see a change, the kernel's module must import the class of each NamedTuple
+    that the kernel takes, and define its constants above its first kernel.
 
-    numba notices a change to a kernel's own file but not to the files that it calls into, so each
-    module gets a folder named after its own source, and the kernels and constants that it imports.
+    A row does not keep its array alive in compiled code: never take one from a temporary.
     """
-    compiled = numba.njit(**_OPTIONS)(function)
-    keep(compiled, function, _CACHE / _fingerprint(function.__module__))
-    return cast(F, compiled)
+    if not _CONFIG.DISABLE_JIT and (folder := kernel_cache.folder(_digest(function.__module__))):
+        usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(folder)
+        try:
+            with suppress(RuntimeError):  # numba found no folder that it can write to
+                cached = numba.njit(cache=True, **_OPTIONS)(function)
+                # If it cannot write to ours it picks another, where stale code would go unnoticed.
+                if Path(cached.stats.cache_path).is_relative_to(folder):
+                    return cast(F, cached)
+        finally:
+            _CONFIG.CACHE_DIR = usual
+    return cast(F, numba.njit(**_OPTIONS)(function))
 
 
 @cache
-def _fingerprint(name: str) -> str:
+def _digest(name: str) -> str:
+    """A digest of a module's source, and of each of its globals that a kernel could compile in."""
     module = sys.modules[name]
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes() + repr(_OPTIONS).encode())
-    for key, value in vars(module).items():
-        if hasattr(value, "py_func") and value.__module__ != name:
-            digest.update(_fingerprint(value.__module__).encode())
-        elif key.isupper() and isinstance(value, int | float | tuple | np.dtype):  # compiled in
-            digest.update(repr(value).encode())
-        elif isinstance(value, EnumMeta):
-            digest.update(repr(value.__members__).encode())
-    return digest.hexdigest()[:16]
+    parts = [_describe(value, name) for key, value in vars(module).items() if key[:2] != "__"]
+    source = Path(str(module.__file__)).read_bytes()
+    return hashlib.sha256(source + repr([_OPTIONS, *filter(None, parts)]).encode()).hexdigest()[:16]
+
+
+def _describe(value: Any, user: str) -> str:
+    """Text that changes whenever `value` would compile differently in the module named `user`."""
+    if isinstance(value, ModuleType):
+        return _digest(value.__name__) if _is_project_file(value, user) else ""
+    if is_jitted(value) or (isinstance(value, type) and hasattr(value, "_fields")):
+        return _describe(sys.modules.get(value.__module__), user)
+    if isinstance(value, EnumMeta):
+        return repr(value.__members__)
+    if isinstance(value, tuple):
+        return repr([_describe(item, user) for item in (type(value), *value)])
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, int | float | str | bytes | type | np.generic | np.dtype):
+        return repr(value)
+    return ""
+
+
+def _is_project_file(module: ModuleType, user: str) -> bool:
+    """Whether `module` is another module, and no package, of `user`'s top-level package."""
+    name = module.__name__
+    same_project = name.partition(".")[0] == user.partition(".")[0]
+    return same_project and name != user and not hasattr(module, "__path__")
+
+
+class _CompileNotice(event.Listener):
+    """Tells a user at a terminal, once, why the command is slow."""
+
+    shown = False
+
+    def on_start(self, compilation: Any) -> None:
+        ours = compilation.data["dispatcher"].py_func.__module__.startswith("swarm.")
+        if ours and not self.shown and sys.stderr and sys.stderr.isatty():
+            self.shown = True
+            print("compiling, which takes up to a minute on a first run", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

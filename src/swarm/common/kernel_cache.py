@@ -1,98 +1,82 @@
-"""Keeps a kernel's machine code on disk. Trouble with that disk costs time, and never the run."""
+"""Chooses the folder in which numba keeps compiled kernels, and checks what is in it.
+
+numba raises an error if it cannot read or write a cache file, so both are checked beforehand.
+"""
 
 import fcntl
-import hashlib
 import os
-import pickle
-import sys
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from pickle import STOP
 
-from numba.core import caching
-from numba.core.runtime import rtsys
+from platformdirs import user_cache_path
+
+MIN_FREE = 100_000_000  # bytes; several times what all the kernels take
 
 
-def keep(kernel: Any, function: Callable[..., Any], folder: Path) -> None:
-    """Have `kernel`, made from `function`, kept in `folder` or else in a private temporary one."""
-    if usable := _usable(folder):
-        function.folder = usable  # type: ignore[attr-defined]
-        kernel._cache = _Cache(function)
+@cache
+def folder(digest: str) -> Path | None:
+    """The writable cache folder for the kernels of one digest, or None if there can be none."""
+    if not (root := _writable_root()):
+        return None
+    path = root / digest
+    if not path.exists():
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=root) as scratch:
+            # numba does not read a read-only cache, such as that of a container's image.
+            shutil.copytree(_preferred_root() / digest, Path(scratch, digest)).rename(path)
+    try:
+        for file in path.glob("*/*.nb[ic]"):
+            if not _is_complete(file):
+                file.unlink(missing_ok=True)
+    except OSError:
+        return None
+    return path
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep out of the block any other process that names `folder`, if there is anywhere to meet."""
+def compile_lock() -> Iterator[None]:
+    """Let one process of this install at a time into the block, so that the others load the
+    kernels that it compiled. Without a cache there is nothing to share, and nobody waits."""
     with ExitStack() as stack:
-        with suppress(OSError):
-            if usable := _usable(folder):
-                usable.mkdir(exist_ok=True)
-                stack.callback(os.close, lock := os.open(usable, os.O_RDONLY))
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        if root := _writable_root():
+            with suppress(OSError):
+                lock = root / f"{zlib.crc32(os.fsencode(__file__)):x}.lock"
+                lock.mkdir(exist_ok=True)
+                stack.callback(os.close, descriptor := os.open(lock, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
 
 
+def _preferred_root() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("swarm"))
+
+
 @cache
-def _usable(folder: Path) -> Path | None:
+def _writable_root() -> Path | None:
+    """The user's cache folder, or else a private temporary one."""
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)  # one that was filled earlier may be read-only
-        return folder
+        (root := _preferred_root()).mkdir(parents=True, exist_ok=True)
+        if _has_room(root):
+            return root
     with suppress(OSError):
-        spare = Path(tempfile.gettempdir(), f"swarm-cache-{os.getuid()}")
-        spare.mkdir(0o700, exist_ok=True)
-        found = spare.lstat()
-        if found.st_uid == os.getuid() and not found.st_mode & 0o077:  # what is there gets run
-            return spare / folder.name
+        (root := Path(tempfile.gettempdir(), f"swarm-cache-{os.getuid()}")).mkdir(0o700, True, True)
+        found = root.lstat()  # its files are run, so no other user may be able to write them
+        if found.st_uid == os.getuid() and not found.st_mode & 0o077 and _has_room(root):
+            return root
     return None
 
 
-@cache
-def _announce() -> None:
-    if sys.stderr and sys.stderr.isatty():
-        print("compiling, which takes up to a minute on a first run", file=sys.stderr)
+def _has_room(root: Path) -> bool:
+    return os.access(root, os.W_OK) and shutil.disk_usage(root).free >= MIN_FREE
 
 
-class _Locator(caching._CacheLocator):
-    """numba's own would turn to a folder in which it cannot tell that the code is stale."""
-
-    def __init__(self, function: Any, file: str) -> None:
-        self._function, self._py_file = function, file
-
-    @classmethod
-    def from_function(cls, function: Any, file: str) -> "_Locator":
-        return cls(function, file)
-
-    def get_cache_path(self) -> str:
-        return str(self._function.folder / self.get_suitable_cache_subpath(self._py_file))
-
-    def get_source_stamp(self) -> bytes:
-        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
-
-    def get_disambiguator(self) -> str:
-        return str(self._function.__code__.co_firstlineno)
-
-
-class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes = [_Locator]  # noqa: RUF012
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _Storage
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Start only numba's runtime: the rest of its compiler takes a third of a second."""
-        rtsys.initialize(context)
-        try:
-            return self._load_overload(signature, context)
-        except (OSError, EOFError, pickle.UnpicklingError):  # as a power cut leaves a file
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        _announce()
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, compiled)
+def _is_complete(file: Path) -> bool:
+    """A cache file is a pickle. A power cut can leave it empty, cut short or full of zeros."""
+    with file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - 1, 0))
+        return stream.read() == STOP

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from swarm.common.kernel_cache import compile_lock
 from swarm.messages.cdr import SECOND
 from swarm.messages.motion import encode_odometry
 from swarm.messages.protocol import FlightMode, Order, OrderType, VehicleStatus
@@ -20,7 +21,7 @@ from swarm.world.fleet import Fleet
 def warm_up() -> None:
     """Compile the pilot's kernels, and those that only an aircraft uses."""
     warmup.warm_up()
-    with warmup.compiling():
+    with compile_lock():
         tick_times(Policy(lambda seen: np.zeros((seen.size // SIZE, 2))), ticks=6)
 
 

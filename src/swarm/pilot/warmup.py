@@ -1,14 +1,10 @@
 """Compiles every kernel that a pilot can call, so that none is compiled in flight."""
 
-import os
-import zlib
-from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
-from platformdirs import user_cache_path
 
-from swarm.common import kernel_cache
+from swarm.common.kernel_cache import compile_lock
 from swarm.messages.cdr import SECOND
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import encode_odometry
@@ -21,16 +17,10 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 
-def compiling() -> AbstractContextManager[None]:
-    """The lock under which kernels are first called: one process compiles, and the others load."""
-    install = zlib.crc32(os.fsencode(__file__))  # another one's kernels are of no use here
-    return kernel_cache.locked(user_cache_path("swarm") / f"{install:x}.lock")
-
-
 @cache
 def warm_up() -> None:
     """Fly a made-up drone round a wall, past a neighbor that falls silent."""
-    with compiling():
+    with compile_lock():
         airspace = Airspace()
         brief = PilotConfig(airspace, Roster.of(["own"], [airspace.vehicle]), 0)
         cockpit = Cockpit(brief, Policy(lambda seen: np.zeros((seen.size // SIZE, 2))))

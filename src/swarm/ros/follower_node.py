@@ -6,12 +6,13 @@ import numpy as np
 from sensor_msgs.msg import MultiDOFJointState
 
 from swarm.common.errors import InputError
+from swarm.common.kernel_cache import compile_lock
 from swarm.formation import wire
 from swarm.formation.follower import Followers
 from swarm.messages.status import Level, Status
 from swarm.onboard.cockpit import Cockpit
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.pilot.warmup import compiling, warm_up
+from swarm.pilot.warmup import warm_up
 from swarm.ros.pilot_node import PilotNode, run_each
 from swarm.world.scenario import Scenario
 
@@ -48,7 +49,7 @@ class FollowerNode(PilotNode):
 def rehearse() -> None:
     """Compile every kernel that a leader or a follower can call, so that none is in flight."""
     warm_up()
-    with compiling():
+    with compile_lock():
         wire.rehearse()
 
 
