@@ -31,7 +31,8 @@ def cloud():
     message = Writer().header(1, "camera").numbers("I", 2, 2, 3)
     for at, name in enumerate("xyz"):
         message.text(name).numbers("I", 4 * at).numbers("B", 7).numbers("I", 1)
-    return message.numbers("B", 0).numbers("I", 12, 24, 48).numbers("f", *range(12)).done()
+    message.numbers("B", 0).numbers("I", 12, 24, 48).numbers("f", *range(12))
+    return message.numbers("B", 1).done()
 
 
 SLOTS = {"f1": (1, 2, 3, 4, 5, 6)}

@@ -7,13 +7,14 @@ import pytest
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
-from swarm.messages import fleet, flight, maps, motion, ranges, status
+from swarm.messages import fleet, flight, maps, motion, ranges, status, typestore
 from swarm.messages.cdr import MessageError, Writer
 from swarm.world.obstacles import Grid
 from swarm.world.records import Phase
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 ODOMETRY, MAP = "nav_msgs/msg/Odometry", "nav_msgs/msg/OccupancyGrid"
+STAMP = 1_700_000_000_123_456_789
 POSE = (1.0, -2.0, 10.0, math.pi / 2, 0.0, 3.0, -1.0)
 GRID = Grid(np.array([[True, False, False], [False, False, True]]), 0.5, -1.0, 2.0)
 
@@ -29,23 +30,40 @@ def turn(orientation, rotation):
 
 
 @pytest.mark.parametrize("name", ["a", "ab", "abc", "abcd", "abcdefgh", "ñandú"])
-def test_every_message_is_byte_for_byte_what_rosbags_writes(name):
-    stamp = 1_700_000_000_123_456_789
+def test_the_pose_types_are_byte_for_byte_what_rosbags_writes(name):
     written = {
-        ODOMETRY: motion.encode_odometry(stamp, name, POSE),
-        MAP: maps.encode_map(stamp, GRID),
-        "geometry_msgs/msg/TwistStamped": motion.encode_command(motion.Command(stamp, 1, 2, 3, 4)),
-        "geometry_msgs/msg/PoseStamped": motion.encode_goal(stamp, np.float32(1), 2),
-        "rosgraph_msgs/msg/Clock": motion.encode_clock(stamp),
-        "tf2_msgs/msg/TFMessage": motion.encode_transforms(
-            [motion.Motion(stamp, name, motion.Pose(*POSE))] * 2
-        ),
-        "diagnostic_msgs/msg/DiagnosticArray": status.encode_statuses(
-            stamp, [status.Status(name, 2, name, {name: 1.5, "": ""})] * 2
-        ),
+        ODOMETRY: motion.encode_odometry(STAMP, name, POSE),
+        "geometry_msgs/msg/TwistStamped": motion.encode_command(motion.Command(STAMP, 1, 2, 3, 4)),
+        "geometry_msgs/msg/PoseStamped": motion.encode_goal(STAMP, np.float32(1), 2),
     }
     for kind, raw in written.items():
         assert edited(raw, kind, lambda _: None) == raw
+
+
+def test_each_value_is_in_its_field():
+    def read(raw, kind):
+        return TYPES.deserialize_cdr(raw, kind.replace("/", "/msg/"))
+
+    said = status.Status("name", status.Level.ERROR, "text", {"key": "1.5"}, "hardware")
+    raw = status.encode_statuses(STAMP, [said])
+    (entry,) = read(raw, "diagnostic_msgs/DiagnosticArray").status
+    assert (entry.name, entry.level, entry.message, entry.hardware_id) == (*said[:3], "hardware")
+    assert status.decode_statuses(raw) == (STAMP, [said])
+    info = read(maps.encode_map(STAMP, GRID), "nav_msgs/OccupancyGrid").info
+    assert (info.width, info.height, info.resolution, info.origin.position.y) == (3, 2, 0.5, 2)
+    raw = motion.encode_transforms([motion.Motion(STAMP, "a", motion.Pose(*POSE))])
+    (stamped,) = read(raw, "tf2_msgs/TFMessage").transforms
+    assert (stamped.child_frame_id, stamped.transform.translation.z) == ("a", 10)
+    assert stamped.transform.rotation.z == pytest.approx(math.sqrt(0.5))
+    assert read(motion.encode_clock(STAMP), "rosgraph_msgs/Clock").clock.nanosec == 123_456_789
+
+
+def test_strings_and_counts():
+    assert typestore.decode_string(b"\0\1\0\0\3\0\0\0hi\0") == "hi"
+    assert typestore.decode_string(typestore.encode_string("ñandú")) == "ñandú"
+    assert typestore.decode_uint32(typestore.encode_uint32(2**32 + 7)) == 7
+    with pytest.raises(MessageError):
+        typestore.decode_string(typestore.encode_uint32(999))
 
 
 def test_the_twist_is_in_the_body_frame():
@@ -126,4 +144,4 @@ def test_a_record_of_another_format_is_refused():
 def test_a_scan_of_too_many_beams_is_refused():
     head = Writer().header(0).numbers("f", 0, 1, 1e-5, 0, 0, 0.1, 30)
     with pytest.raises(MessageError, match="100,001 beams"):
-        ranges.decode_scan(head.numbers("I", 100_001).octets(bytes(400_004)).done())
+        ranges.decode_scan(head.numbers("I", 100_001).octets(bytes(400_008)).done())

@@ -1,7 +1,7 @@
-"""The wire format of ROS 2, for the few messages that a drone handles many times a tick.
+"""The wire format of ROS 2, for the pose types that a drone handles many times a tick.
 
-Going straight between bytes and values is several times quicker than building message objects, and
-a number of the wrong type is converted instead of being sent as garbage.
+Odometry, TwistStamped and PoseStamped go straight between bytes and values, which is several times
+quicker than building message objects. Every other type goes through `typestore`.
 """
 
 import struct

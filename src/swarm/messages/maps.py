@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from swarm.messages.cdr import MessageError, Reader, Writer, require_shared_frame
+from swarm.messages.cdr import MessageError, require_shared_frame
 from swarm.messages.motion import level, rotation
+from swarm.messages.typestore import deserialize, header, message_class, ros_time, serialize
 from swarm.world.obstacles import Grid
 from swarm.world.records import Array
 from swarm.world.schema import MAX_COORDINATE
@@ -22,41 +23,45 @@ def encode_map(stamp: int, grid: Grid | None) -> bytes:
     """An OccupancyGrid; for None, a single free cell."""
     grid = grid or EMPTY
     rows, columns = grid.occupied.shape
-    message = Writer().header(stamp).time(stamp).numbers("f", grid.resolution)
-    message.numbers("I", columns, rows).numbers("d", grid.x, grid.y, 0, *level(0.0))
+    origin = message_class("geometry_msgs/Pose")(
+        message_class("geometry_msgs/Point")(grid.x, grid.y, 0.0),
+        message_class("geometry_msgs/Quaternion")(*level(0.0)),
+    )
+    layout = message_class("nav_msgs/MapMetaData")
+    info = layout(ros_time(stamp), grid.resolution, columns, rows, origin)
     cells = grid.occupied.astype(np.int8) * np.int8(100)
     if grid.unseen is not None:
         cells[grid.unseen & ~grid.occupied] = UNSEEN
-    return message.numbers("I", cells.size).octets(cells.tobytes()).done()
+    return serialize("nav_msgs/OccupancyGrid", header(stamp), info, cells.ravel())
 
 
 @lru_cache(maxsize=1)  # the nodes of one process are mostly given the same map
 def decode_map(raw: bytes) -> Grid:
-    """Read an OccupancyGrid. One whose origin is turned is redrawn along the frame's axes."""
-    message = Reader(raw)
-    require_shared_frame(message.header()[1])
-    message.time()
-    (resolution,), (columns, rows) = message.numbers("f"), message.numbers("I", 2)
-    x, y, _, *attitude = message.numbers("d", 7)
-    if (count := message.length()) != rows * columns:
+    """Read an OccupancyGrid. A rotated one is resampled along the frame's axes."""
+    message = deserialize("nav_msgs/OccupancyGrid", raw)
+    require_shared_frame(message.header.frame_id)
+    info = message.info
+    resolution, columns, rows = info.resolution, info.width, info.height
+    x, y, q = info.origin.position.x, info.origin.position.y, info.origin.orientation
+    if (count := len(message.data)) != rows * columns:
         raise MessageError(f"it has {count:,} cells, not {columns:,} × {rows:,}")
     if not count:
         return EMPTY
     if not (1e-4 <= resolution <= 1e4 and abs(x) + abs(y) <= 2 * MAX_COORDINATE):
         raise MessageError("its resolution or origin is absurd")
     _require_small(count)
-    cells = np.frombuffer(message.octets(count), np.int8).reshape(rows, columns)
+    cells = message.data.reshape(rows, columns)
     occupied = cells >= OCCUPIED
-    turn = np.array(rotation(attitude))
+    turn = np.array(rotation((q.x, q.y, q.z, q.w)))
     if abs(turn[2, 2]) < 0.999:
         raise MessageError("it is not horizontal")
     if np.allclose(turn, np.eye(3), rtol=0, atol=1e-9):
         return Grid(occupied, resolution, x, y, cells == UNSEEN if UNSEEN in cells else None)
-    return _upright(Grid(occupied, resolution, x, y), turn[:2, :2])
+    return _axis_aligned(Grid(occupied, resolution, x, y), turn[:2, :2])
 
 
-def _upright(grid: Grid, turn: Array) -> Grid:
-    """Mark every upright cell that the box round a turned, occupied cell reaches into."""
+def _axis_aligned(grid: Grid, turn: Array) -> Grid:
+    """Mark each axis-aligned cell that the bounding box of a rotated, occupied cell overlaps."""
     rows, columns = np.nonzero(grid.occupied)
     if not len(rows):
         return EMPTY

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from swarm.messages.cdr import MessageError, Reader, Writer, require_shared_frame
+from swarm.messages.typestore import header, message_class, ros_time, serialize, vector
 from swarm.world.schema import MAX_COORDINATE
 
 MAX_SPEED = 250.0  # m/s; more is absurd
@@ -17,7 +18,7 @@ Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
 
 class Pose(NamedTuple):
-    """The fields of a STATE record but its phase. The velocity is in the world frame."""
+    """Position in m, yaw in rad, and velocity in m/s, all in the world frame."""
 
     x: float
     y: float
@@ -52,7 +53,7 @@ def level(yaw: float) -> Quaternion:
 
 
 def rotation(attitude: Sequence[float]) -> tuple[tuple[float, float, float], ...]:
-    """The rows of the matrix of a quaternion of any length; one left all zero turns nothing."""
+    """The rotation matrix of a quaternion of any length, as rows. All zeros give the identity."""
     x, y, z, w = attitude
     square = x * x + y * y + z * z + w * w
     if not square < 1e6:
@@ -95,7 +96,7 @@ def decode_odometry(raw: bytes) -> Motion:
 
 
 def broadcaster(raw: bytes) -> str:
-    """The name in an Odometry, and no more of it; empty if there is none."""
+    """The name in an Odometry, read without decoding the rest. Empty if there is none."""
     try:
         message = Reader(raw)
         message.header()
@@ -142,17 +143,22 @@ def decode_goal(raw: bytes) -> tuple[float, float]:
     return x, y
 
 
+def level_transform(x: float, y: float, z: float, yaw: float = 0.0) -> Any:
+    """The geometry_msgs/Transform of a level vehicle, as a part of a larger message."""
+    attitude = message_class("geometry_msgs/Quaternion")(*level(yaw))
+    return message_class("geometry_msgs/Transform")(vector(x, y, z), attitude)
+
+
 def encode_transforms(motions: Sequence[Motion]) -> bytes:
     """A tf2_msgs/TFMessage from the shared frame to a frame named after each drone."""
-    message = Writer().numbers("I", len(motions))
-    for stamp, name, pose in motions:
-        message.header(stamp).text(name).numbers("d", pose.x, pose.y, pose.z, *level(pose.yaw))
-    return message.done()
+    stamped = message_class("geometry_msgs/TransformStamped")
+    parts = [stamped(header(at), name, level_transform(*pose[:4])) for at, name, pose in motions]
+    return serialize("tf2_msgs/TFMessage", parts)
 
 
 def encode_clock(stamp: int) -> bytes:
     """A rosgraph_msgs/Clock."""
-    return Writer().time(stamp).done()
+    return serialize("rosgraph_msgs/Clock", ros_time(stamp))
 
 
 def _require_within(limit: float, what: str, *values: float) -> None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.messages.cdr import MessageError, Reader
+from swarm.messages.cdr import MessageError
+from swarm.messages.typestore import deserialize, stamp_of
 from swarm.world.records import Array
 
 MAX_POINTS = 2_500_000
@@ -34,40 +35,35 @@ class Cloud(NamedTuple):
 
 def decode_scan(raw: bytes) -> Scan:
     """Read a LaserScan."""
-    message = Reader(raw)
-    stamp = message.header()[0]
-    first, _, increment, _, _, nearest, farthest = message.numbers("f", 7)
+    message = deserialize("sensor_msgs/LaserScan", raw)
+    first, increment = message.angle_min, message.angle_increment
+    nearest, farthest = message.range_min, message.range_max
     if not (math.isfinite(first + increment) and 0 <= nearest < farthest):
         raise MessageError("its angles or its range limits are absurd")
-    if (beams := message.length()) > MAX_BEAMS:
+    if (beams := len(message.ranges)) > MAX_BEAMS:
         raise MessageError(f"it has {beams:,} beams; the limit is {MAX_BEAMS:,}")
-    ranges = np.frombuffer(message.octets(4 * beams), "<f4" if raw[1] else ">f4")
-    return Scan(stamp, first, increment, nearest, farthest, ranges.astype(float))
+    ranges = message.ranges.astype(float)
+    return Scan(stamp_of(message), first, increment, nearest, farthest, ranges)
 
 
 def decode_cloud(raw: bytes) -> Cloud:
     """Read a PointCloud2, whatever other fields and padding it has."""
-    message = Reader(raw)
-    stamp, frame = message.header()
-    height, width = message.numbers("I", 2)
-    if height * width > MAX_POINTS:
-        raise MessageError(f"it has {height * width:,} points; the limit is {MAX_POINTS:,}")
-    fields = {}
-    for _ in range(message.length()):
-        name, offset, (kind,) = message.text(), message.length(), message.numbers("B")
-        message.length()
-        if kind in _FLOATS:
-            fields[name] = _FLOATS[kind], offset
-    order = ">" if message.numbers("B")[0] else "<"
-    point_step, row_step = message.numbers("I", 2)
-    data = message.octets(message.length())
+    message = deserialize("sensor_msgs/PointCloud2", raw)
+    shape, steps = (message.height, message.width), (message.row_step, message.point_step)
+    if (count := math.prod(shape)) > MAX_POINTS:
+        raise MessageError(f"it has {count:,} points; the limit is {MAX_POINTS:,}")
+    order = ">" if message.is_bigendian else "<"
+    fields = {
+        field.name: (order + _FLOATS[field.datatype], field.offset)
+        for field in message.fields
+        if field.datatype in _FLOATS
+    }
     if not fields.keys() >= set("xyz"):
         raise MessageError("it lacks the floating-point fields x, y and z")
-    points = np.empty((height, width, 3), np.float32)
+    points = np.empty((*shape, 3), np.float32)
     try:
         for axis, (kind, offset) in enumerate(fields[name] for name in "xyz" if points.size):
-            steps = row_step, point_step
-            points[..., axis] = np.ndarray((height, width), order + kind, data, offset, steps)
+            points[..., axis] = np.ndarray(shape, kind, message.data, offset, steps)
     except (TypeError, ValueError):
         raise MessageError("its data is shorter than its size says") from None
-    return Cloud(stamp, frame, points.reshape(-1, 3))
+    return Cloud(stamp_of(message), message.header.frame_id, points.reshape(-1, 3))

@@ -5,11 +5,15 @@ frame, and there are none once every slot is at its final place.
 """
 
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
-from swarm.messages.cdr import MessageError, Reader, Writer, require_shared_frame
-from swarm.messages.motion import MAX_SPEED, level
+from swarm.messages.cdr import MessageError, require_shared_frame
+from swarm.messages.motion import MAX_SPEED, level_transform
+from swarm.messages.typestore import deserialize, header, message_class, serialize, stamp_of, vector
 from swarm.world.schema import MAX_COORDINATE
+
+_TYPE = "sensor_msgs/MultiDOFJointState"
 
 
 class Reference(NamedTuple):
@@ -22,29 +26,21 @@ class Reference(NamedTuple):
 
 def encode_reference(reference: Reference) -> bytes:
     """A message for /reference."""
-    slots = reference.slots
-    message = Writer().header(reference.stamp).numbers("I", len(slots))
-    for name in slots:
-        message.text(name)
-    message.numbers("I", len(slots))
-    for slot in slots.values():
-        message.numbers("d", *slot[:3], *level(0.0))
-    moving = [] if reference.final else list(slots.values())
-    message.numbers("I", len(moving))
-    for slot in moving:
-        message.numbers("d", *slot[3:], 0, 0, 0)
-    return message.numbers("I", 0).done()
+    stamp, slots, final = reference
+    twist, no_turn = message_class("geometry_msgs/Twist"), vector(0.0, 0.0, 0.0)
+    transforms = [level_transform(*slot[:3]) for slot in slots.values()]
+    twists = [] if final else [twist(vector(*slot[3:]), no_turn) for slot in slots.values()]
+    return serialize(_TYPE, header(stamp), list(slots), transforms, twists, [])
 
 
 @lru_cache(maxsize=32)  # the followers of one process all hear the same message
 def decode_reference(raw: bytes) -> Reference:
     """Read a message from /reference. Refuses another frame, a NaN and absurd values."""
-    message = Reader(raw)
-    stamp, frame = message.header()
-    require_shared_frame(frame)
-    names = [message.text() for _ in range(message.length())]
-    places = [message.numbers("d", 7)[:3] for _ in range(message.length())]
-    twists = [message.numbers("d", 6)[:3] for _ in range(message.length())]
+    message, xyz = deserialize(_TYPE, raw), attrgetter("x", "y", "z")
+    require_shared_frame(message.header.frame_id)
+    stamp, names = stamp_of(message), message.joint_names
+    places = [xyz(transform.translation) for transform in message.transforms]
+    twists = [xyz(twist.linear) for twist in message.twist]
     if len(places) != len(names) or len(twists) not in (0, len(names)):
         raise MessageError("its arrays differ in length")
     for rows, limit in ((places, MAX_COORDINATE), (twists, MAX_SPEED)):

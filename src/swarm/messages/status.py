@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from swarm.messages.cdr import MessageError, Reader, Writer
+from swarm.messages.cdr import MessageError
+from swarm.messages.typestore import deserialize, header, message_class, serialize, stamp_of
 
 
 class Level(IntEnum):
@@ -18,7 +19,7 @@ class Level(IntEnum):
 
 
 class Status(NamedTuple):
-    """A DiagnosticStatus. Its values travel as `str` gives them, which loses no digit."""
+    """A DiagnosticStatus. Its values are sent as text, with every digit."""
 
     name: str
     level: int = Level.OK
@@ -29,25 +30,23 @@ class Status(NamedTuple):
 
 def encode_statuses(stamp: int, statuses: Sequence[Status]) -> bytes:
     """A DiagnosticArray."""
-    message = Writer().header(stamp, "").numbers("I", len(statuses))
-    for status in statuses:
-        message.numbers("B", status.level).text(status.name).text(status.message)
-        message.text(status.hardware_id).numbers("I", len(status.values))
-        for key, value in status.values.items():
-            message.text(key).text(str(value))
-    return message.done()
+    entry = message_class("diagnostic_msgs/DiagnosticStatus")
+    pair = message_class("diagnostic_msgs/KeyValue")
+    entries = [
+        entry(level, name, text, hardware_id, [pair(k, str(v)) for k, v in values.items()])
+        for name, level, text, values, hardware_id in statuses
+    ]
+    return serialize("diagnostic_msgs/DiagnosticArray", header(stamp, ""), entries)
 
 
 def decode_statuses(raw: bytes) -> tuple[int, list[Status]]:
     """The stamp and statuses of a DiagnosticArray."""
-    message = Reader(raw)
-    stamp, statuses = message.header()[0], []
-    for _ in range(message.length()):
-        (level,), name, text = message.numbers("B"), message.text(), message.text()
-        hardware_id = message.text()
-        values = {message.text(): message.text() for _ in range(message.length())}
-        statuses.append(Status(name, level, text, values, hardware_id))
-    return stamp, statuses
+    message, statuses = deserialize("diagnostic_msgs/DiagnosticArray", raw), []
+    for entry in message.status:
+        values = {pair.key: pair.value for pair in entry.values}
+        level = entry.level % 256  # rosbags reads a byte as signed
+        statuses.append(Status(entry.name, level, entry.message, values, entry.hardware_id))
+    return stamp_of(message), statuses
 
 
 @contextmanager
