@@ -18,7 +18,6 @@ from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.rehearsal.drill import fly_drill
 from swarm.sim.rehearsal.rehearsal import Rehearsal
-from swarm.vehicles.bridge import Bridge
 from swarm.world.fleet import Fleet, load_fleet
 from swarm.world.records import Phase
 
@@ -221,7 +220,7 @@ def test_a_human_keeps_control_and_is_given_way(firmware):
     assert min(gaps) > 3
     emulator.conditions.battery = 90
     flight.run(1)
-    assert emulator.switch("ours")
+    assert emulator.switch("offboard")
     flight.run(8)
     assert flight.stages()["a"] is Stage.HOLD
     assert speed(flight) < 0.2
@@ -262,11 +261,11 @@ def test_a_crashed_bridge_leaves_the_autopilot_to_stop(firmware):
     flight.run(6)
     assert speed(flight) < 0.2
     assert named_within_a_second(flight, "a", Fault.LOST_BRIDGE, start)
-    rig.bridge = Bridge(flight.fleet, "a", rig.cable)
+    rig.bridge = rig.new_bridge()
     flight.run(3)
     assert flight.order(OrderType.RESUME, ["a"]) == {}
     assert flight.reach(Stage.HOLD, 40)
-    assert rig.emulator.mode == "ours"
+    assert rig.emulator.mode == "offboard"
     assert flight.monitor.summary()["min_separation"] > 3
 
 
@@ -370,7 +369,7 @@ def test_a_lost_or_frozen_pose_is_stale(frozen):
     flight.faults.clear()
     rig = flight.rigs["a"]
     rig.tracked = frozen
-    rig.emulator.airframe.captured = lambda _: ((-1.2, -1.0, 0.0), (1.0, 0.0, 0.0, 0.0))
+    rig.emulator.airframe.mocap_pose = lambda _: ((-1.2, -1.0, 0.0), (0.0, 0.0, 0.0, 1.0))
     flight.run(0.7)
     assert "missing or frozen" in flight.faults["a", Fault.STALE_STATE][1]
 

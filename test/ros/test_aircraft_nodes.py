@@ -30,7 +30,7 @@ from swarm.ros.black_box import BlackBox
 from swarm.ros.bridge_node import BridgeNode
 from swarm.ros.console import Console
 from swarm.ros.dispatcher_node import DispatcherNode
-from swarm.vehicles.bridge import Bridge
+from swarm.vehicles.mavlink.vehicle import MavlinkVehicle
 from swarm.world.fleet import Fleet
 
 FLEET = {
@@ -153,7 +153,7 @@ def hosted(tmp_path):
 
 
 def test_the_bridge_obeys_no_recorded_request(hosted):
-    with mock.patch.object(Bridge, "request") as request:
+    with mock.patch.object(MavlinkVehicle, "request") as request:
         send = hosted.add(BridgeNode()).writer(DiagnosticArray, "/a/request")
 
         def publish():

@@ -52,7 +52,7 @@ def test_a_short_loss_of_the_fix_costs_a_small_margin(firmware):
     rig.emulator.conditions.has_fix = False
     flight.run(2)
     assert flight.faults["a", Fault.POOR_ACCURACY][1].startswith("the receiver has no fix")
-    assert 1 < rig.bridge.craft(flight.time).accuracy < 3
+    assert 1 < rig.bridge.vehicle.status(flight.time).accuracy < 3
     rig.emulator.conditions.has_fix = True
     assert flight.reach(Stage.HOLD, 30)
     assert place(flight)[0] == pytest.approx(90, abs=1)
@@ -88,63 +88,63 @@ def test_px4_is_asked_for_its_mode_between_heartbeats(phase):
 def test_failing_prearm_checks_are_known_before_a_takeoff(firmware):
     flight = parked(firmware, [(0, 0)])
     rig = flight.rigs["a"]
-    assert rig.bridge.prearm(flight.time) == ""
+    assert rig.bridge.vehicle.prearm(flight.time) == ""
     rig.emulator.conditions.prearm_failure = "Compass not healthy"
     flight.run(1)
-    assert "they fail" in rig.bridge.prearm(flight.time)
+    assert "they fail" in rig.bridge.vehicle.prearm(flight.time)
 
 
 @pytest.mark.parametrize(("addressee", "refused"), [((7, 192), True), ((7, 191), False)])
 def test_only_its_own_refusals_count(addressee, refused):
-    bridge, mav, _ = connect(ORIGIN)
-    bridge.poll(10.0)
-    bridge.request(Request.LAND, 10.0)
+    vehicle, mav, _ = connect(ORIGIN)
+    vehicle.poll(10.0)
+    vehicle.request(Request.LAND, 10.0)
     mav.command_ack_send(mavlink.MAV_CMD_DO_SET_MODE, 4, 0, 0, *addressee)
-    bridge.poll(10.1)
-    bridge.request(Request.LAND, 10.1)
-    assert (Fault.REFUSED in bridge.craft(10.1).faults) is refused
+    vehicle.poll(10.1)
+    vehicle.request(Request.LAND, 10.1)
+    assert (Fault.REFUSED in vehicle.status(10.1).faults) is refused
 
 
 @pytest.mark.parametrize("system_id", [None, 7])
 def test_a_second_autopilot_on_the_link_needs_a_system_id(system_id):
-    bridge, mav, _ = connect(ORIGIN, system_id=system_id)
+    vehicle, mav, _ = connect(ORIGIN, system_id=system_id)
     mav.heartbeat_send(2, 12, 1, 0, 3)
     mavlink.MAVLink(mav.file, 8, 1).heartbeat_send(2, 12, 1, 0, 3)
-    bridge.poll(10.0)
-    cause = bridge.craft(10.0).faults.get(Fault.LOST_AUTOPILOT, "")
+    vehicle.poll(10.0)
+    cause = vehicle.status(10.0).faults.get(Fault.LOST_AUTOPILOT, "")
     assert ("systems 7 and 8" in cause) is (system_id is None)
 
 
 def test_a_starved_stream_is_named_even_just_after_a_position():
-    bridge, mav, _ = connect(ORIGIN)
+    vehicle, mav, _ = connect(ORIGIN)
     for step in range(5):
         mav.heartbeat_send(2, 12, 1, 0, 3)
         mav.attitude_send(250 * step, 0, 0, 0, 0, 0, 0)
         mav.global_position_int_send(250 * step, 0, 0, 0, 0, 0, 0, 0, 0)
-        assert bridge.poll(10 + step / 4)
-    assert "baud rate" in bridge.craft(11.0).faults[Fault.STALE_STATE]
+        assert vehicle.poll(10 + step / 4)
+    assert "baud rate" in vehicle.status(11.0).faults[Fault.STALE_STATE]
 
 
 @pytest.mark.parametrize(("flags", "poor"), [(0x033F, False), (0x833F, True)])
 def test_a_fix_that_ardupilot_rejects_is_no_fix(flags, poor):
-    bridge, mav, _ = connect(ORIGIN, autopilot="ardupilot")
+    vehicle, mav, _ = connect(ORIGIN, autopilot="ardupilot")
     mav.heartbeat_send(2, 3, 129, 4, 4)
     mav.extended_sys_state_send(0, 2)
     mav.gps_raw_int_send(0, 6, 0, 0, 0, 121, 200, 0, 0, 10, 0, 300)
     mav.ekf_status_report_send(flags, *[0.0] * 5)
     mav.attitude_send(1000, 0, 0, 0, 0, 0, 0)
     mav.global_position_int_send(1000, 0, 0, 0, 0, 0, 0, 0, 0)
-    bridge.poll(10.0)
-    assert list(bridge.craft(10.0).faults) == [Fault.POOR_ACCURACY] * poor
+    vehicle.poll(10.0)
+    assert list(vehicle.status(10.0).faults) == [Fault.POOR_ACCURACY] * poor
 
 
 def test_the_height_above_the_ellipsoid_outlasts_the_receiver():
-    bridge, mav, _ = connect(ORIGIN | {"altitude": 540, "datum": "ellipsoid"})
+    vehicle, mav, _ = connect(ORIGIN | {"altitude": 540, "datum": "ellipsoid"})
     for step in (1, 2):
         mav.attitude_send(50 * step, 0, 0, 0, 0, 0, 0)
         mav.global_position_int_send(50 * step, 0, 0, 512_000, 0, 0, 0, 0, 0)
-        assert bridge.poll(10 + step / 20)
-        assert math.isclose(bridge.estimator.estimate.position[2], 19)
+        assert vehicle.poll(10 + step / 20)
+        assert math.isclose(vehicle.estimate.position[2], 19)
         mav.gps_raw_int_send(0, 0, 0, 0, 0, 65535, 65535, 65535, 65535, 255)
 
 

@@ -8,11 +8,12 @@ import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from swarm.messages.cdr import Reader
+from swarm.messages.faults import Fault
 from swarm.messages.motion import decode_odometry, rotation
-from swarm.sim.rehearsal.rehearsal import Cable
-from swarm.vehicles import wire
-from swarm.vehicles.bridge import Bridge
+from swarm.messages.vehicle import encode_estimate
+from swarm.vehicles import backends
 from swarm.vehicles.interface import Setpoint
+from swarm.vehicles.mavlink.port import MemoryPort
 from swarm.world.fleet import Fleet
 
 HEADINGS = range(0, 360, 15)
@@ -21,19 +22,19 @@ HEADINGS = range(0, 360, 15)
 def connect(origin, **aircraft):
     drone = {"name": "a", "autopilot": "px4", **aircraft}
     bounds = {"x": [-5000, 5000], "y": [-5000, 5000]}
-    cable = Cable()
-    bridge = Bridge(Fleet(origin=origin, bounds=bounds, drones=[drone]), "a", cable)
-    mav = mavlink.MAVLink(cable.far, 7, 1)
+    port = MemoryPort()
+    vehicle = backends.connect(Fleet(origin=origin, bounds=bounds, drones=[drone]), "a", port)
+    mav = mavlink.MAVLink(port.far, 7, 1)
     mav.heartbeat_send(2, 12, 129, 6 << 16, 4)
     mav.extended_sys_state_send(0, 2)
     mav.estimator_status_send(0, 0x3F, *[0.0] * 6, 0.3, 0.5)
     mav.gps_raw_int_send(0, 3, 0, 0, 500_000, 80, 80, 0, 0, 12, 547_000, 700)
-    return bridge, mav, lambda: mav.parse_buffer(cable.far.read())
+    return vehicle, mav, lambda: mav.parse_buffer(port.far.read())
 
 
-def odometry(bridge):
-    assert bridge.poll(10.0)
-    return wire.encode_estimate(1, "a", bridge.estimator.estimate, 0.7)
+def odometry(vehicle):
+    assert vehicle.poll(10.0)
+    return encode_estimate(1, "a", vehicle.estimate)
 
 
 def axes(roll, pitch, heading):
@@ -46,11 +47,11 @@ def axes(roll, pitch, heading):
 
 @pytest.mark.parametrize("degrees", HEADINGS)
 def test_state_at_every_heading(degrees):
-    bridge, mav, _ = connect({"latitude": 0, "longitude": 0})
+    vehicle, mav, _ = connect({"latitude": 0, "longitude": 0})
     roll, pitch, heading = 0.3, -0.2, math.remainder(math.radians(degrees), math.tau)
     mav.attitude_send(1000, roll, pitch, heading, 0.1, 0.2, 0.3)
     mav.global_position_int_send(1000, 10_000, -20_000, 512_000, 12_000, 300, -400, -50, 0)
-    raw = odometry(bridge)
+    raw = odometry(vehicle)
     message = Reader(raw)
     message.header(), message.text()
     x, y, z, *quaternion = message.numbers("d", 7)
@@ -75,11 +76,12 @@ def test_state_at_every_heading(degrees):
 
 @pytest.mark.parametrize("degrees", HEADINGS)
 def test_setpoints_ignore_the_heading(degrees):
-    bridge, mav, sent = connect({"latitude": 0, "longitude": 0})
+    vehicle, mav, sent = connect({"latitude": 0, "longitude": 0})
     mav.attitude_send(1000, 0, 0, math.radians(degrees), 0, 0, 0)
     mav.global_position_int_send(1000, 0, 0, 0, 0, 0, 0, 0, 0)
-    bridge.poll(10.0)
-    bridge.fly(Setpoint((0.3, 0.6, 0.5), 0.25), 10.1)
+    vehicle.poll(10.0)
+    vehicle.send_setpoint(Setpoint(), 10.0)
+    vehicle.send_setpoint(Setpoint((0.3, 0.6, 0.5), 0.25), 10.1)
     target = sent()[-1]
     assert (target.target_system, target.coordinate_frame, target.type_mask) == (7, 1, 1031)
     # One tick into a lag of 0.5 s, it has a sixth of the velocity.
@@ -91,9 +93,9 @@ def test_setpoints_ignore_the_heading(degrees):
 
 @pytest.mark.parametrize("degrees", HEADINGS)
 def test_motion_capture_reaches_the_autopilot_as_ned(degrees):
-    bridge, _, sent = connect(None, pose="/a/pose")
+    vehicle, _, sent = connect(None, pose="/a/pose")
     half = math.radians(90 - degrees) / 2
-    bridge.see((1.0, 2.0, 0.5), (math.cos(half), 0.0, 0.0, math.sin(half)), 10.0)
+    vehicle.send_pose((1.0, 2.0, 0.5), (0.0, 0.0, math.sin(half), math.cos(half)), 10.0)
     (pose,) = sent()
     assert (pose.x, pose.y, pose.z, pose.roll, pose.pitch) == pytest.approx(
         (2, 1, -0.5, 0, 0), abs=1e-6
@@ -106,19 +108,23 @@ def test_motion_capture_reaches_the_autopilot_as_ned(degrees):
     [("takeoff", None, 12), ("sea_level", 490, 22), ("ellipsoid", 540, 19)],
 )
 def test_each_altitude_datum(datum, altitude, z):
-    bridge, mav, _ = connect(
+    vehicle, mav, _ = connect(
         {"latitude": 60, "longitude": 180, "altitude": altitude, "datum": datum}
     )
     mav.attitude_send(1000, 0, 0, 0, 0, 0, 0)
     mav.global_position_int_send(1000, 600_010_000, -1_799_990_000, 512_000, 12_000, 0, 0, 0, 0)
     # At 60° a degree is 55,800 m of longitude and 111,412 m of latitude.
-    assert decode_odometry(odometry(bridge)).pose[:3] == pytest.approx((55.80, 111.41, z), abs=0.02)
+    assert decode_odometry(odometry(vehicle)).pose[:3] == pytest.approx(
+        (55.80, 111.41, z), abs=0.02
+    )
 
 
 def test_px4_packs_integer_parameters_into_the_float():
-    bridge, mav, _ = connect({"latitude": 0, "longitude": 0})
+    vehicle, mav, _ = connect({"latitude": 0, "longitude": 0})
     mav.param_value_send(b"COM_OF_LOSS_T", 0.5, 9, 900, 0)
     mav.param_value_send(b"COM_OBL_RC_ACT", struct.unpack("<f", bytes([5, 0, 0, 0]))[0], 6, 900, 0)
     mav.param_value_send(b"NAV_RCL_ACT", struct.unpack("<f", bytes([2, 0, 0, 0]))[0], 6, 900, 0)
-    bridge.poll(10.0)
-    assert bridge.link.unsafe_parameters() == ["NAV_RCL_ACT is 2, and must be 1 (Hold) or 3 (Land)"]
+    mav.heartbeat_send(2, 12, 1, 0, 3)
+    vehicle.poll(10.0)
+    unsafe = vehicle.status(10.0).faults[Fault.UNSAFE_PARAMETERS]
+    assert unsafe == "NAV_RCL_ACT is 2, and must be 1 (Hold) or 3 (Land)"

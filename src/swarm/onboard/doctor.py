@@ -14,8 +14,7 @@ from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.radio.health import CLOCK_TOLERANCE
 from swarm.radio.survey import survey
-from swarm.vehicles.bridge import Bridge
-from swarm.vehicles.mavlink.port import open_port
+from swarm.vehicles.backends import connect
 from swarm.world.fleet import Fleet
 from swarm.world.records import TICK
 
@@ -107,20 +106,16 @@ def from_diagnostics(name: str, statuses: Mapping[str, Status]) -> Examination |
 
 def from_links(fleet: Fleet, name: str) -> Examination:
     """Ask the autopilot and the radio directly. It sends no setpoint, and changes no mode."""
-    aircraft = fleet.aircraft(name)
-    bridge = Bridge(fleet, name, open_port(aircraft.connection, aircraft.baud))
-    deadline = time.monotonic() + LISTEN
+    vehicle, deadline = connect(fleet, name), time.monotonic() + LISTEN
     while (now := time.monotonic()) < deadline:
-        bridge.link.poll(now)
-        bridge.estimator.update(now)
-        bridge.link.run_checks(now)
-        craft = bridge.craft(now)
+        vehicle.poll(now)
+        status, prearm = vehicle.status(now), vehicle.prearm(now, run_checks=True)
         time.sleep(TICK / 4)
-    faults, estimate = dict(craft.faults), bridge.estimator.estimate
+    faults, estimate = dict(status.faults), vehicle.estimate
     if estimate and (problem := misplaced(fleet, name, estimate.position[2])):
         faults[Fault.GROUND_ALTITUDE] = problem
-    if craft.battery is not None and craft.battery <= fleet.battery.return_at:
-        faults[Fault.LOW_BATTERY] = f"{craft.battery:g}%"
+    if status.battery is not None and status.battery <= fleet.battery.return_at:
+        faults[Fault.LOW_BATTERY] = f"{status.battery:g}%"
     peers = survey(fleet.radio, fleet.names)[0] if fleet.radio else []
     if unheard := sorted(set(fleet.names) - {name} - {peer.name for peer in peers}):
         why = "" if fleet.radio else "; the fleet file has no radio"
@@ -129,9 +124,7 @@ def from_links(fleet: Fleet, name: str) -> Examination:
         faults[Fault.MISMATCH] = f"another list of drones: {', '.join(others)}"
     late = [peer for peer in peers if abs(peer.ros_offset) > CLOCK_TOLERANCE]
     clocks = ", ".join(f"{peer.name} {peer.ros_offset:+.1f} s" for peer in late)
-    return Examination(
-        faults, f"{craft.accuracy:.2f}", str(craft.battery), clocks, bridge.prearm(now)
-    )
+    return Examination(faults, f"{status.accuracy:.2f}", str(status.battery), clocks, prearm)
 
 
 def check_aircraft(seen: Examination) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from swarm.messages.faults import BLIND, BRAKING, Fault, Faults
 from swarm.messages.protocol import FlightMode, OrderType, Request, Stage, VehicleStatus
-from swarm.vehicles.mavlink.frames import Vector
+from swarm.messages.vehicle import Vector
 from swarm.world.fleet import Fleet
 
 Place = tuple[float, float]

@@ -6,8 +6,8 @@ import time
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 
-from swarm.messages.cdr import Writer
 from swarm.messages.motion import encode_odometry
+from swarm.messages.vehicle import encode_pose
 from swarm.ros import host
 from swarm.ros.node import SwarmNode
 from swarm.vehicles.emulator.autopilot import Emulator
@@ -31,23 +31,23 @@ class EmulatorNode(SwarmNode):
             for index, name in enumerate(fleet.names)
             if only in ("", name)
         }
-        self._captures = {
+        self._mocap = {
             name: self.writer(PoseStamped, topic)
             for name in self._emulators
             if (topic := fleet.aircraft(name).pose)
         }
-        self._truth, self._chance = self.writer(Odometry, "/truth"), random.Random(0)
+        self._truth, self._rng = self.writer(Odometry, "/truth"), random.Random(0)
         self.every(STEP, self._step, steady=True)
-        self.every(4 * STEP, self._tell, steady=True)
+        self.every(4 * STEP, self._publish_truth, steady=True)
 
     def _step(self) -> None:
         for emulator in self._emulators.values():
             emulator.step(time.monotonic())
-        for name, capture in self._captures.items():
-            position, (w, x, y, z) = self._emulators[name].airframe.captured(self._chance)
-            capture(Writer().header(self.now()).numbers("d", *position, x, y, z, w).done())
+        for name, publish in self._mocap.items():
+            pose = self._emulators[name].airframe.mocap_pose(self._rng)
+            publish(encode_pose(self.now(), *pose))
 
-    def _tell(self) -> None:
+    def _publish_truth(self) -> None:
         for name, emulator in self._emulators.items():
             self._truth(encode_odometry(self.now(), name, emulator.airframe.pose()))
 

@@ -1,139 +1,106 @@
-"""The bridge between a pilot and its autopilot. It stops the aircraft when the pilot cannot."""
+"""Connects a vehicle to a drone's ROS topics. It needs no ROS, so rehearsals run it too."""
 
-import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
 
-from pymavlink.dialects.v20 import ardupilotmega as mavlink
-
-from swarm.messages.faults import BLIND, Fault, Faults
-from swarm.messages.fleet import Description
-from swarm.messages.protocol import STALE, FlightMode, Request, Stage, VehicleStatus
-from swarm.vehicles.interface import Setpoint
-from swarm.vehicles.mavlink.connection import MavlinkConnection
-from swarm.vehicles.mavlink.estimator import SLOW, Estimator
-from swarm.vehicles.mavlink.frames import Quaternion, Vector
-from swarm.vehicles.mavlink.port import Port
-from swarm.vehicles.mavlink.reference_model import ReferenceModel
+from swarm.messages import protocol
+from swarm.messages.cdr import MessageError, nanoseconds
+from swarm.messages.faults import BLIND, Fault, FaultDiagnostics, Faults
+from swarm.messages.fleet import Description, encode_description
+from swarm.messages.freshness import Succession, live
+from swarm.messages.motion import decode_command
+from swarm.messages.protocol import STALE, FlightMode, Stage, VehicleRequest, VehicleStatus
+from swarm.messages.status import Level, Status
+from swarm.messages.vehicle import decode_pose, encode_estimate
+from swarm.vehicles.interface import Setpoint, Vehicle
+from swarm.vehicles.watchdog import Watchdog
 from swarm.world.fleet import Fleet
-from swarm.world.records import TICK, Phase
+from swarm.world.records import Phase
 
-LOST = 0.5  # s of silence, after which the autopilot is lost
-HOLD_GAIN = 0.8  # 1/s, on the distance from the height that the bridge holds
-HOP = 1.5  # m; the height to which ArduPilot takes off before it follows setpoints
-LIFT = 0.5  # m that it must rise to count as airborne; less under a low layer
-STARVED = "its reports come too seldom; if that lasts, raise the baud rate or stream less"
-REFUSAL = 3.0  # s for which a refusal is shown
-POSE_PERIOD = 0.025  # s; the shortest time between poses that go to the autopilot
+POLL = 0.025  # s between calls of `poll`
+DISCOVERY = 2.0  # s after starting, for which a pilot that is not heard may yet be running
 
 
 class Bridge:
-    """Call `poll` every 20 ms or so. Times are in s, on a clock that never jumps."""
+    """Call `poll` every `POLL` s, `tick` every tick, and `subscriptions[topic]` with each message.
 
-    def __init__(self, fleet: Fleet, name: str, port: Port) -> None:
-        self.link = MavlinkConnection(fleet, name, port)
-        self.estimator = Estimator(fleet, self.link)
-        self._fleet, self._name, self._limits = fleet, name, fleet.limits(name)
-        self._request = Request.NONE
-        self._commanded = self._requested = self._sent = self._posed = -math.inf
-        self._height: float | None = None  # that it holds without a pilot
-        self._ground: float | None = None  # the z that it stands at, until it has lifted off
-        self._climb = fleet.altitude - fleet.aircraft(name).pad_height
-        self._refused = -math.inf, ""  # when, and what
-        leash = 0.0 if self.link.firmware.keeps_path else fleet.safety.tracking_error
-        self._shaper = ReferenceModel(self._limits, fleet.safety.lag, leash)
+    It publishes NAME/odom and NAME/autopilot. While the pilot is stalled it also publishes the
+    drone's description on /fleet, and its state on the fleet's broadcast topic. `steady` is a
+    clock in s that never jumps, and `stamp` is the ROS clock in ns.
+    """
 
-    def poll(self, now: float) -> bool:
-        """Listen, and hold if the pilot is quiet. Returns whether there is a new estimate."""
-        self.link.poll(now)
-        fresh = self.estimator.update(now)
-        if fresh and self.estimator.estimate:
-            self._watch_liftoff(self.estimator.estimate.position[2])
-        if self.unpiloted(now) and now - self._sent >= TICK - 1e-3:
-            self._send(self._hold(now), now)
-        return fresh
+    def __init__(
+        self,
+        fleet: Fleet,
+        name: str,
+        vehicle: Vehicle,
+        publish: Callable[[str, bytes], None],
+        steady: Callable[[], float] = time.monotonic,
+        stamp: Callable[[], int] = time.time_ns,
+    ) -> None:
+        self.vehicle = vehicle
+        self.pilot_heard = False
+        """Whether a command has ever come."""
+        self.subscriptions: dict[str, Callable[[bytes], None]] = {
+            f"/{name}/cmd_vel": self._on_command,
+            f"/{name}/request": self._on_request,
+        }
+        if topic := fleet.aircraft(name).pose:
+            self.subscriptions[topic] = self._on_pose
+        self._fleet, self._name, self._publish = fleet, name, publish
+        self._steady, self._stamp, self._started = steady, stamp, steady()
+        self._watchdog = Watchdog(fleet, name, vehicle)
+        self._diagnostics = FaultDiagnostics(name, "bridge")
+        self._odometry, self._poses = b"", Succession()
 
-    def fly(self, setpoint: Setpoint, now: float) -> None:
-        """Pass on a pilot's command, once, within the vehicle's limits."""
-        (x, y, z), yaw_rate = setpoint
-        if not math.isfinite(x + y + z + yaw_rate):
-            return
-        self._commanded, self._height = now, None
-        if Fault.STALE_STATE in self.estimator.faults(now):
-            x = y = z = yaw_rate = 0.0
-        z = _within(z, self._fleet.climb_speed)
-        yaw_rate = _within(yaw_rate, self._limits.max_yaw_rate)
-        self._send(Setpoint((x, y, z), yaw_rate), now)
+    @property
+    def faults(self) -> Faults:
+        """The faults that a stalled pilot cannot report, as of the last tick."""
+        return self._diagnostics.faults
 
-    def see(self, position: Vector, orientation: Quaternion, now: float) -> None:
-        """Take a pose from motion capture, and pass it to the autopilot's estimator."""
-        if now - self._posed >= POSE_PERIOD and self.estimator.see(position, orientation, now):
-            self._posed = now
-            self.link.send_pose(now, position, orientation)
+    def poll(self) -> None:
+        """Read the vehicle, run the watchdog, and publish a new estimate."""
+        now = self._steady()
+        fresh = self.vehicle.poll(now)
+        self._watchdog.poll(now)
+        if fresh and (estimate := self.vehicle.estimate):
+            stamp = self._stamp() - nanoseconds(self._steady() - estimate.time)
+            self._odometry = encode_estimate(stamp, self._name, estimate)
+            self._publish(f"/{self._name}/odom", self._odometry)
 
-    def request(self, request: Request, now: float) -> None:
-        """Take the next step of a request. No step is repeated once it has been answered."""
-        if request is not self._request or now - self._requested > STALE:
-            self.link.forget_commands()
-        self._request, self._requested = request, now
-        craft, firmware = self.craft(now), self.link.firmware
-        if any(self.link.results.values()):  # 0 is MAV_RESULT_ACCEPTED
-            self._refused = now, request.value
-        elif Fault.LOST_AUTOPILOT in craft.faults:
-            return
-        elif request is Request.TAKEOFF and not craft.airborne:
-            self._take_off(craft, now)
-        elif request is Request.LAND and craft.armed and craft.mode is FlightMode.ENGAGED:
-            self._set_mode(firmware.land, now)
-        elif request is Request.RESUME and craft.airborne and craft.mode is FlightMode.PARKED:
-            self._set_mode(firmware.engaged, now)
+    def tick(self) -> bool:
+        """Publish the vehicle's status. Returns whether one of `faults` has come or gone."""
+        now, faults = self._steady(), {}
+        status = self.vehicle.status(now)
+        self._publish(f"/{self._name}/autopilot", protocol.encode(self._stamp(), status))
+        if not status.armed and Fault.STALE_STATE in status.faults:
+            self._poses = Succession()  # the motion capture's own clock may have started again
+        if self._watchdog.stalled(now) and now - self._started > DISCOVERY:
+            if self.pilot_heard or status.armed:  # on the ground, a pilot may be slow to start
+                cause = "no command is arriving; the bridge holds"
+                faults = status.faults | {Fault.STALE_PILOT: cause}
+            self._publish("/fleet", encode_description(self._stamp(), self._describe(status)))
+            if self._odometry and BLIND.isdisjoint(status.faults):
+                self._publish(self._fleet.broadcast_topic(self._name), self._odometry)
+        return self._diagnostics.update(faults, now)
 
-    def craft(self, now: float) -> VehicleStatus:
-        """The autopilot's condition."""
-        link = self.link
-        heartbeat = link.newest("HEARTBEAT", now - 3)
-        landed = link.newest("EXTENDED_SYS_STATE", now - SLOW)
-        if now - link.heard > LOST or not heartbeat or not landed:
-            quiet = "it is silent" if now - link.heard > LOST else STARVED
-            cause = link.stranger or link.port.trouble or quiet
-            return VehicleStatus(faults={Fault.LOST_AUTOPILOT: cause})
-        armed = link.armed()
-        aloft = (mavlink.MAV_LANDED_STATE_IN_AIR, mavlink.MAV_LANDED_STATE_LANDING)
-        modes = {link.firmware.engaged: FlightMode.ENGAGED, link.firmware.land: FlightMode.LANDING}
-        modes[link.firmware.parked] = FlightMode.PARKED
-        mode = modes.get(heartbeat.custom_mode, FlightMode.OTHER)
-        lifted = self._ground is None or mode is not FlightMode.ENGAGED
-        charge = getattr(link.newest("SYS_STATUS"), "battery_remaining", -1)
-        return VehicleStatus(
-            armed=armed,
-            airborne=armed and landed.landed_state in aloft and lifted,
-            mode=mode,
-            battery=charge if charge >= 0 else None,
-            accuracy=self.estimator.accuracy(now),
-            faults=self._faults(armed, now),
-        )
+    def diagnostics(self) -> list[Status]:
+        """For /diagnostics: the bridge's own status, and one for each of `faults`."""
+        values = {"prearm": self.vehicle.prearm(self._steady())}
+        own = Status(f"{self._name}/bridge", Level.OK, "running", values, self._name)
+        if not self.pilot_heard:
+            own = own._replace(level=Level.WARN, message="waiting for the pilot")
+        return [own, *self._diagnostics.statuses()]
 
-    def prearm(self, now: float) -> str:
-        """Why the autopilot would not arm in its present mode; empty if it would."""
-        craft = self.craft(now)
-        # No mode of landing can be armed in, and Offboard cannot while no setpoints come.
-        if self.link.ready() or craft.armed or craft.mode is FlightMode.LANDING:
-            return ""
-        if craft.mode is FlightMode.ENGAGED and now - self._sent > STALE:
-            return ""
-        return f"they fail in its present mode: {self.link.complaint(now)}"
-
-    def unpiloted(self, now: float) -> bool:
-        """Whether the pilot's commands have stopped, or have yet to begin."""
-        return now - self._commanded > STALE
-
-    def stand_in(self, craft: VehicleStatus) -> Description:
-        """What to say on /fleet in place of a pilot that is quiet."""
-        limits, safety = self._limits, self._fleet.safety
+    def _describe(self, status: VehicleStatus) -> Description:
+        limits, safety = self._fleet.limits(self._name), self._fleet.safety
         phase = Phase.CRUISE  # it brakes, as the others expect
-        if Fault.LOST_AUTOPILOT not in craft.faults and not craft.armed:
+        if Fault.LOST_AUTOPILOT not in status.faults and not status.armed:
             phase = Phase.LANDED
-        elif craft.armed and craft.mode is FlightMode.OTHER:
+        elif status.armed and status.mode is FlightMode.OTHER:
             phase = Phase.UNYIELDING
-        margin = max(craft.accuracy, safety.position_error) + safety.tracking_error
+        margin = max(status.accuracy, safety.position_error) + safety.tracking_error
         return Description(
             self._name,
             *(limits.radius, round(margin, 2), limits.max_speed, limits.max_accel),
@@ -141,75 +108,19 @@ class Bridge:
             extras={"stage": Stage.ADRIFT.value, **self._fleet.conventions()},
         )
 
-    def _faults(self, armed: bool, now: float) -> Faults:
-        faults, (when, what) = self.estimator.faults(now), self._refused
-        if now - when < REFUSAL:  # the reason may come after the refusal
-            faults[Fault.REFUSED] = f"{what}: {self.link.complaint(now)}"
-        if not armed and self.estimator.starved():
-            faults[Fault.STALE_STATE] = STARVED
-        if not armed and self.link.rivals:
-            faults[Fault.LOST_AUTOPILOT] = self.link.rivals
-        if not armed and (unsafe := self.link.unsafe_parameters()):
-            faults[Fault.UNSAFE_PARAMETERS] = "; ".join(unsafe)
-        return faults
+    def _on_command(self, raw: bytes) -> None:
+        with suppress(MessageError):  # a malformed command counts as none, so the watchdog holds
+            _, vx, vy, vz, yaw_rate = decode_command(raw)
+            if live(raw, self._stamp(), STALE):
+                self._watchdog.command(Setpoint((vx, vy, vz), yaw_rate), self._steady())
+                self.pilot_heard = True
 
-    def _watch_liftoff(self, z: float) -> None:
-        """PX4 says that it flies once its thrust rises. To steer it then would tip it over."""
-        state = getattr(self.link.newest("EXTENDED_SYS_STATE"), "landed_state", None)
-        if state == mavlink.MAV_LANDED_STATE_ON_GROUND:
-            if not self.link.armed() or self._ground is not None:
-                self._ground = z
-        elif self._ground is not None and z - self._ground > min(LIFT, self._climb / 5):
-            self._ground = None
+    def _on_request(self, raw: bytes) -> None:
+        with suppress(MessageError):
+            if live(raw, self._stamp(), STALE):
+                self.vehicle.request(protocol.decode(raw, VehicleRequest).request, self._steady())
 
-    def _take_off(self, craft: VehicleStatus, now: float) -> None:
-        if craft.faults:
-            return
-        if not craft.armed and craft.mode is not FlightMode.ENGAGED:
-            self._set_mode(self.link.firmware.engaged, now)
-        elif not craft.armed:
-            self.link.command(now, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1)
-        elif craft.mode is FlightMode.ENGAGED and self.link.firmware.needs_takeoff:
-            height = min(HOP, self._climb / 2)
-            self.link.command(now, mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, height)
-
-    def _set_mode(self, mode: int, now: float) -> None:
-        parameters = self.link.firmware.mode_parameters(mode)
-        self.link.command(now, mavlink.MAV_CMD_DO_SET_MODE, *parameters)
-
-    def _hold(self, now: float) -> Setpoint:
-        """Brake, and keep the height: on a vertical velocity of zero alone, PX4 drifts."""
-        craft, estimate = self.craft(now), self.estimator.estimate
-        if not estimate or not _flying(craft) or BLIND & craft.faults.keys():
-            self._height = None
-            return Setpoint()
-        if self._height is None:
-            self._height = estimate.position[2]
-        climb = HOLD_GAIN * (self._height - estimate.position[2])
-        return Setpoint((0.0, 0.0, _within(climb, self._fleet.climb_speed)))
-
-    def _send(self, setpoint: Setpoint, now: float) -> None:
-        elapsed, self._sent = now - self._sent, now
-        craft, ((x, y, z), yaw_rate) = self.craft(now), setpoint
-        estimate = None if BLIND & craft.faults.keys() else self.estimator.estimate
-        if not _flying(craft):
-            self._shaper.restart(estimate if craft.airborne else None)
-        if not _flying(craft) or Fault.POSITION_JUMP in craft.faults:
-            estimate = None
-        velocity, accel = self._shaper.step(complex(x, y), elapsed, estimate, now)
-        accel *= self.link.firmware.lead
-        if not self.link.newest("HEARTBEAT"):
-            return
-        if self.link.firmware.needs_takeoff and not craft.airborne and craft.armed:
-            return  # a velocity would cancel its take-off
-        self.link.send_motion(
-            now, (velocity.real, velocity.imag, z), (accel.real, accel.imag, 0.0), yaw_rate
-        )
-
-
-def _flying(craft: VehicleStatus) -> bool:
-    return craft.airborne and craft.mode is FlightMode.ENGAGED
-
-
-def _within(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
+    def _on_pose(self, raw: bytes) -> None:
+        with suppress(MessageError):
+            if not self._poses.refusal(raw, self._stamp()):
+                self.vehicle.send_pose(*decode_pose(raw), self._steady())

@@ -1,20 +1,10 @@
-"""What goes into a vehicle, and what comes out."""
+"""The interface that every vehicle back end implements."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from swarm.vehicles.mavlink.frames import Quaternion, Vector
-
-
-class Estimate(NamedTuple):
-    """Where a drone is, in the shared frame."""
-
-    time: float
-    position: Vector
-    velocity: Vector
-    """In the world frame."""
-    orientation: Quaternion
-    spin: Vector = (0.0, 0.0, 0.0)
-    """rad/s, in the body frame."""
+from swarm.messages.motion import Quaternion
+from swarm.messages.protocol import FlightMode, Request, VehicleStatus
+from swarm.messages.vehicle import Estimate, Vector
 
 
 class Setpoint(NamedTuple):
@@ -22,3 +12,34 @@ class Setpoint(NamedTuple):
 
     velocity: Vector = (0.0, 0.0, 0.0)
     yaw_rate: float = 0.0
+
+
+class Vehicle(Protocol):
+    """One aircraft. No call blocks. `now` is in s, on a steady clock."""
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The newest state estimate. `status` tells whether it can still be trusted."""
+
+    def poll(self, now: float) -> bool:
+        """Read what the aircraft has sent. Returns whether there is a new estimate."""
+
+    def status(self, now: float) -> VehicleStatus:
+        """The flight mode, the battery and the faults."""
+
+    def prearm(self, now: float, run_checks: bool = False) -> str:
+        """Why it would not arm; empty if it would. `run_checks` asks it for a fuller reason."""
+
+    def send_setpoint(self, setpoint: Setpoint, now: float) -> None:
+        """Follow a setpoint, with the fleet's `safety.lag` and within the vehicle's limits."""
+
+    def request(self, request: Request, now: float) -> None:
+        """Take the next step of a take-off, a landing or a resumption. Repeat it on every tick."""
+
+    def send_pose(self, position: Vector, orientation: Quaternion, now: float) -> None:
+        """Give the estimator an external pose, such as one from motion capture."""
+
+
+def follows_setpoints(status: VehicleStatus) -> bool:
+    """Whether the aircraft is in the air, in the mode that follows setpoints."""
+    return status.airborne and status.mode is FlightMode.ENGAGED

@@ -12,53 +12,35 @@ import numpy as np
 
 from swarm.messages import protocol
 from swarm.messages.cdr import nanoseconds
-from swarm.messages.faults import BLIND, Fault
+from swarm.messages.faults import Fault
 from swarm.messages.fleet import Description, encode_description
-from swarm.messages.motion import Pose
+from swarm.messages.motion import Pose, encode_command
 from swarm.messages.protocol import OrderType, Stage
+from swarm.messages.vehicle import encode_pose
 from swarm.onboard import orders
 from swarm.onboard.captain import Captain
 from swarm.onboard.mission import Place
 from swarm.pilot.pilot import Guidance
 from swarm.rules.monitor import Monitor
-from swarm.vehicles import wire
+from swarm.vehicles.backends import connect
 from swarm.vehicles.bridge import Bridge
 from swarm.vehicles.emulator.autopilot import Emulator
-from swarm.vehicles.interface import Setpoint
+from swarm.vehicles.mavlink.port import MemoryPort
 from swarm.world.fleet import Fleet
 from swarm.world.records import STATE, TICK, Array, Phase
 
 STEPS = 4  # of the autopilots and bridges in a tick
 
 
-class Cable:
-    """One end of a `Port` in memory."""
-
-    def __init__(self, far: "Cable | None" = None) -> None:
-        self.trouble, self.inbox = "", bytearray()
-        self.far: Cable = far or Cable(self)
-
-    def read(self) -> bytes:
-        """See `Port`."""
-        data, self.inbox = bytes(self.inbox), bytearray()
-        return data
-
-    def write(self, data: bytes) -> None:
-        """See `Port`."""
-        if not (self.trouble or self.far.trouble):
-            self.far.inbox += data
-
-
 class Rig:
     """One drone. Set `captain` or `bridge` to None to crash it."""
 
-    def __init__(
-        self, fleet: Fleet, name: str, steering: Guidance, now: Callable[[], float]
-    ) -> None:
-        self.name, self.cable = name, Cable()
-        self.emulator = Emulator(fleet, name, self.cable.far, now())
-        self.bridge: Bridge | None = Bridge(fleet, name, self.cable)
-        self.captain: Captain | None = Captain(fleet, name, steering, now)
+    def __init__(self, flight: "Rehearsal", name: str, steering: Guidance) -> None:
+        self.name, self.cable, self._flight = name, MemoryPort(), flight
+        fleet = flight.fleet
+        self.emulator = Emulator(fleet, name, self.cable.far, flight.time)
+        self.bridge: Bridge | None = self.new_bridge()
+        self.captain: Captain | None = Captain(fleet, name, steering, lambda: flight.time)
         self.tracked = not fleet.origin
         """Whether motion capture sees it."""
         self.on_air = True
@@ -66,6 +48,18 @@ class Rig:
         self.clock = 0.0
         """s that its ROS clock has jumped by."""
         self.said: Description | None = None
+
+    def new_bridge(self) -> Bridge:
+        """A bridge that has just started."""
+        flight = self._flight
+        return Bridge(
+            flight.fleet,
+            self.name,
+            connect(flight.fleet, self.name, self.cable),
+            lambda topic, raw: flight._from_bridge(self, topic, raw),
+            lambda: flight.time,
+            lambda: flight._stamp(self),
+        )
 
 
 class Rehearsal:
@@ -76,7 +70,7 @@ class Rehearsal:
     ) -> None:
         self.fleet, self.delay, self.loss = fleet, delay, loss
         self.time = 0.0
-        self.rigs = {name: Rig(fleet, name, steering, lambda: self.time) for name in fleet.names}
+        self.rigs = {name: Rig(self, name, steering) for name in fleet.names}
         self.monitor = Monitor(fleet.airspace(), fleet.roster())
         self.watchers: list[Callable[[float, Array], None]] = []
         self.faults: dict[tuple[str, Fault], tuple[float, str]] = {}
@@ -156,34 +150,31 @@ class Rehearsal:
                 self._run_captain(rig, rig.captain)
 
     def _run_bridge(self, rig: Rig, bridge: Bridge, ticking: bool) -> None:
-        if rig.tracked:
-            bridge.see(*rig.emulator.airframe.captured(self._random), self.time)
-        fresh, estimate = bridge.poll(self.time), bridge.estimator.estimate
-        odometry = estimate and wire.encode_estimate(
-            self._stamp(rig, estimate.time), rig.name, estimate, 0.0
-        )
-        if rig.captain and fresh and odometry:
-            rig.captain.take_odometry(odometry, self._stamp(rig))
-        if not ticking:
-            return
-        craft = bridge.craft(self.time)
-        if rig.captain:
-            rig.captain.take_craft(
-                protocol.decode(protocol.encode(0, craft), protocol.VehicleStatus)
-            )
-        elif bridge.unpiloted(self.time):
+        if rig.tracked and (topic := self.fleet.aircraft(rig.name).pose):
+            pose = rig.emulator.airframe.mocap_pose(self._random)
+            bridge.subscriptions[topic](encode_pose(self._stamp(rig), *pose))
+        bridge.poll()
+        if ticking and bridge.tick() and Fault.STALE_PILOT in bridge.faults:
             self.faults.setdefault((rig.name, Fault.STALE_PILOT), (self.time, ""))
-            self._broadcast(rig, True, encode_description(0, bridge.stand_in(craft)))
-            if odometry and not BLIND & craft.faults.keys():
-                self._broadcast(rig, False, odometry)
+
+    def _from_bridge(self, rig: Rig, topic: str, raw: bytes) -> None:
+        if topic in ("/fleet", self.fleet.broadcast_topic(rig.name)):
+            self._broadcast(rig, topic == "/fleet", raw)
+        elif rig.captain and topic.endswith("/odom"):
+            rig.captain.take_odometry(raw, self._stamp(rig))
+        elif rig.captain:
+            rig.captain.take_craft(protocol.decode(raw, protocol.VehicleStatus))
 
     def _run_captain(self, rig: Rig, captain: Captain) -> None:
         if broadcast := captain.sense(self._stamp(rig)):
             self._broadcast(rig, False, broadcast)
         command = captain.command()
         if rig.bridge:
-            rig.bridge.request(captain.request, self.time)
-            rig.bridge.fly(Setpoint(command[1:4], command.yaw_rate), self.time)
+            request = protocol.encode(
+                command.stamp, protocol.VehicleRequest(request=captain.request)
+            )
+            rig.bridge.subscriptions[f"/{rig.name}/request"](request)
+            rig.bridge.subscriptions[f"/{rig.name}/cmd_vel"](encode_command(command))
         captain.conclude()
         if captain.describe() is not rig.said or self._steps % (10 * STEPS) < STEPS:
             rig.said = captain.describe()
@@ -191,8 +182,8 @@ class Rehearsal:
         for fault, detail in captain.situation.faults.items():
             self.faults.setdefault((rig.name, fault), (self.time, detail))
 
-    def _stamp(self, rig: Rig, time: float | None = None) -> int:
-        return nanoseconds(1000 + rig.clock + (self.time if time is None else time))
+    def _stamp(self, rig: Rig) -> int:
+        return nanoseconds(1000 + rig.clock + self.time)
 
     def _broadcast(self, sender: Rig, described: bool, raw: bytes) -> None:
         for rig in self.rigs.values() if sender.on_air else ():

@@ -5,7 +5,8 @@ import random
 
 import numpy as np
 
-from swarm.vehicles.mavlink.frames import Quaternion, Vector
+from swarm.messages.motion import Quaternion, level
+from swarm.messages.vehicle import Vector
 from swarm.world.records import Array
 
 STEP = 0.02  # s; the longest step of the integration
@@ -52,10 +53,10 @@ class Airframe:
         (north, east, down), (vn, ve, vd) = self.position.tolist(), self.velocity.tolist()
         return east, north, -down, math.remainder(math.pi / 2 - self.heading, math.tau), ve, vn, -vd
 
-    def captured(self, chance: random.Random) -> tuple[Vector, Quaternion]:
+    def mocap_pose(self, rng: random.Random) -> tuple[Vector, Quaternion]:
         """The position and orientation that motion capture gives, with its noise."""
-        x, y, z, yaw = (value + chance.gauss(0, 5e-4) for value in self.pose()[:4])
-        return (x, y, z), (math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2))
+        x, y, z, yaw = (value + rng.gauss(0, 5e-4) for value in self.pose()[:4])
+        return (x, y, z), level(yaw)
 
     def fly(
         self, target: Array, lead: Array, yaw_rate: float, duration: float, offboard: bool

@@ -16,8 +16,8 @@ from swarm.vehicles.emulator.airframe import Airframe
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
 
-PX4_MODES = {"manual": 3 << 16, "ours": 6 << 16, "hover": 0x03040000, "land": 0x06040000}
-COPTER_MODES = {"manual": 5, "ours": 4, "hover": 17, "land": 9}
+PX4_MODES = {"manual": 3 << 16, "offboard": 6 << 16, "hold": 0x03040000, "land": 0x06040000}
+COPTER_MODES = {"manual": 5, "offboard": 4, "hold": 17, "land": 9}
 PX4_PARAMETERS = {"COM_OF_LOSS_T": 0.5, "COM_OBL_RC_ACT": 5, "NAV_RCL_ACT": 1, "NAV_DLL_ACT": 0}
 PX4_PARAMETERS |= {"COM_LOW_BAT_ACT": 2, "GF_ACTION": 2, "MPC_XY_VEL_MAX": 12.0}
 PX4_PARAMETERS |= {"COM_FLTT_LOW_ACT": 1, "COM_FLT_TIME_MAX": -1, "MAV_FWDEXTSP": 1}
@@ -96,9 +96,9 @@ class Emulator:
                 self._stream(kind)
 
     def switch(self, mode: str) -> bool:
-        """Change to `manual`, `ours`, `hover` or `land`, as a transmitter or a command does."""
+        """Change to `manual`, `offboard`, `hold` or `land`, as a transmitter or a command does."""
         can_run = self._located() and (self._streaming() or not self.px4)
-        if mode == "ours" and self.armed and not can_run:
+        if mode == "offboard" and self.armed and not can_run:
             return False
         self.mode = self._chosen = mode
         self._ground_mode = self._ground_mode if mode == "land" else mode
@@ -116,12 +116,12 @@ class Emulator:
 
     def _fall_back(self) -> None:
         """PX4 leaves a failsafe by itself once its cause has gone. ArduPilot stays in Land."""
-        if self.armed and self._chosen in ("ours", "hover"):
+        if self.armed and self._chosen in ("offboard", "hold"):
             if not self._located():
                 self.mode = "land"
                 self._chosen = self._chosen if self.px4 else "land"
             elif self.px4:
-                fallback = "hover" if self._origin else "land"  # Hold needs a global position
+                fallback = "hold" if self._origin else "land"  # Hold needs a global position
                 self.mode = self._chosen if self._streaming() else fallback
 
     def _fly(self, elapsed: float) -> None:
@@ -129,7 +129,7 @@ class Emulator:
         self._fall_back()
         if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
             self._takeoff_to = None
-        following = self.mode == "ours" and self._streaming() and (self.px4 or not frame.landed)
+        following = self.mode == "offboard" and self._streaming() and (self.px4 or not frame.landed)
         if self._takeoff_to is not None:
             target[2] = -1.0
         elif following:
@@ -152,7 +152,7 @@ class Emulator:
         kind = message.get_type()
         if kind == "SET_POSITION_TARGET_LOCAL_NED":
             velocity = message.coordinate_frame == 1 and message.type_mask & 0x3F == 0x07
-            if velocity and (self.px4 or self.mode == "ours"):
+            if velocity and (self.px4 or self.mode == "offboard"):
                 lead = np.array([message.afx, message.afy, message.afz])
                 self._lead = np.zeros(3) if message.type_mask & 0x1C0 else lead
                 self._setpoint = np.array([message.vx, message.vy, message.vz])
@@ -195,14 +195,14 @@ class Emulator:
         if command.command == mavlink.MAV_CMD_COMPONENT_ARM_DISARM and command.param1 == 1:
             return self._arm()
         if command.command == mavlink.MAV_CMD_NAV_TAKEOFF and not self.px4:
-            ready = self.armed and self.mode == "ours" and self.airframe.landed
+            ready = self.armed and self.mode == "offboard" and self.airframe.landed
             if ready:
                 self._takeoff_to = self._home[2] - command.param7
             return ready
         return False
 
     def _ready(self) -> bool:
-        no_signal = self.px4 and self.mode == "ours" and not self._streaming()
+        no_signal = self.px4 and self.mode == "offboard" and not self._streaming()
         unfit = self.conditions.prearm_failure or no_signal or self.mode == "land"
         return self._located() and self.conditions.has_fix and not unfit
 

@@ -6,19 +6,20 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from swarm.messages.motion import Quaternion
+from swarm.messages.vehicle import Vector
 from swarm.vehicles.mavlink import frames
-from swarm.vehicles.mavlink.firmware import FIRMWARES, breaches, unread
-from swarm.vehicles.mavlink.frames import Quaternion, Vector
+from swarm.vehicles.mavlink.firmware import FIRMWARES, unread, violations
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
 
-MOTION = 1031  # the type mask that ignores position and yaw
+TYPE_MASK = 1031  # the type mask that ignores position and yaw
 COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER2  # MAVROS is the first, and has its own answers
-PULSE = 0.25  # s; the oldest that PX4's word on its mode may be, while it is armed
-COMPLAINT = 5.0  # s for which a warning may be the reason for a refusal
+HEARTBEAT_POLL = 0.25  # s between requests for PX4's heartbeat, while it is armed
+WARNING_AGE = 5.0  # s for which a warning may be the reason for a refusal
 RETRY = 0.4  # s between copies of a command that has no answer
 REREAD = 5.0  # s between readings of the parameters, on the ground
-ANYWHERE = (450_000_000, 100_000_000, 0)  # an origin, which ArduPilot needs even without GPS
+INDOOR_ORIGIN = (450_000_000, 100_000_000, 0)  # an origin, which ArduPilot needs even without GPS
 MULTICOPTERS = (2, 3, 4, 13, 14, 15, 29, 35)  # MAV_TYPE
 
 
@@ -31,11 +32,11 @@ class MavlinkConnection:
         self.port = port
         self.heard = -math.inf
         """When the autopilot last said anything."""
-        self.stranger = ""
+        self.mismatch = ""
         """Why the autopilot that speaks is not the one that the fleet file describes."""
         self.results: dict[int, int] = {}
         """The MAV_RESULT of each command since `forget_commands`."""
-        self.rivals = ""
+        self.ambiguity = ""
         """Why it is in doubt which of the autopilots that speak is this drone's."""
         self._warning = "", -math.inf
         self._named = aircraft.system_id is not None
@@ -45,7 +46,7 @@ class MavlinkConnection:
         self._parameters: dict[str, float] = {}
         self._newest: dict[str, tuple[Any, float]] = {}
         self._sent: dict[int, float] = {}
-        self._greeted = self._read = self._pulsed = -math.inf
+        self._heartbeat_sent = self._parameters_read = self._heartbeat_polled = -math.inf
         self._mav = mavlink.MAVLink(port, self._system or 1, COMPONENT)
         self._mav.robust_parsing = True
         px4 = aircraft.autopilot == "px4"
@@ -56,7 +57,7 @@ class MavlinkConnection:
         self._rates |= {} if self._indoors else {"GPS_RAW_INT": 5}
         self._rates |= {} if px4 else {"HEARTBEAT": 5}
         self._polled = px4  # it fixes its heartbeat at 1 Hz, but sends one more on request
-        self._asked = False
+        self._streams_requested = False
         self._needs_origin = self._indoors and not px4
 
     def newest(self, kind: str, since: float = -math.inf) -> Any:
@@ -66,7 +67,7 @@ class MavlinkConnection:
 
     def unsafe_parameters(self) -> list[str]:
         """Each parameter that would take the drone through its fleet."""
-        return breaches(self._rules, self._parameters)
+        return violations(self._rules, self._parameters)
 
     def armed(self) -> bool:
         """Whether its last heartbeat said so."""
@@ -79,10 +80,10 @@ class MavlinkConnection:
         stated = status and (self._polled or status.onboard_control_sensors_enabled & bit)
         return not stated or bool(status.onboard_control_sensors_health & bit)
 
-    def complaint(self, now: float) -> str:
+    def failure_reason(self, now: float) -> str:
         """Why the autopilot may refuse. PX4 sends its warnings only to a ground station."""
         text, when = self._warning
-        if now - when < COMPLAINT:
+        if now - when < WARNING_AGE:
             return text
         status, names = self.newest("SYS_STATUS"), mavlink.enums["MAV_SYS_STATUS_SENSOR"]
         bad = status and status.onboard_control_sensors_enabled
@@ -103,30 +104,27 @@ class MavlinkConnection:
                 continue
             if (message.get_srcSystem(), message.get_srcComponent()) == (self._system, 1):
                 self.heard, self._newest[kind] = now, (message, now)
-                self._note(kind, message, now)
-        if self._polled and self.armed() and now - self._pulsed >= PULSE:
-            self._pulsed = now
+                self._handle(kind, message, now)
+        if self._polled and self.armed() and now - self._heartbeat_polled >= HEARTBEAT_POLL:
+            self._heartbeat_polled = now
             self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
-        if now - self._greeted >= 1 or (self.newest("HEARTBEAT") and not self._asked):
-            self._greeted = now
+        if now - self._heartbeat_sent >= 1 or (
+            self.newest("HEARTBEAT") and not self._streams_requested
+        ):
+            self._heartbeat_sent = now
             self._mav.heartbeat_send(
                 mavlink.MAV_TYPE_ONBOARD_CONTROLLER,
                 mavlink.MAV_AUTOPILOT_INVALID,
                 *(0, 0, mavlink.MAV_STATE_ACTIVE),
             )
             if self.newest("HEARTBEAT", now - 3):
-                self._ask(now)
+                self._request_missing(now)
 
     def command(self, now: float, command: int, *parameters: float) -> None:
         """Send a command, unless it has been answered or was sent a moment ago."""
         if command not in self.results and now - self._sent.get(command, -math.inf) >= RETRY:
             self._sent[command] = now
             self._command(command, *parameters)
-
-    def run_checks(self, now: float) -> None:
-        """Have an autopilot that is not ready say why, once. It arms nothing."""
-        if not self.ready():
-            self.command(now, mavlink.MAV_CMD_RUN_PREARM_CHECKS)
 
     def forget_commands(self) -> None:
         """Let every command be sent anew."""
@@ -136,7 +134,7 @@ class MavlinkConnection:
     def send_motion(self, now: float, velocity: Vector, accel: Vector, yaw_rate: float) -> None:
         """Send an ENU velocity and acceleration, and a counter-clockwise yaw rate, in SI units."""
         self._mav.set_position_target_local_ned_send(
-            *(int(now * 1000) % 2**32, self._system, 1, mavlink.MAV_FRAME_LOCAL_NED, MOTION),
+            *(int(now * 1000) % 2**32, self._system, 1, mavlink.MAV_FRAME_LOCAL_NED, TYPE_MASK),
             *(0, 0, 0, *frames.swap_world(velocity), *frames.swap_world(accel), 0, -yaw_rate),
         )
 
@@ -155,20 +153,22 @@ class MavlinkConnection:
             return False
         if self._system not in (None, system):
             if not self._named:  # the first to speak may be a neighbor, forwarded from a radio
-                self.rivals = f"systems {self._system} and {system} both speak; give it a system_id"
+                self.ambiguity = (
+                    f"systems {self._system} and {system} both speak; give it a system_id"
+                )
             elif not self.newest("HEARTBEAT"):
-                self.stranger = f"only system {system} speaks, and system_id is {self._system}"
+                self.mismatch = f"only system {system} speaks, and system_id is {self._system}"
             return False
         if heartbeat.autopilot != self.firmware.autopilot:
-            self.stranger = "its firmware is not the one that the fleet file names"
+            self.mismatch = "its firmware is not the one that the fleet file names"
         elif heartbeat.type not in MULTICOPTERS:
-            self.stranger = "it is not a multicopter"
+            self.mismatch = "it is not a multicopter"
         else:
-            self.stranger = ""
+            self.mismatch = ""
             self._system = self._mav.srcSystem = system
-        return not self.stranger
+        return not self.mismatch
 
-    def _note(self, kind: str, message: Any, now: float) -> None:
+    def _handle(self, kind: str, message: Any, now: float) -> None:
         if kind == "PARAM_VALUE" and message.param_id in self._rules:
             value = message.param_value
             if self.firmware.packed_integers and message.param_type == mavlink.MAV_PARAM_TYPE_INT32:
@@ -182,19 +182,19 @@ class MavlinkConnection:
         elif kind == "STATUSTEXT" and message.severity <= mavlink.MAV_SEVERITY_WARNING:
             self._warning = message.text.strip(), now
 
-    def _ask(self, now: float) -> None:
+    def _request_missing(self, now: float) -> None:
         for kind, rate in self._rates.items():
-            if not (self._asked and self.newest(kind, now - 2.5 / rate)):
+            if not (self._streams_requested and self.newest(kind, now - 2.5 / rate)):
                 number = getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")
                 self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
-        self._asked = True
-        due = now - self._read >= REREAD and not self.armed()
+        self._streams_requested = True
+        due = now - self._parameters_read >= REREAD and not self.armed()
         if due or unread(self._rules, self._parameters):
-            self._read = now
+            self._parameters_read = now
             for name in self._rules:
                 self._mav.param_request_read_send(self._system, 1, name.encode(), -1)
         if self._needs_origin and not self.newest(self.position_type, now - 1):
-            self._mav.set_gps_global_origin_send(self._system, *ANYWHERE)
+            self._mav.set_gps_global_origin_send(self._system, *INDOOR_ORIGIN)
 
     def _command(self, command: int, *parameters: float) -> None:
         padded = (*parameters, *[0] * (7 - len(parameters)))

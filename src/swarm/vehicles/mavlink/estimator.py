@@ -6,22 +6,22 @@ from collections import deque
 from typing import Any
 
 from swarm.messages.faults import Fault, Faults, TimedFaults
+from swarm.messages.motion import Quaternion
 from swarm.messages.protocol import STALE
-from swarm.vehicles.interface import Estimate
+from swarm.messages.vehicle import Estimate, Vector
 from swarm.vehicles.mavlink import frames
 from swarm.vehicles.mavlink.connection import MavlinkConnection
-from swarm.vehicles.mavlink.frames import Quaternion, Vector
 from swarm.world.fleet import Fleet
 
-SETTLE = 2.0  # s for which a jump counts as an error of position
-SLOW = 1.5  # s, after which one of the slow messages is stale
-DRIFT = 0.1  # how much slower than ours the autopilot's clock may run, as in a simulator
+JUMP_DURATION = 2.0  # s for which a jump counts as an error of position
+SLOW_TIMEOUT = 1.5  # s, after which one of the slow messages is stale
+CLOCK_DRIFT = 0.1  # how much slower than ours the autopilot's clock may run, as in a simulator
 POSITION_RELATIVE, POSITION_ABSOLUTE = 8, 16  # the same bits in both firmwares' estimator flags
 GLITCHING = 1 << 15  # in ArduPilot's. PX4 states a growing error instead
 UNKNOWN = 99.0  # m; the worst accuracy
 COAST = 5.0  # s without a fix, for which the error that is allowed for grows
 COAST_ERROR = 0.8  # m/s² by which the estimator's acceleration may be wrong meanwhile
-SLOWEST = 0.15  # s between positions, on a link that can be flown on
+MAX_PERIOD = 0.15  # s between positions, on a link that can be flown on
 
 
 class Estimator:
@@ -41,7 +41,7 @@ class Estimator:
         self._periods = deque([0.0], maxlen=5)
         self._fixed = -math.inf, fleet.safety.worst_accuracy  # the last fix's time and accuracy
 
-    def see(self, position: Vector, orientation: Quaternion, now: float) -> bool:
+    def take_pose(self, position: Vector, orientation: Quaternion, now: float) -> bool:
         """Take a pose from motion capture, unless it is void or frozen. Returns whether it was."""
         sound = math.isfinite(sum(position)) and abs(math.hypot(*orientation) - 1) < 0.01
         if not sound or (position, orientation) == self._pose:
@@ -61,39 +61,42 @@ class Estimator:
             return False
         self._message, boot = message, message.time_boot_ms / 1000
         elapsed = boot - self._boot
-        if -SLOW < elapsed <= 0:
+        if -SLOW_TIMEOUT < elapsed <= 0:
             return False
         position, velocity = self._motion(message)
         angles = attitude.roll, attitude.pitch, attitude.yaw
         if not math.isfinite(sum(position) + sum(velocity) + sum(angles)):
             return False
-        self._offset = min(self._offset + DRIFT * elapsed if elapsed > 0 else math.inf, now - boot)
+        self._offset = min(
+            self._offset + CLOCK_DRIFT * elapsed if elapsed > 0 else math.inf, now - boot
+        )
         self._periods.append(elapsed if self.estimate else 0.0)
         if self.estimate and 0 < elapsed < STALE:
             self._check_jump(self.estimate, position, velocity, elapsed, now)
-        spin = frames.swap_body((attitude.rollspeed, attitude.pitchspeed, attitude.yawspeed))
+        rates = frames.swap_body((attitude.rollspeed, attitude.pitchspeed, attitude.yawspeed))
         self._boot = boot
+        orientation, accuracy = frames.orientation_of(*angles), self._accuracy(position, now)
         self.estimate = Estimate(
-            boot + self._offset, position, velocity, frames.orientation_of(*angles), spin
+            boot + self._offset, position, velocity, orientation, rates, accuracy
         )
         return True
 
     def accuracy(self, now: float) -> float:
         """How far, in m, the drone may be from its estimate."""
-        return self._reported_accuracy(now) + (self._jump if self._jumps.at(now) else 0.0)
+        return self._accuracy(self.estimate and self.estimate.position, now)
 
-    def starved(self) -> bool:
+    def too_slow(self) -> bool:
         """Whether positions come too seldom. PX4 slows every stream to fit its port's rate."""
-        return statistics.median_low(self._periods) > SLOWEST
+        return statistics.median_low(self._periods) > MAX_PERIOD
 
     def faults(self, now: float) -> Faults:
         """What is wrong with the estimate."""
         if not self.estimate or now - self.estimate.time > STALE:
             return {Fault.STALE_STATE: self._why_invalid(now) or "no new position is arriving"}
-        faults = self._jumps.at(now)
+        faults, worst = self._jumps.at(now), self._fleet.safety.worst_accuracy
         if self._fleet.origin and self._fix_accuracy() is None:
             faults[Fault.POOR_ACCURACY] = "the receiver has no fix that the autopilot trusts"
-        elif not self._reported_accuracy(now) <= (worst := self._fleet.safety.worst_accuracy):
+        elif not self._reported_accuracy(self.estimate.position, now) <= worst:
             faults[Fault.POOR_ACCURACY] = f"the position is not known to within {worst:g} m"
         return faults
 
@@ -101,7 +104,7 @@ class Estimator:
         origin = self._fleet.origin
         if not origin and now - self._posed > STALE / 2:
             return "the motion-capture pose is missing or frozen"
-        status = self._link.newest(self._link.estimator_type, now - SLOW)
+        status = self._link.newest(self._link.estimator_type, now - SLOW_TIMEOUT)
         needed = POSITION_ABSOLUTE | (0 if origin else POSITION_RELATIVE)
         if not status or not status.flags & needed:
             return "the autopilot's estimator has no position"
@@ -127,16 +130,19 @@ class Estimator:
         velocity = frames.swap_world((message.vx / 100, message.vy / 100, message.vz / 100))
         return (x, y, millimetres / 1000 - (origin.altitude or 0.0)), velocity
 
-    def _reported_accuracy(self, now: float) -> float:
+    def _accuracy(self, position: Vector | None, now: float) -> float:
+        return self._reported_accuracy(position, now) + (self._jump if self._jumps.at(now) else 0.0)
+
+    def _reported_accuracy(self, position: Vector | None, now: float) -> float:
         if not self._fleet.origin:
-            if not (self._pose and self.estimate):
+            if not (self._pose and position):
                 return UNKNOWN
-            return min(math.dist(self._pose[0], self.estimate.position), UNKNOWN)
+            return min(math.dist(self._pose[0], position), UNKNOWN)
         when, accuracy = self._fixed
         return min(accuracy + COAST_ERROR / 2 * min(now - when, COAST) ** 2, UNKNOWN)
 
     def _fix_accuracy(self) -> float | None:
-        receiver = self._link.newest("GPS_RAW_INT", self._link.heard - SLOW)
+        receiver = self._link.newest("GPS_RAW_INT", self._link.heard - SLOW_TIMEOUT)
         flags = getattr(self._link.newest("EKF_STATUS_REPORT"), "flags", 0)
         if not receiver or receiver.fix_type < 3 or flags & GLITCHING:
             return None
@@ -153,4 +159,4 @@ class Estimator:
         jump = math.dist(position[:2], [at + (v0 + v1) / 2 * elapsed for at, v0, v1 in moves])
         if jump > self._fleet.safety.tracking_error / 2:
             self._jump = min(max(jump, self._jump if self._jumps.at(now) else 0.0), UNKNOWN)
-            self._jumps.note(Fault.POSITION_JUMP, f"by {jump:.1f} m", now + SETTLE)
+            self._jumps.note(Fault.POSITION_JUMP, f"by {jump:.1f} m", now + JUMP_DURATION)

@@ -37,7 +37,7 @@ class Firmware:
     """Whether it ignores velocities on the ground, until it is told to take off."""
     keeps_path: bool
     """Whether it corrects its position to the path that its velocity setpoints trace."""
-    lead: float
+    feedforward: float
     """The share of the acceleration that is fed forward; its own smoothing supplies the rest."""
     rules: Callable[[VehicleLimits, Margins], dict[str, Rule]]
 
@@ -111,7 +111,7 @@ FIRMWARES = {
         packed_integers=True,
         needs_takeoff=False,
         keeps_path=False,
-        lead=1.0,
+        feedforward=1.0,
         rules=_px4_rules,
     ),
     "ardupilot": Firmware(
@@ -123,7 +123,7 @@ FIRMWARES = {
         packed_integers=False,
         needs_takeoff=True,
         keeps_path=True,
-        lead=0.7,
+        feedforward=0.7,
         rules=_ardupilot_rules,
     ),
 }
@@ -134,7 +134,7 @@ def unread(rules: Mapping[str, Rule], values: Mapping[str, float]) -> list[str]:
     return [name for name, rule in rules.items() if rule.required and name not in values]
 
 
-def breaches(rules: Mapping[str, Rule], values: Mapping[str, float]) -> list[str]:
+def violations(rules: Mapping[str, Rule], values: Mapping[str, float]) -> list[str]:
     """What to change."""
     return [f"{name} has not been read" for name in unread(rules, values)] + [
         f"{name} is {values[name]:g}, and must be {rule.wanted}"

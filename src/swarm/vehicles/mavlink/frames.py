@@ -1,18 +1,9 @@
-"""MAVLink's frames (north-east-down, forward-right-down) and ROS's (ENU, FLU)."""
+"""Converts between MAVLink's frames (north-east-down, forward-right-down) and ROS's (ENU, FLU)."""
 
 import math
 
-import numpy as np
-from transforms3d.euler import euler2quat, quat2euler
-from transforms3d.quaternions import axangle2quat, qmult, quat2mat
-
-Vector = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
-"""(w, x, y, z), which turns the body frame into the world frame."""
-
-# Each is a half turn, and so its own inverse.
-_WORLD = axangle2quat([1, 1, 0], math.pi)
-_BODY = axangle2quat([1, 0, 0], math.pi)
+from swarm.messages.motion import Quaternion, rotation
+from swarm.messages.vehicle import Vector
 
 
 def swap_world(vector: Vector) -> Vector:
@@ -26,18 +17,23 @@ def swap_body(vector: Vector) -> Vector:
 
 
 def orientation_of(roll: float, pitch: float, yaw: float) -> Quaternion:
-    """The ENU/FLU orientation of a MAVLink attitude, in rad."""
-    w, x, y, z = qmult(qmult(_WORLD, euler2quat(roll, pitch, yaw)), _BODY)
-    return float(w), float(x), float(y), float(z)
+    """The ENU/FLU orientation of a MAVLink attitude, in rad.
+
+    In ROS's frames the same attitude has the Z-Y-X angles π/2 - yaw, -pitch and roll.
+    """
+    cr, sr = math.cos(roll / 2), math.sin(roll / 2)
+    cp, sp = math.cos(pitch / 2), -math.sin(pitch / 2)
+    cy, sy = math.cos(math.pi / 4 - yaw / 2), math.sin(math.pi / 4 - yaw / 2)
+    return (
+        sr * cp * cy - cr * sp * sy,
+        cr * sp * cy + sr * cp * sy,
+        cr * cp * sy - sr * sp * cy,
+        cr * cp * cy + sr * sp * sy,
+    )
 
 
 def attitude_of(orientation: Quaternion) -> Vector:
     """The MAVLink roll, pitch and yaw of an ENU/FLU orientation."""
-    roll, pitch, yaw = quat2euler(qmult(qmult(_WORLD, np.array(orientation)), _BODY))
-    return roll, pitch, yaw
-
-
-def to_body(orientation: Quaternion, vector: Vector) -> Vector:
-    """A vector of the world frame, in the body frame."""
-    x, y, z = (np.array(vector) @ quat2mat(orientation)).tolist()
-    return x, y, z
+    (east, _, _), (north, _, _), (up, left_up, top_up) = rotation(orientation)
+    pitch = math.atan2(up, math.hypot(east, north))
+    return math.atan2(left_up, top_up), pitch, math.atan2(east, north)

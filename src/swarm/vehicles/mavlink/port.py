@@ -101,6 +101,24 @@ class UdpPort:
         return link
 
 
+class MemoryPort:
+    """One end of a connection in memory. `far` is the other end. Set `trouble` to cut it."""
+
+    def __init__(self, far: "MemoryPort | None" = None) -> None:
+        self.trouble, self._inbox = "", b""
+        self.far: MemoryPort = far or MemoryPort(self)
+
+    def read(self) -> bytes:
+        """See `Port`."""
+        data, self._inbox = self._inbox, b""
+        return data
+
+    def write(self, data: bytes) -> None:
+        """See `Port`."""
+        if not (self.trouble or self.far.trouble):
+            self.far._inbox += data
+
+
 def _source(frame: bytes) -> bytes:
     """The system and the component that sent a MAVLink frame, of version 2 or 1."""
     return frame[5:7] if frame[:1] == b"\xfd" else frame[3:5]

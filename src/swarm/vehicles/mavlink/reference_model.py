@@ -1,13 +1,13 @@
 """Gives every autopilot the response that a pilot's commands assume: a lag of `safety.lag`.
 
 Neither firmware has it by itself. PX4 takes a bare velocity as a step, brakes at up to 1 g, and
-lets drag wind up its integrator. ArduPilot's lag depends on its tuning. So the bridge flies the
-lag on paper, and sends the velocity and the acceleration that result. Horizontal vectors are
-complex numbers here: east + i north.
+lets drag wind up its integrator. ArduPilot's lag depends on its tuning. So the back end
+follows a first-order reference model, and sends that model's velocity and acceleration.
+Horizontal vectors are complex numbers here: east + i north.
 """
 
 from swarm.messages.protocol import STALE
-from swarm.vehicles.interface import Estimate
+from swarm.messages.vehicle import Estimate
 from swarm.world.schema import VehicleLimits
 
 PATH_GAIN = 2.0  # 1/s, on the distance from the path
@@ -15,13 +15,13 @@ DAMPING = 0.6  # on the error of velocity
 
 
 class ReferenceModel:
-    """`leash` (m) is the furthest that the path gets from the aircraft.
+    """`max_error` (m) is the furthest that the path gets from the aircraft.
 
     It is 0 for a firmware that keeps to the path of its setpoints by itself.
     """
 
-    def __init__(self, limits: VehicleLimits, lag: float, leash: float) -> None:
-        self._limits, self._lag, self._leash = limits, lag, leash
+    def __init__(self, limits: VehicleLimits, lag: float, max_error: float) -> None:
+        self._limits, self._lag, self._max_error = limits, lag, max_error
         self._velocity = 0j
         self._path: complex | None = None
 
@@ -40,13 +40,13 @@ class ReferenceModel:
         accel = _limited((wanted - before) / (self._lag + elapsed), self._limits.max_accel)
         self._velocity = _limited(before + accel * elapsed, self._limits.max_speed)
         accel = _limited((self._velocity - before) / elapsed, self._limits.max_accel)
-        if not (estimate and self._leash):
+        if not (estimate and self._max_error):
             self._path = None
             return self._velocity, accel
         velocity = complex(*estimate.velocity[:2])
         position = complex(*estimate.position[:2]) + velocity * (now - estimate.time)
         gap = 0j if self._path is None else self._path + before * elapsed - position
-        gap = _limited(gap, self._leash)
+        gap = _limited(gap, self._max_error)
         self._path = position + gap
         correction = _limited(
             PATH_GAIN * gap + DAMPING * (before - velocity), self._limits.max_speed / 2
