@@ -129,10 +129,12 @@ def test_fuzzed_models(kind, load, tmp_path):
 def test_fuzzed_checkpoints(tmp_path):
     pytest.importorskip("torch")
     from swarm.learning.ddqn.run import LeaderRun
-    from swarm.learning.run import Run
+    from swarm.learning.run import PolicyRun
 
     runs = {
-        "policy": lambda: Run(load_recipe(STORED / "recipe.yaml"), tmp_path, True, "cpu").trainer,
+        "policy-2": lambda: (
+            PolicyRun(load_recipe(STORED / "recipe.yaml"), tmp_path, True, "cpu").trainer
+        ),
         "leader": lambda: LeaderRun(plain(LeaderRecipe)(STORED / "leader.yaml"), tmp_path, True),
     }
 

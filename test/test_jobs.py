@@ -12,6 +12,7 @@ import cloudpickle
 import numpy as np
 import pytest
 
+from swarm.common import job_store
 from swarm.common.errors import InputError
 from swarm.common.jobs import run_jobs
 
@@ -163,3 +164,10 @@ def test_a_bad_address_is_bad_input():
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match="no Dask scheduler"):
         run_jobs(draw, DRAWS, cluster="nonsense://127.0.0.1:1")
+
+
+def test_a_kept_result_serves_only_the_code_that_made_it(tmp_path, monkeypatch):
+    job_store.JobStore(tmp_path, abs, [-1]).keep(0, 1)
+    assert job_store.JobStore(tmp_path, abs, [-1]).load() == {0: 1}
+    monkeypatch.setattr(job_store, "source_digest", lambda: "edited")
+    assert job_store.JobStore(tmp_path, abs, [-1]).load() == {}

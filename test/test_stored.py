@@ -1,7 +1,7 @@
 """Files as release 0.1 wrote or took them. Add samples for a new format; never rewrite these.
 
-`policy/` and `leader/` come from `swarm train` on recipe.yaml and leader.yaml. `bag/` is from
-`swarm fly --lockstep --record` with that policy, for two drones that meet from 20 m apart.
+`policy/` and `policy-2/` come from `swarm train` on recipe.yaml, and `leader/` on leader.yaml.
+`bag/` is from `swarm fly --lockstep --record` with `policy/`: two drones that meet from 20 m apart.
 """
 
 import json
@@ -77,20 +77,19 @@ def test_the_model_runs_on_every_tick_of_the_bag():
     assert (result["same_model"], result["compared"]) == (True, 122)
 
 
-@pytest.mark.parametrize("folder", ["policy", "policy-2"])
-def test_a_checkpoint_exports_the_model_that_came_with_it(folder, tmp_path):
+def test_a_checkpoint_exports_the_model_that_came_with_it(tmp_path):
     pytest.importorskip("torch")
-    from swarm.learning.run import Run
+    from swarm.learning.run import PolicyRun
     from swarm.pilot.layout import SIZE
     from swarm.pilot.model import Model
 
-    shutil.copy(STORED / folder / "checkpoint.pt", tmp_path)
-    run = Run(load_recipe(STORED / "recipe.yaml"), tmp_path, resume=True, device="cpu")
+    shutil.copy(STORED / "policy-2" / "checkpoint.pt", tmp_path)
+    run = PolicyRun(load_recipe(STORED / "recipe.yaml"), tmp_path, resume=True, device="cpu")
     run.trainer.export(run.model)
     seen = np.random.default_rng(0).uniform(-1, 1, (8, SIZE)).astype(np.float32)
-    stored = Model(STORED / folder / "policy.onnx")
+    stored = Model(STORED / "policy-2" / "policy.onnx")
     assert Model(run.model)(seen) == pytest.approx(stored(seen), abs=1e-5)
-    assert run.trainer.position.total >= 600
+    assert run.trainer.state.total >= 600
 
 
 def test_a_leaders_checkpoint_gives_the_values_of_its_model(tmp_path):

@@ -4,7 +4,7 @@
 
 All learn from the same worlds, observation, action and reward, with the safety filter off, since
 with it any policy succeeds. The clock is processor time, and runs from the first decision. It
-stops for an exam at the first update after each further seventh of the time so far. A goal is met
+is evaluated at the first update after each further seventh of the time so far. A goal is met
 when 60 flights meet it, and then 600 do.
 
 --tune first finds each learner's settings, on other seeds than the timed ones, and keeps them in
@@ -27,7 +27,7 @@ from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from swarm.learning.exam import Exam
+from swarm.learning.evaluation import Evaluation
 from swarm.learning.networks import Encoder
 from swarm.learning.recipe import Recipe
 from swarm.learning.sb3 import Sb3Env
@@ -37,7 +37,7 @@ from swarm.sim.vector import SwarmVectorEnv
 
 
 class Goal(NamedTuple):
-    """`met` holds for an exam's figures. A run gives up after `limit` seconds.
+    """`met` holds for an evaluation's figures. A run gives up after `limit` seconds.
 
     Each of the `rounds` of tuning is the settings that are left, and the further seeds for each.
     """
@@ -73,7 +73,9 @@ SPACE = {
 TUNED = Path(__file__).with_suffix(".json")
 
 
-EXAMS = [Exam(["converge"], count, lambda drawn: drawn.with_filter(False)) for count in (60, 600)]
+EVALUATIONS = [
+    Evaluation(["converge"], count, lambda drawn: drawn.with_filter(False)) for count in (60, 600)
+]
 
 
 class Stopwatch:
@@ -87,7 +89,7 @@ class Stopwatch:
         """Call it after each update."""
         if (lap := time.process_time() - self.since) >= self.spent / 7:
             self.spent += lap
-            self.reached = all(self.goal.met(exam.sit(model)) for exam in EXAMS)
+            self.reached = all(self.goal.met(evaluation.run(model)) for evaluation in EVALUATIONS)
             self.since = time.process_time()
         return not self.reached and self.spent < self.limit
 
@@ -108,7 +110,7 @@ def ours(algorithm, settings, goal, seed, limit):
     )
     trainer = Trainer(recipe)
     updates = trainer.updates()
-    next(updates)  # makes the worlds, and sits the opening exam
+    next(updates)  # makes the worlds, and runs the first evaluation
     watch = Stopwatch(goal, limit)
     for figures in updates:
         if "critic_loss" in figures and not watch.goes_on(trainer.act):

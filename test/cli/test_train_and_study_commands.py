@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from swarm.cli.main import main
-from swarm.learning.findings import side
+from swarm.learning.study_report import side
 
 pytest.importorskip("torch")
 

@@ -9,14 +9,14 @@ from typer.testing import CliRunner
 from swarm.cli.main import app
 from swarm.formation.lattice import MOVES
 from swarm.formation.network import Network
-from swarm.learning.ddqn.fields import Fields
-from swarm.learning.ddqn.recipe import Rewards
-from swarm.learning.ddqn.replay import Moves, Replay, SumTree
+from swarm.learning.ddqn.environment import LeaderEnvironment
+from swarm.learning.ddqn.recipe import LeaderRewards
+from swarm.learning.ddqn.replay import MoveBatch, PrioritizedReplayBuffer, SumTree
 
 
 def moves(count):
-    seen = np.zeros((count, 1), np.float32)
-    return Moves(seen, np.arange(count), np.ones(count, np.float32), seen, np.arange(count) == 1)
+    obs = np.zeros((count, 1), np.float32)
+    return MoveBatch(obs, np.arange(count), np.ones(count, np.float32), obs, np.arange(count) == 1)
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 64, 1000])
@@ -31,9 +31,9 @@ def test_the_sum_tree_agrees_with_a_running_total(size):
 
 
 def test_moves_are_drawn_by_their_error_and_weighted_against_it():
-    replay = Replay(8, 1, 0.5, np.random.default_rng(0))
+    replay = PrioritizedReplayBuffer(8, 1, 0.5, np.random.default_rng(0))
     replay.add(moves(3))
-    replay.rank(np.arange(3), np.array([1.0, -4.0, 25.0]))
+    replay.update_priorities(np.arange(3), np.array([1.0, -4.0, 25.0]))
     rows, drawn, weights = replay.sample(8000, beta=1.0)
     assert np.bincount(drawn.actions) == pytest.approx([1000, 2000, 5000], rel=0.01)
     assert np.bincount(rows, weights) == pytest.approx([1000] * 3, rel=0.01)
@@ -49,13 +49,15 @@ def test_the_online_network_picks_the_move_and_the_target_values_it():
 
 
 def test_the_rewards_for_the_goal_a_crash_and_a_step():
-    fields = Fields(3, Rewards(kappa=2, delta=1, scale=1), np.random.default_rng(0))
+    fields = LeaderEnvironment(
+        3, LeaderRewards(kappa=2, delta=1, scale=1), np.random.default_rng(0)
+    )
     fields.blocked[:] = False
     fields.goals[:], fields.cells[:] = (30, 30, 0), [(29, 30, 0), (20, 30, 0), (20, 30, 0)]
     fields.blocked[1, 21, 30] = True
-    made = fields.step(np.full(3, MOVES.tolist().index([1, 0, 0])))
-    assert made.rewards.tolist() == [200 + 2 - 1, -50 + 2 - 1, 2 - 1]
-    assert made.ended.tolist() == [True, True, False]
+    batch = fields.step(np.full(3, MOVES.tolist().index([1, 0, 0])))
+    assert batch.rewards.tolist() == [200 + 2 - 1, -50 + 2 - 1, 2 - 1]
+    assert batch.terminated.tolist() == [True, True, False]
     assert len(np.unique(MOVES, axis=0)) == 26
 
 

@@ -12,11 +12,11 @@ torch = pytest.importorskip("torch")
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from swarm.learning.learner import Decisions
+from swarm.learning.learner import Experience
 from swarm.learning.networks import ActionCritic, Gaussian
 from swarm.learning.ppo import advantages
-from swarm.learning.recipe import Network, Recipe
-from swarm.learning.sac import Replay
+from swarm.learning.recipe import NetworkShape, Recipe
+from swarm.learning.sac import ReplayBuffer
 from swarm.learning.trainer import Trainer
 from swarm.pilot.layout import SIZE
 
@@ -25,19 +25,19 @@ def test_the_gaussian_is_torchs_own():
     torch.manual_seed(0)
     gaussian = Gaussian(*torch.randn(2, 50, 2))
     normal = torch.distributions.Normal(gaussian.mean, gaussian.log_std.exp())
-    drawn, log_chance = gaussian.draw()
-    for found in log_chance, gaussian.log_chance(drawn):
-        assert torch.allclose(found, normal.log_prob(drawn).sum(1), atol=1e-4)
+    actions, log_prob = gaussian.rsample()
+    for found in log_prob, gaussian.log_prob(actions):
+        assert torch.allclose(found, normal.log_prob(actions).sum(1), atol=1e-4)
     assert torch.allclose(gaussian.entropy(), normal.entropy().sum(1).mean())
 
 
-def test_a_survey_and_an_action_make_the_whole_critic():
-    critic, seen, action = ActionCritic(Network()), torch.rand(9, SIZE), torch.rand(9, 2)
-    whole = critic.layers(torch.cat([critic.encoder(seen), action], 1))[:, 0]
-    assert torch.allclose(critic(critic.survey(seen), action), whole, atol=1e-6)
+def test_the_features_and_an_action_make_the_whole_critic():
+    critic, obs, action = ActionCritic(NetworkShape()), torch.rand(9, SIZE), torch.rand(9, 2)
+    whole = critic.layers(torch.cat([critic.encoder(obs), action], 1))[:, 0]
+    assert torch.allclose(critic(critic.features(obs), action), whole, atol=1e-6)
 
 
-def test_advantages_sum_each_flights_own_surprises():
+def test_advantages_sum_each_flights_own_td_errors():
     rng = np.random.default_rng(0)
     rewards, values, acted = rng.random((9, 20)), rng.random((10, 20)), rng.random((9, 20)) < 0.7
     expected = np.zeros((9, 20))
@@ -45,29 +45,33 @@ def test_advantages_sum_each_flights_own_surprises():
         for step in range(start, 9):
             if not acted[step, place]:
                 break
-            surprise = rewards[step, place] + 0.9 * values[step + 1, place] - values[step, place]
-            expected[start, place] += (0.9 * 0.8) ** (step - start) * surprise
+            td_error = rewards[step, place] + 0.9 * values[step + 1, place] - values[step, place]
+            expected[start, place] += (0.9 * 0.8) ** (step - start) * td_error
     assert advantages(rewards, values, acted, 0.9, 0.8) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("capacity", [3, 11, 1000])
 def test_a_transition_follows_one_flight_as_far_as_it_is_known(capacity):
-    rng, replay = np.random.default_rng(capacity), Replay(capacity, returns=3, discount=0.5)
+    rng, replay = np.random.default_rng(capacity), ReplayBuffer(capacity, returns=3, discount=0.5)
     flying = rng.random((31, 8)) < 0.7
-    rewards, ended = rng.random((30, 8)), ~flying[1:] & (rng.random((30, 8)) < 0.5)
+    rewards, terminated = rng.random((30, 8)), ~flying[1:] & (rng.random((30, 8)) < 0.5)
     labels = np.arange(31 * 8, dtype=np.float32).reshape(31, 8, 1).repeat(SIZE, 2)
     for step in range(30):
         rows = np.flatnonzero(flying[step])
-        seen, drawn = torch.from_numpy(labels[step, rows]), torch.zeros(len(rows), 2)
-        made = Decisions(rows, seen, drawn, None, rewards[step, rows], ended[step, rows])
-        replay.add(made, SimpleNamespace(observations=labels[step + 1], live=flying[step + 1]))
-    for seen, _, reward, discount, later in zip(*replay.sample(200, "cpu"), strict=True):
-        step, place = divmod(int(seen[0]), 8)
+        obs, actions = torch.from_numpy(labels[step, rows]), torch.zeros(len(rows), 2)
+        experience = Experience(
+            rows, obs, actions, None, rewards[step, rows], terminated[step, rows]
+        )
+        replay.add(
+            experience, SimpleNamespace(observations=labels[step + 1], live=flying[step + 1])
+        )
+    for obs, _, reward, discount, next_obs in zip(*replay.sample(200, "cpu"), strict=True):
+        step, place = divmod(int(obs[0]), 8)
         total, left, stop = 0, 1, min(step + 3, 30)
         while step < stop and flying[step, place]:
             total += left * rewards[step, place]
-            left, step = left * 0.5 * (not ended[step, place]), step + 1
-        assert [reward, discount, later[0]] == pytest.approx([total, left, step * 8 + place])
+            left, step = left * 0.5 * (not terminated[step, place]), step + 1
+        assert [reward, discount, next_obs[0]] == pytest.approx([total, left, step * 8 + place])
 
 
 class Remote(torch.Tensor):
@@ -122,7 +126,7 @@ def test_a_second_device_learns_what_the_processor_does(algorithm, monkeypatch):
         ppo={"horizon": 4},
         sac={"batch": 16, "warmup": 10, "replay": 2},
     ).starting_from("shipped")
-    seen = np.random.default_rng(0).random((4, SIZE), np.float32)
+    obs = np.random.default_rng(0).random((4, SIZE), np.float32)
     here = Trainer(recipe)
     list(here.updates())
     with SecondDevice():
@@ -131,9 +135,9 @@ def test_a_second_device_learns_what_the_processor_does(algorithm, monkeypatch):
         there = Trainer(recipe, "meta")
         list(there.updates())
         assert {weight.device.type for weight in there.learner.parameters()} == {"meta"}
-        assert there.act(seen) == pytest.approx(here.act(seen), abs=1e-3)
+        assert there.act(obs) == pytest.approx(here.act(obs), abs=1e-3)
         there.learner.load_state_dict(here.learner.state_dict())  # as resuming does
         there.learner.optimizer.load_state_dict(here.learner.optimizer.state_dict())
-        there.position.stage, there.position.steps = 0, 20
-        assert any("critic_loss" in figures for figures in there.updates())
-    assert there.position.total > here.position.total
+        there.state.stage, there.state.steps = 0, 20
+        assert any("critic_loss" in metrics for metrics in there.updates())
+    assert there.state.total > here.state.total

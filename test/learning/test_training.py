@@ -14,10 +14,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from swarm.common import documents
 from swarm.common.errors import InputError
-from swarm.learning.exam import Exam
+from swarm.learning.evaluation import Evaluation
 from swarm.learning.export import TrainingError, export_policy
 from swarm.learning.recipe import Recipe, load_recipe
-from swarm.learning.run import Run
+from swarm.learning.run import PolicyRun
 from swarm.learning.trainer import Trainer
 from swarm.pilot.layout import SIZE, column
 from swarm.pilot.model import Model
@@ -63,8 +63,8 @@ def trained(recipe):
 def test_each_algorithm_learns_to_miss_and_is_promoted_for_it(algorithm):
     lesson = stage(100_000, exams=20, promote_at=0.9, learning_rate=0.003)
     recipe = tiny(lesson, stage(1), algorithm=algorithm, capacity=128, exam_flights=40)
-    curve = trained(recipe).position.curve
-    successes = [exam["success"] for exam in curve if exam["stage"] == 1]
+    curve = trained(recipe).state.curve
+    successes = [evaluation["success"] for evaluation in curve if evaluation["stage"] == 1]
     assert successes[0] < 0.5
     assert successes[-1] >= 0.9 > max(successes[:-1])
     assert curve[-1]["stage"] == 2
@@ -72,9 +72,9 @@ def test_each_algorithm_learns_to_miss_and_is_promoted_for_it(algorithm):
 
 def test_a_stage_that_is_never_passed_stops_the_run_and_can_be_lengthened(tmp_path):
     with pytest.raises(TrainingError, match="short of promote_at"):
-        Run(tiny(stage(100, promote_at=1, learning_rate=1e-9)), tmp_path).train()
+        PolicyRun(tiny(stage(100, promote_at=1, learning_rate=1e-9)), tmp_path).train()
     assert not (tmp_path / "policy.onnx").exists()
-    assert Run(tiny(stage(9000)), tmp_path, resume=True).trainer.position.steps >= 100
+    assert PolicyRun(tiny(stage(9000)), tmp_path, resume=True).trainer.state.steps >= 100
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "sac"])
@@ -87,7 +87,7 @@ def test_a_seed_fixes_the_weights(algorithm):
 
 
 def test_a_run_keeps_its_record_and_exports_what_it_learned(tmp_path):
-    run = Run(tiny(stage(reward={"goal": 5}), seed=7), tmp_path)
+    run = PolicyRun(tiny(stage(reward={"goal": 5}), seed=7), tmp_path)
     run.train()
     assert Model(run.model)(SAMPLES) == pytest.approx(run.trainer.act(SAMPLES), abs=1e-5)
     assert load_recipe(tmp_path / "resolved-recipe.yaml") == run.recipe.resolved()
@@ -100,9 +100,9 @@ def test_a_run_keeps_its_record_and_exports_what_it_learned(tmp_path):
         (int(row["step"]), float(row["success"])) for row in rows
     ]
     with pytest.raises(InputError, match="already holds a run"):
-        Run(run.recipe, tmp_path)
+        PolicyRun(run.recipe, tmp_path)
     with pytest.raises(InputError, match="another algorithm"):
-        Run(tiny(algorithm="sac"), tmp_path, resume=True)
+        PolicyRun(tiny(algorithm="sac"), tmp_path, resume=True)
 
 
 def test_the_papers_recipe_trains_and_exports(tmp_path):
@@ -132,13 +132,13 @@ def test_fine_tuning_starts_from_the_shipped_model_and_warms_its_critics_first(a
 
 
 def test_a_diverging_run_stops_and_replaces_nothing(tmp_path):
-    Run(tiny(), tmp_path).train()
+    PolicyRun(tiny(), tmp_path).train()
     good = (tmp_path / "policy.onnx").read_bytes()
     with pytest.raises(TrainingError, match="diverged"):
-        Run(tiny(stage(), stage(), reward_scale=1e38), tmp_path, resume=True).train()
+        PolicyRun(tiny(stage(), stage(), reward_scale=1e38), tmp_path, resume=True).train()
     assert (tmp_path / "policy.onnx").read_bytes() == good
     assert np.isfinite(Model(tmp_path / "best.onnx")(SAMPLES)).all()
-    assert Run(tiny(stage(), stage()), tmp_path, resume=True).trainer.learner.is_finite()
+    assert PolicyRun(tiny(stage(), stage()), tmp_path, resume=True).trainer.learner.is_finite()
 
 
 def test_a_run_that_unlearns_keeps_its_best_model_and_exports_no_other(tmp_path):
@@ -146,22 +146,24 @@ def test_a_run_that_unlearns_keeps_its_best_model_and_exports_no_other(tmp_path)
     lesson = stage(4000, drones=1, learning_rate=0.02, exams=1)
     recipe = tiny(lesson, lesson, reward=idling, exam_flights=1)
     with pytest.raises(TrainingError, match="stage 1 success fell from 100% to 0%"):
-        Run(recipe, tmp_path).train()
+        PolicyRun(recipe, tmp_path).train()
     assert not (tmp_path / "policy.onnx").exists()
-    exam = Exam(["converge"], 1, lambda scenario: recipe.adapt(scenario, recipe.stages[0]))
-    assert exam.sit(Model(tmp_path / "best.onnx"))["success"] == 1
+    evaluation = Evaluation(
+        ["converge"], 1, lambda scenario: recipe.adapt(scenario, recipe.stages[0])
+    )
+    assert evaluation.run(Model(tmp_path / "best.onnx"))["success"] == 1
 
 
 def test_a_finished_run_can_be_lengthened_but_not_relabelled(tmp_path):
-    Run(tiny(), tmp_path).train()
+    PolicyRun(tiny(), tmp_path).train()
     model = (tmp_path / "policy.onnx").read_bytes()
     with pytest.raises(InputError, match="leaves it nothing to train"):
-        Run(tiny(reward={"goal": 9}), tmp_path, resume=True)
-    Run(tiny(), tmp_path, resume=True).train()
+        PolicyRun(tiny(reward={"goal": 9}), tmp_path, resume=True)
+    PolicyRun(tiny(), tmp_path, resume=True).train()
     assert (tmp_path / "policy.onnx").read_bytes() == model
-    longer = Run(tiny(stage(1500), reward={"goal": 9}), tmp_path, resume=True)
+    longer = PolicyRun(tiny(stage(1500), reward={"goal": 9}), tmp_path, resume=True)
     longer.train()
-    assert 1500 <= longer.trainer.position.total < 1700
+    assert 1500 <= longer.trainer.state.total < 1700
 
 
 class Trap:
@@ -174,23 +176,23 @@ class Trap:
 
 def test_a_checkpoint_runs_no_code_and_a_damaged_one_is_refused(tmp_path):
     checkpoint = tmp_path / "checkpoint.pt"
-    torch.save({"format": 1, "recipe": Trap(tmp_path / "sprung")}, checkpoint)
+    torch.save({"format": 2, "recipe": Trap(tmp_path / "sprung")}, checkpoint)
     whole = checkpoint.read_bytes()
     for content in (whole, whole[:300], b"", b"junk"):
         checkpoint.write_bytes(content)
         with pytest.raises(InputError, match="not a whole checkpoint"):
-            Run(tiny(), tmp_path, resume=True)
+            PolicyRun(tiny(), tmp_path, resume=True)
     assert not (tmp_path / "sprung").exists()
 
 
 def test_a_checkpoint_with_one_wrong_bit_in_its_weights_is_refused(tmp_path):
-    run = Run(tiny(stage(1)), tmp_path)
+    run = PolicyRun(tiny(stage(1)), tmp_path)
     run.train()
     content = bytearray(run.folder.checkpoint.read_bytes())
     content[content.index(run.trainer.learner.actor_weights.vector.numpy().tobytes())] ^= 1
     run.folder.checkpoint.write_bytes(content)
     with pytest.raises(InputError, match="not a whole checkpoint"):
-        Run(run.recipe, tmp_path, resume=True)
+        PolicyRun(run.recipe, tmp_path, resume=True)
 
 
 def test_a_killed_run_resumes_and_no_second_run_shares_its_folder(tmp_path):
@@ -201,19 +203,19 @@ def test_a_killed_run_resumes_and_no_second_run_shares_its_folder(tmp_path):
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
         try:
             while not (folder / "checkpoint.pt").exists() or not (
-                Run(endless, folder, resume=True).trainer.position.steps
+                PolicyRun(endless, folder, resume=True).trainer.state.steps
             ):
                 assert child.poll() is None
                 time.sleep(0.5)
             with pytest.raises(InputError, match="another run is training there"):
-                Run(endless, folder, resume=True).train()
+                PolicyRun(endless, folder, resume=True).train()
         finally:
             child.kill()
-    done = Run(endless, folder, resume=True).trainer.position.steps
-    run, seen = Run(tiny(stage(done + 300)), folder, resume=True), []
+    done = PolicyRun(endless, folder, resume=True).trainer.state.steps
+    run, seen = PolicyRun(tiny(stage(done + 300)), folder, resume=True), []
     run.train(lambda steps, *_: seen.append(steps))
     assert done <= seen[0] < seen[-1] == done + 300
-    steps = [exam["step"] for exam in run.trainer.position.curve]
+    steps = [evaluation["step"] for evaluation in run.trainer.state.curve]
     assert steps[0] == 0
     assert steps == sorted(set(steps))
     assert Model(run.model)(SAMPLES).shape == (32, 2)
@@ -221,7 +223,7 @@ def test_a_killed_run_resumes_and_no_second_run_shares_its_folder(tmp_path):
 
 def test_an_unusable_device_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="cannot use 'cuda:99'"):
-        Run(tiny(), tmp_path, device="cuda:99")
+        PolicyRun(tiny(), tmp_path, device="cuda:99")
 
 
 def test_another_librarys_network_becomes_a_model_with_its_action_scaling(tmp_path):

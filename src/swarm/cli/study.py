@@ -35,7 +35,7 @@ def study(
 ) -> None:
     """Train variations of a recipe over several seeds, and compare them."""
     from swarm.common import shipped
-    from swarm.learning import findings
+    from swarm.learning import study_report
     from swarm.learning.study import load_study
 
     named = [n for name in names for n in (shipped.names("studies") if name == "all" else [name])]
@@ -50,15 +50,15 @@ def study(
         results = run_studies(studies, seed, seeds, scale, progress=update, **where)
     summary = {}
     for each, trials in zip(studies, results, strict=True):
-        rows, page = findings.rows(each, trials), folder / f"{each.name}.html"
-        findings.page(each, trials).write(page)
+        rows, page = study_report.rows(each, trials), folder / f"{each.name}.html"
+        study_report.page(each, trials).write(page)
         summary[each.name] = {"page": str(page), "results": rows, "trials": trials}
-        for stop in findings.stops(trials):
+        for stop in study_report.stops(trials):
             err.print(f"warning: {each.name}: {stop}")
         if not as_json:
             out.print(each.file.title, style="bold")
-            _print(findings.table(rows))
-            out.print(f"{findings.LEGEND}\nwrote {page}\n")
+            _print(study_report.table(rows))
+            out.print(f"{study_report.LEGEND}\nwrote {page}\n")
     if as_json:
         print_json({"studies": summary})
 

@@ -15,7 +15,7 @@ from swarm.cli.options import Json, err, out, print_json, progress_bar
 from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
-    from swarm.learning.folder import Folder, Progress
+    from swarm.learning.folder import Progress, RunFolder
 
 LOG_EVERY = 15.0  # s
 
@@ -24,7 +24,7 @@ Scores = dict[str, list[dict[str, Any]]]
 
 @contextmanager
 def needing_torch() -> Iterator[None]:
-    """Round the imports that only the `train` extra can satisfy."""
+    """Turn a failed import in the block into advice to install the `train` extra."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -70,7 +70,7 @@ def train(
 
 def _train_policy(
     path: Path, changes: dict[str, int], folder: Path, resume: bool, start: str | None, device: str
-) -> tuple["Folder", Scores]:
+) -> tuple["RunFolder", Scores]:
     from swarm.learning.check import check_recipe
     from swarm.learning.recipe import load_recipe
     from swarm.sim.evaluation import evaluate
@@ -80,9 +80,9 @@ def _train_policy(
     for flag in check_recipe(recipe, path):
         err.print(f"warning: {flag}")
     with needing_torch():
-        from swarm.learning.run import Run
-    run = Run(recipe, folder, resume, device)
-    _follow(run.train)
+        from swarm.learning.run import PolicyRun
+    run = PolicyRun(recipe, folder, resume, device)
+    _run_with_progress(run.train)
     seeds = range(recipe.score_episodes)
     return run.folder, {
         key: evaluate(recipe.score, [PilotChoice(model=model)], seeds, workers=1)
@@ -98,7 +98,7 @@ def _print_beside_shipped(scores: Scores) -> None:
 
 def _train_leader(
     path: Path, changes: dict[str, int], folder: Path, resume: bool
-) -> tuple["Folder", Scores]:
+) -> tuple["RunFolder", Scores]:
     from swarm.common.documents import load
     from swarm.learning.ddqn.recipe import LeaderRecipe
     from swarm.sim.comparison import compare
@@ -107,7 +107,7 @@ def _train_leader(
     with needing_torch():
         from swarm.learning.ddqn.run import LeaderRun
     run = LeaderRun(recipe, folder, resume)
-    _follow(run.train)
+    _run_with_progress(run.train)
     rows = compare(None, ["shipped"], run.model, range(recipe.score_episodes), workers=1)
     return run.folder, {"results": rows}
 
@@ -116,8 +116,8 @@ def _print_leader(scores: Scores) -> None:
     print_comparison(scores["results"])
 
 
-def _follow(training: Callable[["Progress"], None]) -> None:
-    """Run a training, and show how it goes."""
+def _run_with_progress(training: Callable[["Progress"], None]) -> None:
+    """Run a training, with a progress bar and a line of metrics every `LOG_EVERY`."""
     from swarm.learning.export import TrainingError
 
     began, lines = time.monotonic(), 0

@@ -4,13 +4,14 @@ import hashlib
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from swarm import __version__
+from swarm.common import shipped
 from swarm.common.errors import InputError
 from swarm.common.outputs import replacing
 
@@ -18,14 +19,15 @@ FORMAT = 1  # of a kept result
 
 
 class JobStore:
-    """A folder with one JSON file for each finished job, named after what was asked."""
+    """A folder with one JSON file for each finished job, named by the job and the source code."""
 
     def __init__(self, folder: Path, function: Callable[..., Any], jobs: Sequence[Any]) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: cannot hold results: {error.strerror}") from error
-        keys = (json.dumps(_plain([__version__, function, job]), sort_keys=True) for job in jobs)
+        code = source_digest()
+        keys = (json.dumps(_plain([code, function, job]), sort_keys=True) for job in jobs)
         self._paths = [folder / f"{hashlib.sha256(k.encode()).hexdigest()[:32]}.json" for k in keys]
 
     def load(self) -> dict[int, Any]:
@@ -46,6 +48,15 @@ class JobStore:
         with replacing(self._paths[index]) as scratch:
             scratch.write_text(json.dumps({"format": FORMAT, "result": plain}), encoding="utf-8")
         return plain
+
+
+@cache
+def source_digest() -> str:
+    """A digest of swarm's source, its shipped models and the numerical libraries' versions."""
+    files = [*Path(__file__).parents[1].rglob("*.py"), *(shipped.share() / "models").glob("*.onnx")]
+    parts = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(files)]
+    parts += map(metadata.version, ("numpy", "numba", "onnxruntime"))
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
 def _plain(value: Any) -> Any:

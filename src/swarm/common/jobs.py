@@ -47,8 +47,8 @@ def run_jobs(
     An exception in a job, or Ctrl-C, ends the local workers and is raised here.
 
     With `folder`, each result is kept there as it arrives and its job is skipped from then on.
-    Results then come back as JSON data. A job is known by the function's name and by `key(job)`,
-    which is its content unless given, and should hold a digest of any file that it reads.
+    Results then come back as JSON data. A job is known by swarm's source, the function's name and
+    `key(job)`, which is its content unless given. Put a digest of any file that it reads in it.
 
     `progress(done, total)` is called at the start and after each job.
     """

@@ -9,8 +9,8 @@ import numpy as np
 from swarm.common import documents, shipped
 from swarm.common.documents import PlacedError
 from swarm.common.errors import InputError
-from swarm.learning.exam import EXAM_SEED
-from swarm.learning.recipe import Recipe, Stage
+from swarm.learning.evaluation import EVALUATION_SEED
+from swarm.learning.recipe import Recipe, TrainingStage
 from swarm.rules.solo import Solo
 from swarm.sim.actions import ACTIONS, FIRST_STD, velocity
 from swarm.sim.environment import MOST_DECISIONS, Episode, decision_ticks
@@ -29,7 +29,7 @@ CONFLICT_DEPTH = 2.0  # the root of a wrong-side pass's overlap, in radii
 
 
 def check_recipe(recipe: Recipe, name: str | Path) -> list[str]:
-    """Refuse the recipe read from `name` if it cannot work, and return what is doubtful in it."""
+    """Refuse the recipe read from `name` if it cannot work, and return warnings about it."""
     try:
         samples = [list(sample_scenarios(recipe, index)) for index in range(len(recipe.stages))]
         for index, scenarios in enumerate(samples):
@@ -39,18 +39,18 @@ def check_recipe(recipe: Recipe, name: str | Path) -> list[str]:
                 _family(member, ["score", index])
     except PlacedError as error:
         raise documents.blame(shipped.locate("recipes", name), error) from None
-    flags = [
-        f"stages[{index}]: {flag}"
+    warnings = [
+        f"stages[{index}]: {warning}"
         for index, (stage, scenarios) in enumerate(zip(recipe.stages, samples, strict=True))
-        for flag in _temptations(recipe, recipe.reward_of(stage), scenarios)
+        for warning in _reward_flaws(recipe, recipe.reward_of(stage), scenarios)
     ]
     explored = samples[0][:EXPLORED_SCENARIOS]
     if not recipe.start_from and not any(_goal_found(recipe, each) for each in explored):
-        flags.append(
+        warnings.append(
             f"stages[0]: random exploration found no goal in {EXPLORERS} flights; "
             "begin with a stage that has a wider goal_tolerance or fewer drones"
         )
-    return flags
+    return warnings
 
 
 def sample_scenarios(recipe: Recipe, index: int) -> Iterator[Scenario]:
@@ -58,10 +58,10 @@ def sample_scenarios(recipe: Recipe, index: int) -> Iterator[Scenario]:
     stage = recipe.stages[index]
     for name in stage.scenarios:
         place: list[str | int] = ["stages", index, "scenarios", name]
-        drawn = _family(name, place).scenario(EXAM_SEED)
-        if not drawn.drones:
+        sample = _family(name, place).scenario(EVALUATION_SEED)
+        if not sample.drones:
             raise PlacedError(place, "has no drone to train: the policy does not steer a formation")
-        scenario = recipe.adapt(drawn, stage)
+        scenario = recipe.adapt(sample, stage)
         if stage.drones and stage.drones > len(scenario.drones):
             cause = f"{name} has only {len(scenario.drones)}"
             raise PlacedError(["stages", index, "drones"], cause)
@@ -77,7 +77,7 @@ def _family(name: str, place: list[str | int]) -> Family:
         raise PlacedError(place, str(error)) from None
 
 
-def _refuse_dead_zone(stage: Stage, index: int, scenarios: list[Scenario]) -> None:
+def _refuse_dead_zone(stage: TrainingStage, index: int, scenarios: list[Scenario]) -> None:
     for name, scenario in zip(stage.scenarios, scenarios, strict=True):
         zone, radius = scenario.terminal_zone, scenario.goal_tolerance
         if 0 < zone <= radius:
@@ -89,8 +89,8 @@ def _refuse_dead_zone(stage: Stage, index: int, scenarios: list[Scenario]) -> No
 
 
 def _flights(scenario: Scenario) -> tuple[Array, Array]:
-    """The DRONE records of those with somewhere to go, and their solo times in s."""
-    roster = Roster.draw(scenario, EXAM_SEED)
+    """The DRONE records of the drones that have a goal to fly to, and their solo times in s."""
+    roster = Roster.draw(scenario, EVALUATION_SEED)
     times = Solo(scenario, roster).times
     flying = (times > 0) & (roster.drones["scripted"] == 0)
     return roster.drones[flying], times[flying]
@@ -104,7 +104,7 @@ def returns(recipe: Recipe, reward: Reward, scenario: Scenario) -> dict[str, Arr
     drones, times = _flights(scenario)
     decision, discount = decision_ticks(scenario, recipe.hold) * TICK, recipe.discount
 
-    def worth(each: Array | float, seconds: Array | float, last: float) -> Array:
+    def discounted(each: Array | float, seconds: Array | float, last: float) -> Array:
         left = discount ** (np.asarray(seconds) / decision)
         return np.broadcast_to(each * (1 - left) / (1 - discount) + left * last, times.shape)
 
@@ -116,25 +116,25 @@ def returns(recipe: Recipe, reward: Reward, scenario: Scenario) -> dict[str, Arr
         if value is not None and seconds < waiting:
             waiting, ending = seconds, value
     return {
-        "arriving": worth(reward.time + reward.progress * stride, times, reward.goal),
-        "hovering": worth(reward.time, waiting, ending),
-        "crashing": worth(0.0, 0.0, max(reward.collision, reward.obstacle)),
+        "arriving": discounted(reward.time + reward.progress * stride, times, reward.goal),
+        "hovering": discounted(reward.time, waiting, ending),
+        "crashing": discounted(0.0, 0.0, max(reward.collision, reward.obstacle)),
     }
 
 
-def _temptations(recipe: Recipe, reward: Reward, scenarios: list[Scenario]) -> Iterator[str]:
+def _reward_flaws(recipe: Recipe, reward: Reward, scenarios: list[Scenario]) -> Iterator[str]:
     found = [returns(recipe, reward, scenario) for scenario in scenarios]
     arriving = np.concatenate([each["arriving"] for each in found])
-    for vice, cure in (
+    for behavior, advice in (
         ("crashing", "make collision and obstacle cost more, or time less"),
         ("hovering", "raise progress or goal, or make time cost more"),
     ):
-        tempting = np.concatenate([each[vice] for each in found])
-        worst = int(np.argmax(tempting - arriving))
-        if tempting[worst] >= arriving[worst]:
+        alternative = np.concatenate([each[behavior] for each in found])
+        worst = int(np.argmax(alternative - arriving))
+        if alternative[worst] >= arriving[worst]:
             yield (
-                f"{vice} beats arriving: it returns {tempting[worst]:.1f} "
-                f"against {arriving[worst]:.1f}; {cure}"
+                f"{behavior} beats arriving: it returns {alternative[worst]:.1f} "
+                f"against {arriving[worst]:.1f}; {advice}"
             )
     each = reward.conflict + CONFLICT_DEPTH * reward.overlap + reward.separation + reward.closeness
     cost = each * CONFLICT_TIME / (recipe.hold * TICK)
@@ -147,7 +147,7 @@ def _temptations(recipe: Recipe, reward: Reward, scenarios: list[Scenario]) -> I
 
 def _goal_found(recipe: Recipe, scenario: Scenario) -> bool:
     """Whether any flight arrives on the actions of an untrained policy."""
-    seeds = range(EXAM_SEED, EXAM_SEED + math.ceil(EXPLORERS / len(scenario.drones)))
+    seeds = range(EVALUATION_SEED, EVALUATION_SEED + math.ceil(EXPLORERS / len(scenario.drones)))
     reward, hold = recipe.reward_of(recipe.stages[0]), decision_ticks(scenario, recipe.hold)
     episode = Episode([scenario] * len(seeds), seeds, reward, hold, recipe.single_agent)
     watched, rng = episode.simulation.monitor.watched, np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""Learning curves: a run's exams as a table and as plots."""
+"""Learning curves: a run's evaluations as a table and as plots."""
 
 import csv
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from swarm.report.page import COLORS, Page, Section, figure, label
 
 Curve = Sequence[dict[str, Any]]
 
-# Each figure of an exam, with its title and the factor that it is shown at.
+# Each metric of an evaluation, with its title and the factor that it is shown at.
 SHOWN = {
     "success": ("Success, %", 100),
     "compliance": ("Lawful passes, %", 100),
@@ -53,6 +53,6 @@ def write_curves(curve: Curve, folder: Path) -> None:
         f"stage {stage}": [[point for point in curve if point["stage"] == stage]]
         for stage in sorted({point["stage"] for point in curve})
     }
-    text = "Each point is an exam on its stage's own scenarios."
-    section = Section("Exams", text, curve_figures(stages))
+    text = "Each point is an evaluation on its stage's own scenarios."
+    section = Section("Evaluations", text, curve_figures(stages))
     Page(f"Training run {folder.resolve().name}", sections=[section]).write(folder / "curves.html")

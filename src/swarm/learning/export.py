@@ -1,4 +1,4 @@
-"""Writes a trained network as an ONNX file, once it is seen to compute the same."""
+"""Writes a trained network as an ONNX file, and checks that it computes the same."""
 
 import copy
 import io

@@ -5,7 +5,7 @@ import json
 import platform
 import time
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -25,14 +25,14 @@ LOG_EVERY = 1.0  # s
 LIBRARIES = ("torch", "numpy", "numba", "onnx", "onnxruntime")
 
 Progress = Callable[[int, int, dict[str, float]], None]
-"""Is given the steps done, the steps in all, and the latest figures."""
+"""Is given the steps done, the steps in all, and the latest metrics."""
 
 
-class Folder:
-    """Reads checkpoints of `formats`, and writes the last. Only with `resume` may it hold a run."""
+class RunFolder:
+    """Its checkpoints are of the format `version`. Without `resume`, it must hold no run."""
 
-    def __init__(self, path: Path, formats: Sequence[int | str], resume: bool) -> None:
-        self.path, self._formats = path, formats
+    def __init__(self, path: Path, version: int | str, resume: bool) -> None:
+        self.path, self._version = path, version
         self.model, self.checkpoint = path / "policy.onnx", path / "checkpoint.pt"
         self.resumed = resume and self.checkpoint.exists()
         if not self.resumed and (self.checkpoint.exists() or self.model.exists()):
@@ -46,12 +46,12 @@ class Folder:
         """Yield the checkpoint, read as data alone. If the block cannot use it, it is refused."""
         try:
             _verify(self.checkpoint)
-            kept = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            if kept["format"] not in self._formats:
+            checkpoint = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            if checkpoint["format"] != self._version:
                 raise InputError(
-                    f"{self.checkpoint}: is of another kind of run, or a later release"
+                    f"{self.checkpoint}: is of another kind of run, or another release"
                 )
-            yield kept
+            yield checkpoint
         except InputError:
             raise
         except Exception:  # what torch raises for a damaged file has no other base
@@ -60,14 +60,14 @@ class Folder:
 
     @contextmanager
     def training(self, recipe: str, seed: int, device: str, step: int) -> Iterator[None]:
-        """Keep other runs out, describe this one, and open its log at `step`."""
+        """Lock the folder, write the recipe and run.json, and open the log at `step`."""
         try:
             with FileLock(self.path / ".lock", timeout=0):
                 for name in "checkpoint", "best", "policy":  # what a killed run was writing
                     for part in self.path.glob(f".{name}.*.part.*"):
                         part.unlink()
                 self.write("resolved-recipe.yaml", recipe)
-                self.write("run.json", json.dumps(_facts(seed, device), indent=2) + "\n")
+                self.write("run.json", json.dumps(_run_info(seed, device), indent=2) + "\n")
                 self._log.parent.mkdir(exist_ok=True)
                 self._record(step, file_version="brain.Event:2")
                 self._record(step, session_log={"status": SessionLog.START})
@@ -76,11 +76,11 @@ class Folder:
             raise InputError(f"{self.path}: another run is training there") from None
 
     def log(
-        self, group: str, figures: Mapping[str, float], step: int, always: bool = False
+        self, group: str, metrics: Mapping[str, float], step: int, always: bool = False
     ) -> None:
-        """Show figures in TensorBoard: `always`, or else at most every `LOG_EVERY`."""
+        """Show metrics in TensorBoard: `always`, or else at most every `LOG_EVERY`."""
         if always or time.monotonic() - self._logged > LOG_EVERY:
-            values = [{"tag": f"{group}/{k}", "simple_value": v} for k, v in figures.items()]
+            values = [{"tag": f"{group}/{k}", "simple_value": v} for k, v in metrics.items()]
             self._record(step, summary={"value": values})
             self._logged = time.monotonic()
 
@@ -92,13 +92,13 @@ class Folder:
     def save(self, checkpoint: dict[str, Any], name: str = "checkpoint.pt") -> None:
         """Write a checkpoint."""
         content = io.BytesIO()  # torch's own writing hides why it failed
-        torch.save({"format": self._formats[-1], **checkpoint}, content)
+        torch.save({"format": self._version, **checkpoint}, content)
         with replacing(self.path / name) as scratch:
             scratch.write_bytes(content.getbuffer())
         self._saved = time.monotonic()
 
     def write(self, name: str, text: str) -> None:
-        """Keep a file with the run."""
+        """Write a text file into the folder."""
         with replacing(self.path / name) as scratch:
             scratch.write_text(text, "utf-8")
 
@@ -113,14 +113,14 @@ class Folder:
 
 
 def _verify(checkpoint: Path) -> None:
-    """torch writes a sum for each part of its archive, and compresses none, but checks neither."""
+    """Check the archive's checksums, which torch does not, and that it is not compressed."""
     with zipfile.ZipFile(checkpoint) as archive:
         size = sum(part.file_size for part in archive.infolist())
         if size > checkpoint.stat().st_size or archive.testzip():
             raise zipfile.BadZipFile
 
 
-def _facts(seed: int, device: str) -> dict[str, Any]:
+def _run_info(seed: int, device: str) -> dict[str, Any]:
     versions = {name: metadata.version(name) for name in LIBRARIES}
     return {
         "format": 1,

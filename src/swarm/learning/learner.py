@@ -15,21 +15,21 @@ from swarm.sim.environment import Environment
 from swarm.world.records import Array
 
 
-class Decisions(NamedTuple):
-    """One decision of the environment's live `rows`. `drawn` is the action before tanh."""
+class Experience(NamedTuple):
+    """One step of the environment's live `rows`. `actions` are those before tanh."""
 
     rows: Array
-    seen: Tensor
-    drawn: Tensor
-    log_chance: Tensor
+    obs: Tensor
+    actions: Tensor
+    log_prob: Tensor
     rewards: Array
-    ended: Array
+    terminated: Array
 
 
-class Weights:
+class FlatParameters:
     """Moves a network's weights into one `vector` on `device`.
 
-    With networks this small, a step costs more for each tensor than for each number.
+    The networks are small, so an optimizer step on one tensor is far quicker than on many.
     """
 
     def __init__(self, network: nn.Module, device: torch.device) -> None:
@@ -42,11 +42,11 @@ class Weights:
         network.load_state_dict(views, assign=True)
         self._parts = list(network.parameters())
 
-    def differentiate(self, loss: Tensor, longest: float | None = None) -> None:
-        """Give `vector` the gradient of `loss`, cut to the length `longest`."""
+    def set_gradient(self, loss: Tensor, max_norm: float | None = None) -> None:
+        """Set `vector.grad` to the gradient of `loss`, clipped to `max_norm`."""
         gradient = nn.utils.parameters_to_vector(torch.autograd.grad(loss, self._parts))
-        if longest:
-            gradient /= (gradient.norm() / longest).clamp(min=1)
+        if max_norm:
+            gradient /= (gradient.norm() / max_norm).clamp(min=1)
         self.vector.grad = gradient
 
 
@@ -62,42 +62,42 @@ class Learner(nn.Module, ABC):
         super().__init__()
         self.recipe, self.device = recipe, torch.device(device)
         self.actor = Actor(recipe.network)
-        self.actor_weights = Weights(self.actor, self.device)
+        self.actor_weights = FlatParameters(self.actor, self.device)
         self.critics_only = False
         """Whether updates leave the actor as it is."""
 
     @abstractmethod
-    def improve(self, environment: Environment) -> dict[str, float]:
-        """Fly a little and learn from it. Returns `steps`, `reward` (their mean) and the losses."""
+    def learn(self, environment: Environment) -> dict[str, float]:
+        """Collect experience and update. Returns `steps`, their mean `reward`, and the losses."""
 
     def begin_stage(self) -> None:
-        """Forget whatever refers to the last environment."""
+        """Prepare for a new environment."""
 
     def set_learning_rate(self, rate: float) -> None:
-        """Learn at this rate from now on."""
+        """Set the optimizer's learning rate."""
         self.optimizer.param_groups[0]["lr"] = rate
 
     @torch.no_grad()
     def is_finite(self) -> bool:
-        """Whether every weight is still a number."""
+        """Whether every weight is finite."""
         return all(math.isfinite(each.sum()) for each in self.optimizer.param_groups[0]["params"])
 
     @torch.no_grad()
-    def explore(self, environment: Environment) -> Decisions:
-        """Step the environment with an action drawn from the actor for each live drone."""
+    def collect_step(self, environment: Environment) -> Experience:
+        """Step the environment with an action sampled from the actor for each live drone."""
         rows = np.flatnonzero(environment.live)
         observations = environment.observations[rows]
-        seen = torch.from_numpy(observations)
-        drawn, log_chance = (
-            part.cpu() for part in self.actor.gaussian(seen.to(self.device)).draw()
+        obs = torch.from_numpy(observations)
+        actions, log_prob = (
+            part.cpu() for part in self.actor.gaussian(obs.to(self.device)).rsample()
         )
         outputs = np.zeros((len(environment.live), ACTIONS), np.float32)
-        outputs[rows] = velocity(self.actor.action, observations, np.tanh(drawn.numpy()))
-        rewards, ended = environment.step(outputs)
-        return Decisions(rows, seen, drawn, log_chance, rewards[rows], ended[rows])
+        outputs[rows] = velocity(self.actor.action, observations, np.tanh(actions.numpy()))
+        rewards, terminated = environment.step(outputs)
+        return Experience(rows, obs, actions, log_prob, rewards[rows], terminated[rows])
 
-    def descend(self) -> None:
-        """Take a step along the gradients."""
+    def optimizer_step(self) -> None:
+        """Apply the gradients; only the critics' while `critics_only` is set."""
         if self.critics_only:
             self.actor_weights.vector.grad = None
         self.optimizer.step()

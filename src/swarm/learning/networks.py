@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from swarm.learning.recipe import Network
+from swarm.learning.recipe import NetworkShape
 from swarm.pilot.layout import GRID, NEIGHBOR_FIELDS, NEIGHBORS, SIZE, column
 from swarm.sim.actions import ACTIONS, FIRST_STD, velocity
 
@@ -17,7 +17,7 @@ _LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 class Encoder(nn.Module):
-    """Sums up an observation, so that the order of the neighbors does not matter."""
+    """Encodes an observation: the first neighbor by itself, and all neighbors as a sum."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -49,19 +49,19 @@ class Head(nn.Linear):
 
 
 class Gaussian(NamedTuple):
-    """A row of independent normal variables for each drone. Leaner than torch's own."""
+    """A row of independent normal variables for each drone. Quicker than torch's `Normal`."""
 
     mean: Tensor
     log_std: Tensor
 
-    def draw(self) -> tuple[Tensor, Tensor]:
+    def rsample(self) -> tuple[Tensor, Tensor]:
         """A sample that gradients pass through, and each row's log density."""
         noise = torch.randn_like(self.mean)
         return self.mean.addcmul(noise, self.log_std.exp()), self._log_density(noise)
 
-    def log_chance(self, drawn: Tensor) -> Tensor:
-        """The log density of each row of `drawn`."""
-        return self._log_density((drawn - self.mean) / self.log_std.exp())
+    def log_prob(self, actions: Tensor) -> Tensor:
+        """The log density of each row of `actions`."""
+        return self._log_density((actions - self.mean) / self.log_std.exp())
 
     def entropy(self) -> Tensor:
         """The mean entropy of a row."""
@@ -71,7 +71,7 @@ class Gaussian(NamedTuple):
         return -ACTIONS * _LOG_ROOT_TAU - self.log_std.addcmul(noise, noise, value=0.5).sum(1)
 
 
-def _body(network: Network, extra: int, outputs: int) -> tuple[nn.Module, nn.Sequential]:
+def _body(network: NetworkShape, extra: int, outputs: int) -> tuple[nn.Module, nn.Sequential]:
     encoder = Encoder(network.neighbor) if network.neighbor else nn.Identity()
     inputs, hidden = getattr(encoder, "width", SIZE) + extra, network.hidden
     layers = [nn.Linear(inputs, hidden), nn.ReLU(True), nn.Linear(hidden, hidden), nn.ReLU(True)]
@@ -84,7 +84,7 @@ def _body(network: Network, extra: int, outputs: int) -> tuple[nn.Module, nn.Seq
 class Actor(nn.Module):
     """The policy: a Gaussian, squashed by tanh into an action, which `velocity` scales."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkShape) -> None:
         super().__init__()
         self.action = network.action
         self.encoder, self.layers = _body(network, 0, 2 * ACTIONS)
@@ -103,7 +103,7 @@ class Actor(nn.Module):
 class Critic(nn.Module):
     """The value of an observation."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkShape) -> None:
         super().__init__()
         self.encoder, self.layers = _body(network, 0, 1)
 
@@ -113,21 +113,21 @@ class Critic(nn.Module):
 
 
 class ActionCritic(nn.Module):
-    """The value of an action. Most of the work is `survey`, which serves any number of actions."""
+    """Q(obs, action). Most of the work is in `features`, which several actions can share."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkShape) -> None:
         super().__init__()
         self.encoder, self.layers = _body(network, ACTIONS, 1)
 
-    def survey(self, observation: Tensor) -> Tensor:
-        """The observation's share of the first layer."""
+    def features(self, observation: Tensor) -> Tensor:
+        """The observation's contribution to the first layer."""
         first: nn.Linear = self.layers[0]  # type: ignore[assignment]
         return nn.functional.linear(
             self.encoder(observation), first.weight[:, :-ACTIONS], first.bias
         )
 
-    def forward(self, survey: Tensor, action: Tensor) -> Tensor:
+    def forward(self, features: Tensor, action: Tensor) -> Tensor:
         """One value for each row."""
         first, _, second, _, head = self.layers
-        hidden = survey.addmm(action, first.weight[:, -ACTIONS:].T)  # type: ignore[index]
+        hidden = features.addmm(action, first.weight[:, -ACTIONS:].T)  # type: ignore[index]
         return head(second(hidden.relu_()).relu_())[:, 0]

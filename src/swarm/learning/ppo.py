@@ -6,31 +6,31 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from swarm.learning.learner import Learner, Weights
+from swarm.learning.learner import FlatParameters, Learner
 from swarm.learning.networks import Critic
 from swarm.learning.recipe import Recipe
 from swarm.sim.environment import Environment
 from swarm.world.records import Array
 
-VALUED_AT_ONCE = 1024  # rows, whose layers fit the processor's cache
+VALUE_BATCH = 1024  # rows, whose layers fit the processor's cache
 
 
 class Rollout(NamedTuple):
-    """Decisions of any drones, a row each. `worth` is what the critic should have said."""
+    """One row for each step of each drone. `returns` are the critic's targets."""
 
-    seen: Tensor
-    drawn: Tensor
-    log_chance: Tensor
+    obs: Tensor
+    actions: Tensor
+    log_prob: Tensor
     advantage: Tensor
-    worth: Tensor
+    returns: Tensor
     weight: Tensor
 
 
 def advantages(rewards: Array, values: Array, acted: Array, discount: float, decay: float) -> Array:
-    """GAE, from arrays with a row for each step and a column for each place.
+    """GAE, from arrays with a row for each step and a column for each drone.
 
-    `values` has one more row. A place is idle for a step after each flight, and its value there is
-    the worth of the flight's last observation: zero unless it was cut short.
+    `values` has one more row. A column is idle for one step after each episode. Its value there is
+    that of the episode's final observation if it was truncated, and zero if it terminated.
     """
     found = (rewards + discount * values[1:] - values[:-1]) * acted
     for step in reversed(range(len(found) - 1)):
@@ -39,63 +39,68 @@ def advantages(rewards: Array, values: Array, acted: Array, discount: float, dec
 
 
 class PpoLearner(Learner):
-    """Flies `horizon` decisions, then takes a few passes over them."""
+    """Collects `horizon` steps, then trains on them for a few epochs."""
 
     def __init__(self, recipe: Recipe, device: str) -> None:
         super().__init__(recipe, device)
         self.critic = Critic(recipe.network)
-        self._critic_weights = Weights(self.critic, self.device)
+        self._critic_weights = FlatParameters(self.critic, self.device)
         vectors = [self.actor_weights.vector, self._critic_weights.vector]
         self.optimizer = torch.optim.Adam(vectors, eps=1e-6, fused=True)
-        self._bfloat16 = recipe.ppo.bfloat16 and torch.cpu._is_avx512_bf16_supported()
+        self._bfloat16 = recipe.ppo.bfloat16 and torch.cpu.get_capabilities().get(
+            "avx512_bf16", False
+        )
 
-    def improve(self, environment: Environment) -> dict[str, float]:
+    def learn(self, environment: Environment) -> dict[str, float]:
         """See `Learner`."""
         with self._precision():
-            rollout, reward = self._gather(environment)
+            rollout, reward = self._collect_rollout(environment)
         rollout = Rollout(*(part.to(self.device) for part in rollout))
-        count, losses = len(rollout.seen), {}
+        count, losses = len(rollout.obs), {}
         for _ in range(self.recipe.ppo.epochs if count > 1 else 0):
             order = torch.randperm(count).to(self.device)
             for rows in order.tensor_split(max(count // self.recipe.ppo.batch, 1)):
                 losses = self._update(Rollout(*(part.index_select(0, rows) for part in rollout)))
-        figures = {name: loss.item() for name, loss in losses.items()}
-        return {"steps": count, "reward": reward / max(count, 1), **figures}
+        metrics = {name: loss.item() for name, loss in losses.items()}
+        return {"steps": count, "reward": reward / max(count, 1), **metrics}
 
-    def _gather(self, environment: Environment) -> tuple[Rollout, float]:
-        """The decisions of a horizon, and the sum of their rewards."""
+    def _collect_rollout(self, environment: Environment) -> tuple[Rollout, float]:
+        """The steps of one horizon, and the sum of their rewards."""
         recipe, horizon = self.recipe, self.recipe.ppo.horizon
-        acted, cut = np.zeros((2, horizon, len(environment.live)), bool)
-        flown, last_seen = [], []
+        acted, truncated = np.zeros((2, horizon, len(environment.live)), bool)
+        steps_taken, final_obs = [], []
         for step in range(horizon):
-            flown.append(made := self.explore(environment))
-            goes_on = environment.live[made.rows] & (step + 1 < horizon)
-            acted[step, made.rows], cut[step, made.rows] = True, ~goes_on & ~made.ended
-            last_seen.append(environment.observations[cut[step]])
-        _, seen, drawn, log_chance, earned, _ = zip(*flown, strict=True)
-        decisions = [torch.cat(part) for part in (seen, drawn, log_chance)]
+            steps_taken.append(experience := self.collect_step(environment))
+            continues = environment.live[experience.rows] & (step + 1 < horizon)
+            acted[step, experience.rows], truncated[step, experience.rows] = (
+                True,
+                ~continues & ~experience.terminated,
+            )
+            final_obs.append(environment.observations[truncated[step]])
+        _, obs, actions, log_prob, step_rewards, _ = zip(*steps_taken, strict=True)
+        decisions = [torch.cat(part) for part in (obs, actions, log_prob)]
 
         rewards = np.zeros(acted.shape, np.float32)
         values = np.zeros((horizon + 1, acted.shape[1]), np.float32)
-        rewards[acted] = np.concatenate(earned)
+        rewards[acted] = np.concatenate(step_rewards)
         values[:-1][acted] = self._values(decisions[0])
-        values[1:][cut] = self._values(torch.from_numpy(np.concatenate(last_seen)))
+        values[1:][truncated] = self._values(torch.from_numpy(np.concatenate(final_obs)))
         with np.errstate(all="ignore"):  # the trainer reports a run that diverges
             scaled = recipe.reward_scale * rewards
-            gains = advantages(scaled, values, acted, recipe.discount, recipe.ppo.gae_lambda)
-            judged = [gains, values[:-1] + gains, self._balance(gains, acted)]
-        parts = (torch.from_numpy(part[acted]).float() for part in judged)
+            gae = advantages(scaled, values, acted, recipe.discount, recipe.ppo.gae_lambda)
+            targets = [gae, values[:-1] + gae, self._balance(gae, acted)]
+        parts = (torch.from_numpy(part[acted]).float() for part in targets)
         return Rollout(*decisions, *parts), float(rewards.sum())
 
     @torch.no_grad()
-    def _values(self, seen: Tensor) -> Array:
-        values = [self.critic(part.to(self.device)) for part in seen.split(VALUED_AT_ONCE)]
+    def _values(self, obs: Tensor) -> Array:
+        values = [self.critic(part.to(self.device)) for part in obs.split(VALUE_BATCH)]
         return torch.cat(values).cpu().numpy()
 
-    def _balance(self, gains: Array, acted: Array) -> Array:
-        """Each decision's weight, which is the less the larger the advantages in its slot are."""
+    def _balance(self, gae: Array, acted: Array) -> Array:
+        """Each step's weight in the losses. It is lower in slots whose advantages are larger."""
         by_slot = len(acted), self.recipe.slots, -1
-        squares, counts = (each.reshape(by_slot).sum((0, 2)) for each in (gains**2, acted))
+        squares, counts = (each.reshape(by_slot).sum((0, 2)) for each in (gae**2, acted))
         weights = (squares / (counts + 1) + 1e-4) ** (-self.recipe.ppo.balance / 2)
         return np.broadcast_to(weights.repeat(acted.shape[1] // len(weights)), acted.shape)
 
@@ -105,8 +110,8 @@ class PpoLearner(Learner):
     def _update(self, batch: Rollout) -> dict[str, Tensor]:
         settings = self.recipe.ppo
         with self._precision():
-            gaussian, value = self.actor.gaussian(batch.seen), self.critic(batch.seen)
-        ratio = (gaussian.log_chance(batch.drawn) - batch.log_chance).exp()
+            gaussian, value = self.actor.gaussian(batch.obs), self.critic(batch.obs)
+        ratio = (gaussian.log_prob(batch.actions) - batch.log_prob).exp()
         advantage = batch.advantage * batch.weight
         spread, mean = torch.std_mean(advantage)
         advantage = (advantage - mean) / (spread + 1e-8)
@@ -115,11 +120,11 @@ class PpoLearner(Learner):
         actor_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
         # Keeps the mean where tanh and the throttle still respond, so that learning never stalls.
         saturation = nn.functional.mse_loss(gaussian.mean, gaussian.mean.detach().clamp(-1.5, 1.5))
-        error = (value - batch.worth).square()
+        error = (value - batch.returns).square()
         critic_loss = error.dot(batch.weight / batch.weight.sum())
         actor_loss = actor_loss.sub(entropy, alpha=settings.entropy).add(saturation, alpha=0.1)
-        self.actor_weights.differentiate(actor_loss, longest=1.0)
-        self._critic_weights.differentiate(critic_loss, longest=1.0)
-        self.descend()
+        self.actor_weights.set_gradient(actor_loss, max_norm=1.0)
+        self._critic_weights.set_gradient(critic_loss, max_norm=1.0)
+        self.optimizer_step()
         moved = (ratio != clipped).float().mean()
         return {"critic_loss": critic_loss, "entropy": entropy, "clipped": moved}

@@ -19,13 +19,13 @@ Count = Annotated[int, Field(ge=1, le=10**6)]
 Steps = Annotated[int, Field(ge=0, le=10**12)]
 Rate = Annotated[float, Field(gt=0, le=1)]
 
-MOST_PLACES = 200_000  # slots times capacity
-MOST_ROLLOUT = 4_000_000  # decisions between PPO's updates, which take about 3 kB each
+MAX_DRONES = 200_000  # slots times capacity
+MAX_ROLLOUT = 4_000_000  # decisions between PPO's updates, which take about 3 kB each
 
 _INSTANT = VehicleLimits(max_accel=math.inf)
 
 
-class Network(Document):
+class NetworkShape(Document):
     """The shape of the actor, and of each critic."""
 
     neighbor: int = Field(48, ge=0, le=1024)
@@ -48,15 +48,15 @@ class Sac(Document):
     replay: float = Field(4.0, gt=0, le=10_000)
     """How many times a transition is sampled, on average."""
     returns: int = Field(3, ge=1, le=20)
-    """Decisions whose rewards a target sums before it trusts the critics."""
+    """The n of the n-step returns."""
     tau: Rate = 0.02
     """How fast the target critics follow."""
     target_entropy: float = -3.0
-    """That which the temperature is tuned to hold."""
+    """The entropy that the temperature is tuned to hold."""
     temperature: float = Field(0.02, gt=0)
-    """Its first value."""
+    """The initial temperature."""
     loss: Literal["huber", "square"] = "huber"
-    """Of the critics' errors."""
+    """The critics' loss function."""
 
 
 class Ppo(Document):
@@ -75,12 +75,12 @@ class Ppo(Document):
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
     balance: float = Field(0.0, ge=0, le=1)
-    """How far each slot's advantages are scaled to one size, lest crowds drown out the rest."""
+    """How far advantages are normalized for each slot, so that crowds do not dominate."""
     bfloat16: bool = False
     """Whether to compute in bfloat16 on a processor that has it, which is twice as fast."""
 
 
-class Stage(Document):
+class TrainingStage(Document):
     """One part of the training."""
 
     scenarios: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, max_length=1000)
@@ -94,11 +94,11 @@ class Stage(Document):
     terminal_zone: Extent | None = None
     """m; in place of each scenario's."""
     promote_at: Rate | None = None
-    """The success in an exam that ends the stage. A run stops at a stage that never reaches it."""
+    """The success rate that ends the stage. A run stops at a stage that never reaches it."""
     paced: bool = False
     """Whether a held decision follows the router's pace, as a fresh one on each tick would."""
     exams: int = Field(10, ge=1, le=1000)
-    """Exams, evenly spaced through `steps`, after the one that opens the stage."""
+    """Evaluations, evenly spaced through `steps`, after one at the start of the stage."""
     learning_rate: Rate = 1e-3
     """At the start of the stage."""
     final_learning_rate: Rate | None = None
@@ -116,9 +116,9 @@ class Recipe(Document):
     """Each has a section of its name for its own settings."""
     seed: int = Field(0, ge=0, le=2**62)
     """Fixes the weights, on one machine and thread count."""
-    stages: tuple[Stage, ...] = Field(min_length=1, max_length=100)
+    stages: tuple[TrainingStage, ...] = Field(min_length=1, max_length=100)
     """The parts of the training, in order."""
-    network: Network = Network()
+    network: NetworkShape = NetworkShape()
     start_from: str | None = None
     """A model to fine-tune: an ONNX file that `swarm train` wrote, or `shipped`."""
     critic_warmup: Steps = 100_000
@@ -144,7 +144,7 @@ class Recipe(Document):
     sac: Sac = Sac()
     ppo: Ppo = Ppo()
     exam_flights: Count = 240
-    """About how many flights an exam has."""
+    """About how many flights an evaluation has."""
     score: tuple[str, ...] = Field(("paper",), max_length=1000)
     """The scenarios on which the exported model is scored."""
     score_episodes: Count = 200
@@ -159,14 +159,14 @@ class Recipe(Document):
     @model_validator(mode="after")
     def _fits_in_memory(self) -> "Recipe":
         places = self.slots * self.capacity
-        if places > MOST_PLACES:
-            raise PlacedError(["capacity"], f"times slots must be at most {MOST_PLACES:,}")
-        if self.algorithm == "ppo" and places * self.ppo.horizon > MOST_ROLLOUT:
-            cause = f"times slots and capacity must be at most {MOST_ROLLOUT:,}"
+        if places > MAX_DRONES:
+            raise PlacedError(["capacity"], f"times slots must be at most {MAX_DRONES:,}")
+        if self.algorithm == "ppo" and places * self.ppo.horizon > MAX_ROLLOUT:
+            cause = f"times slots and capacity must be at most {MAX_ROLLOUT:,}"
             raise PlacedError(["ppo", "horizon"], cause)
         return self
 
-    def reward_of(self, stage: Stage) -> Reward:
+    def reward_of(self, stage: TrainingStage) -> Reward:
         """The reward in force during a stage."""
         return self.reward.model_copy(update=stage.reward.model_dump(exclude_unset=True))
 
@@ -177,14 +177,14 @@ class Recipe(Document):
         ]
         return self.model_copy(update={"stages": tuple(stages)})
 
-    def adapt(self, scenario: Scenario, stage: Stage | None = None) -> Scenario:
+    def adapt(self, scenario: Scenario, stage: TrainingStage | None = None) -> Scenario:
         """A scenario as this recipe trains on it, in a stage."""
         changes: dict[str, object] = {"region": self.region}
         if stage:
             changes |= stage.model_dump(
                 include={"goal_tolerance", "terminal_zone"}, exclude_none=True
             )
-            scenario = _thinned(scenario, stage.drones) if stage.drones else scenario
+            scenario = _with_fewer_drones(scenario, stage.drones) if stage.drones else scenario
         if self.instant:
             changes["vehicle"] = scenario.vehicle.overridden(_INSTANT)
             changes["drones"] = tuple(
@@ -213,7 +213,7 @@ class Recipe(Document):
 
     def starting_from(self, name: str) -> "Recipe":
         """The same recipe for fine-tuning a model, whose network it takes on."""
-        model = first_model(name)
+        model = initial_model(name)
         if "swarm.recipe" not in model.metadata:
             raise InputError(f"{model.path}: not written by swarm train, so it cannot be tuned")
         network = documents.parse(model.metadata["swarm.recipe"], Recipe, str(model.path)).network
@@ -223,12 +223,12 @@ class Recipe(Document):
         return documents.validate(dict(self) | changes, Recipe, str(model.path))
 
 
-def first_model(name: str) -> Model:
+def initial_model(name: str) -> Model:
     """The model that `start_from` names."""
     return Model(None if name == "shipped" else Path(name))
 
 
-def _thinned(scenario: Scenario, count: int) -> Scenario:
+def _with_fewer_drones(scenario: Scenario, count: int) -> Scenario:
     total = len(scenario.drones)
     count = min(count, total)
     kept = tuple(scenario.drones[k * total // count] for k in range(count))

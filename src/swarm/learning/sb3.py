@@ -1,5 +1,7 @@
 """Lets Stable-Baselines3 train on the vector view, and exports what it learns."""
 
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,19 @@ class Sb3Env(VecEnv):
 
     def __init__(self, view: SwarmVectorEnv, reward_scale: float = 0.1) -> None:
         self.view, self._reward_scale = view, reward_scale
+        self._next_seed: int | None = None
         super().__init__(view.num_envs, view.single_observation_space, view.single_action_space)
 
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the next `reset`."""
+        seeds = super().seed(seed)
+        self._next_seed = seeds[0]
+        return seeds
+
     def reset(self) -> Array:
-        """Begin anew, by the algorithm's seed the first time."""
-        observations, _ = self.view.reset(seed=self._seeds[0])
-        self._reset_seeds()
+        """Start new episodes."""
+        observations, _ = self.view.reset(seed=self._next_seed)
+        self._next_seed = None
         return observations
 
     def step_async(self, actions: Array) -> None:
@@ -44,8 +53,8 @@ class Sb3Env(VecEnv):
         self.view.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        """The view's attribute, which all places share."""
-        return [getattr(self.view, attr_name) for _ in self._get_indices(indices)]
+        """The view's attribute, which all drones share."""
+        return self._repeat(getattr(self.view, attr_name), indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         """Set the view's attribute."""
@@ -53,26 +62,31 @@ class Sb3Env(VecEnv):
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **keys: Any) -> Any:
         """Call the view's method, once."""
-        result = getattr(self.view, method_name)(*args, **keys)
-        return [result for _ in self._get_indices(indices)]
+        return self._repeat(getattr(self.view, method_name)(*args, **keys), indices)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        """No place has a wrapper of its own."""
-        return [False for _ in self._get_indices(indices)]
+        """No drone has a wrapper of its own."""
+        return self._repeat(False, indices)
 
     def export(self, algorithm: BaseAlgorithm, path: Path) -> None:
         """Write the policy of an algorithm that trained here as a model that flies."""
-        export_policy(_Likeliest(algorithm), path, self.view.action)
+        export_policy(_Deterministic(algorithm), path, self.view.action)
+
+    def _repeat(self, value: Any, indices: Any) -> list[Any]:
+        if indices is None:
+            return [value] * self.num_envs
+        return [value] if isinstance(indices, int) else [value for _ in indices]
 
 
-class _Likeliest(nn.Module):
+class _Deterministic(nn.Module):
     """Holds a fresh policy, since one that has trained has tensors that cannot be copied."""
 
     def __init__(self, algorithm: BaseAlgorithm) -> None:
         super().__init__()
-        trained = algorithm.policy
-        self.policy = type(trained)(**trained._get_constructor_parameters())
-        self.policy.load_state_dict(trained.state_dict())
+        with tempfile.NamedTemporaryFile() as file:
+            algorithm.policy.save(file.name)
+            self.policy = type(algorithm.policy).load(file.name, device="cpu")
 
     def forward(self, observation: Tensor) -> Tensor:
-        return self.policy._predict(observation, deterministic=True)
+        output = self.policy(observation, deterministic=True)
+        return output[0] if isinstance(output, tuple) else output  # PPO adds values and log_prob

@@ -13,24 +13,24 @@ import torch
 
 from swarm import __version__
 from swarm.common import documents
-from swarm.learning.exam import FIGURES, Exam, merit
+from swarm.learning.evaluation import METRICS, Evaluation, ranking
 from swarm.learning.export import TrainingError, export, load_weights
 from swarm.learning.learner import Learner
 from swarm.learning.ppo import PpoLearner
-from swarm.learning.recipe import Recipe, Stage, first_model
+from swarm.learning.recipe import Recipe, TrainingStage, initial_model
 from swarm.learning.sac import SacLearner
 from swarm.pilot.layout import FORMAT
 from swarm.pilot.model import ratios
 from swarm.sim.environment import Environment
 from swarm.world.records import Array
 
-EXAM_SCENARIOS = 8  # of a stage's, those of the greatest weight
+EVALUATION_SCENARIOS = 8  # of a stage's, those of the greatest weight
 COLLAPSE = 0.25  # a stage that ends this far below its best success has diverged
 LEARNERS: dict[str, type[Learner]] = {"sac": SacLearner, "ppo": PpoLearner}
 
 
 @dataclass
-class Position:
+class TrainingState:
     """How far a run has come: all that a checkpoint holds besides the networks."""
 
     stage: int = 0
@@ -39,63 +39,69 @@ class Position:
     total: int = 0
     """In all stages."""
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """Of the vehicles that it has flown."""
+    """The least and greatest of each ratio of vehicle limits seen in training."""
     curve: list[dict[str, Any]] = field(default_factory=list)
-    """Each exam's stage (from 1), step, mean training reward since the last, and figures."""
+    """Each evaluation's stage (from 1), step, mean reward since the last, and metrics."""
 
-    def best_exam(self) -> dict[str, Any]:
-        """Of the latest stage, since the stages' exams differ."""
+    def best_evaluation(self) -> dict[str, Any]:
+        """The best of the latest stage. Those of different stages cannot be compared."""
         stage = self.curve[-1]["stage"]
-        return max((exam for exam in self.curve if exam["stage"] == stage), key=merit)
+        return max(
+            (evaluation for evaluation in self.curve if evaluation["stage"] == stage), key=ranking
+        )
 
-    def is_promoted(self, stage: Stage) -> bool:
-        """Whether the last exam ends `stage`, the one under way."""
-        return bool(stage.promote_at and merit(self.curve[-1])[0] >= stage.promote_at)
+    def is_promoted(self, stage: TrainingStage) -> bool:
+        """Whether the last evaluation ends `stage`, the one under way."""
+        return bool(stage.promote_at and ranking(self.curve[-1])[0] >= stage.promote_at)
 
     def is_end_of(self, recipe: Recipe) -> bool:
         """Whether `recipe` has nothing left to train."""
-        last, later = recipe.stages[-1], len(recipe.stages) - 1 - self.stage
-        return later < 0 or (later == 0 and (self.steps >= last.steps or self.is_promoted(last)))
+        last, remaining = recipe.stages[-1], len(recipe.stages) - 1 - self.stage
+        return remaining < 0 or (
+            remaining == 0 and (self.steps >= last.steps or self.is_promoted(last))
+        )
 
 
 class Trainer:
-    """`updates` does the work. The same recipe gives the same weights on the same machine."""
+    """Iterate over `updates` to train. On one machine, a recipe always gives the same weights."""
 
     def __init__(self, recipe: Recipe, device: str = "cpu") -> None:
         torch.manual_seed(recipe.seed)
-        self.recipe, self.position = recipe, Position()
+        self.recipe, self.state = recipe, TrainingState()
         self.learner = LEARNERS[recipe.algorithm](recipe, device)
         if recipe.start_from:
-            model = first_model(recipe.start_from)
+            model = initial_model(recipe.start_from)
             load_weights(self.learner.actor, model.path)
-            self.position.ranges = json.loads(model.metadata.get("swarm.ranges", "{}"))
-        self._worlds: Environment | None = None
+            self.state.ranges = json.loads(model.metadata.get("swarm.ranges", "{}"))
+        self._current_environment: Environment | None = None
 
     def updates(self) -> Iterator[dict[str, float]]:
-        """Train to the end, yielding the learner's figures after each update.
+        """Train to the end, yielding the learner's metrics after each update.
 
-        It yields no figures after an exam, which is then the last of `position.curve`.
+        After an evaluation it yields an empty dict, and the result is the last of `state.curve`.
         """
-        position, stages = self.position, self.recipe.stages
-        while position.stage < len(stages):
-            yield from self._stage(stages[position.stage])
-            position.stage, position.steps = position.stage + 1, 0
+        state, stages = self.state, self.recipe.stages
+        while state.stage < len(stages):
+            yield from self._stage(stages[state.stage])
+            state.stage, state.steps = state.stage + 1, 0
 
     @torch.no_grad()
     def act(self, observations: Array) -> Array:
         """What the model would output if it were exported now."""
-        seen = torch.from_numpy(observations).to(self.learner.device)
-        return np.asarray(self.learner.actor(seen).cpu().numpy())
+        obs = torch.from_numpy(observations).to(self.learner.device)
+        return np.asarray(self.learner.actor(obs).cpu().numpy())
 
     def export(self, path: Path) -> None:
         """Write the actor as a model."""
         metadata = {
             "swarm.observation": FORMAT,
-            "swarm.ranges": json.dumps(self.position.ranges),
+            "swarm.ranges": json.dumps(self.state.ranges),
             "swarm.recipe": documents.dump(self.recipe.resolved(), defaults=True),
             "swarm.version": __version__,
         }
-        samples = (self._worlds or self._environment(len(self.recipe.stages) - 1)).observations
+        samples = (
+            self._current_environment or self._environment(len(self.recipe.stages) - 1)
+        ).observations
         export(self.learner.actor, samples, ("observation", "velocity"), metadata, path)
 
     def _environment(self, index: int) -> Environment:
@@ -107,70 +113,74 @@ class Trainer:
             slots=recipe.slots,
             capacity=recipe.capacity,
             hold=recipe.hold,
-            seed=[recipe.seed, index, 0, self.position.steps],
+            seed=[recipe.seed, index, 0, self.state.steps],
             adapt=partial(recipe.adapt, stage=stage),
             alone=recipe.single_agent,
             paced=stage.paced,
         )
 
-    def _stage(self, stage: Stage) -> Iterator[dict[str, float]]:
-        recipe, position = self.recipe, self.position
-        environment = self._worlds = self._environment(position.stage)
-        names = sorted(stage.scenarios, key=lambda name: -stage.scenarios[name])[:EXAM_SCENARIOS]
-        exam = Exam(names, recipe.exam_flights, partial(recipe.adapt, stage=stage))
+    def _stage(self, stage: TrainingStage) -> Iterator[dict[str, float]]:
+        recipe, state = self.recipe, self.state
+        environment = self._current_environment = self._environment(state.stage)
+        names = sorted(stage.scenarios, key=lambda name: -stage.scenarios[name])[
+            :EVALUATION_SCENARIOS
+        ]
+        evaluation = Evaluation(names, recipe.exam_flights, partial(recipe.adapt, stage=stage))
         self.learner.begin_stage()
         reward = None
         while True:
-            place = {"stage": position.stage + 1, "step": position.total}
-            if not (position.curve and place.items() <= position.curve[-1].items()):  # if resumed
-                marks = exam.sit(self.act)
-                position.curve.append(place | {"reward": reward} | {k: marks[k] for k in FIGURES})
+            place = {"stage": state.stage + 1, "step": state.total}
+            if not (state.curve and place.items() <= state.curve[-1].items()):  # if resumed
+                metrics = evaluation.run(self.act)
+                state.curve.append(place | {"reward": reward} | {k: metrics[k] for k in METRICS})
                 yield {}
-            if position.is_promoted(stage):
+            if state.is_promoted(stage):
                 return
-            if position.steps >= stage.steps:
-                self._refuse_failure(stage)
+            if state.steps >= stage.steps:
+                self._check_stage(stage)
                 return
-            part = position.steps * stage.exams // stage.steps + 1
-            earned, before = 0.0, position.steps
-            while position.steps * stage.exams < part * stage.steps:
+            part = state.steps * stage.exams // stage.steps + 1
+            reward_sum, before = 0.0, state.steps
+            while state.steps * stage.exams < part * stage.steps:
                 steps, latest = self._update(stage, environment)
-                earned += latest["reward"] * steps
+                reward_sum += latest["reward"] * steps
                 yield latest
-            reward = earned / (position.steps - before)
+            reward = reward_sum / (state.steps - before)
 
-    def _refuse_failure(self, stage: Stage) -> None:
-        """Stop at the end of a stage that has unlearned its job, or was not passed."""
-        position = self.position
-        best, last = merit(position.best_exam())[0], merit(position.curve[-1])[0]
+    def _check_stage(self, stage: TrainingStage) -> None:
+        """Raise if the stage's success has collapsed, or has not reached `promote_at`."""
+        state = self.state
+        best, last = ranking(state.best_evaluation())[0], ranking(state.curve[-1])[0]
         if last < best - COLLAPSE:
             raise TrainingError(
-                f"training diverged: in stage {position.stage + 1} success fell from {best:.0%} to "
+                f"training diverged: in stage {state.stage + 1} success fell from {best:.0%} to "
                 f"{last:.0%}; lower learning_rate, or look at the reward"
             )
         if stage.promote_at:
             raise TrainingError(
-                f"stage {position.stage + 1} ended at {last:.1%} success, short of promote_at "
+                f"stage {state.stage + 1} ended at {last:.1%} success, short of promote_at "
                 f"({stage.promote_at:.1%}); give it more steps and resume, or make it easier"
             )
 
-    def _update(self, stage: Stage, environment: Environment) -> tuple[int, dict[str, float]]:
-        recipe, position, learner = self.recipe, self.position, self.learner
+    def _update(
+        self, stage: TrainingStage, environment: Environment
+    ) -> tuple[int, dict[str, float]]:
+        recipe, state, learner = self.recipe, self.state, self.learner
         first, last = stage.learning_rate, stage.final_learning_rate or stage.learning_rate
-        learner.set_learning_rate(first + (last - first) * position.steps / stage.steps)
-        learner.critics_only = bool(recipe.start_from) and position.total < recipe.critic_warmup
-        figures = learner.improve(environment)
-        if not (all(map(math.isfinite, figures.values())) and learner.is_finite()):
+        learner.set_learning_rate(first + (last - first) * state.steps / stage.steps)
+        learner.critics_only = bool(recipe.start_from) and state.total < recipe.critic_warmup
+        metrics = learner.learn(environment)
+        if not (all(map(math.isfinite, metrics.values())) and learner.is_finite()):
             raise TrainingError(
-                f"training diverged at step {position.total:,}; lower learning_rate or reward_scale"
+                f"training diverged at step {state.total:,}; lower learning_rate or reward_scale"
             )
-        steps = int(figures.pop("steps"))
-        position.steps, position.total = position.steps + steps, position.total + steps
+        steps = int(metrics.pop("steps"))
+        state.steps, state.total = state.steps + steps, state.total + steps
         while environment.finished:
             self._widen_ranges(environment.finished.pop().roster.drones)
-        return steps, figures
+        return steps, metrics
 
     def _widen_ranges(self, drones: Array) -> None:
         for key, values in ratios(drones).items():
-            both = np.append(values, self.position.ranges.get(key, ()))
-            self.position.ranges[key] = (float(both.min()), float(both.max()))
+            both = np.append(values, self.state.ranges.get(key, ()))
+            self.state.ranges[key] = (float(both.min()), float(both.max()))

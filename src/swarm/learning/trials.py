@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +14,22 @@ import torch
 
 from swarm.common import documents
 from swarm.common.jobs import run_jobs
-from swarm.learning.exam import FIGURES
+from swarm.learning.evaluation import METRICS
 from swarm.learning.export import TrainingError
-from swarm.learning.recipe import Recipe, first_model
+from swarm.learning.recipe import Recipe, initial_model
 from swarm.learning.study import Study
 from swarm.learning.trainer import Trainer
 from swarm.sim.evaluation import evaluate, expand
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
 
-DECIDING_CODE = ("world", "rules", "mapping", "planning", "pilot", "formation", "sim", "learning")
-
-_ALONE = threading.Lock()  # a Dask worker's threads would share torch's one random generator
+_ONE_AT_A_TIME = (
+    threading.Lock()
+)  # a Dask worker's threads would share torch's one random generator
 
 Result = dict[str, Any]
 """A trial's `seed`, `steps`, `seconds` of processor time, `curve`, the reason that it `stopped`
-early if it did, and `scores`: the `FIGURES` for each scenario."""
+early if it did, and `scores`: the `METRICS` for each scenario."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Trial:
     """Resolved, as YAML."""
     pilot: str | None
     inputs: str
-    """A digest of the scenarios and the model that the recipe names, and of the code."""
+    """A digest of the scenarios and the model that the recipe names."""
 
     @classmethod
     def of(cls, recipe: Recipe, pilot: str | None, seed: int, scale: float) -> "Trial":
@@ -54,17 +53,9 @@ class Trial:
         names = [*(name for stage in stages for name in stage.scenarios), *expand(recipe.score)]
         inputs = [documents.dump(Family(name).scenario(0)) for name in names]
         if recipe.start_from or (pilot and PilotChoice(pilot).kind == "policy"):
-            inputs.append(first_model("shipped" if pilot else str(recipe.start_from)).sha256)
-        digest = hashlib.sha256("".join(inputs).encode() + _code()).hexdigest()
+            inputs.append(initial_model("shipped" if pilot else str(recipe.start_from)).sha256)
+        digest = hashlib.sha256("".join(inputs).encode()).hexdigest()
         return cls(documents.dump(recipe, defaults=True), pilot, digest)
-
-
-@cache
-def _code() -> bytes:
-    """Whoever edits a reward term must not be shown the results of the old one."""
-    package = Path(__file__).parents[1]
-    files = sorted(path for name in DECIDING_CODE for path in (package / name).rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
 def run_studies(
@@ -88,7 +79,7 @@ def run_studies(
 
 def run_trial(trial: Trial) -> Result:
     """Train on one thread of the processor, so that the result is the same wherever it runs."""
-    with _ALONE:
+    with _ONE_AT_A_TIME:
         return _run_trial(trial)
 
 
@@ -106,7 +97,7 @@ def _run_trial(trial: Trial) -> Result:
         seeds = range(first, first + recipe.score_episodes)
         flies = trial.pilot or Path(folder, "policy.onnx").exists()
         rows = evaluate(recipe.score, [pilot], seeds, workers=1) if flies else []
-    scores = {row["scenario"]: {key: row[key] for key in FIGURES} for row in rows}
+    scores = {row["scenario"]: {key: row[key] for key in METRICS} for row in rows}
     return result | {"scores": scores, "seconds": time.process_time() - began}
 
 
@@ -122,4 +113,4 @@ def _train(recipe: Recipe, model: Path) -> Result:
                 trainer.export(model)
     except TrainingError as error:
         stopped = str(error)
-    return {"steps": trainer.position.total, "curve": trainer.position.curve, "stopped": stopped}
+    return {"steps": trainer.state.total, "curve": trainer.state.curve, "stopped": stopped}

@@ -9,11 +9,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-import onnxruntime
 
-from swarm.common import documents, shipped
+from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.common.jobs import run_jobs
 from swarm.common.outputs import replacing
@@ -85,11 +83,11 @@ def evaluate(
             models = _models(family, pilot) if where.get("folder") else ()
             starts = range(0, len(seeds), size)
             jobs += [Job(family, pilot, seeds[at : at + size], models) for at in starts]
-    code, content = cache(_code), cache(_content)
+    content = cache(_content)
 
     def key(job: Job) -> list[object]:
         asked = [job.pilot.name, job.seeds.start, job.seeds.stop, job.seeds.step]
-        return [code(), content(job.family), job.models, *asked]
+        return [content(job.family), job.models, *asked]
 
     results = zip(jobs, run_jobs(score, jobs, key=key, **where), strict=True)
     rows = []
@@ -121,14 +119,6 @@ def _models(family: Family, pilot: PilotChoice) -> tuple[str, ...]:
 def _content(family: Family) -> list[str]:
     """A case of the suite is made by the code, so its name says all."""
     return [family.name, _digest(documents.dump(family.file).encode()) if family.file else ""]
-
-
-def _code() -> str:
-    """A digest of the source, the shipped models and the versions of the numerical libraries."""
-    files = [*Path(__file__).parents[1].rglob("*.py"), *(shipped.share() / "models").glob("*.onnx")]
-    parts = [_digest(path.read_bytes()) for path in sorted(files)]
-    parts += [library.__version__ for library in (np, numba, onnxruntime)]
-    return _digest(" ".join(parts).encode())
 
 
 def _digest(content: bytes) -> str:

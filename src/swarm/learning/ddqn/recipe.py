@@ -11,7 +11,7 @@ from swarm.common.documents import Document, PlacedError
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Rewards(Document):
+class LeaderRewards(Document):
     """What a move earns."""
 
     goal: float = 200.0
@@ -53,7 +53,7 @@ class Ddqn(Document):
     """The exponent of the importance weights at the start; it rises to 1."""
     epsilon: Share = 0.05
     """The share of random moves, to which it falls from 1 over the first tenth of the run."""
-    rewards: Rewards = Rewards()
+    rewards: LeaderRewards = LeaderRewards()
 
     @model_validator(mode="after")
     def _room(self) -> "Ddqn":

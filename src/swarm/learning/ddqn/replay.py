@@ -7,17 +7,17 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.world.records import Array
 
-LEAST_ERROR = 1e-3  # so that every move may be drawn again
+MIN_ERROR = 1e-3  # so that every move may be drawn again
 
 
-class Moves(NamedTuple):
+class MoveBatch(NamedTuple):
     """Transitions, a row each."""
 
-    seen: Array
+    obs: Array
     actions: Array
     rewards: Array
-    seen_next: Array
-    ended: Array
+    next_obs: Array
+    terminated: Array
 
 
 class SumTree:
@@ -41,11 +41,11 @@ class SumTree:
         return _find(self._nodes, sums)
 
 
-class Replay:
+class PrioritizedReplayBuffer:
     """The last `size` moves, each of `width` observed values."""
 
     def __init__(self, size: int, width: int, alpha: float, rng: np.random.Generator) -> None:
-        self._moves = Moves(
+        self._moves = MoveBatch(
             np.zeros((size, width), np.float32),
             np.zeros(size, np.int64),
             np.zeros(size, np.float32),
@@ -55,25 +55,25 @@ class Replay:
         self._tree, self._size, self._alpha, self._rng = SumTree(size), size, alpha, rng
         self._added, self._highest = 0, 1.0
 
-    def add(self, moves: Moves) -> None:
-        """Remember moves at the highest priority so far, so that each is soon replayed."""
+    def add(self, moves: MoveBatch) -> None:
+        """Add moves at the highest priority so far, so that each is soon replayed."""
         rows = (self._added + np.arange(len(moves.actions))) % self._size
         for kept, new in zip(self._moves, moves, strict=True):
             kept[rows] = new
         self._tree.set(rows, np.full(len(rows), self._highest))
         self._added += len(rows)
 
-    def sample(self, count: int, beta: float) -> tuple[Array, Moves, Array]:
-        """Draw moves. Returns their rows, the moves, and importance weights of at most 1."""
+    def sample(self, count: int, beta: float) -> tuple[Array, MoveBatch, Array]:
+        """Sample moves. Returns their rows, the moves, and importance weights of at most 1."""
         shares = (np.arange(count) + self._rng.random(count)) / count
         rows = self._tree.find(shares * self._tree.total)
         weights = self._tree.priorities[rows] ** -beta  # (N P)^-β, less a factor that all share
-        moves = Moves(*(kept[rows] for kept in self._moves))
+        moves = MoveBatch(*(kept[rows] for kept in self._moves))
         return rows, moves, (weights / weights.max()).astype(np.float32)
 
-    def rank(self, rows: Array, errors: Array) -> None:
+    def update_priorities(self, rows: Array, errors: Array) -> None:
         """Set the priorities of replayed moves from their temporal-difference errors."""
-        priorities = (np.abs(errors) + LEAST_ERROR) ** self._alpha
+        priorities = (np.abs(errors) + MIN_ERROR) ** self._alpha
         self._tree.set(rows, priorities)
         self._highest = max(self._highest, float(priorities.max()))
 

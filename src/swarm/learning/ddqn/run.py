@@ -12,104 +12,112 @@ from torch import Tensor, nn
 from swarm import __version__
 from swarm.common import documents
 from swarm.formation.lattice import FORMAT, MOVES, SIZE
-from swarm.learning.ddqn.fields import Fields
+from swarm.learning.ddqn.environment import LeaderEnvironment
 from swarm.learning.ddqn.recipe import LeaderRecipe
-from swarm.learning.ddqn.replay import Moves, Replay
+from swarm.learning.ddqn.replay import MoveBatch, PrioritizedReplayBuffer
 from swarm.learning.export import TrainingError, export
-from swarm.learning.folder import Folder, Progress
+from swarm.learning.folder import Progress, RunFolder
 from swarm.world.records import Array
 
-CHECKPOINT_FORMATS = ("leader 1",)
+CHECKPOINT_FORMAT = "leader 1"
 
 
 class QNetwork(nn.Module):
-    """The value of each move, as that of the cell plus the move's advantage."""
+    """A dueling network: each move's Q-value is the state's value plus an advantage."""
 
     def __init__(self, hidden: tuple[int, ...]) -> None:
         super().__init__()
         layers = [(nn.Linear(*sizes), nn.ReLU()) for sizes in pairwise((SIZE, *hidden))]
         self.layers = nn.Sequential(*sum(layers, ()), nn.Linear(hidden[-1], 1 + len(MOVES)))
 
-    def forward(self, seen: Tensor) -> Tensor:
+    def forward(self, obs: Tensor) -> Tensor:
         """Rows of observations to rows of 26 values."""
-        outputs: Tensor = self.layers(seen)
+        outputs: Tensor = self.layers(obs)
         return outputs[:, :1] + outputs[:, 1:]
 
 
-def double_targets(online: nn.Module, target: nn.Module, moves: Moves, discount: float) -> Tensor:
+def double_targets(
+    online: nn.Module, target: nn.Module, moves: MoveBatch, discount: float
+) -> Tensor:
     """r + γ Q⁻(s′, argmax Q(s′)): one network picks the next move, and the other values it."""
     with torch.no_grad():
-        seen = torch.from_numpy(moves.seen_next)
-        future: Tensor = target(seen).gather(1, online(seen).argmax(1, keepdim=True))[:, 0]
-    return torch.from_numpy(moves.rewards) + discount * future * torch.from_numpy(~moves.ended)
+        obs = torch.from_numpy(moves.next_obs)
+        future: Tensor = target(obs).gather(1, online(obs).argmax(1, keepdim=True))[:, 0]
+    return torch.from_numpy(moves.rewards) + discount * future * torch.from_numpy(~moves.terminated)
 
 
 class LeaderRun:
     """Trains by `recipe` into `folder`; with `resume`, from the checkpoint that is there."""
 
     def __init__(self, recipe: LeaderRecipe, folder: Path, resume: bool = False) -> None:
-        self.recipe, self.folder = recipe, Folder(folder, CHECKPOINT_FORMATS, resume)
+        self.recipe, self.folder = recipe, RunFolder(folder, CHECKPOINT_FORMAT, resume)
         self.model = self.folder.model
         torch.manual_seed(recipe.seed)
         self.online = QNetwork(recipe.ddqn.hidden)
         self.optimizer = torch.optim.Adam(self.online.parameters(), fused=True)
         self.steps = 0
         if self.folder.resumed:
-            with self.folder.reading() as kept:
-                self.online.load_state_dict(kept["network"])
-                self.optimizer.load_state_dict(kept["optimizer"])
-                self.steps = int(kept["steps"])
+            with self.folder.reading() as checkpoint:
+                self.online.load_state_dict(checkpoint["network"])
+                self.optimizer.load_state_dict(checkpoint["optimizer"])
+                self.steps = int(checkpoint["steps"])
         self._target = copy.deepcopy(self.online)
         self._rng = np.random.default_rng([recipe.seed, self.steps])
-        self._replay = Replay(recipe.ddqn.replay, SIZE, recipe.ddqn.alpha, self._rng)
+        self._replay = PrioritizedReplayBuffer(
+            recipe.ddqn.replay, SIZE, recipe.ddqn.alpha, self._rng
+        )
 
     def train(self, progress: Progress) -> None:
         """Train to the end, and export the model."""
         ddqn, recipe = self.recipe.ddqn, documents.dump(self.recipe, defaults=True)
         metadata = {"swarm.leader": FORMAT, "swarm.recipe": recipe, "swarm.version": __version__}
-        fields = Fields(ddqn.fields, ddqn.rewards, self._rng)
+        environment = LeaderEnvironment(ddqn.fields, ddqn.rewards, self._rng)
         torch.set_num_threads(1)  # the network is too small for more to help
         with self.folder.training(recipe, self.recipe.seed, "cpu", self.steps):
             torch.set_flush_denormal(True)  # Adam's moments for idle units would be slow to compute
             try:
-                self._train(fields, progress)
+                self._train(environment, progress)
             finally:
                 torch.set_flush_denormal(False)
-            export(self.online, fields.seen, ("observation", "values"), metadata, self.model)
+            export(self.online, environment.obs, ("observation", "values"), metadata, self.model)
 
-    def _train(self, fields: Fields, progress: Progress) -> None:
+    def _train(self, environment: LeaderEnvironment, progress: Progress) -> None:
         ddqn, updates = self.recipe.ddqn, 0
         while self.steps < ddqn.steps:
-            done = self.steps / ddqn.steps
-            self._replay.add(fields.step(self._choose(fields.seen, done)))
-            figures = {"loss": self._update(done), "success": fields.success}
+            fraction_done = self.steps / ddqn.steps
+            self._replay.add(environment.step(self._epsilon_greedy(environment.obs, fraction_done)))
+            metrics = {"loss": self._update(fraction_done), "success": environment.success}
             self.steps, updates = self.steps + ddqn.fields, updates + 1
             if updates % ddqn.target_every == 0:
                 self._target.load_state_dict(self.online.state_dict())
-            self.folder.log("train", figures, self.steps)
+            self.folder.log("train", metrics, self.steps)
             if self.folder.save_due or self.steps >= ddqn.steps:
                 network, optimizer = self.online.state_dict(), self.optimizer.state_dict()
                 self.folder.save({"steps": self.steps, "network": network, "optimizer": optimizer})
-            progress(self.steps, ddqn.steps, figures)
+            progress(self.steps, ddqn.steps, metrics)
 
-    def _choose(self, seen: Array, done: float) -> Array:
+    def _epsilon_greedy(self, obs: Array, fraction_done: float) -> Array:
         with torch.no_grad():
-            best = self.online(torch.from_numpy(seen)).argmax(1).numpy()
-        explores = self._rng.random(len(best)) < max(1 - 10 * done, self.recipe.ddqn.epsilon)
+            best = self.online(torch.from_numpy(obs)).argmax(1).numpy()
+        explores = self._rng.random(len(best)) < max(
+            1 - 10 * fraction_done, self.recipe.ddqn.epsilon
+        )
         return np.where(explores, self._rng.integers(len(MOVES), size=len(best)), best)
 
-    def _update(self, done: float) -> float:
+    def _update(self, fraction_done: float) -> float:
         ddqn = self.recipe.ddqn
-        rows, moves, weights = self._replay.sample(ddqn.batch, ddqn.beta + (1 - ddqn.beta) * done)
-        values = self.online(torch.from_numpy(moves.seen))
+        rows, moves, weights = self._replay.sample(
+            ddqn.batch, ddqn.beta + (1 - ddqn.beta) * fraction_done
+        )
+        values = self.online(torch.from_numpy(moves.obs))
         chosen = values.gather(1, torch.from_numpy(moves.actions)[:, None])[:, 0]
         errors = double_targets(self.online, self._target, moves, ddqn.discount) - chosen
         loss = (torch.from_numpy(weights) * errors**2).mean()
         if not math.isfinite(loss.item()):
             raise TrainingError(f"training diverged at step {self.steps:,}; lower learning_rate")
-        self.optimizer.param_groups[0]["lr"] = ddqn.learning_rate * (1 - 0.95 * done)
+        self.optimizer.param_groups[0]["lr"] = ddqn.learning_rate * (1 - 0.95 * fraction_done)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
-        self._replay.rank(rows, errors.detach().numpy())
+        self._replay.update_priorities(rows, errors.detach().numpy())
         return loss.item()

@@ -9,7 +9,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from swarm.learning.curves import SHOWN, curve_figures
-from swarm.learning.exam import FIGURES
+from swarm.learning.evaluation import METRICS
 from swarm.learning.study import Study
 from swarm.report.page import COLORS, Page, Section, Table, figure, label
 from swarm.sim.evaluation import expand
@@ -38,7 +38,7 @@ def rows(study: Study, results: Results) -> list[Row]:
     for arm, trials in results.items():
         for scenario in expand(study.recipes[arm].score):
             scores = [trial["scores"].get(scenario, {}) for trial in trials]
-            figures = {key: [score.get(key) for score in scores] for key in FIGURES}
+            figures = {key: [score.get(key) for score in scores] for key in METRICS}
             found.append(
                 {"arm": arm, "scenario": scenario, **figures}
                 | {"sides": list(map(side, figures["compliance"]))}
@@ -49,12 +49,12 @@ def rows(study: Study, results: Results) -> list[Row]:
 
 def table(found: Sequence[Row]) -> Table:
     """See `LEGEND`."""
-    header = ["Arm", "Scenario", *(SHOWN[key][0] for key in FIGURES), "Side, by seed", "Published"]
+    header = ["Arm", "Scenario", *(SHOWN[key][0] for key in METRICS), "Side, by seed", "Published"]
     cells = [
         [
             row["arm"],
             Path(row["scenario"]).name,
-            *(_spread(row[key], SHOWN[key][1]) for key in FIGURES),
+            *(_spread(row[key], SHOWN[key][1]) for key in METRICS),
             "".join(LETTERS[each] for each in row["sides"]),
             row["published"],
         ]
@@ -88,8 +88,8 @@ def page(study: Study, results: Results) -> Page:
         },
         sections=[
             Section("Results", note, table=table(found)),
-            Section("Each seed", figures=[_dots(found, key) for key in FIGURES]),
-            Section("Learning", "Exams on each arm's own stages.", curve_figures(curves)),
+            Section("Each seed", figures=[_dots(found, key) for key in METRICS]),
+            Section("Learning", "Evaluations on each arm's own stages.", curve_figures(curves)),
         ],
     )
 

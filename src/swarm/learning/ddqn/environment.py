@@ -4,19 +4,19 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.formation.lattice import MARGIN, MOST_CELLS, MOVES, is_free, observe
-from swarm.learning.ddqn.recipe import Rewards
-from swarm.learning.ddqn.replay import Moves
+from swarm.learning.ddqn.recipe import LeaderRewards
+from swarm.learning.ddqn.replay import MoveBatch
 from swarm.world.records import Array
 
 SIDE = MOST_CELLS + 2 * MARGIN + 1
-RADII = (1.5, 4.0)  # cells, of an obstacle with the leader's berth round it
+RADII = (1.5, 4.0)  # cells, of an obstacle inflated by the leader's clearance
 DENSITIES = (0.003, 0.014)  # obstacles a cell
 
 
-class Fields:
+class LeaderEnvironment:
     """`count` episodes side by side. One that is over starts anew at once."""
 
-    def __init__(self, count: int, rewards: Rewards, rng: np.random.Generator) -> None:
+    def __init__(self, count: int, rewards: LeaderRewards, rng: np.random.Generator) -> None:
         self.blocked = np.zeros((count, SIDE, SIDE), bool)
         self.cells, self.goals = np.zeros((2, count, 3), np.int64)
         self.success = 0.0
@@ -24,28 +24,31 @@ class Fields:
         self._moves_left = np.zeros(count, np.int64)
         self._rewards, self._rng = rewards, rng
         for index in range(count):
-            self._begin(index)
-        self.seen = observe(self.blocked, self.cells, self.goals)
+            self._reset(index)
+        self.obs = observe(self.blocked, self.cells, self.goals)
 
-    def step(self, actions: Array) -> Moves:
+    def step(self, actions: Array) -> MoveBatch:
         """Make one move in each field."""
-        pay, before = self._rewards, np.linalg.norm(self.goals - self.cells, axis=1)
+        weights, before = self._rewards, np.linalg.norm(self.goals - self.cells, axis=1)
         self.cells += MOVES[actions]
         after = np.linalg.norm(self.goals - self.cells, axis=1)
         arrived, crashed = after == 0, _crashed(self.blocked, self.cells, self.goals)
         rewards = (
-            pay.kappa * (before - after) - pay.delta + pay.goal * arrived + pay.crash * crashed
+            weights.kappa * (before - after)
+            - weights.delta
+            + weights.goal * arrived
+            + weights.crash * crashed
         )
-        seen_next = observe(self.blocked, self.cells, self.goals)
-        moves = Moves(self.seen, actions, pay.scale * rewards, seen_next, arrived | crashed)
+        next_obs = observe(self.blocked, self.cells, self.goals)
+        moves = MoveBatch(self.obs, actions, weights.scale * rewards, next_obs, arrived | crashed)
         self._moves_left -= 1
-        for index in np.flatnonzero(moves.ended | (self._moves_left == 0)).tolist():
+        for index in np.flatnonzero(moves.terminated | (self._moves_left == 0)).tolist():
             self.success += (float(arrived[index]) - self.success) / 500
-            self._begin(index)
-        self.seen = observe(self.blocked, self.cells, self.goals)
+            self._reset(index)
+        self.obs = observe(self.blocked, self.cells, self.goals)
         return moves
 
-    def _begin(self, index: int) -> None:
+    def _reset(self, index: int) -> None:
         """Like the planner, put the goal up the diagonal; the start may have strayed from it."""
         draws = self._rng.random(6)
         span, layers = 2 + int(draws[0] * (MOST_CELLS - 1)), int(draws[1] ** 2 * 16)
@@ -60,7 +63,7 @@ class Fields:
 
 @kernel
 def _scatter(blocked: Array, discs: Array, start: Array, goal: Array) -> None:
-    """Fill a field with discs, given as rows of three shares, but for those over its two ends."""
+    """Draw discs, given as (x, y, radius) from 0 to 1, unless they cover the start or goal."""
     blocked[:] = False
     for k in range(len(discs)):
         x, y = discs[k, 0] * SIDE, discs[k, 1] * SIDE
