@@ -59,9 +59,9 @@ class Outsider:
 def hosting(**parameters):
     """Yield a function that spins nodes made in this process, which get these parameters."""
     import rclpy
+    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
-    from swarm.ros import host
     from swarm.ros.plan import Process
 
     def spin(condition, meanwhile=lambda: None):
@@ -75,7 +75,7 @@ def hosting(**parameters):
     with private_domain() as domain, mock.patch.dict(os.environ, loopback_environment() | domain):
         arguments = Process("", parameters).command_line()
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-        executor, nodes = host.make_executor(), []
+        executor, nodes = SingleThreadedExecutor(), []
         try:
             yield SimpleNamespace(add=add, until=spin, executor=executor)
         finally:

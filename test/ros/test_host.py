@@ -43,32 +43,3 @@ def test_timers_that_are_always_late_take_turns():
     with private_domain() as domain:
         environment = os.environ | domain
         subprocess.run([sys.executable, "-c", STARVED], env=environment, check=True, timeout=120)
-
-
-LATE_IN_A_SIMULATION = """
-import time
-from swarm.ros import host
-from swarm.ros.node import SwarmNode
-
-def nodes():
-    node, calls = SwarmNode("starved"), []
-
-    def slow():
-        calls.append(0)
-        time.sleep(0.012)
-        node.done = len(calls) >= 100
-
-    for period in (0.005, 0.01, 0.02):
-        timer = node.every(period, slow, steady=True)
-        timer.reset()
-        timer.reset = None  # each would add to the executor's queue
-    return [node]
-
-host.run(nodes)
-"""
-
-
-def test_late_timers_beside_a_simulators_clock_go_on_and_are_never_reset():
-    command = [sys.executable, "-c", LATE_IN_A_SIMULATION, "--ros-args", "-p", "use_sim_time:=true"]
-    with private_domain() as domain:
-        subprocess.run(command, env=os.environ | domain, check=True, timeout=120)

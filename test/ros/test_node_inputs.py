@@ -13,7 +13,6 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from graph import hosting
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rclpy.time import Time
 from rosbags.highlevel import AnyReader
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
@@ -57,16 +56,19 @@ def pause(graph, seconds):
     graph.until(lambda: time.monotonic() > end)
 
 
-def test_a_timer_that_the_executor_calls_twice_misses_no_turn():
-    with hosting(use_sim_time=True) as graph:
-        node, fired = graph.add(SwarmNode("timed")), []
-        node.every(0.1, lambda: fired.append(node.now() // STEP))
-        for tick in range(1, 5):
-            for extra in (0, 1):  # two jumps of the clock, before the executor has seen the first
-                node.get_clock().set_ros_time_override(Time(nanoseconds=tick * STEP + extra))
-            for _ in range(5):
-                graph.executor.spin_once(timeout_sec=0.005)
-        assert fired == [1, 2, 3, 4]
+def test_rclpy_still_lets_an_inbox_take_what_the_executor_leaves():
+    """`Inbox.take` calls rclpy's private `take_message`. If this fails, rclpy has changed it."""
+    with hosting() as graph:
+        node = graph.add(SwarmNode("polling"))
+        inbox, executed = node.inbox(Odometry, "/odom", reliable(3)), heard(node, Odometry, "/odom")
+        send, began = node.writer(Odometry, "/odom"), time.time_ns()
+        for tick in range(5):
+            send(at(tick, "a"))
+        graph.until(lambda: len(executed) == 5)
+        came, taken = time.time_ns(), list(inbox.take())
+        assert [(each.topic, each.raw) for each in taken] == [("/odom", r) for r in executed[2:]]
+        assert all(began < each.time < came for each in taken)
+        assert not list(inbox.take())
 
 
 @pytest.mark.parametrize("name", ["n", "yes", "1e5", "nan", "a 'b' \"c\": #d \\ é"])

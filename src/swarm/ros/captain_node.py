@@ -19,7 +19,7 @@ from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.warmup import warm_up
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
-from swarm.ros import footprint, host
+from swarm.ros import host
 from swarm.ros.inbox import Hear, Sender
 from swarm.ros.node import best_effort
 from swarm.ros.pilot_node import PilotNode
@@ -170,8 +170,6 @@ class CaptainNode(PilotNode):
 
 def main() -> None:
     """Run the pilot of one aircraft."""
-    with footprint.without_scipy():
-        warm_up()
     host.run(lambda: [CaptainNode()])
 
 

@@ -1,8 +1,8 @@
-"""What every node here shares: described parameters, messages as bytes, and diagnostics."""
+"""The base of every node: described parameters, serialized messages, timers and diagnostics."""
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -10,11 +10,12 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from rclpy.timer import Timer
 
 from swarm.common.errors import InputError
-from swarm.messages.cdr import nanoseconds
 from swarm.messages.status import Level, Status, encode_statuses
-from swarm.ros.inbox import MAX_BYTES, Arrival, BudgetedReader, Hear, Inbox, Sender
+from swarm.ros.inbox import MAX_BYTES, Arrival, BudgetedReader, Hear, Inbox, PolledGroup, Sender
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -44,21 +45,20 @@ def latched(depth: int = 1) -> QoSProfile:
 
 
 ANY_PUBLISHER = (latched(), reliable(), best_effort())
-"""No single subscription gets the best of every publisher. These do, with repeats."""
+"""Together these hear any publisher as well as it allows. A message may come through several."""
 
 
-_RATIONS: dict[tuple[Any, str], BudgetedReader] = {}  # those that the nodes of a process share
+_SHARED: dict[tuple[Any, str], BudgetedReader] = {}  # by context and topic
 
 
 class SwarmNode(Node):
     """A node whose `health` goes to /diagnostics each second. Setting `done` ends its process."""
 
     def __init__(self, name: str, namespace: str | None = None) -> None:
-        self._unwatched: set[Any] = set()
-        self._self_timed = False
-        self._collected: list[Inbox] = []
-        self._rations: list[BudgetedReader] = []
         super().__init__(name, namespace=namespace)
+        self._polled = PolledGroup()
+        self._collected: list[Inbox] = []
+        self._listened: list[BudgetedReader] = []
         self._simulated = self.get_parameter("use_sim_time").value is True
         self.done = False
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -71,14 +71,14 @@ class SwarmNode(Node):
         return []
 
     def close(self) -> None:
-        """Let go of files and threads. It is called once, however the process ends."""
+        """Close files and end threads. It is called once, however the process ends."""
 
     def now(self) -> int:
         """The time in ns, which is the simulator's under `use_sim_time`."""
         return int(self.get_clock().now().nanoseconds) if self._simulated else time.time_ns()
 
     def stamp_of(self, arrival: int) -> int:
-        """The time on its clock at which a message came, as near as it can tell."""
+        """A message's time of arrival on the node's clock. On simulated time, that is now."""
         return self.now() if self._simulated else arrival
 
     def parameter(self, name: str, default: T, description: str) -> T:
@@ -106,8 +106,7 @@ class SwarmNode(Node):
 
     def inbox(self, kind: type, topic: str, qos: QoSProfile) -> Inbox:
         """A subscription whose messages wait until they are taken."""
-        self._unwatched.add(subscription := self._subscribe(kind, topic, lambda _: None, qos))
-        return Inbox(subscription)
+        return Inbox(self._subscribe(kind, topic, lambda _: None, qos, callback_group=self._polled))
 
     def collect(self, kind: type, topic: str, qos: QoSProfile) -> None:
         """Keep a topic's messages for `arrivals`."""
@@ -121,62 +120,35 @@ class SwarmNode(Node):
     def listen(
         self, kind: type, topic: str, hear: Hear, *qos: QoSProfile, max_bytes: int = MAX_BYTES
     ) -> None:
-        """As `reader`, but messages wait for `catch_up`, and no flood of them can hold it up."""
+        """As `reader`, but messages wait for `catch_up`, which gives each topic a time budget."""
         for profile in qos or (best_effort(),):
-            self._rations.append(BudgetedReader(self.inbox(kind, topic, profile), max_bytes, None))
-            self._rations[-1].hearers.append(hear)
+            self._listened.append(BudgetedReader(self.inbox(kind, topic, profile), max_bytes, None))
+            self._listened[-1].callbacks.append(hear)
 
     def listen_together(
         self, kind: type, topic: str, hear: Hear, qos: QoSProfile, sender: Sender | None
     ) -> None:
         """As `listen`, to a topic of many senders. A process's nodes share one subscription."""
         key = (self.context, self.resolve_topic_name(topic))
-        if key not in _RATIONS:
-            _RATIONS[key] = BudgetedReader(self.inbox(kind, topic, qos), MAX_BYTES, sender)
-        self._rations.append(_RATIONS[key])
-        _RATIONS[key].hearers.append(hear)
+        if key not in _SHARED:
+            _SHARED[key] = BudgetedReader(self.inbox(kind, topic, qos), MAX_BYTES, sender)
+        self._listened.append(_SHARED[key])
+        _SHARED[key].callbacks.append(hear)
 
     def catch_up(self) -> None:
-        """Hand out what has come on the topics that it listens to."""
+        """Pass the waiting messages of `listen` and `listen_together` to their callbacks."""
         now = self.now() if self._simulated else None
-        for ration in self._rations:
-            ration.read(now)
+        for reader in self._listened:
+            reader.read(now)
 
     def unread(self) -> Counter[str]:
-        """How many of the messages that it listens for were dropped, by cause."""
-        return sum((ration.dropped for ration in self._rations), Counter())
+        """How many messages `catch_up` has dropped, by cause."""
+        return sum((reader.dropped for reader in self._listened), Counter())
 
-    @property
-    def subscriptions(self) -> Iterator[Any]:
-        """Those that an executor is to wait on."""
-        return (each for each in super().subscriptions if each not in self._unwatched)
-
-    @property
-    def timers(self) -> Iterator[Any]:
-        """Those that an executor is to fire."""
-        return iter(()) if self._self_timed else super().timers
-
-    def own_timers(self) -> Iterator[Any]:
-        """Its timers, which the caller fires from now on; none on a simulator's clock."""
-        self._self_timed = not self._simulated
-        return super().timers if self._self_timed else iter(())
-
-    def every(self, period: float, callback: Callable[[], None], steady: bool = False) -> Any:
-        """Start a timer. It follows a simulator's clock unless `steady`, and never the date's."""
-
-        def fire() -> None:
-            # The events executor can call a timer twice at once, which uses up its next turn.
-            # Only a simulator's clock gets that turn back: it waits, and on a clock that runs on,
-            # each reset would bring more such calls.
-            if (timer.time_until_next_call() or 0) <= longest:
-                callback()
-            elif clock is not self._steady:
-                timer.reset()
-
-        longest = nanoseconds(period)
+    def every(self, period: float, callback: Callable[[], None], steady: bool = False) -> Timer:
+        """Start a timer: on simulated time if there is any and not `steady`, else on steady time."""
         clock = self.get_clock() if self._simulated and not steady else self._steady
-        timer = self.create_timer(period, fire, clock=clock)
-        return timer
+        return self.create_timer(period, callback, clock=clock)
 
     def alert(self) -> None:
         """Publish the diagnostics now, and log each error as it begins."""
@@ -188,6 +160,10 @@ class SwarmNode(Node):
         if statuses:
             self._diagnose(encode_statuses(self.now(), statuses))
 
-    def _subscribe(self, kind: type, topic: str, callback: Any, qos: QoSProfile) -> Any:
+    def _subscribe(
+        self, kind: type, topic: str, callback: Any, qos: QoSProfile, **options: Any
+    ) -> Subscription:
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        return self.create_subscription(kind, topic, callback, qos, raw=True, event_callbacks=quiet)
+        return self.create_subscription(
+            kind, topic, callback, qos, raw=True, event_callbacks=quiet, **options
+        )
