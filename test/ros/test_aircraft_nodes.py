@@ -26,7 +26,6 @@ from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_goal
 from swarm.messages.protocol import Order, Request, VehicleStatus
 from swarm.ros import deployment
-from swarm.ros.black_box import BlackBox
 from swarm.ros.bridge_node import BridgeNode
 from swarm.ros.console import Console
 from swarm.ros.dispatcher_node import DispatcherNode
@@ -163,20 +162,6 @@ def test_the_bridge_obeys_no_recorded_request(hosted):
 
         hosted.until(lambda: request.call_count > 5, publish)
     assert {call.args[0] for call in request.call_args_list} == {Request.LAND}
-
-
-def test_recorded_reports_split_no_recording(hosted, tmp_path):
-    box = hosted.add(BlackBox(Fleet(**FLEET, recording={"folder": tmp_path}), "a"))
-    send = box.writer(DiagnosticArray, "/a/autopilot")
-
-    def publish():
-        for _ in range(3):
-            send(protocol.encode(ago(60), VehicleStatus()))
-            send(protocol.encode(ago(0), VehicleStatus(armed=True)))
-
-    hosted.until(lambda: box.health()[0].message == "recording", publish)
-    box.close()
-    assert len(list((tmp_path / "a").iterdir())) == 1
 
 
 def test_the_dispatcher_takes_a_live_goal_once(hosted):

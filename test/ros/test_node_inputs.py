@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,13 +12,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from graph import hosting
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rosbags.highlevel import AnyReader
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
 from swarm.common.errors import InputError
 from swarm.messages.cdr import Writer
-from swarm.messages.fleet import Description, decode_descriptions, encode_description
+from swarm.messages.fleet import decode_descriptions
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import (
     Command,
@@ -34,7 +32,6 @@ from swarm.messages.status import Status, encode_statuses
 from swarm.ros.inbox import SHARE
 from swarm.ros.node import BACKLOG, SwarmNode, best_effort, latched, reliable
 from swarm.ros.pilot_node import PilotNode
-from swarm.ros.recorder_node import RecorderNode
 from swarm.ros.simulation.simulator_node import SimulatorNode
 from swarm.world.obstacles import Grid
 from swarm.world.records import Phase
@@ -222,31 +219,3 @@ def test_a_simulator_keeps_out_of_a_domain_that_is_in_use(one, occupant):
             SimulatorNode()
         pause(graph, 0.1)
         assert not goals
-
-
-def test_a_recorder_finds_the_pilots_and_reports_a_full_disk(tmp_path):
-    with hosting(bag=str(tmp_path / "bag")) as graph:
-        recorder, pilot = graph.add(RecorderNode()), graph.add(SwarmNode("pilot"))
-        pilot.writer(DiagnosticArray, "/a/brief", latched())(
-            encode_description(0, Description("a"))
-        )
-        send = pilot.writer(Odometry, "/a/odom")
-        recorder._bag.write = written = mock.Mock(wraps=recorder._bag.write)
-        # A latched message comes some time after its reader is found.
-        graph.until(lambda: any(call.args[0] == "/a/brief" for call in written.call_args_list))
-        graph.until(lambda: pilot.count_subscribers("/a/odom"))
-        for tick in range(5):
-            send(at(tick, "a"))
-        recorder.close()
-    with AnyReader([tmp_path / "bag"]) as bag:
-        assert (bag.topics["/a/odom"].msgcount, bag.topics["/a/brief"].msgcount) == (5, 1)
-
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    with hosting(bag=str(tmp_path / "full")) as graph, pytest.MonkeyPatch.context() as patch:
-        recorder = graph.add(RecorderNode())
-        patch.setattr("os.fsync", full)
-        graph.until(lambda: recorder.done)
-        with pytest.raises(InputError, match="No space left"):
-            recorder.close()

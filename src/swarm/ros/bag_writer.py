@@ -1,10 +1,9 @@
 """Writes a rosbag2 folder in the MCAP format, such that a power cut loses little."""
 
 import os
-import pickle
-import tempfile
+import shutil
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,22 +27,6 @@ def require_new(folder: Path) -> None:
     refuse_overwriting([folder], [])
 
 
-class _Spool:
-    """A list that is kept in a nameless file, to be read back once."""
-
-    def __init__(self, folder: Path) -> None:
-        self._file, self._count = tempfile.TemporaryFile(dir=folder), 0  # noqa: SIM115
-
-    def append(self, item: object) -> None:
-        pickle.dump(item, self._file)
-        self._count += 1
-
-    def __iter__(self) -> Iterator[Any]:
-        with self._file:
-            self._file.seek(0)
-            yield from (pickle.load(self._file) for _ in range(self._count))
-
-
 class BagWriter:
     """Messages are safe on disk once `flush` returns. `close` adds the index and metadata.yaml."""
 
@@ -51,16 +34,19 @@ class BagWriter:
         require_new(folder)
         folder.mkdir(parents=True)
         self.path = folder / f"{folder.name}_0.mcap"
-        self._file = self.path.open("xb")
+        try:
+            self._file = self.path.open("xb")
+        except OSError:
+            folder.rmdir()
+            raise
         self._writer = Writer(self._file)
-        # Each flush adds a kilobyte to the index, which mcap would hold in memory until the end.
-        vars(self._writer)["_Writer__chunk_indices"] = _Spool(folder)
         self._writer.start("ros2", f"swarm {__version__}")
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, int] = {}
         self._topics: dict[str, dict[str, Any]] = {}
         self._counts: Counter[str] = Counter()
         self._span: list[int] = []
+        self._saved = False  # whether any message is known to be on the disk
 
     @property
     def size(self) -> int:
@@ -72,7 +58,7 @@ class BagWriter:
         definition, checksum = _definition(kind)
         if kind not in self._schemas:
             self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", definition.encode())
-        about = {"offered_qos_profiles": _offer(latched), "topic_type_hash": checksum}
+        about = {"offered_qos_profiles": _offered_qos(latched), "topic_type_hash": checksum}
         self._channels[topic] = self._writer.register_channel(
             topic, "cdr", self._schemas[kind], about
         )
@@ -80,7 +66,7 @@ class BagWriter:
             "name": topic,
             "type": kind,
             "serialization_format": "cdr",
-            "offered_qos_profiles": _offer(latched),
+            "offered_qos_profiles": _offered_qos(latched),
             "type_description_hash": checksum,
         }
 
@@ -95,9 +81,18 @@ class BagWriter:
         """Put all that was written on the disk."""
         self._writer.flush()
         os.fsync(self._file.fileno())
+        self._saved = bool(self._counts)
+
+    def abandon(self) -> None:
+        """After a failed write, keep what is on the disk, or delete a bag that has no message."""
+        with suppress(OSError):
+            self._file.close()
+        if not self._saved:
+            shutil.rmtree(self.path.parent, ignore_errors=True)
 
     def close(self) -> None:
         """Finish the bag."""
+        self.flush()
         with self._file:
             self._writer.finish()
             self._file.flush()
@@ -132,7 +127,7 @@ class BagWriter:
 
 
 @cache
-def _offer(latched: bool) -> str:
+def _offered_qos(latched: bool) -> str:
     """A reliable publisher's quality of service, by the numbers of rmw."""
     profile = {"history": 1, "depth": 10, "reliability": 1, "durability": 1 if latched else 2}
     profile |= {"liveliness": 1, "avoid_ros_namespace_conventions": False}

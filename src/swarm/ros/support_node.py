@@ -3,9 +3,9 @@
 import threading
 
 from swarm.ros import host
-from swarm.ros.black_box import BlackBox
 from swarm.ros.map_node import MapNode
 from swarm.ros.node import SwarmNode
+from swarm.ros.recorder_node import AircraftRecorderNode
 from swarm.ros.relay_node import RelayNode
 from swarm.world.fleet import load_fleet
 
@@ -28,7 +28,7 @@ class SupportNode(SwarmNode):
     def _record(self) -> None:
         if not self.fleet.recording.max_megabytes:
             return
-        recorder = BlackBox(self.fleet, self.aircraft.name)
+        recorder = AircraftRecorderNode(self.fleet, self.aircraft.name)
         host.spin([recorder], lambda: self.done)
         recorder.close()
         recorder.destroy_node()
