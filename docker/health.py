@@ -15,7 +15,7 @@ PATIENCE = 10.0  # s
 SETTLE = 1.2  # s to listen on once every node has been heard; each reports once a second
 
 
-class Check(SwarmNode):
+class HealthCheckNode(SwarmNode):
     """Listens to /diagnostics, and ends the process with its verdict."""
 
     def __init__(self) -> None:
@@ -25,10 +25,10 @@ class Check(SwarmNode):
         self._silent = {"bridge", "pilot", "map", *(["relay"] if fleet.radio else [])}
         self._errors: dict[str, str] = {}
         self._deadline = time.monotonic() + PATIENCE
-        self.reader(DiagnosticArray, "/diagnostics", self._hear, best_effort(64))
+        self.reader(DiagnosticArray, "/diagnostics", self._on_diagnostics, best_effort(64))
         self.every(0.1, self._judge, steady=True)
 
-    def _hear(self, raw: bytes) -> None:
+    def _on_diagnostics(self, raw: bytes) -> None:
         for status in decode_statuses(raw)[1]:
             drone, _, node = status.name.partition(":")[0].partition("/")
             if drone == self._drone:
@@ -46,6 +46,6 @@ class Check(SwarmNode):
 
 
 FINDINGS: list[str] = []
-host.run(lambda: [Check()])
+host.run(lambda: [HealthCheckNode()])
 print("\n".join(FINDINGS) or "ok")
 sys.exit(bool(FINDINGS))

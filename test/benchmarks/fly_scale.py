@@ -26,7 +26,7 @@ def cpu_seconds():
 
 def main():
     names = [word for word in sys.argv[1:] if word != "--lockstep"]
-    flight = plan.Flight(names[0] if names else "crowd", lockstep="--lockstep" in sys.argv)
+    flight = plan.FlightOptions(names[0] if names else "crowd", lockstep="--lockstep" in sys.argv)
     samples, began = {}, time.monotonic()
 
     def sample(progress):

@@ -119,7 +119,7 @@ def test_another_model_differs_and_meets_the_filter(lossy):
 
 def test_a_bag_is_never_overwritten(lossy):
     with pytest.raises(InputError, match="never overwritten"):
-        plan.processes(plan.Flight("headon", record=lossy[0] / "bag"))
+        plan.processes(plan.FlightOptions("headon", record=lossy[0] / "bag"))
 
 
 def test_real_time_gives_the_simulators_verdict_and_replays(tmp_path):
@@ -193,9 +193,9 @@ def ticks_on_disk(bag, copy):
 @pytest.mark.parametrize(
     ("flight", "words"),
     [
-        (plan.Flight("headon", model=Path("none.onnx")), "none.onnx"),
-        (plan.Flight("headon", external=("ghost",)), "ghost"),
-        (plan.Flight("nowhere.yaml"), "no such file"),
+        (plan.FlightOptions("headon", model=Path("none.onnx")), "none.onnx"),
+        (plan.FlightOptions("headon", external=("ghost",)), "ghost"),
+        (plan.FlightOptions("nowhere.yaml"), "no such file"),
     ],
 )
 def test_bad_input_starts_nothing(flight, words):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from graph import PATIENCE, among, swarm_process
 
-from swarm.ros.simulation.flight import Flight, processes
+from swarm.ros.simulation.flight import FlightOptions, processes
 
 pytest.importorskip("rclpy")
 
@@ -41,7 +41,7 @@ def test_a_message_changes_the_shape_in_flight(tmp_path):
 
     scenario = tmp_path / "trio.yaml"
     scenario.write_text("formation: {start: [0, 0, 5], goal: [60, 0, 5], count: 3, spacing: 6}")
-    flight = Flight(str(scenario), lockstep=True, endless=True, stay=True)
+    flight = FlightOptions(str(scenario), lockstep=True, endless=True, stay=True)
     with among(processes(flight), tmp_path) as outsider:
         outsider.listen(DiagnosticArray, "/diagnostics")
         topics = [f"/f{k}/odom" for k in (1, 2, 3)]

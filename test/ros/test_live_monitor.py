@@ -29,12 +29,12 @@ def passing(aside, rates=(10, 10), end=8.0, epoch=EPOCH):
     ]
 
 
-def judged(tower, messages, offset=0.0):
+def judged(live, messages, offset=0.0):
     found = []
     for time, raw in messages:
-        tower.hear_traffic(raw, EPOCH, offset + time)
-        found += [violation for tick in tower.judge(offset + time) for violation in tick]
-    return found + [violation for tick in tower.judge(offset + time + 2) for violation in tick]
+        live.hear_traffic(raw, EPOCH, offset + time)
+        found += [violation for tick in live.judge(offset + time) for violation in tick]
+    return found + [violation for tick in live.judge(offset + time + 2) for violation in tick]
 
 
 def lone():
@@ -51,18 +51,18 @@ def lone():
     ],
 )
 def test_a_pass_is_judged_at_any_rate(rates, aside, kinds):
-    tower = lone()
-    found = judged(tower, passing(aside, rates))
+    live = lone()
+    found = judged(live, passing(aside, rates))
     assert sorted(violation.kind for violation in found) == kinds
     assert all(violation.drones == ["a", "b"] for violation in found)
-    assert tower.summary()["min_separation"] == pytest.approx(abs(aside))
+    assert live.summary()["min_separation"] == pytest.approx(abs(aside))
 
 
 def test_radii_come_from_the_fleet_topic():
-    tower = lone()
+    live = lone()
     for name in "ab":
-        tower.hear_fleet(encode_description(0, Description(name, radius=0.2)))
-    assert "collision" not in [violation.kind for violation in judged(tower, passing(-2))]
+        live.hear_fleet(encode_description(0, Description(name, radius=0.2)))
+    assert "collision" not in [violation.kind for violation in judged(live, passing(-2))]
 
 
 def test_a_pass_is_reported_although_the_streams_end_within_it():
@@ -79,45 +79,45 @@ def test_one_clock_far_ahead_blinds_it_to_no_one_else():
 
 
 def test_it_goes_on_after_the_clock_steps_back():
-    tower = lone()
-    judged(tower, passing(5))
-    again = judged(tower, passing(-5, epoch=EPOCH - 100 * SECOND), offset=9)
+    live = lone()
+    judged(live, passing(5))
+    again = judged(live, passing(-5, epoch=EPOCH - 100 * SECOND), offset=9)
     assert [violation.kind for violation in again] == ["acr_conflict", "wrong_side"]
 
 
 @pytest.mark.parametrize("name", ["landing", "obstacles"])
 def test_true_states_give_the_simulators_figures(name):
     simulation = start(Family(name).scenario(0), "straight")
-    flown, tower = (
+    flown, live = (
         tracks(simulation),
         LiveMonitor(simulation.scenario, simulation.roster, simulated=True),
     )
     for tick, states in enumerate(flown):
         for drone, (*pose, phase) in zip(simulation.roster.names, states.tolist(), strict=True):
             if phase != Phase.LANDED:
-                tower.hear_traffic(encode_odometry(tick * SECOND // 10, drone, pose), 0, 0, True)
-                list(tower.judge(0))
-    tower.complete(tick * SECOND // 10)
-    list(tower.judge(0))
-    tower.finish()
+                live.hear_traffic(encode_odometry(tick * SECOND // 10, drone, pose), 0, 0, True)
+                list(live.judge(0))
+    live.complete(tick * SECOND // 10)
+    list(live.judge(0))
+    live.finish()
     for key in ("drones", "arrived", "collisions", "acr_conflicts", "min_separation"):
-        assert tower.summary()[key] == pytest.approx(simulation.summary()[key])
+        assert live.summary()[key] == pytest.approx(simulation.summary()[key])
 
 
 def test_a_flood_of_names_hides_no_later_drone_and_renames_no_earlier_one():
-    tower = lone()
-    judged(tower, passing(5))
+    live = lone()
+    judged(live, passing(5))
     flood = [
         (0, encode_odometry(EPOCH + 10 * SECOND, f"junk{k}", (1000 + 50 * k, 0, 10, 0, 0, 0, 0)))
         for k in range(400)
     ]
-    judged(tower, flood, offset=10)
-    assert "too many names" in tower.statuses(12)[1].message
+    judged(live, flood, offset=10)
+    assert "too many names" in live.statuses(12)[1].message
     later = [
         (time, encode_odometry(stamp, name.upper(), pose))
         for time, raw in passing(-5, epoch=EPOCH + 20 * SECOND)
         for stamp, name, pose in [decode_odometry(raw)]
     ]
-    assert [violation.kind for violation in judged(tower, later, offset=20)][-1:] == ["wrong_side"]
-    met = [(sorted(one["drones"]), one["compliant"]) for one in tower.summary()["encounters"]]
+    assert [violation.kind for violation in judged(live, later, offset=20)][-1:] == ["wrong_side"]
+    met = [(sorted(one["drones"]), one["compliant"]) for one in live.summary()["encounters"]]
     assert met == [(["a", "b"], True), (["A", "B"], False)]

@@ -113,20 +113,16 @@ def test_an_aircrafts_bag_begins_before_arming_and_ends_at_disarming(tmp_path):
 
 
 def test_an_aircrafts_bags_stay_under_the_cap_and_each_has_the_pilots_config(tmp_path):
-    def newest():
-        return max((bag.name for bag in (tmp_path / "a").iterdir()), default="")
-
     with hosting() as graph:
         node, report = aircraft(graph, tmp_path, max_megabytes=20)
         node.writer(DiagnosticArray, "/a/brief", latched())(REPORT)
         send, noise = node.writer(Odometry, "/traffic"), random.Random(0)
-        for _ in range(60):
+        for _ in range(100):
             report(armed=True)
-            send(odometry(0) + noise.randbytes(500_000))
-            send(odometry(0) + noise.randbytes(100_000))
+            send(odometry(0) + noise.randbytes(300_000))
         node.close()
     bags = list((tmp_path / "a").iterdir())
-    assert newest() > "flight000012" and len(bags) > 5
+    assert len(bags) > 5 and min(bag.name for bag in bags) > "flight000002"
     assert sum(file.stat().st_size for bag in bags for file in bag.iterdir()) < 21e6
     assert all(counts(bag)["/a/brief"] == 1 for bag in bags)
 

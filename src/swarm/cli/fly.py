@@ -58,7 +58,7 @@ def fly(
 
         notes["formation"] = plan_figures(leader_of(flown).plan)
     with tempfile.TemporaryDirectory(prefix="swarm-") as folder:
-        flight = plan.Flight(
+        flight = plan.FlightOptions(
             scenario,
             seed=seed,
             model=model,

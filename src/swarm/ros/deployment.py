@@ -21,7 +21,7 @@ def onboard(file: str, drone: str) -> list[Process]:
     fleet, path = _checked(file, None if drone == EVERY_DRONE else drone)
     if drone == EVERY_DRONE and fleet.radio:
         raise InputError(f"{file}: with a radio, each drone runs on its own computer; name one")
-    listed = []
+    planned = []
     for name in fleet.names if drone == EVERY_DRONE else [drone]:
         identity: Parameters = {"fleet": path, "drone": name}
         # The fleet file's delay covers ROS too.
@@ -33,8 +33,8 @@ def onboard(file: str, drone: str) -> list[Process]:
         if fleet.aircraft(name).sensor:
             executables["map"] = identity
         namespace = ("--ros-args", "-r", f"__ns:=/{name}")
-        listed += [Process(key, values, namespace) for key, values in executables.items()]
-    return listed
+        planned += [Process(key, values, namespace) for key, values in executables.items()]
+    return planned
 
 
 def ground(file: str) -> list[Process]:
@@ -58,7 +58,7 @@ def rehearsal(fleet: Fleet, folder: Path) -> list[Process]:
 
 
 def _free_ports(count: int) -> int:
-    """The first of a run of UDP ports on loopback, so that no autopilot talks to a stranger."""
+    """The first of a run of UDP ports on loopback that no other program is using."""
     for first in random.sample(PORTS, len(PORTS)):
         with suppress(OSError):
             for port in range(first, first + count):
@@ -69,7 +69,7 @@ def _free_ports(count: int) -> int:
 
 
 def _checked(file: str, drone: str | None = None) -> tuple[Fleet, str]:
-    """Refuse here, once, what would end a node each time that it was started again."""
+    """Load and check a fleet file here, or a node would fail on it at every respawn."""
     path = shipped.locate("fleets", Path(file).expanduser()).absolute()
     fleet = load_fleet(path)
     require_flyable(fleet, file, drone)

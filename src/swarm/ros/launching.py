@@ -47,7 +47,7 @@ def describe(arguments: Arguments, actions: Callable[[dict[str, str]], list]) ->
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
-def nodes(listed: Sequence[Process], **options: Any) -> list[Node]:
+def nodes(planned: Sequence[Process], **options: Any) -> list[Node]:
     """An action for each process; `options` go to `launch_ros.actions.Node`."""
     return [
         Node(
@@ -60,7 +60,7 @@ def nodes(listed: Sequence[Process], **options: Any) -> list[Node]:
             output="screen",
             **options,
         )
-        for process in listed
+        for process in planned
     ]
 
 
@@ -95,9 +95,9 @@ def playback_launch() -> LaunchDescription:
     def actions(values: dict[str, str]) -> list:
         from swarm.ros.simulation.flight import playback
 
-        shown = switch(values, "rviz")
-        listed = playback(Path(values["bag"]).expanduser(), float(values["speed"]), shown)
-        return _ending_together(listed, shown)
+        with_rviz = switch(values, "rviz")
+        planned = playback(Path(values["bag"]).expanduser(), float(values["speed"]), with_rviz)
+        return _ending_together(planned, with_rviz)
 
     arguments: Arguments = {
         "bag": (None, "A bag, an autopilot's log or a CSV file of tracks."),
@@ -107,23 +107,23 @@ def playback_launch() -> LaunchDescription:
     return describe(arguments, actions)
 
 
-def _ending_together(listed: Sequence[Process], shown: bool) -> list:
-    viewer = [rviz(True, on_exit=Shutdown())] if shown else []
-    return viewer + nodes(listed, on_exit=Shutdown())
+def _ending_together(planned: Sequence[Process], with_rviz: bool) -> list:
+    viewer = [rviz(True, on_exit=Shutdown())] if with_rviz else []
+    return viewer + nodes(planned, on_exit=Shutdown())
 
 
 def _flight(values: dict[str, str]) -> list:
-    from swarm.ros.simulation.flight import Flight, processes
+    from swarm.ros.simulation.flight import FlightOptions, processes
 
     paths = {
         key: Path(values[key]).expanduser() for key in ("model", "record", "tracks") if values[key]
     }
-    flight = Flight(
+    flight = FlightOptions(
         values["scenario"],
-        seed=_count(values, "seed"),
+        seed=_whole_number(values, "seed"),
         model=paths.get("model"),
         lockstep=switch(values, "lockstep"),
-        processes=_count(values, "processes"),
+        processes=_whole_number(values, "processes"),
         external=tuple(filter(None, values["external"].replace(" ", "").split(","))),
         endless=switch(values, "endless"),
         stay=switch(values, "rviz"),
@@ -133,7 +133,7 @@ def _flight(values: dict[str, str]) -> list:
     return _ending_together(processes(flight), flight.stay)
 
 
-def _count(values: Mapping[str, str], name: str) -> int | None:
+def _whole_number(values: Mapping[str, str], name: str) -> int | None:
     if values[name] and not values[name].isdecimal():
         raise InputError(f"{name}: give a whole number, not '{values[name]}'")
     return int(values[name]) if values[name] else None

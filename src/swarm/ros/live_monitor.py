@@ -1,4 +1,4 @@
-"""The monitor behind its messages: all of the monitor node that needs no ROS."""
+"""Feeds the rule monitor from serialized messages: the part of the monitor node without ROS."""
 
 import math
 from collections import Counter
@@ -12,14 +12,14 @@ from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.motion import decode_goal, decode_odometry
 from swarm.messages.status import Level, Status
 from swarm.onboard.listener import stamped
-from swarm.ros.alignment import STEP, Alignment
+from swarm.ros.resampler import STEP, Resampler
 from swarm.rules.events import Violation, What
 from swarm.rules.monitor import Monitor
 from swarm.world.records import STATE, Array, Phase
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
-MAX_NEWCOMERS = 256  # drones beyond the roster's
+MAX_UNLISTED = 256  # drones beyond the roster's
 RECENT = 5 * SECOND  # for which a violation keeps the summary at WARN
 
 
@@ -30,7 +30,7 @@ class LiveMonitor:
     """
 
     def __init__(self, airspace: Airspace, roster: Roster, simulated: bool) -> None:
-        spare = Roster.of([""] * MAX_NEWCOMERS, [airspace.vehicle] * MAX_NEWCOMERS)
+        spare = Roster.of([""] * MAX_UNLISTED, [airspace.vehicle] * MAX_UNLISTED)
         spare.drones["radius"] = roster.drones["radius"].max(initial=airspace.vehicle.radius)
         drones = np.concatenate([roster.drones, spare.drones])
         self.monitor = Monitor(
@@ -44,15 +44,15 @@ class LiveMonitor:
         self.dropped: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
         self._last_violation: int | None = None
-        self._alignment = Alignment()
+        self._resampler = Resampler()
         self._descriptions: dict[str, Description] = {}
         self._simulated = len(roster.names) if simulated else 0
         self._limit = -1 if simulated else None
         self._free = list(range(len(roster.names), len(drones)))[::-1]
         self._blank = self.monitor.watched[-1].copy()
-        self._kept = set(self.rows.values())  # rows that the roster or an event names
-        self._turned_away = -math.inf  # the steady time at which a name last found no room
-        self._crowded = False
+        self._pinned = set(self.rows.values())  # rows that the roster or an event names
+        self._last_full = -math.inf  # the steady time at which a name last found no room
+        self._full = False
 
     def hear_traffic(self, raw: bytes, now: int, arrival: float, truth: bool = False) -> None:
         """Take a message from /traffic or /truth, that came at the steady time `arrival`."""
@@ -66,7 +66,7 @@ class LiveMonitor:
             return
         if truth and self._limit is not None:  # one publisher, in order: earlier ticks are whole
             self._limit = max(self._limit, motion.stamp - 1)
-        if not self._alignment.add(row, motion if truth else stamped(motion, now), arrival):
+        if not self._resampler.add(row, motion if truth else stamped(motion, now), arrival):
             self.dropped["out of order"] += 1
 
     def hear_fleet(self, raw: bytes) -> None:
@@ -76,15 +76,18 @@ class LiveMonitor:
         except MessageError:
             self.dropped["invalid description"] += 1
             return
-        for said in descriptions:
-            row = self._row(said.name)
+        for description in descriptions:
+            row = self._row(description.name)
             if row is None or row < self._simulated:
                 continue
-            if said.supersedes(self._descriptions.get(said.name)):
-                self._descriptions[said.name] = said
+            if description.supersedes(self._descriptions.get(description.name)):
+                self._descriptions[description.name] = description
                 drone = self.monitor.watched[row]
-                drone["radius"], drone["formation"] = said.radius or drone["radius"], said.formation
-                drone["max_accel"] = said.max_accel or drone["max_accel"]
+                drone["radius"], drone["formation"] = (
+                    description.radius or drone["radius"],
+                    description.formation,
+                )
+                drone["max_accel"] = description.max_accel or drone["max_accel"]
 
     def hear_goal(self, name: str, raw: bytes) -> None:
         """Take a message from /NAME/goal."""
@@ -94,40 +97,43 @@ class LiveMonitor:
             return
         row = self._row(name)
         if row is not None and goal != self.monitor.watched[["goal_x", "goal_y"]].item(row):
-            self._kept.add(row)
+            self._pinned.add(row)
             self.monitor.retarget(row, *goal)
 
     def described(self, name: str) -> bool:
-        """Whether a drone is on the roster, or has spoken on /fleet."""
-        return self.rows.get(name) in self._kept or name in self._descriptions
+        """Whether a drone is on the roster, or has described itself on /fleet."""
+        return self.rows.get(name) in self._pinned or name in self._descriptions
 
     def complete(self, stamp: int) -> None:
-        """Take it that every true state up to `stamp` has come, or never will."""
+        """Stop waiting for true states up to `stamp`."""
         self._limit = stamp
 
     def judge(self, now: float) -> Iterator[list[Violation]]:
         """Judge each tick that is complete at the steady time `now`, and yield its violations."""
-        for stamp, poses in self._alignment.ticks(now, self._limit):
+        for stamp, poses in self._resampler.ticks(now, self._limit):
             if stamp != self.stamp + STEP:  # nothing is known of the moves in between
-                yield from self._lose_sight()
+                yield from self._mark_all_absent()
             self.stamp = stamp
             self.states["phase"] = Phase.LANDED.value
             for row, pose in poses.items():
-                said = self._descriptions.get(self.monitor.names[row])
-                self.states[row] = (*pose, (said.phase if said else Phase.CRUISE).value)
+                description = self._descriptions.get(self.monitor.names[row])
+                self.states[row] = (
+                    *pose,
+                    (description.phase if description else Phase.CRUISE).value,
+                )
             watched = self.monitor.watched
             unknown = np.isnan(watched["goal_z"]) & (self.states["phase"] != Phase.LANDED)
             watched["goal_z"][unknown] = self.states["z"][unknown]
-            yield self._noted(self.monitor.step(stamp / SECOND, self.states))
-        if self._limit is None and len(self._alignment.quiet(now)) == len(self.rows):
-            yield from self._lose_sight()
-        if self._crowded:
-            self._crowded, self._turned_away = False, now
-            self._make_room(now)
+            yield self._count_events(self.monitor.step(stamp / SECOND, self.states))
+        if self._limit is None and len(self._resampler.silent(now)) == len(self.rows):
+            yield from self._mark_all_absent()
+        if self._full:
+            self._full, self._last_full = False, now
+            self._free_rows(now)
 
     def finish(self) -> list[Violation]:
         """End the encounters that are under way."""
-        return self._noted(self.monitor.finish())
+        return self._count_events(self.monitor.finish())
 
     def summary(self) -> dict[str, Any]:
         """The metrics so far."""
@@ -150,15 +156,15 @@ class LiveMonitor:
         counts = ("collisions", "acr_conflicts", "wrong_side")
         message = ", ".join(f"{key.replace('_', ' ')}: {values[key]}" for key in counts)
         unseen = {
-            "not heard": self._alignment.quiet(now),
-            "clock differs": self._alignment.astray(now),
+            "not heard": self._resampler.silent(now),
+            "clock differs": self._resampler.out_of_sync(now),
         }
         notes = [
             f"{cause}: {', '.join(found[:8])}"
             for cause, rows in unseen.items()
             if (found := [names[row] for row in rows if row >= self._simulated])
         ]
-        if now - self._turned_away < RECENT / SECOND:
+        if now - self._last_full < RECENT / SECOND:
             notes.append("too many names: some drones were not judged")
         dropped = {f"dropped: {cause}": count for cause, count in self.dropped.items()}
         inputs = (Level.WARN, "; ".join(notes)) if notes else (Level.OK, "heard")
@@ -173,32 +179,32 @@ class LiveMonitor:
         if name not in self.rows:
             if not name or not self._free:
                 self.dropped["too many names" if name else "unnamed"] += 1
-                self._crowded |= bool(name)
+                self._full |= bool(name)
                 return None
             self.rows[name] = self._free.pop()
             self.monitor.names[self.rows[name]] = name
         return self.rows[name]
 
-    def _make_room(self, now: float) -> None:
-        """Forget the names that came and went, so that a flood of them hides no later drone."""
+    def _free_rows(self, now: float) -> None:
+        """Free the rows of names that are gone, so that a flood of names hides no later drone."""
         for name, row in list(self.rows.items()):
-            if row in self._kept or self._alignment.heard(row, now):
+            if row in self._pinned or self._resampler.heard(row, now):
                 continue
             if not self.monitor.watched["present"][row]:
                 del self.rows[name]
                 self._descriptions.pop(name, None)
-                self._alignment.forget(row)
+                self._resampler.forget(row)
                 self.monitor.watched[row] = self._blank
                 self._free.append(row)
 
-    def _lose_sight(self) -> Iterator[list[Violation]]:
+    def _mark_all_absent(self) -> Iterator[list[Violation]]:
         if self.monitor.watched["present"].any():
             self.states["phase"] = Phase.LANDED.value
-            yield self._noted(self.monitor.step(self.stamp / SECOND, self.states))
+            yield self._count_events(self.monitor.step(self.stamp / SECOND, self.states))
 
-    def _noted(self, events: Array) -> list[Violation]:
+    def _count_events(self, events: Array) -> list[Violation]:
         violations = self.monitor.violations(events)
-        self._kept.update(
+        self._pinned.update(
             events["a"].tolist(), events["b"][events["what"] != What.OBSTACLE].tolist()
         )
         self._counts["encounters"] += int((events["what"] == What.ENCOUNTER).sum())

@@ -27,11 +27,11 @@ BLUE, SKY, GREEN, VERMILION = (
 GRAY = (0.6, 0.6, 0.6)
 
 
-class Scene:
-    """Regions, drones, names, trails, goals, obstacles and the fence."""
+class MarkerBuilder:
+    """Markers of the conflict regions, drones, names, trails, goals, obstacles and the fence."""
 
-    def __init__(self, airspace: Airspace, tower: LiveMonitor) -> None:
-        self._tower = tower
+    def __init__(self, airspace: Airspace, live: LiveMonitor) -> None:
+        self._live = live
         self._trails: defaultdict[int, deque[Point]] = defaultdict(lambda: deque(maxlen=TRAIL))
         self._width = airspace.vehicle.radius / 5
         self._fixed = [self._lines("obstacles", 0, Marker.LINE_LIST, GRAY, _outlines(airspace))]
@@ -41,10 +41,10 @@ class Scene:
             self._fixed.append(self._lines("fence", 0, Marker.LINE_LIST, GRAY, _loop(corners)))
 
     def draw(self) -> MarkerArray:
-        """The whole picture, which replaces the last."""
+        """All the markers, which replace the last ones."""
         markers = [Marker(action=Marker.DELETEALL), *(m for m in self._fixed if m.points)]
         markers[0].header.frame_id = FRAME
-        airborne = np.flatnonzero(self._tower.states["phase"] != Phase.LANDED).tolist()
+        airborne = np.flatnonzero(self._live.states["phase"] != Phase.LANDED).tolist()
         for row in self._trails.keys() - airborne:
             del self._trails[row]
         for row in airborne:
@@ -52,18 +52,18 @@ class Scene:
         return MarkerArray(markers=markers)
 
     def _drone(self, row: int) -> list[Marker]:
-        monitor = self._tower.monitor
-        drone, place = monitor.watched[row], self._tower.states[row].item()[:3]
+        monitor = self._live.monitor
+        drone, position = monitor.watched[row], self._live.states[row].item()[:3]
         radius, cos, sin = drone["radius"], drone["course_x"], drone["course_y"]
-        corners = radius * monitor.vertices @ [[cos, sin], [-sin, cos]] + place[:2]
-        region = _loop([(x, y, place[2]) for x, y in corners])
-        self._trails[row].append(_point(place))
+        corners = radius * monitor.vertices @ [[cos, sin], [-sin, cos]] + position[:2]
+        region = _loop([(x, y, position[2]) for x, y in corners])
+        self._trails[row].append(_point(position))
         color = VERMILION if drone["collided"] else BLUE
-        above = (place[0], place[1] + 4 * radius, place[2] + 2 * radius)
+        above = (position[0], position[1] + 4 * radius, position[2] + 2 * radius)
         label = _solid("names", row, Marker.TEXT_VIEW_FACING, GRAY, above, 2 * radius)
         label.text = monitor.names[row]
         markers = [
-            _solid("drones", row, Marker.SPHERE, color, place, 2 * radius),
+            _solid("drones", row, Marker.SPHERE, color, position, 2 * radius),
             label,
             self._lines("regions", row, Marker.LINE_LIST, SKY, region),
         ]
@@ -81,18 +81,18 @@ class Scene:
 
 
 def _solid(
-    group: str, row: int, kind: int, color: Color, place: Sequence[float], size: float
+    group: str, row: int, kind: int, color: Color, position: Sequence[float], size: float
 ) -> Marker:
     marker = Marker(ns=group, id=row, type=kind)
-    marker.header.frame_id, marker.pose.position = FRAME, _point(place)
+    marker.header.frame_id, marker.pose.position = FRAME, _point(position)
     marker.scale.x = marker.scale.y = marker.scale.z = float(size)
     marker.color.r, marker.color.g, marker.color.b, marker.color.a = *color, 1.0
     return marker
 
 
-def _point(place: Sequence[float]) -> Point:
+def _point(position: Sequence[float]) -> Point:
     # Any other type of number would be sent as garbage.
-    return Point(x=float(place[0]), y=float(place[1]), z=float(place[2]))
+    return Point(x=float(position[0]), y=float(position[1]), z=float(position[2]))
 
 
 def _loop(corners: Sequence[Sequence[float]]) -> list[Point]:

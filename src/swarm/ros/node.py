@@ -146,7 +146,7 @@ class SwarmNode(Node):
         return sum((reader.dropped for reader in self._listened), Counter())
 
     def every(self, period: float, callback: Callable[[], None], steady: bool = False) -> Timer:
-        """Start a timer: on simulated time if there is any and not `steady`, else on steady time."""
+        """Start a timer. It runs on steady time if `steady`, or without `use_sim_time`."""
         clock = self.get_clock() if self._simulated and not steady else self._steady
         return self.create_timer(period, callback, clock=clock)
 

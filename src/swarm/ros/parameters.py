@@ -1,4 +1,4 @@
-"""The parameters by which a node learns of its airspace and fleet."""
+"""The ROS parameters that give a node its airspace and fleet."""
 
 from functools import cache
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _ERRORS = {
 
 
 class World(NamedTuple):
-    """A scenario, and what its seed makes of it."""
+    """A scenario, its seed, and the drones drawn with that seed."""
 
     scenario: Scenario
     seed: int

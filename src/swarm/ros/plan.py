@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 MAX_DRONES = 250  # of one flight on ROS nodes
-RADIO = "radio/"  # before the topics on which a simulated radio delivers
+RADIO = "radio/"  # the prefix of the topics on which a simulated radio delivers
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # a node's environment
 
 Parameters = dict[str, bool | int | float | str]

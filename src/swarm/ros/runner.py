@@ -71,10 +71,13 @@ def running(
         raise InputError(
             "this needs ROS 2: source its setup.bash, or pip install '.[ros]' in a clone"
         )
-    loopback_environment()  # refuses here, once, what each of them would
-    usual = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity}: {message}", "ROS_LOG_DIR": str(folder)}
+    loopback_environment()  # a bad middleware is refused here once, and not by each process
+    defaults = {
+        "RCUTILS_CONSOLE_OUTPUT_FORMAT": "{severity}: {message}",
+        "ROS_LOG_DIR": str(folder),
+    }
     variables = {
-        **usual,
+        **defaults,
         **ONE_THREAD,
         **os.environ,
         **environment,
@@ -84,7 +87,7 @@ def running(
     try:
         for process in processes:
             command = [sys.executable, "-m", process.module, *process.command_line()]
-            # In a session of its own, a child hears of Ctrl-C once, from `stop`.
+            # In a session of its own, a child gets no Ctrl-C, only the signal from `stop`.
             children.append(
                 subprocess.Popen(
                     command,

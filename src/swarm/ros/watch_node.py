@@ -1,32 +1,32 @@
-"""The monitor node of a real fleet, which takes its airspace from the fleet file."""
+"""The `watch` executable: a monitor node for a real fleet, with the fleet file's airspace."""
 
 from std_msgs.msg import Empty
 
 from swarm.ros import host
 from swarm.ros.monitor_node import MonitorNode
+from swarm.ros.node import SwarmNode
 from swarm.world.fleet import load_fleet
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 
-class WatchNode(MonitorNode):
-    """Beats on /monitor/pulse, by which the dispatcher knows that it is there."""
+def _fleet_airspace(node: SwarmNode) -> tuple[Airspace, Roster]:
+    fleet = load_fleet(node.parameter("fleet", "", "The fleet file."))
+    return fleet.airspace(), fleet.roster()
 
-    def __init__(self) -> None:
-        super().__init__()
-        beat = self.writer(Empty, "/monitor/pulse")
-        self.every(2 * TICK, lambda: beat(Empty()), steady=True)
 
-    def make_world(self) -> tuple[Airspace, Roster]:
-        """See `MonitorNode`."""
-        fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
-        return fleet.airspace(), fleet.roster()
+def fleet_monitor() -> MonitorNode:
+    """The monitor, with a heartbeat on /monitor/pulse that the dispatcher listens for."""
+    node = MonitorNode(_fleet_airspace)
+    heartbeat = node.writer(Empty, "/monitor/pulse")
+    node.every(2 * TICK, lambda: heartbeat(Empty()), steady=True)
+    return node
 
 
 def main() -> None:
     """Run the monitor."""
-    host.run(lambda: [WatchNode()])
+    host.run(lambda: [fleet_monitor()])
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The nodes that stand in for aircraft: the simulator, and the player of recorded flights."""
+"""The nodes that take the place of aircraft: the simulator, and the player of recorded flights."""

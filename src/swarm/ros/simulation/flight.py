@@ -17,8 +17,8 @@ PILOTS_PER_PROCESS = 25  # unless there are more than the cores can take
 
 
 @dataclass(frozen=True)
-class Flight:
-    """A simulated flight on real nodes."""
+class FlightOptions:
+    """The options of a simulated flight on ROS nodes."""
 
     scenario: str
     seed: int | None = None
@@ -46,7 +46,7 @@ def through_radio(scenario: Scenario, lockstep: bool) -> bool:
     return lockstep or scenario.link != Link()
 
 
-def processes(flight: Flight) -> list[Process]:
+def processes(flight: FlightOptions) -> list[Process]:
     """Check a flight's inputs, and list what to start. The flight ends when any of them does."""
     from swarm.pilot.model import Model
     from swarm.ros.bag_writer import require_new
@@ -62,12 +62,12 @@ def processes(flight: Flight) -> list[Process]:
         raise InputError(f"external: {flight.scenario} has no drone named '{unknown[0]}'")
     Model(flight.model)
     refuse_overwriting([flight.tracks], [Path(flight.scenario), flight.model, flight.record])
-    recorder: Parameters = {"bag": _text(flight.record), "lockstep": flight.lockstep}
+    recorder: Parameters = {"bag": _absolute(flight.record), "lockstep": flight.lockstep}
     if flight.record:
         require_new(flight.record)
     source = Path(flight.scenario)
     world: Parameters = {
-        "scenario": _text(source) if source.is_file() else flight.scenario,
+        "scenario": _absolute(source) if source.is_file() else flight.scenario,
         "seed": -1 if flight.seed is None else flight.seed,
         "use_sim_time": True,
     }
@@ -78,7 +78,7 @@ def processes(flight: Flight) -> list[Process]:
         "endless": flight.endless,
         "audience": "monitor,recorder" if flight.record else "monitor",
         "patient": ",".join([*piloted, LEADER] if scenario.formation else piloted),
-        "tracks": _text(flight.tracks),
+        "tracks": _absolute(flight.tracks),
     }
     monitor: Parameters = world | {
         "simulated": True,
@@ -86,7 +86,7 @@ def processes(flight: Flight) -> list[Process]:
     }
     relayed = through_radio(scenario, flight.lockstep)
     pilot: Parameters = world | {
-        "model": _text(flight.model),
+        "model": _absolute(flight.model),
         "lockstep": flight.lockstep,
         "patient": not flight.lockstep,
         "wait_for_map": True,
@@ -106,7 +106,9 @@ def processes(flight: Flight) -> list[Process]:
     ]
 
 
-def _spread(executable: str, given: Parameters, names: list[str], flight: Flight) -> list[Process]:
+def _spread(
+    executable: str, given: Parameters, names: list[str], flight: FlightOptions
+) -> list[Process]:
     usual = min(-(-len(names) // PILOTS_PER_PROCESS), len(os.sched_getaffinity(0)))
     count = min(flight.processes or usual, len(names))
     return [Process(executable, given, tuple(names[first::count])) for first in range(count)]
@@ -117,12 +119,13 @@ def playback(bag: Path, speed: float, stay: bool = False) -> list[Process]:
     if not bag.exists():
         raise InputError(f"{bag}: no such file or folder")
     return [
-        Process("player", {"bag": _text(bag), "speed": speed, "audience": "monitor"}),
+        Process("player", {"bag": _absolute(bag), "speed": speed, "audience": "monitor"}),
         Process(
-            "monitor", {"bag": _text(bag), "simulated": True, "stay": stay, "use_sim_time": True}
+            "monitor",
+            {"bag": _absolute(bag), "simulated": True, "stay": stay, "use_sim_time": True},
         ),
     ]
 
 
-def _text(path: Path | None) -> str:
+def _absolute(path: Path | None) -> str:
     return str(path.absolute()) if path else ""

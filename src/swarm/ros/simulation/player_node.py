@@ -18,7 +18,7 @@ from swarm.ros.simulation.truth_publisher import TruthPublisher
 from swarm.sim.exchange import STEP
 from swarm.world.records import TICK, Array
 
-DISCOVERY = 0.5  # s in which it finds whoever is in its domain
+DISCOVERY = 0.5  # s in which it discovers the other nodes of its domain
 
 
 class PlayerNode(SwarmNode):
@@ -33,11 +33,11 @@ class PlayerNode(SwarmNode):
         self._files = ExitStack()
         self._flight = self._files.enter_context(open_flight([bag]))
         names = self._flight.roster.names
-        self._stage = TruthPublisher(
+        self._truth = TruthPublisher(
             self, names, self.writer(Odometry, "/traffic", reliable(len(names)))
         )
         self._stamp = 0
-        self._refusal: InputError | None = None
+        self._error: InputError | None = None
         self._first: tuple[float, float] | None = None  # the first tick's time, and when it was due
         self._state: Any = "waiting"
         self._stopping = threading.Event()
@@ -45,7 +45,7 @@ class PlayerNode(SwarmNode):
         self._thread.start()
 
     def health(self) -> list[Status]:
-        """See `SwarmNode`."""
+        """The state of the playback."""
         return [
             Status("simulator", Level.OK, self._state, {"time": self._stamp / 1e9}, "simulator")
         ]
@@ -55,43 +55,45 @@ class PlayerNode(SwarmNode):
         self._stopping.set()
         self._thread.join()
         self._files.close()
-        if self._refusal:
-            raise self._refusal
+        if self._error:
+            raise self._error
 
     def _play(self) -> None:
         try:
             self._sleep(DISCOVERY)
             self._await_audience()
-            self._announce("flying", {})
-            summary = self._flight.judge(self._show)
-            self._announce("finished", {"unobserved": summary["unobserved"]})
+            self._publish_state("flying", {})
+            summary = self._flight.judge(self._publish)
+            self._publish_state("finished", {"unobserved": summary["unobserved"]})
         except InterruptedError:
             pass
         except InputError as error:
-            self._refusal, self.done = error, True
+            self._error, self.done = error, True
 
     def _await_audience(self) -> None:
-        """Wait for the monitor, and show no pilot a track that it would take for traffic."""
-        while self._stage.behind():
+        """Wait for the monitor. Refuse a domain with a pilot, which would avoid these tracks."""
+        while self._truth.lagging():
             self._sleep(TICK / 10)
-        self._stage.require_own_domain()
+        self._truth.require_own_domain()
         if self.count_publishers("/fleet"):
             raise InputError("ROS_DOMAIN_ID: this domain has a pilot; choose another")
 
-    def _show(self, when: float, states: Array) -> None:
+    def _publish(self, when: float, states: Array) -> None:
         self._first = first, began = self._first or (when, time.monotonic())
         self._sleep(began + (when - first) / self._speed - time.monotonic())
         self._await_audience()
         self._stamp = round((when - first) / TICK) * STEP
-        self._stage.show(self._stamp, states)
+        self._truth.publish(self._stamp, states)
 
     def _sleep(self, seconds: float) -> None:
         if self._stopping.wait(max(seconds, 0.0)):
             raise InterruptedError
 
-    def _announce(self, state: Any, notes: dict[str, Any]) -> None:
+    def _publish_state(self, state: Any, notes: dict[str, Any]) -> None:
         self._state = state
-        self._stage.announce(FlightState(self._stamp, state, "", 0, "", self._stage.states, notes))
+        self._truth.publish_state(
+            FlightState(self._stamp, state, "", 0, "", self._truth.count, notes)
+        )
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The topics on which a flight is shown, whether it is simulated or played from a bag."""
+"""Publishes a flight's true states and clock, whether it is simulated or played from a bag."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -30,17 +30,17 @@ try:
 except ImportError:  # the ROS wheels have none
     TFMessage = None
 
-BACKLOG = 200  # ticks of /truth that are kept for a subscriber
+HISTORY = 200  # ticks of /truth that are kept for a subscriber
 LEAD = 30  # ticks by which a flight may run ahead of its monitor and its recorder
 
 
 def truth_qos(drones: int) -> Any:
     """The quality of service of /truth."""
-    return latched(BACKLOG * max(drones, 10))
+    return latched(HISTORY * max(drones, 10))
 
 
 def acknowledger(node: SwarmNode) -> Callable[[int], None]:
-    """A function by which a node says how many messages of /truth it has dealt with."""
+    """A function that publishes on /NODE/seen how many messages of /truth were processed."""
     send = node.writer(UInt32, f"/{node.get_name()}/seen", latched())
 
     @lru_cache(maxsize=1)  # only a change is sent
@@ -54,7 +54,7 @@ class TruthPublisher:
     """Publishes /truth, /tf, /clock and /flight. `also` is sent each message of /truth."""
 
     def __init__(self, node: SwarmNode, names: list[str], *also: Send) -> None:
-        self.states = 0
+        self.count = 0
         """How many messages it has sent on /truth."""
         self._node, self._names = node, names
         self.require_own_domain(0)
@@ -69,7 +69,7 @@ class TruthPublisher:
         self._tf = node.writer(TFMessage, "/tf") if TFMessage else None
 
     def require_own_domain(self, own: int = 1) -> None:
-        """Refuse to mix with real aircraft, or with a flight besides its `own`."""
+        """Refuse a domain with real aircraft, or with more than `own` publishers of /flight."""
         if self._node.count_subscribers("/orders"):
             cause = "a real fleet, which would take these tracks, goals and maps for its own"
         elif self._node.count_publishers("/flight") > own:
@@ -78,40 +78,40 @@ class TruthPublisher:
             return
         raise InputError(f"ROS_DOMAIN_ID: this domain has {cause}; choose another")
 
-    def behind(self, at_all: bool = False) -> list[str]:
-        """Those of the audience that have yet to come, or for which the flight must wait."""
-        lead = 0 if at_all else LEAD * len(self._names)
+    def lagging(self, strictly: bool = False) -> list[str]:
+        """The `audience` nodes that are absent, or `LEAD` ticks behind; if `strictly`, at all."""
+        lead = 0 if strictly else LEAD * len(self._names)
         return [
             name
             for name, seen in self._seen.items()
-            if seen is None or lead < (self.states - seen) % 2**32 < 2**31
+            if seen is None or lead < (self.count - seen) % 2**32 < 2**31
         ]
 
-    def show(self, stamp: int, states: Array) -> None:
+    def publish(self, stamp: int, states: Array) -> None:
         """Publish the airborne drones' STATE records, then the time."""
         motions = [
             Motion(stamp, name, Pose(*pose))
             for name, (*pose, phase) in zip(self._names, states.tolist(), strict=True)
             if phase != Phase.LANDED
         ]
-        self.states += len(motions)
+        self.count += len(motions)
         for motion in motions:
             raw = encode_odometry(*motion)
             for send in self._truths:
                 send(raw)
         if self._tf:
             self._tf(encode_transforms(motions))
-        self.tell_time(stamp)
+        self.publish_clock(stamp)
 
-    def tell_time(self, stamp: int) -> None:
+    def publish_clock(self, stamp: int) -> None:
         """Publish the clock."""
         self._clock(encode_clock(stamp))
 
-    def announce(self, flight: FlightState) -> None:
-        """Say how far the flight has come."""
+    def publish_state(self, flight: FlightState) -> None:
+        """Publish the flight's state on /flight."""
         self._flight(encode_flight(flight))
 
-    def send_goals(self, drones: Array) -> None:
+    def publish_goals(self, drones: Array) -> None:
         """Publish the goal of each of the DRONE records."""
         goals = drones[["goal_x", "goal_y", "goal_z"]].tolist()
         for name, goal in zip(self._names, goals, strict=True):

@@ -1,4 +1,4 @@
-"""Puts live streams of states, at any rate and phase, on one clock of 10 Hz."""
+"""Resamples live streams of states, at any rate and phase, to common ticks at 10 Hz."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -10,10 +10,10 @@ from swarm.world.records import TICK
 STEP = nanoseconds(TICK)
 MAX_GAP = SECOND + STEP  # between two samples; across more, a drone is unobserved
 MAX_SAMPLES = 2000  # kept of one drone
-WAIT = 1.5  # s of real time after its last message, for which a drone holds the clock back
+WAIT = 1.5  # s of real time after its last message, for which a drone is waited for
 
 
-class Alignment:
+class Resampler:
     """Takes samples as they come, and gives each tick once every live drone has reached it."""
 
     def __init__(self) -> None:
@@ -42,11 +42,11 @@ class Alignment:
         """Whether a drone's samples are still coming."""
         return row in self._arrivals and now - self._arrivals[row] <= WAIT
 
-    def quiet(self, now: float) -> list[int]:
+    def silent(self, now: float) -> list[int]:
         """The drones that are no longer heard."""
         return [row for row in self._arrivals if not self.heard(row, now)]
 
-    def astray(self, now: float) -> list[int]:
+    def out_of_sync(self, now: float) -> list[int]:
         """The drones that are heard, but whose clocks are too far from the others' to compare."""
         due = self.next or 0
         return [row for row, stamp in self._live(now).items() if abs(stamp - due) > 2 * MAX_GAP]
@@ -67,7 +67,7 @@ class Alignment:
                 return
             if limit is not None and due > limit:
                 return
-            poses = {row: _at(samples, due) for row, samples in self._samples.items()}
+            poses = {row: _interpolate(samples, due) for row, samples in self._samples.items()}
             self.next = due + STEP
             yield due, {row: pose for row, pose in poses.items() if pose}
 
@@ -94,7 +94,7 @@ def _ceiling(stamp: int) -> int:
     return -(-stamp // STEP) * STEP
 
 
-def _at(samples: deque[Motion], stamp: int) -> Pose | None:
+def _interpolate(samples: deque[Motion], stamp: int) -> Pose | None:
     """Interpolate a drone's pose, and drop the samples that no later tick needs."""
     while len(samples) > 1 and samples[1].stamp <= stamp:
         samples.popleft()
