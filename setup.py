@@ -26,7 +26,7 @@ RUNTIME = [
     "scipy>=1.11",
     "shapely>=2",
     "transforms3d>=0.4.2",
-    "typer>=0.35",
+    "typer>=0.29.1",  # the last release for Python 3.10
     "zstandard>=0.22",
 ]
 
