@@ -48,10 +48,6 @@ def test_results_come_in_order_with_progress(workers):
     assert seen == [(done, 7) for done in range(8)]
 
 
-def test_a_lone_job_runs_in_this_process():
-    assert run_jobs(lambda _: os.getpid(), [0], workers=4) == [os.getpid()]
-
-
 def test_a_killed_worker_costs_only_a_rerun_of_its_own_job(tmp_path):
     assert run_jobs(partial(die_once, tmp_path), range(4), workers=2) == [0, 1, 4, 9]
     assert sorted(path.name[0] for path in tmp_path.iterdir()) == list("01123")

@@ -37,9 +37,9 @@ def peer_step(agents, game):
     )
     speed = np.clip(MODELS[game.model](game, played).speed, 0, game.max_speed)
     signed = np.where(cooperates, payoff, -payoff)
-    best_cooperator, best_defector, seen = signed.copy(), signed.copy(), signed[j]
-    np.maximum.at(best_cooperator, i, seen)
-    np.minimum.at(best_defector, i, seen)
+    best_cooperator, best_defector, visible = signed.copy(), signed.copy(), signed[j]
+    np.maximum.at(best_cooperator, i, visible)
+    np.minimum.at(best_defector, i, visible)
     lead = np.maximum(best_cooperator, 0) + np.minimum(best_defector, 0)
     arc = np.where(degree > 0, np.angle(local * heading.conj()), 0)
     heading = heading * np.exp(1j * (1 - game.inertia) * arc)

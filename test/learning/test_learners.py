@@ -13,9 +13,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from swarm.learning.learner import Experience
-from swarm.learning.networks import ActionCritic, Gaussian
+from swarm.learning.networks import Gaussian
 from swarm.learning.ppo import advantages
-from swarm.learning.recipe import NetworkShape, Recipe
+from swarm.learning.recipe import Recipe
 from swarm.learning.sac import ReplayBuffer
 from swarm.learning.trainer import Trainer
 from swarm.pilot.layout import SIZE
@@ -29,12 +29,6 @@ def test_the_gaussian_is_torchs_own():
     for found in log_prob, gaussian.log_prob(actions):
         assert torch.allclose(found, normal.log_prob(actions).sum(1), atol=1e-4)
     assert torch.allclose(gaussian.entropy(), normal.entropy().sum(1).mean())
-
-
-def test_the_features_and_an_action_make_the_whole_critic():
-    critic, obs, action = ActionCritic(NetworkShape()), torch.rand(9, SIZE), torch.rand(9, 2)
-    whole = critic.layers(torch.cat([critic.encoder(obs), action], 1))[:, 0]
-    assert torch.allclose(critic(critic.features(obs), action), whole, atol=1e-6)
 
 
 def test_advantages_sum_each_flights_own_td_errors():

@@ -9,7 +9,7 @@ import pytest
 
 from swarm.migration import MODELS, Agents, Game, Response, play
 from swarm.migration.dilemma import play_round
-from swarm.migration.run import measure, respond, rounds, scatter
+from swarm.migration.run import initial_agents, measure, respond, rounds
 
 
 def neighbors_of(position, game):
@@ -175,7 +175,7 @@ def test_the_start_matches_a_random_geometric_graph():
 
 def test_agents_keep_their_identity():
     game = Game(agents=200, inertia=1, max_speed=0.3, steps=25)
-    start, end = scatter(game), play(game).agents
+    start, end = initial_agents(game), play(game).agents
     expected = (start.position + 25 * 0.3 * start.heading)[end.identity]
     np.testing.assert_allclose(end.position, expected.real % 10 + 1j * (expected.imag % 10))
 

@@ -36,9 +36,9 @@ def test_a_sweep_equals_its_single_games_for_any_workers_and_when_resumed(tmp_pa
         assert len(set(alone)) == 3
         assert point.curve[30] == point.estimate("cooperators").mean
     assert run_sweep(file, workers=2, folder=tmp_path) == points
-    seen = []
-    assert run_sweep(file, folder=tmp_path, progress=lambda *done: seen.append(done)) == points
-    assert seen == [(12, 12)]
+    visible = []
+    assert run_sweep(file, folder=tmp_path, progress=lambda *done: visible.append(done)) == points
+    assert visible == [(12, 12)]
 
 
 def test_an_edited_rule_is_not_given_the_old_results(tmp_path, monkeypatch):

@@ -7,9 +7,9 @@ from browsing import CHROMIUM, chromium
 from flights import box, states
 from PIL import Image
 
-from swarm.report import recording
+from swarm.report import track_buffer
 from swarm.report.flight import FlightReport
-from swarm.report.recording import Recording
+from swarm.report.track_buffer import TrackBuffer
 from swarm.rules.monitor import Monitor
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
@@ -41,7 +41,7 @@ def write(folder, picture=None):
 def test_the_separation_is_that_of_all_pairs_between_samples_too():
     rng = np.random.default_rng(0)
     path = rng.uniform(0, 300, (70, 3)) + rng.normal(0, 4, (30, 70, 3)).cumsum(axis=0)
-    recorded = Recording(70)
+    recorded = TrackBuffer(70)
     for tick, now in enumerate(path):
         recorded.watch(float(tick), states(now))
     a, b = np.triu_indices(70, 1)
@@ -54,8 +54,8 @@ def test_the_separation_is_that_of_all_pairs_between_samples_too():
 
 def test_a_long_flight_is_thinned_but_keeps_its_moments(monkeypatch):
     for name, value in (("SAMPLES", 300), ("GAP_POINTS", 50), ("_BLOCK_BYTES", 50_000)):
-        monkeypatch.setattr(recording, name, value)
-    recorded, now = Recording(3), states([(EAST, NORTH + y, 10) for y in (0, 50, 200)])
+        monkeypatch.setattr(track_buffer, name, value)
+    recorded, now = TrackBuffer(3), states([(EAST, NORTH + y, 10) for y in (0, 50, 200)])
     recorded.watch(0.0, now)
     tracemalloc.start()
     for tick in range(1, 20_000):

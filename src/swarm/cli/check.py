@@ -13,7 +13,7 @@ from swarm.common.errors import InputError
 from swarm.common.words import counted
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     """A kind of YAML file."""
 
     name: str
@@ -27,7 +27,7 @@ class Kind(NamedTuple):
     """Validates a file, and says in a few words what it holds."""
 
 
-def _warned(warnings: list[str]) -> str:
+def _warning_lines(warnings: list[str]) -> str:
     return "".join(f"\nwarning: {warning}" for warning in warnings)
 
 
@@ -45,7 +45,7 @@ def _scenario(path: Path) -> str:
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         holds += f", {scenario.formation.size} in formation (path: {planner})"
-    return holds + _warned(scenario_warnings(scenario))
+    return holds + _warning_lines(scenario_warnings(scenario))
 
 
 def _leader_recipe(path: Path) -> str:
@@ -60,7 +60,7 @@ def _recipe(path: Path) -> str:
     from swarm.learning.recipe import load_recipe
 
     recipe = load_recipe(path)
-    return counted(len(recipe.stages), "stage") + _warned(check_recipe(recipe, path))
+    return counted(len(recipe.stages), "stage") + _warning_lines(check_recipe(recipe, path))
 
 
 def _study(path: Path) -> str:
@@ -96,15 +96,19 @@ def _mapping(path: Path) -> str:
     return counted(len(load(path, Mapping).drones), "drone")
 
 
-SCENARIO = Kind("scenario", "world.scenario:Scenario", "scenarios", "", _scenario)
+SCENARIO = FileKind("scenario", "world.scenario:Scenario", "scenarios", "", _scenario)
 KINDS = (
-    Kind("study", "learning.study:StudyFile", "studies", "arms", _study),
-    Kind("leader recipe", "learning.ddqn.recipe:LeaderRecipe", "recipes", "ddqn", _leader_recipe),
-    Kind(
+    FileKind("study", "learning.study:StudyFile", "studies", "arms", _study),
+    FileKind(
+        "leader recipe", "learning.ddqn.recipe:LeaderRecipe", "recipes", "ddqn", _leader_recipe
+    ),
+    FileKind(
         "recipe", "learning.recipe:Recipe", "recipes", "stages algorithm network sac ppo", _recipe
     ),
-    Kind("fleet", "world.fleet:Fleet", "fleets", "origin.* radio no_fly drones.autopilot", _fleet),
-    Kind(
+    FileKind(
+        "fleet", "world.fleet:Fleet", "fleets", "origin.* radio no_fly drones.autopilot", _fleet
+    ),
+    FileKind(
         "mapping",
         "analysis.mapping:Mapping",
         "mappings",
@@ -112,7 +116,7 @@ KINDS = (
         "drones.*.source drones.*.offset drones.*.time_offset drones.*.radius",
         _mapping,
     ),
-    Kind(
+    FileKind(
         "game",
         "migration.gamefile:GameFile",
         "games",

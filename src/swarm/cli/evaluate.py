@@ -133,5 +133,5 @@ def _write_report(
     scenario = Family(row["scenario"]).scenario(seed)
     simulation = PilotChoice(row["pilot"], model).simulation([scenario], [seed])
     title = flight_title(row["scenario"], row["pilot"], seed)
-    shown = FlightReport(scenario, simulation.roster, title, report, picture)
-    shown.write(simulation.run(shown.watch).summary(), above=score_page(rows))
+    flight_report = FlightReport(scenario, simulation.roster, title, report, picture)
+    flight_report.write(simulation.run(flight_report.watch).summary(), above=score_page(rows))

@@ -53,7 +53,7 @@ def formation(
         print_json({"results": rows})
     else:
         print_comparison(rows)
-    # The other methods are there to be beaten: their failures are findings, not faults.
+    # The other methods are baselines, so their failures do not set the exit status.
     raise typer.Exit(int(any(row["failed_seeds"] for row in rows if row["method"] == "shipped")))
 
 

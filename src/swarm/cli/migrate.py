@@ -74,11 +74,11 @@ def _single(game: "Game", report: Path | None, progress: Callable[[int, int], No
         progress(step, game.steps)
 
     if report:
-        from swarm.migration.report import Film, game_page
+        from swarm.migration.report import FrameRecorder, game_page
 
-        film = Film(game)
-        run = play(game, tick, film.watch)
-        game_page(run, film).write(report)
+        recorder = FrameRecorder(game)
+        run = play(game, tick, recorder.watch)
+        game_page(run, recorder).write(report)
     else:
         run = play(game, tick)
     rows = [sample._asdict() for sample in run.samples]
@@ -108,7 +108,7 @@ def _sweep(file: "GameFile", report: Path | None, **execution: Any) -> _Outcome:
             for row, point in zip(rows, points, strict=True)
         ],
     }
-    return _Outcome(result, rows, [point.in_words() for point in points])
+    return _Outcome(result, rows, [point.display_row() for point in points])
 
 
 def _write_csv(path: Path, rows: list[dict[str, Any]]) -> None:

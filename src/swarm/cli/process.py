@@ -1,4 +1,4 @@
-"""How the `swarm` process meets Ctrl-C, a reader that has gone, and its own end.
+"""The entry point of `swarm`, which handles signals, a closed output pipe and the exit.
 
 It imports nothing heavy, so that it is in place before the slow imports begin.
 """
@@ -12,53 +12,53 @@ import sys
 import time
 from typing import Any, NoReturn
 
-GRACE = 2.0  # s after a signal in which another does not cut the clearing up short
-_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE = 2.0  # s after a signal during which further ones are ignored, so that cleanup can finish
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run() -> None:
     """Run the command line. Stopped by a signal, it exits with 128 plus that signal's number."""
-    stop = _Stop()
+    handler = _SignalHandler()
     try:
-        stop.listen()
+        handler.listen()
         gc.set_threshold(50_000)  # imports make many objects and no garbage
-        sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
+        sys.stdout, sys.stderr = (_pipe_tolerant(sys.stdout), _pipe_tolerant(sys.stderr))
         from swarm.cli.main import main
 
         main()
     except BaseException as error:  # libraries turn an interrupt into all sorts of errors
-        if not stop.signal or (isinstance(error, SystemExit) and not error.code):
+        if not handler.signal or (isinstance(error, SystemExit) and not error.code):
             raise
         print("interrupted", file=sys.stderr)
-        stop.wreck = error
-        sys.exit(128 + stop.signal)
+        handler.exception = error
+        sys.exit(128 + handler.signal)
     finally:
-        stop.close()
+        handler.close()
         gc.freeze()  # spares the last collection, a quarter of a second
 
 
-class _Stop:
-    """Turns each signal that asks for an end into a `KeyboardInterrupt`."""
+class _SignalHandler:
+    """Turns SIGINT, SIGTERM and SIGHUP into a `KeyboardInterrupt`."""
 
     def __init__(self) -> None:
         self.signal, self._since = 0, -GRACE
-        self.wreck: BaseException | None = None
+        self.exception: BaseException | None = None
         """Kept to the end, since freeing a compilation that was cut short can crash LLVM."""
 
     def listen(self) -> None:
-        atexit.register(self._leave)  # the first registered is the last to run
-        sys.unraisablehook = self._dropped
-        for number in _STOPS:
+        atexit.register(self._exit_now)  # the first registered is the last to run
+        sys.unraisablehook = self._unraisable
+        for number in _STOP_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, self._received)
 
     def close(self) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        for number in _STOPS:
+        for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
 
-    def _leave(self) -> None:
-        if self.wreck:
+    def _exit_now(self) -> None:
+        if self.exception:
             os._exit(128 + self.signal)
 
     def _received(self, number: int, _: object) -> None:
@@ -66,21 +66,21 @@ class _Stop:
             self.signal, self._since = number, time.monotonic()
             _interrupt()
 
-    def _dropped(self, dropped: Any) -> None:
-        """Python drops an exception in a destructor or a callback, of which numba has many."""
-        if dropped.exc_type is KeyboardInterrupt:
+    def _unraisable(self, unraisable: Any) -> None:
+        """Raise again an interrupt that Python swallowed in one of numba's many destructors."""
+        if unraisable.exc_type is KeyboardInterrupt:
             signal.signal(signal.SIGALRM, _interrupt)
             signal.setitimer(signal.ITIMER_REAL, 0.001)
         elif not self.signal:
-            sys.__unraisablehook__(dropped)
+            sys.__unraisablehook__(unraisable)
 
 
 def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
-class _Output(io.FileIO):
-    """Once its reader has gone, as `head` does, the command still ends with its own status."""
+class _PipeTolerantFile(io.FileIO):
+    """Discards output once the pipe is closed, as by `head`, so that the command can finish."""
 
     def write(self, data: Any) -> int:
         try:
@@ -92,8 +92,8 @@ class _Output(io.FileIO):
             raise OSError(error.errno, error.strerror, "standard output") from None
 
 
-def _forgiving(stream: Any) -> Any:
+def _pipe_tolerant(stream: Any) -> Any:
     if stream is None:
         return None
-    raw = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
+    raw = io.BufferedWriter(_PipeTolerantFile(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(raw, stream.encoding, "backslashreplace", line_buffering=True)

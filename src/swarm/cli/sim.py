@@ -39,7 +39,7 @@ def sim(
     from swarm.sim.suite import Family
 
     refuse_overwriting([tracks, report, picture], [Path(scenario), model])
-    flown = Family(scenario).scenario(seed or 0)
+    loaded = Family(scenario).scenario(seed or 0)
 
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import tracks_writer
@@ -48,11 +48,13 @@ def sim(
     choice = PilotChoice(pilot, model)
     if choice.kind == "policy" or model:
         choice.policy()  # a bad model is refused before anything is compiled
-    seed = flown.seed if seed is None else seed
-    simulation = choice.simulation([flown], [seed])
+    seed = loaded.seed if seed is None else seed
+    simulation = choice.simulation([loaded], [seed])
     roster = simulation.roster
-    shown = FlightReport(flown, roster, flight_title(scenario, pilot, seed), report, picture)
-    warnings = choice.warnings(flown, roster)
+    flight_report = FlightReport(
+        loaded, roster, flight_title(scenario, pilot, seed), report, picture
+    )
+    warnings = choice.warnings(loaded, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
     with ExitStack() as stack:
@@ -61,9 +63,9 @@ def sim(
         watchers = [lambda time, states: update(int((arrivals >= 0).sum()), len(states))]
         if tracks:
             watchers.append(stack.enter_context(tracks_writer(tracks, roster.names)))
-        simulation.run(shown.watch, *watchers)
+        simulation.run(flight_report.watch, *watchers)
     summary = simulation.summary() | {"warnings": warnings}
-    shown.write(summary)
+    flight_report.write(summary)
     conclude(summary, as_json)
 
 

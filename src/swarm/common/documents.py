@@ -41,7 +41,7 @@ _POWER = re.compile(r"\d{1,9}(\.\d{1,9})?[eE]\+?\d\d?")
 
 
 class PlacedError(ValueError):
-    """Raised by a validator to blame a place below the model that it checks."""
+    """Raised by a validator to point at a key or item inside the model that it checks."""
 
     def __init__(self, place: Place, cause: str) -> None:
         super().__init__(cause)
@@ -67,24 +67,24 @@ class Document(BaseModel):
         known = cls.model_fields
         for key in data:
             if key not in known:
-                raise PlacedError([str(key)], f"unknown key; {_meant(str(key)[:80], cls)}")
+                raise PlacedError([str(key)], f"unknown key; {_suggestion(str(key)[:80], cls)}")
         return {
-            key: _chosen(value, known[key].annotation)
+            key: _normalized(value, known[key].annotation)
             for key, value in data.items()
             if value is not None
         }
 
 
-def _meant(key: str, schema: type[Document]) -> str:
+def _suggestion(key: str, schema: type[Document]) -> str:
     """What to write in place of an unknown key."""
     if key.endswith(")"):
         return "write a point in square brackets, as [0, 0]"
     known = schema.model_fields
     inner = {name: _schema_in(field.annotation) for name, field in known.items()}
-    if homes := [
+    if sections := [
         f"'{name}'" for name, below in inner.items() if below and key in below.model_fields
     ]:
-        return f"it belongs under {' or '.join(homes)}"
+        return f"it belongs under {' or '.join(sections)}"
     near = difflib.get_close_matches(key.lower(), known, n=1)
     return f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}"
 
@@ -100,7 +100,7 @@ def _schema_in(annotation: Any) -> type[Document] | None:
     return next(filter(None, map(_schema_in, get_args(annotation))), None)
 
 
-def _chosen(value: Any, annotation: Any) -> Any:
+def _normalized(value: Any, annotation: Any) -> Any:
     """One of a fixed set of words may be typed in any letter case, and a count as `3e6`."""
     if isinstance(value, str) and get_origin(annotation) is Literal:
         return {str(word).lower(): word for word in get_args(annotation)}.get(value.lower(), value)
@@ -159,15 +159,15 @@ def validate(data: Any, schema: type[D], source: str, text: str = "") -> D:
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        raise _located(source, text, *first_fault(error, schema)) from None
+        raise _input_error(source, text, *first_fault(error, schema)) from None
 
 
 def blame(path: Path, error: PlacedError) -> InputError:
     """The error for a fault that was found in a file after it was loaded."""
-    return _located(str(path), _text(read_bytes(path), str(path)), error.place, str(error))
+    return _input_error(str(path), _text(read_bytes(path), str(path)), error.place, str(error))
 
 
-def _located(source: str, text: str, place: Place, cause: str) -> InputError:
+def _input_error(source: str, text: str, place: Place, cause: str) -> InputError:
     line = f":{yaml_reader.line_of(text, place)}" if text else ""
     where = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:80]}" for p in place).lstrip(".")
     return InputError(": ".join(filter(None, [source + line, printable(where), cause])))

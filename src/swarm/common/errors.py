@@ -1,4 +1,4 @@
-"""The one exception that means "the user can fix this"."""
+"""The exception for bad input, which the user can fix."""
 
 
 class InputError(Exception):

@@ -58,14 +58,14 @@ def run_jobs(
     results: dict[int, R] = store.load() if store else {}
     pending = {index: job for index, job in enumerate(jobs) if index not in results}
     progress(len(results), len(jobs))
-    with closing(_finish(function, pending, workers, cluster)) as finished:
+    with closing(_execute(function, pending, workers, cluster)) as finished:
         for index, result in finished:
             results[index] = store.keep(index, result) if store else result
             progress(len(results), len(jobs))
     return [results[index] for index in range(len(jobs))]
 
 
-def _finish(
+def _execute(
     function: Callable[[J], R], jobs: dict[int, J], workers: int | None, cluster: str | None
 ) -> Finished[R]:
     if cluster and jobs:
@@ -95,7 +95,7 @@ def _on_processes(function: Callable[[J], R], jobs: dict[int, J], workers: int) 
                     continue
                 deaths[index] += 1
                 if deaths[index] == MAX_ATTEMPTS:
-                    raise _deadly(index)
+                    raise _worker_killed(index)
                 pools[slot].shutdown(kill_workers=True)
                 pools[slot] = _new_pool()
                 waiting.appendleft(index)
@@ -105,7 +105,9 @@ def _on_processes(function: Callable[[J], R], jobs: dict[int, J], workers: int) 
 
 
 def _new_pool() -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=[os.getpid()], env=ONE_THREAD)
+    return loky.ProcessPoolExecutor(
+        1, initializer=_init_worker, initargs=[os.getpid()], env=ONE_THREAD
+    )
 
 
 def _submit(pool: loky.ProcessPoolExecutor, function: Callable[[J], R], job: J) -> Future[R]:
@@ -122,7 +124,7 @@ def _submit(pool: loky.ProcessPoolExecutor, function: Callable[[J], R], job: J) 
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _serve(parent: int) -> None:
+def _init_worker(parent: int) -> None:
     """Make this worker leave Ctrl-C to its parent, and never outlive it."""
 
     def watch() -> None:
@@ -134,7 +136,7 @@ def _serve(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _deadly(index: int) -> ChildProcessError:
+def _worker_killed(index: int) -> ChildProcessError:
     return ChildProcessError(f"job {index + 1} keeps killing its worker; is memory short?")
 
 
@@ -158,7 +160,7 @@ def _on_cluster(function: Callable[[J], R], jobs: dict[int, J], address: str) ->
             if future.cancelled():
                 raise ConnectionError(f"{address}: the scheduler stopped or dropped the jobs")
             if isinstance(future.exception(), KilledWorker):
-                raise _deadly(indices[future])
+                raise _worker_killed(indices[future])
             if isinstance(future.exception(), ImportError):
                 raise InputError(f"{address}: a worker lacks some code: {future.exception()}")
             yield indices[future], future.result()

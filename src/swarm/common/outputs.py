@@ -22,14 +22,14 @@ def replacing(path: Path) -> Iterator[Path]:
     """
     _check_writable(path)
     if path.exists() and not path.is_file():  # a device or a pipe must not be renamed over
-        with _blaming(path):
+        with _naming_in_errors(path):
             yield path
         return
     target = path.resolve()
     scratch = target.with_name(f".{target.stem[:50]}.{os.urandom(4).hex()}.part{target.suffix}")
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with _blaming(path):
+        with _naming_in_errors(path):
             scratch.touch()
             if target.exists():  # a private file stays private
                 scratch.chmod(target.stat().st_mode | 0o600)
@@ -42,15 +42,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _naming_in_errors(path: Path) -> Iterator[None]:
     """Name `path` in a failed write, unless it is the temporary folder that has no room."""
     try:
         yield
     except OSError as error:
         if error.errno not in (*FULL, errno.EPIPE):
             raise
-        roomy = [shutil.disk_usage(at).free > _ROOM for at in (path.parent, tempfile.gettempdir())]
-        if error.errno == errno.ENOSPC and roomy == [True, False]:
+        has_room = [
+            shutil.disk_usage(at).free > _ROOM for at in (path.parent, tempfile.gettempdir())
+        ]
+        if error.errno == errno.ENOSPC and has_room == [True, False]:
             raise
         raise _unwritable(path, error) from error
 

@@ -13,5 +13,5 @@ def listed(names: list[str], most: int = 8) -> str:
 
 
 def printable(text: str) -> str:
-    """A name from a file, without the characters that would drive a terminal."""
+    """A name from a file, without control characters, which a terminal would obey."""
     return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)

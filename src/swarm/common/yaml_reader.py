@@ -13,7 +13,7 @@ MAX_DEPTH = 20
 MAX_VALUES = 2_000_000  # with every alias expanded
 _VALUE_LENGTH = 100  # characters of a long text that count as one more value
 
-_NOTHING = {"", "~", "null", "Null", "NULL"}
+_NULLS = {"", "~", "null", "Null", "NULL"}
 _STANDARD = "tag:yaml.org,2002:"  # what `!!` stands for
 _TAGS = {
     yaml.ScalarEvent: ("str", "int", "float", "bool", "null", "timestamp", "merge"),
@@ -33,7 +33,7 @@ def read(text: str | bytes) -> Any:
     data = reader.value(reader.next(), 1)
     reader.next()  # the end of the document
     if not isinstance(event := reader.next(), yaml.StreamEndEvent):
-        raise _refusal("a second document begins here; keep one to a file", event)
+        raise _error("a second document begins here; keep one to a file", event)
     return data
 
 
@@ -72,29 +72,29 @@ class _Reader:
     def value(self, event: Any, depth: int) -> Any:
         if type(event) is yaml.AliasEvent:
             if not (anchored := self._anchors.get(str(event.anchor))):
-                raise _refusal(f"no &{event.anchor!s:.40} is defined before this alias", event)
+                raise _error(f"no &{event.anchor!s:.40} is defined before this alias", event)
             value, count, levels = anchored
-            self._grow(count, depth + levels, event)
+            self._check_limits(count, depth + levels, event)
             return value
         if event.anchor is None:
-            return self._written(event, depth)
+            return self._node(event, depth)
         if event.anchor in self._anchors:
-            raise _refusal(f"&{event.anchor[:40]} is defined twice", event)
+            raise _error(f"&{event.anchor[:40]} is defined twice", event)
         count, deepest, self._deepest = self._count, self._deepest, depth - 1
         self._anchors[event.anchor] = None
-        value = self._written(event, depth)
+        value = self._node(event, depth)
         self._anchors[event.anchor] = value, self._count - count, self._deepest - depth
         self._deepest = max(deepest, self._deepest)
         return value
 
-    def _written(self, event: Any, depth: int) -> Any:
+    def _node(self, event: Any, depth: int) -> Any:
         tag = event.tag and _tag(event)
         if type(event) is yaml.ScalarEvent:
-            self._grow(1 + len(event.value) // _VALUE_LENGTH, 0, event)
+            self._check_limits(1 + len(event.value) // _VALUE_LENGTH, 0, event)
             if tag == "null":
                 return None
             return _scalar(event.value) if event.implicit[0] or tag == "float" else event.value
-        self._grow(1, depth, event)
+        self._check_limits(1, depth, event)
         if type(event) is yaml.MappingStartEvent:
             pairs = self._mapping(depth + 1)
             return list(pairs) if tag == "set" else pairs
@@ -110,34 +110,34 @@ class _Reader:
             name = self.value(key, depth) if key.anchor else None
             name = key.value if type(key) is yaml.ScalarEvent else name
             if not isinstance(name, str):
-                raise _refusal("a key must be plain text", key)
+                raise _error("a key must be plain text", key)
             if name in pairs:
-                raise _refusal(f"{name[:40]!r} is given twice", key)
+                raise _error(f"{name[:40]!r} is given twice", key)
             self._count += len(name) // _VALUE_LENGTH
             pairs[name] = self.value(self.next(), depth)
             start = key if name == "<<" else start
         return _merged(pairs, start) if start else pairs
 
-    def _grow(self, count: int, depth: int, event: Any) -> None:
+    def _check_limits(self, count: int, depth: int, event: Any) -> None:
         self._count += count
         if self._count > MAX_VALUES:
-            raise _refusal(f"more than {MAX_VALUES:,} values", event)
+            raise _error(f"more than {MAX_VALUES:,} values", event)
         if depth > self._deepest:
             self._deepest = depth
             if depth > MAX_DEPTH:
-                raise _refusal(f"nested more than {MAX_DEPTH} deep", event)
+                raise _error(f"nested more than {MAX_DEPTH} deep", event)
 
 
 def _tag(event: Any) -> str:
     """The short name of a standard tag that suits the value."""
     name: str = event.tag.removeprefix(_STANDARD)
     if name != "!" and (name == event.tag or name not in _TAGS[type(event)]):
-        raise _refusal(f"remove the tag {event.tag[:60]!r}", event)
+        raise _error(f"remove the tag {event.tag[:60]!r}", event)
     return name
 
 
 def _scalar(text: str) -> str | None:
-    if text in _NOTHING:
+    if text in _NULLS:
         return None
     special = text[-1] in "fFnN" and text.lower().lstrip("+-") in (".inf", ".nan")
     return text.replace(".", "") if special else text
@@ -148,10 +148,10 @@ def _merged(pairs: dict[str, Any], key: Any) -> dict[str, Any]:
     given, merged = pairs.pop("<<"), {}
     for source in reversed(given) if isinstance(given, list) else [given]:
         if not isinstance(source, dict):
-            raise _refusal("<< takes 'key: value' pairs, or an alias of some", key)
+            raise _error("<< takes 'key: value' pairs, or an alias of some", key)
         merged.update(source)
     return merged | pairs
 
 
-def _refusal(problem: str, at: Any) -> yaml.MarkedYAMLError:
+def _error(problem: str, at: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)

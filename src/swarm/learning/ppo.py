@@ -47,9 +47,8 @@ class PpoLearner(Learner):
         self._critic_weights = FlatParameters(self.critic, self.device)
         vectors = [self.actor_weights.vector, self._critic_weights.vector]
         self.optimizer = torch.optim.Adam(vectors, eps=1e-6, fused=True)
-        self._bfloat16 = recipe.ppo.bfloat16 and torch.cpu.get_capabilities().get(
-            "avx512_bf16", False
-        )
+        supported = torch.cpu.get_capabilities().get("avx512_bf16", False)
+        self._bfloat16 = recipe.ppo.bfloat16 and supported
 
     def learn(self, environment: Environment) -> dict[str, float]:
         """See `Learner`."""
@@ -72,10 +71,8 @@ class PpoLearner(Learner):
         for step in range(horizon):
             steps_taken.append(experience := self.collect_step(environment))
             continues = environment.live[experience.rows] & (step + 1 < horizon)
-            acted[step, experience.rows], truncated[step, experience.rows] = (
-                True,
-                ~continues & ~experience.terminated,
-            )
+            acted[step, experience.rows] = True
+            truncated[step, experience.rows] = ~continues & ~experience.terminated
             final_obs.append(environment.observations[truncated[step]])
         _, obs, actions, log_prob, step_rewards, _ = zip(*steps_taken, strict=True)
         decisions = [torch.cat(part) for part in (obs, actions, log_prob)]

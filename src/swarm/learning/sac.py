@@ -51,10 +51,8 @@ class ReplayBuffer:
         for kept, new in (self._obs, experience.obs), (self._next_obs, next_obs):
             kept.index_copy_(0, torch.from_numpy(rows), new.half())
         self._actions[rows] = experience.actions.tanh()
-        self._rewards[rows], self._discounts[rows] = (
-            experience.rewards,
-            self._discount * ~experience.terminated,
-        )
+        self._rewards[rows] = experience.rewards
+        self._discounts[rows] = self._discount * ~experience.terminated
         self._next[rows] = rows
         held = self._latest >= self.added - self._capacity
         following = rows[np.searchsorted(experience.rows, self._live_rows[held])]

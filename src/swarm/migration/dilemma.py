@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.migration.network import Grid, band_of, in_sight, sort_into_cells
+from swarm.migration.network import CellGrid, band_of, in_sight, sort_into_cells
 
 HEADING_UNIT = 2.0**-41  # headings are summed as whole numbers of this: exactly, in any order
 PAYOFF_UNIT = 2.0**-32  # payoffs within one of these tie, as 1.12 × 25 / 28 and 1 must
@@ -15,7 +15,7 @@ AT_REST = 1e-100  # lower speeds become 0, as arithmetic on subnormal numbers is
 
 
 class Agents(NamedTuple):
-    """One array a field. Each step reorders the agents by place, and `identity` follows them."""
+    """One array a field. Each step reorders the agents by position, and `identity` follows them."""
 
     identity: np.ndarray
     position: np.ndarray
@@ -28,10 +28,10 @@ class Agents(NamedTuple):
 
 
 class Round(NamedTuple):
-    """What the agents find when each has played its neighbors. Arrays are in `agents`' order."""
+    """The result of each agent playing its neighbors. Arrays are in `agents`' order."""
 
     agents: Agents
-    grid: Grid
+    grid: CellGrid
     degree: np.ndarray
     """The number of neighbors."""
     cooperators: np.ndarray
@@ -66,7 +66,7 @@ def play_round(agents: Agents, box: float, radius: float, temptation: float, mea
 
 @kernel
 def _reordered(agents: Agents, order: np.ndarray) -> Agents:
-    """Neighbors in space become neighbors in memory, which keeps a large game in the cache."""
+    """Sort the agents by cell, so that neighbors are close in memory and a large game is quick."""
     return Agents(
         agents.identity[order],
         agents.position[order],
@@ -77,7 +77,9 @@ def _reordered(agents: Agents, order: np.ndarray) -> Agents:
 
 
 @kernel
-def _sum_over_neighbors(agents: Agents, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _sum_over_neighbors(
+    agents: Agents, grid: CellGrid
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each agent: its neighbors, the cooperators among them, and the sum of their headings."""
     position, box, radius = agents.position, grid.box, grid.radius
     east = np.rint(agents.heading.real / HEADING_UNIT).astype(np.int64)
@@ -92,11 +94,11 @@ def _sum_over_neighbors(agents: Agents, grid: Grid) -> tuple[np.ndarray, np.ndar
             i, own = first + n, position[first + n]
             count, kind, to_east, to_north = -1, -cooperates[i], -east[i], -north[i]  # less itself
             for j in range(begin[n], end[n]):
-                seen = in_sight(own, x[j], y[j], box, radius)
-                count += seen
-                kind += seen * their_strategy[j]
-                to_east += seen * their_east[j]
-                to_north += seen * their_north[j]
+                visible = in_sight(own, x[j], y[j], box, radius)
+                count += visible
+                kind += visible * their_strategy[j]
+                to_east += visible * their_east[j]
+                to_north += visible * their_north[j]
             degree[i], cooperators[i] = count, kind
             headings[i] = complex(to_east * HEADING_UNIT, to_north * HEADING_UNIT)
     return degree, cooperators, headings
@@ -121,25 +123,25 @@ def advance(played: Round, speed: np.ndarray, inertia: np.ndarray) -> Agents:
 
 @kernel
 def _imitate(played: Round) -> np.ndarray:
-    """Each takes the strategy of the best-paid agent in sight, itself included, unless both tie."""
+    """Each copies the best-paid agent in sight, itself included. On a tie it keeps its own."""
     position, cooperates, grid = played.agents.position, played.agents.cooperates, played.grid
     box, radius = grid.box, grid.radius
     score = (played.payoff / PAYOFF_UNIT).astype(np.int64) + 2  # clear of a tie with 0, nobody
     score = np.where(cooperates, score, -score)
     choice = cooperates.copy()
-    torn = played.cooperators != played.degree * cooperates  # sees the other strategy
+    mixed = played.cooperators != played.degree * cooperates  # sees the other strategy
     for row in range(grid.side):
-        if not torn[grid.first[row * grid.side] : grid.first[(row + 1) * grid.side]].any():
+        if not mixed[grid.first[row * grid.side] : grid.first[(row + 1) * grid.side]].any():
             continue
         first, begin, end, members, x, y = band_of(row, grid, position)
         theirs = score[members]
         for n in range(len(begin)):
-            if not torn[first + n]:
+            if not mixed[first + n]:
                 continue
             own, cooperator, defector = position[first + n], 0, 0
             for j in range(begin[n], end[n]):
-                seen = theirs[j] * in_sight(own, x[j], y[j], box, radius)
-                cooperator, defector = max(cooperator, seen), min(defector, seen)
+                visible = theirs[j] * in_sight(own, x[j], y[j], box, radius)
+                cooperator, defector = max(cooperator, visible), min(defector, visible)
             if abs(cooperator + defector) > 1:
                 choice[first + n] = cooperator + defector > 0
     return choice

@@ -30,7 +30,7 @@ class Range(Document):
     """From one to the next."""
 
     def values(self) -> list[str]:
-        """As they would be typed."""
+        """The values as text, as in a list in the file."""
         count = math.floor((self.stop - self.start) / self.step) + 1
         if not 1 <= count <= MAX_RUNS:
             raise ValueError(f"gives {max(count, 0):,} values; it must give 1 to {MAX_RUNS:,}")
@@ -100,7 +100,7 @@ class GameFile(Game):
 
     @model_validator(mode="after")
     def _within_limits(self) -> "GameFile":
-        """Takes the place of a game's own check: only the points are ever played."""
+        """Replaces `Game`'s check, since the limits apply to the points that are played."""
         if self.runs > MAX_RUNS:
             raise PlacedError(["sweep"], f"{self.runs:,} runs are past the limit of {MAX_RUNS:,}")
         points = list(self.points())
@@ -115,7 +115,7 @@ class GameFile(Game):
         return self
 
     def _check_read(self, models: set[str]) -> None:
-        """Refuse what would be ignored by surprise: swept in vain, or set with no model named."""
+        """Refuse a key that no chosen model reads, if it is swept or no model is named."""
         named = "model" in self.model_fields_set or "model" in self.sweep
         for name, readers in READ_BY.items():
             meant = name in self.sweep or (name in self.model_fields_set and not named)

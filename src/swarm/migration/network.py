@@ -16,7 +16,7 @@ from numba import uint64
 from swarm.common.compiled import kernel
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """`side` × `side` cells, row by row; cell c holds the points `order[first[c]:first[c + 1]]`."""
 
     box: float
@@ -41,7 +41,7 @@ class Band(NamedTuple):
 
 
 @kernel
-def sort_into_cells(position: np.ndarray, box: float, radius: float) -> Grid:
+def sort_into_cells(position: np.ndarray, box: float, radius: float) -> CellGrid:
     """A counting sort, on a grid with at most four cells an agent."""
     fitting = box / (radius * (1 + 1e-9))  # with a margin for rounding at the cells' edges
     side = int(min(fitting, 2 * math.sqrt(len(position))))
@@ -60,11 +60,11 @@ def sort_into_cells(position: np.ndarray, box: float, radius: float) -> Grid:
     for i, c in enumerate(cell):  # moves each cell's cursor from its start to the next one's
         order[first[c + 1]] = i
         first[c + 1] += 1
-    return Grid(box, radius, side, first[:-1], order)
+    return CellGrid(box, radius, side, first[:-1], order)
 
 
 @kernel
-def band_of(row: int, grid: Grid, position: np.ndarray) -> Band:
+def band_of(row: int, grid: CellGrid, position: np.ndarray) -> Band:
     """The band around `row`, for points that are already in the grid's order."""
     side, first = grid.side, grid.first
     reach = min(side - 1, 1)
@@ -97,13 +97,13 @@ def in_sight(own: complex, x: float, y: float, box: float, radius: float) -> boo
     return dx * dx + dy * dy < radius * radius
 
 
-def clustering(grid: Grid, position: np.ndarray, degree: np.ndarray) -> float:
+def clustering(grid: CellGrid, position: np.ndarray, degree: np.ndarray) -> float:
     """The mean share of an agent's pairs of neighbors that are linked; 0 with fewer than two."""
     return float(np.mean(2 * _triangles(grid, position) / np.maximum(degree * (degree - 1), 1)))
 
 
 @kernel
-def _triangles(grid: Grid, position: np.ndarray) -> np.ndarray:
+def _triangles(grid: CellGrid, position: np.ndarray) -> np.ndarray:
     """How many each agent is part of. Each is found once, from its first agent."""
     triangles = np.zeros(len(position), np.int64)
     for row in range(grid.side):
@@ -129,8 +129,8 @@ def _links_among(x: np.ndarray, y: np.ndarray, box: float, radius: float) -> np.
     for i in range(len(x)):
         own, count = complex(x[i], y[i]), 0
         for j in range(uint64(i)):
-            seen = in_sight(own, x[j], y[j], box, radius)
-            count += seen
-            links[j] += seen
+            visible = in_sight(own, x[j], y[j], box, radius)
+            count += visible
+            links[j] += visible
         links[i] = count
     return links

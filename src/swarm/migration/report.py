@@ -33,8 +33,8 @@ CURVES = {
 }
 
 
-class Film:
-    """Watches a game and keeps frames of it: dense at the start, where most of it happens."""
+class FrameRecorder:
+    """Keeps frames of a game for the animation, most densely at the start."""
 
     def __init__(self, game: Game) -> None:
         self.side = game.box * min(math.sqrt(SHOWN_AGENTS / game.agents), 1)
@@ -42,17 +42,19 @@ class Film:
         self._steps = {round(game.steps * (n / FRAMES) ** 2) for n in range(FRAMES + 1)}
 
     def watch(self, step: int, agents: Agents) -> None:
-        """Keep the places of the cooperators and of the defectors, if this step is a frame."""
+        """Keep the positions of the cooperators and of the defectors, if this step is a frame."""
         if step in self._steps:
             place = agents.position.astype(np.complex64)
             shown = np.maximum(place.real, place.imag) <= self.side
             self.frames[step] = place[shown & agents.cooperates], place[shown & ~agents.cooperates]
 
 
-def game_page(run: Run, film: Film) -> Page:
+def game_page(run: Run, recorder: FrameRecorder) -> Page:
     """Curves of every measure, and the animation."""
     game, final = run.game, run.final
-    part = f" Only a corner of side {film.side:.3g} is shown." if film.side < game.box else ""
+    part = (
+        f" Only a corner of side {recorder.side:.3g} is shown." if recorder.side < game.box else ""
+    )
     return Page(
         title="Cooperation under migration",
         summary=f"Model {game.model}: {game.agents:,} agents after {game.steps:,} steps.",
@@ -64,7 +66,7 @@ def game_page(run: Run, film: Film) -> Page:
         },
         sections=[
             Section("Over time", figures=[_curves(run, *chart) for chart in CURVES.items()]),
-            Section("The swarm", f"Opposite edges are joined.{part}", [_animation(film)]),
+            Section("The swarm", f"Opposite edges are joined.{part}", [_animation(recorder)]),
             _parameters(game, {game.model}),
         ],
     )
@@ -81,14 +83,14 @@ def _curves(run: Run, title: str, names: list[str]) -> go.Figure:
     return plot.update_layout(showlegend=len(names) > 1, legend=legend, yaxis_rangemode="tozero")
 
 
-def _animation(film: Film) -> go.Figure:
+def _animation(recorder: FrameRecorder) -> go.Figure:
     styles = [("cooperators", BLUE, "circle"), ("defectors", VERMILION, "x")]
     frames = [
         go.Frame(name=str(step), data=[go.Scatter(x=at.real, y=at.imag) for at in places])
-        for step, places in film.frames.items()
+        for step, places in recorder.frames.items()
     ]
     plot = figure(height=720)
-    for (name, color, symbol), at in zip(styles, film.frames[0], strict=True):
+    for (name, color, symbol), at in zip(styles, recorder.frames[0], strict=True):
         marker = {"color": color, "symbol": symbol, "size": 6}
         plot.add_scatter(x=at.real, y=at.imag, name=name, mode="markers", marker=marker)
 
@@ -97,7 +99,7 @@ def _animation(film: Film) -> go.Figure:
         options = {**timing, "mode": "immediate", "fromcurrent": True}
         return {"label": text, "method": "animate", "args": [names, options]}
 
-    axis = {"range": [0, film.side], "constrain": "domain", "mirror": True}
+    axis = {"range": [0, recorder.side], "constrain": "domain", "mirror": True}
     buttons = [control("Play", None, 150), control("Pause", [None], 0)]
     steps = [control(frame.name, [frame.name], 0) for frame in frames]
     return plot.update(frames=frames).update_layout(
@@ -119,7 +121,7 @@ def sweep_page(file: GameFile, points: Sequence[Point]) -> Page:
         figures.append(_intervals(title, panel, names))
     text = f"Means over {file.seeds} seeds, with 95% intervals. Figures show at most "
     text += f"{SHOWN_PANELS} panels and {SHOWN_LINES} evenly spread lines."
-    rows = [point.in_words() for point in points[:SHOWN_ROWS]]
+    rows = [point.display_row() for point in points[:SHOWN_ROWS]]
     cut = f"The first {SHOWN_ROWS:,}; --csv holds all." if len(points) > SHOWN_ROWS else ""
     models = {point.values.get("model", file.model) for point in points}
     return Page(
@@ -136,7 +138,7 @@ def sweep_page(file: GameFile, points: Sequence[Point]) -> Page:
 
 
 def _grouped(points: Iterable[Point], names: list[str]) -> dict[str, list[Point]]:
-    """The points that agree on `names`, under a label that says how."""
+    """The points that agree on `names`, under a label that gives those values."""
     groups: dict[str, list[Point]] = {}
     for point in points:
         key = ", ".join(f"{name} {point.values[name]}" for name in names)

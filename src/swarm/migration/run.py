@@ -61,7 +61,7 @@ def play(game: Game, *watchers: Callable[[int, Agents], object]) -> Run:
 
 def rounds(game: Game, rule: Rule) -> Iterator[tuple[Round, Response]]:
     """The round at the start and after each step, with the rule's response to it."""
-    agents = scatter(game)
+    agents = initial_agents(game)
     for _ in range(game.steps + 1):
         played = play_round(agents, game.box, game.radius, game.temptation, game.payoff == "mean")
         response = rule(game, played)
@@ -77,8 +77,8 @@ def respond(game: Game, played: Round, response: Response) -> Agents:
     return advance(played, speed, inertia)
 
 
-def scatter(game: Game) -> Agents:
-    """The start: uniform places and headings, top speed, and the stated share of cooperators."""
+def initial_agents(game: Game) -> Agents:
+    """The start: uniform positions and headings, top speed, and the stated share of cooperators."""
     x, y, turns = np.random.default_rng(game.seed).random((3, game.agents))
     identity = np.arange(game.agents)
     return Agents(
@@ -91,7 +91,7 @@ def scatter(game: Game) -> Agents:
 
 
 def measure(step: int, played: Round, response: Response) -> Sample:
-    """Sum up a round."""
+    """The means over the agents in one round."""
     speed, cooperates = played.agents.speed, played.agents.cooperates
     return Sample(
         step=step,

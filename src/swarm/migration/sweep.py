@@ -1,4 +1,4 @@
-"""Plays every point of a sweep with every seed, and sums the seeds up with intervals."""
+"""Plays every point of a sweep with every seed, and gives means with confidence intervals."""
 
 import inspect
 import math
@@ -19,7 +19,7 @@ CURVE_SAMPLES = 40
 COLLAPSED = 0.01  # not 0: a cooperator that meets nobody stays one
 
 
-class Estimate(NamedTuple):
+class MeanInterval(NamedTuple):
     """A mean over `seeds`, and its 95% Student's t interval, which needs two of them."""
 
     mean: float | None
@@ -43,18 +43,18 @@ class Point:
         """The number of seeds in which cooperation did not collapse."""
         return sum(final.cooperators >= COLLAPSED for final in self.finals)
 
-    def estimate(self, name: str) -> Estimate:
+    def estimate(self, name: str) -> MeanInterval:
         """One of `MEASURES` at the last step, over the seeds that have it."""
         from scipy.special import stdtrit  # slow to import, and no worker or single game needs it
 
         values = [value for final in self.finals if (value := getattr(final, name)) is not None]
         if len(values) < 2:
-            return Estimate(values[0] if values else None, None, None, len(values))
+            return MeanInterval(values[0] if values else None, None, None, len(values))
         mean, count = statistics.fmean(values), len(values)
         quantile = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
         margin = quantile * statistics.stdev(values) / math.sqrt(count)
-        least, most = _POSSIBLE.get(name, (0.0, math.inf))
-        return Estimate(mean, max(mean - margin, least), min(mean + margin, most), count)
+        least, most = _RANGES.get(name, (0.0, math.inf))
+        return MeanInterval(mean, max(mean - margin, least), min(mean + margin, most), count)
 
     def summary(self) -> dict[str, Any]:
         """The swept values, then every measure with its interval: a row of a table."""
@@ -64,8 +64,8 @@ class Point:
             row |= {name: mean, f"{name}_low": low, f"{name}_high": high}
         return row
 
-    def in_words(self) -> dict[str, str]:
-        """The row that people read."""
+    def display_row(self) -> dict[str, str]:
+        """A short row of formatted text, for a table."""
         mean, low, high, count = self.estimate("cooperators")
         return {name: str(value) for name, value in self.values.items()} | {
             "cooperators": rounded(mean),
@@ -77,17 +77,17 @@ class Point:
 
 
 def rounded(value: float | None) -> str:
-    """A measure for people to read."""
+    """A measure as text, to three decimals."""
     return "–" if value is None else f"{value:.3f}"
 
 
-_POSSIBLE = {
+_RANGES = {
     **dict.fromkeys(("cooperators", "local_order", "global_order", "clustering"), (0.0, 1.0)),
     "satisfaction": (-1.0, 1.0),
 }
 
 
-class _Job(NamedTuple):
+class _GameJob(NamedTuple):
     game: Game
     rule: Rule  # itself, as a worker does not know a model that the user added
     source: str  # so that a kept result is not taken for that of an edited rule
@@ -98,7 +98,7 @@ def run_sweep(file: GameFile, **execution: Any) -> list[Point]:
     games = list(file.points())
     sources = {name: _source(MODELS[name]) for name in {game.model for game in games}}
     jobs = [
-        _Job(game.model_copy(update={"seed": seed}), MODELS[game.model], sources[game.model])
+        _GameJob(game.model_copy(update={"seed": seed}), MODELS[game.model], sources[game.model])
         for game in games
         for seed in range(file.seed, file.seed + file.seeds)
     ]
@@ -125,7 +125,7 @@ def _curve_steps(game: Game) -> list[int]:
     return [*range(0, game.steps, math.ceil(game.steps / CURVE_SAMPLES) or 1), game.steps]
 
 
-def _play(job: _Job) -> tuple[Sample, list[float]]:
+def _play(job: _GameJob) -> tuple[Sample, list[float]]:
     wanted, curve = set(_curve_steps(job.game)), []
     for step, (played, response) in enumerate(rounds(job.game, job.rule)):
         if step in wanted:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from swarm.common.errors import InputError
 from swarm.common.outputs import replacing
 from swarm.report.page import GRAY, VERMILION
-from swarm.report.scene import DRONE_COLORS, Scene
+from swarm.report.scene import DRONE_COLORS, FlightScene
 from swarm.world.records import Array
 
 WIDTH, MAX_HEIGHT, CAPTION = 800, 560, 32  # pixels
@@ -17,17 +17,17 @@ FRAMES = 100
 FRAME_MS, LAST_FRAME_MS = 80, 1500
 DETAILED = 300  # drones; more are drawn as dots
 NAMED = 20  # drones
-_FINE = 2  # drawn this many times as large, then shrunk, for smooth edges
+_ZOOM = 2  # drawn this many times as large, then shrunk, for smooth edges
 
 
 def check_picture(path: Path | None) -> None:
-    """Refuse a name that gives no format."""
+    """Refuse a file name that ends in neither .png nor .gif."""
     if path and path.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"{path}: a picture's name must end in .png or .gif")
 
 
-def draw_picture(scene: Scene, caption: str, path: Path) -> None:
-    """Save the whole flight as a GIF, or its tracks and its tightest moment as a PNG."""
+def draw_picture(scene: FlightScene, caption: str, path: Path) -> None:
+    """Save the whole flight as a GIF, or its tracks and its closest approach as a PNG."""
     canvas, (start, end), gaps = _Canvas(scene, caption), scene.tracks.span, scene.tracks.gaps
     with replacing(path) as scratch:
         if path.suffix.lower() == ".png":
@@ -48,45 +48,45 @@ def draw_picture(scene: Scene, caption: str, path: Path) -> None:
 class _Canvas:
     """Draws frames over a background of what never moves."""
 
-    def __init__(self, scene: Scene, caption: str) -> None:
+    def __init__(self, scene: FlightScene, caption: str) -> None:
         self.scene = scene
         low, high = scene.extent()
         scale = min(np.array([WIDTH, MAX_HEIGHT]) / (high - low))
         height = max(round((high - low)[1] * scale), 160)
-        self.scale, self.center = scale * _FINE, (low + high) / 2
-        self.middle = np.array([WIDTH, height]) * _FINE / 2
-        self.font = ImageFont.load_default(13 * _FINE)
-        self.background = Image.new("RGB", (WIDTH * _FINE, (height + CAPTION) * _FINE), "white")
+        self.scale, self.center = scale * _ZOOM, (low + high) / 2
+        self.middle = np.array([WIDTH, height]) * _ZOOM / 2
+        self.font = ImageFont.load_default(13 * _ZOOM)
+        self.background = Image.new("RGB", (WIDTH * _ZOOM, (height + CAPTION) * _ZOOM), "white")
         self.caption = caption
-        pen = ImageDraw.Draw(self.background)
+        draw = ImageDraw.Draw(self.background)
         for x, y, radius in scene.discs:
-            pen.ellipse(self._box(x, y, radius * self.scale), "#bbbbbb")
+            draw.ellipse(self._box(x, y, radius * self.scale), "#bbbbbb")
         for polygon in scene.polygons:
-            pen.polygon(self._pixels(polygon), "#bbbbbb")
+            draw.polygon(self._pixels(polygon), "#bbbbbb")
         if scene.fence is not None:
             (x0, y0), (x1, y1) = scene.fence
-            pen.line(self._pixels([(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)]), GRAY, _FINE)
+            draw.line(self._pixels([(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)]), GRAY, _ZOOM)
         for drone, (x, y) in enumerate(scene.goals if len(scene.names) <= DETAILED else ()):
             if math.isfinite(x):
-                pen.rectangle(self._box(x, y, 4 * _FINE), None, _color(drone), _FINE)
+                draw.rectangle(self._box(x, y, 4 * _ZOOM), None, _color(drone), _ZOOM)
 
     def frame(self, time: float, until: float) -> Image.Image:
         """The drones at `time`, over their tracks up to `until`."""
         scene, image = self.scene, self.background.copy()
-        pen = ImageDraw.Draw(image, "RGBA")
+        draw = ImageDraw.Draw(image, "RGBA")
         for drone in range(len(scene.names)) if len(scene.names) <= DETAILED else ():
             times, poses = scene.tracks.of(drone)
             points = np.column_stack([poses["x"], poses["y"]])[times <= until]
             for piece in np.split(points, np.flatnonzero(np.isnan(points[:, 0]))):
                 if len(line := self._pixels(piece[np.isfinite(piece[:, 0])])) > 2:
-                    pen.line(line, _color(drone) + "99", _FINE + 1)
-        alarmed = {i for r in scene.rows if r.bad and abs(r.time - time) < 0.5 for i in r.drones}
+                    draw.line(line, _color(drone) + "99", _ZOOM + 1)
+        flagged = {i for r in scene.rows if r.bad and abs(r.time - time) < 0.5 for i in r.drones}
         for drone in range(len(scene.names)):
-            self._drone(pen, drone, time, drone in alarmed)
-        self._caption(pen, time)
-        return image.reduce(_FINE)
+            self._drone(draw, drone, time, drone in flagged)
+        self._caption(draw, time)
+        return image.reduce(_ZOOM)
 
-    def _drone(self, pen: ImageDraw.ImageDraw, drone: int, time: float, alarmed: bool) -> None:
+    def _drone(self, draw: ImageDraw.ImageDraw, drone: int, time: float, flagged: bool) -> None:
         scene, color = self.scene, _color(drone)
         times, poses = scene.tracks.of(drone)
         if not len(times):
@@ -94,31 +94,31 @@ class _Canvas:
         x, y = (float(np.interp(time, times, poses[axis])) for axis in "xy")
         if math.isnan(x):
             return
-        size = max(scene.radii[drone] * self.scale, 1.5 * _FINE)
+        size = max(scene.radii[drone] * self.scale, 1.5 * _ZOOM)
         if len(scene.names) <= DETAILED:
             course = poses["course"][times.searchsorted(time).clip(max=len(times) - 1)]
             cos, sin = scene.radii[drone] * np.array([np.cos(course), np.sin(course)])
             region = scene.hexagon @ [[cos, sin], [-sin, cos]] + [x, y]
-            pen.polygon(self._pixels(region), color + "40", color)
-        pen.ellipse(self._box(x, y, size), color)
-        if alarmed:
-            pen.ellipse(self._box(x, y, size + 5 * _FINE), None, VERMILION, 2 * _FINE)
+            draw.polygon(self._pixels(region), color + "40", color)
+        draw.ellipse(self._box(x, y, size), color)
+        if flagged:
+            draw.ellipse(self._box(x, y, size + 5 * _ZOOM), None, VERMILION, 2 * _ZOOM)
         if len(scene.names) <= NAMED:
             left, top = self._pixels([x, y])
             name = " ".join(scene.names[drone].split())[:24]
-            pen.text((left, top - size - 4 * _FINE), name, "#222222", self.font, "md")
+            draw.text((left, top - size - 4 * _ZOOM), name, "#222222", self.font, "md")
 
-    def _caption(self, pen: ImageDraw.ImageDraw, time: float) -> None:
+    def _caption(self, draw: ImageDraw.ImageDraw, time: float) -> None:
         width, top = 2 * self.middle
-        level, edge = top + CAPTION * _FINE / 2, 10 * _FINE
-        pen.rectangle((0, top, width, top + CAPTION * _FINE), "#f3f5f7")
-        pen.text((edge, level), self.caption, "#222222", self.font, "lm")
-        pen.text((width - edge, level), f"t = {time:.1f} s", "#222222", self.font, "rm")
+        level, edge = top + CAPTION * _ZOOM / 2, 10 * _ZOOM
+        draw.rectangle((0, top, width, top + CAPTION * _ZOOM), "#f3f5f7")
+        draw.text((edge, level), self.caption, "#222222", self.font, "lm")
+        draw.text((width - edge, level), f"t = {time:.1f} s", "#222222", self.font, "rm")
         meters = 10.0 ** math.floor(math.log10(width / 6 / self.scale))
         end = width - 10 * edge
         start = end - meters * self.scale
-        pen.line((start, level, end, level), "#222222", 2 * _FINE)
-        pen.text((start - edge / 2, level), f"{meters:g} m", "#222222", self.font, "rm")
+        draw.line((start, level, end, level), "#222222", 2 * _ZOOM)
+        draw.text((start - edge / 2, level), f"{meters:g} m", "#222222", self.font, "rm")
 
     def _pixels(self, points: Array | list) -> list[float]:
         return list(((points - self.center) * [self.scale, -self.scale] + self.middle).ravel())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from swarm.report.page import BLUE, GREEN, ORANGE, PURPLE, SKY
-from swarm.report.recording import Recording, Tracks
+from swarm.report.track_buffer import TrackBuffer, Tracks
 from swarm.rules.region import outline
 from swarm.world.records import Array
 from swarm.world.roster import Roster
@@ -16,11 +16,11 @@ ROWS = 500  # events that are listed; the worst come first
 DRONE_COLORS = (BLUE, ORANGE, GREEN, PURPLE, SKY, "#555555")  # vermilion is kept for trouble
 
 _SIDES = {True: "lawful", False: "wrong side", None: "no side"}
-_GRAVITY = ("collision", "wrong side", "ACR conflict", "lawful", "no side")
+_SEVERITY = ("collision", "wrong side", "ACR conflict", "lawful", "no side")
 
 
 @dataclass(frozen=True)
-class Row:
+class EventRow:
     """An encounter, a collision or the onset of a conflict. `drones` index the roster."""
 
     time: float
@@ -32,18 +32,18 @@ class Row:
     @property
     def bad(self) -> bool:
         """Whether it breaks a rule."""
-        return self.outcome in _GRAVITY[:3]
+        return self.outcome in _SEVERITY[:3]
 
 
-class Scene:
+class FlightScene:
     """A recorded flight in its airspace. Every x and y is measured from `tracks.origin`."""
 
     def __init__(
-        self, airspace: Airspace, roster: Roster, recording: Recording, summary: dict[str, Any]
+        self, airspace: Airspace, roster: Roster, track_buffer: TrackBuffer, summary: dict[str, Any]
     ) -> None:
         self.names, self.radii = roster.names, roster.drones["radius"]
         self.rows, self.events = _rows(summary, roster.names)
-        self.tracks: Tracks = recording.tracks([(row.time, row.drones) for row in self.rows])
+        self.tracks: Tracks = track_buffer.tracks([(row.time, row.drones) for row in self.rows])
         origin = self.tracks.origin
         self.hexagon = outline(airspace.region, airspace.side)
         self.goals = np.column_stack([roster.drones["goal_x"], roster.drones["goal_y"]]) - origin
@@ -55,7 +55,7 @@ class Scene:
         """The low corner, then the high one."""
 
     def extent(self) -> Array:
-        """The low and the high corner of a box that holds every track and goal, with room."""
+        """The low and the high corner of a box that holds every track and goal, with a margin."""
         poses = self.tracks.poses
         points = np.vstack([np.column_stack([poses["x"], poses["y"]]), self.goals, [[0, 0]]])
         points = points[np.isfinite(points).all(axis=1)]
@@ -64,11 +64,11 @@ class Scene:
         return np.array([low - room, high + room])
 
 
-def _rows(summary: dict[str, Any], names: list[str]) -> tuple[list[Row], int]:
-    """The gravest events, in order of time, and the number of all events."""
+def _rows(summary: dict[str, Any], names: list[str]) -> tuple[list[EventRow], int]:
+    """The most severe events, in order of time, and the number of all events."""
     index = {name: row for row, name in enumerate(names)}
     rows = [
-        Row(
+        EventRow(
             met["time"],
             _SIDES[met["compliant"]],
             f"{' and '.join(met['drones'])}: {met['kind'].replace('_', '-')}",
@@ -79,7 +79,7 @@ def _rows(summary: dict[str, Any], names: list[str]) -> tuple[list[Row], int]:
     ]
     outcomes = {"collision": "collision", "acr_conflict": "ACR conflict"}
     rows += [
-        Row(
+        EventRow(
             found["time"],
             outcomes[found["kind"]],
             found["message"],
@@ -88,5 +88,5 @@ def _rows(summary: dict[str, Any], names: list[str]) -> tuple[list[Row], int]:
         for found in summary["violations"]
         if found["kind"] in outcomes
     ]
-    rows.sort(key=lambda row: (_GRAVITY.index(row.outcome), row.distance or 0))
+    rows.sort(key=lambda row: (_SEVERITY.index(row.outcome), row.distance or 0))
     return sorted(rows[:ROWS], key=lambda row: row.time), len(rows)

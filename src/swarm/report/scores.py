@@ -1,4 +1,4 @@
-"""The figures of an evaluation, as a table and a page."""
+"""The metrics of an evaluation, as a table and a page."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -38,7 +38,7 @@ def score_table(rows: Rows) -> Table:
 
 
 def score_page(rows: Rows) -> Page:
-    """The verdict, the table, and a plot of each main figure."""
+    """The verdict, the table, and a plot of each main metric."""
     episodes, collisions = (sum(row[key] for row in rows) for key in ("episodes", "collisions"))
     failures = sum(len(row["failed_seeds"]) for row in rows)
     plots = [_plot(rows, *column[:3]) for column in COLUMNS if column[1] != "compliant_episodes"]

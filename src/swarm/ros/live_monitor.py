@@ -13,7 +13,7 @@ from swarm.messages.motion import decode_goal, decode_odometry
 from swarm.messages.status import Level, Status
 from swarm.onboard.listener import stamped
 from swarm.ros.resampler import STEP, Resampler
-from swarm.rules.events import Violation, What
+from swarm.rules.events import EventType, Violation
 from swarm.rules.monitor import Monitor
 from swarm.world.records import STATE, Array, Phase
 from swarm.world.roster import Roster
@@ -205,9 +205,9 @@ class LiveMonitor:
     def _count_events(self, events: Array) -> list[Violation]:
         violations = self.monitor.violations(events)
         self._pinned.update(
-            events["a"].tolist(), events["b"][events["what"] != What.OBSTACLE].tolist()
+            events["a"].tolist(), events["b"][events["what"] != EventType.OBSTACLE].tolist()
         )
-        self._counts["encounters"] += int((events["what"] == What.ENCOUNTER).sum())
+        self._counts["encounters"] += int((events["what"] == EventType.ENCOUNTER).sum())
         self._counts.update(violation.kind for violation in violations)
         if violations:
             self._last_violation = self.stamp

@@ -6,7 +6,7 @@ from enum import IntEnum
 from swarm.world.records import record
 
 
-class What(IntEnum):
+class EventType(IntEnum):
     """The types of event."""
 
     COLLISION = 0  # two drones touch
@@ -16,7 +16,7 @@ class What(IntEnum):
     ENCOUNTER = 4  # two drones that were near have parted
 
 
-class Kind(IntEnum):
+class EncounterKind(IntEnum):
     """The kinds of encounter."""
 
     STATIONARY = 0
@@ -32,7 +32,7 @@ EVENT = record("time distance", "what a b kind verdict")
 
 @dataclass(frozen=True)
 class Encounter:
-    """A pair of drones from coming near to parting."""
+    """A pass of two drones, from when they come near until they separate."""
 
     kind: str
     drones: list[str]
@@ -55,22 +55,24 @@ def encounter(event: tuple, names: list[str]) -> Encounter:
     """Describe an ENCOUNTER event, given as the tuple of its fields."""
     time, distance, _, a, b, kind, verdict = event
     compliant = verdict > 0 if verdict else None
-    return Encounter(Kind(kind).name.lower(), [names[a], names[b]], time, compliant, distance)
+    return Encounter(
+        EncounterKind(kind).name.lower(), [names[a], names[b]], time, compliant, distance
+    )
 
 
 def violation(event: tuple, names: list[str]) -> Violation | None:
     """Describe an event, given as the tuple of its fields; None if it breaks no rule."""
     time, distance, what, a, b, kind, verdict = event
-    if what == What.OBSTACLE:
+    if what == EventType.OBSTACLE:
         return Violation("collision", [names[a]], time, f"{names[a]} hit obstacles[{b}]")
-    if what == What.FENCE:
+    if what == EventType.FENCE:
         return Violation("collision", [names[a]], time, f"{names[a]} left the bounds")
     pair, both = [names[a], names[b]], f"{names[a]} and {names[b]}"
-    if what == What.COLLISION:
+    if what == EventType.COLLISION:
         return Violation("collision", pair, time, f"{both} collided")
-    if what == What.CONFLICT:
+    if what == EventType.CONFLICT:
         return Violation("acr_conflict", pair, time, f"{both} conflict, {distance:.1f} m apart")
     if verdict < 0:
-        message = f"{both} passed on the wrong side ({Kind(kind).name.lower()})"
+        message = f"{both} passed on the wrong side ({EncounterKind(kind).name.lower()})"
         return Violation("wrong_side", pair, time, message)
     return None

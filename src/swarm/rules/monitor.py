@@ -1,4 +1,4 @@
-"""The one monitor: turns a stream of states into events and metrics."""
+"""Turns a stream of states into events and metrics, for simulations, flights and recordings."""
 
 import math
 from typing import Any
@@ -7,9 +7,9 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.rules import events as reported
-from swarm.rules.contacts import find_contacts, solids
-from swarm.rules.events import EVENT, What
-from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, judge_pairs, part_all
+from swarm.rules.contacts import find_contacts, obstacle_shapes
+from swarm.rules.events import EVENT, EventType
+from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, end_encounters, judge_pairs
 from swarm.rules.region import circumradius, outline
 from swarm.world.itinerary import Itinerary
 from swarm.world.kinematics import has_arrived, is_absent, norm
@@ -64,7 +64,7 @@ class Monitor:
         self.nearby = np.zeros(len(self.watched) + 1, np.int64), np.zeros(0, np.int64)
         """The pairs within `rules["reach"]` at the last step, and some others, as `near` lists."""
         self.time = math.nan
-        self._solids = solids(airspace.obstacles)
+        self._shapes = obstacle_shapes(airspace.obstacles)
         self._fence = airspace.fence()
         self._bounded = bool(airspace.obstacles or airspace.bounds)
         self._itinerary = Itinerary(roster, airspace.goal_tolerance)
@@ -73,11 +73,11 @@ class Monitor:
         self._log = [_NO_EVENTS]
 
     def step(self, time: float, states: Array) -> Array:
-        """Judge the moves up to `states` (STATE records), and return the new EVENT records."""
+        """Check the motion up to `states` (STATE records), and return the new EVENT records."""
         span = (time if math.isnan(self.time) else self.time, time)
         self.time = time
         watched, worlds, rules, stops = self.watched, self.worlds, self.rules, self._itinerary
-        self.nearby = nearby = _prepare(states, watched, worlds, self.world_starts, rules)
+        self.nearby = nearby = _update_courses(states, watched, worlds, self.world_starts, rules)
         events = _NO_EVENTS
         if len(nearby[1]) or len(self._pairs):
             found = np.zeros(3 * len(nearby[1]) + len(self._pairs), EVENT)
@@ -86,10 +86,10 @@ class Monitor:
             )
             events = found[:count].copy() if count else events
         if self._bounded:
-            contacts = find_contacts(states, watched, *self._solids, self._fence, span)
+            contacts = find_contacts(states, watched, *self._shapes, self._fence, span)
             events = np.concatenate([events, contacts]) if len(contacts) else events
         stops.advance(states)
-        _conclude(states, watched, worlds, stops.next, stops.end, events, rules, time)
+        _update_status(states, watched, worlds, stops.next, stops.end, events, rules, time)
         if len(events):
             self._log.append(events)
         return events
@@ -97,7 +97,7 @@ class Monitor:
     def finish(self) -> Array:
         """End the encounters still under way, and return their events."""
         events = np.zeros(len(self._pairs), EVENT)
-        self._log.append(events[: part_all(self._pairs, self.rules["side"], events, 0)])
+        self._log.append(events[: end_encounters(self._pairs, self.rules["side"], events, 0)])
         self._pairs = self._pairs[:0]
         return self._log[-1]
 
@@ -119,7 +119,7 @@ class Monitor:
         return log[np.lexsort((log["b"], log["a"], log["time"].round(6)))]
 
     def violations(self, events: Array) -> list[reported.Violation]:
-        """The breaches of the rules among `events`."""
+        """The violations among `events`."""
         found = (reported.violation(event, self.names) for event in events.tolist())
         return [violation for violation in found if violation]
 
@@ -128,7 +128,7 @@ class Monitor:
         events, watched = self.events(), self.watched
         known, arrived = ~np.isnan(watched["goal_x"]), ~np.isnan(watched["arrival"])
         separation = float(self.worlds["min_separation"].min())
-        met = events[events["what"] == What.ENCOUNTER].tolist()
+        met = events[events["what"] == EventType.ENCOUNTER].tolist()
         return {
             "drones": len(watched),
             "arrived": int(arrived.sum()) if known.any() else None,
@@ -148,7 +148,7 @@ def failed(summary: dict[str, Any]) -> bool:
 
 
 @kernel
-def _prepare(
+def _update_courses(
     states: Array, watched: Array, worlds: Array, world_starts: Array, rules: Record
 ) -> tuple[Array, Array]:
     """Update each drone's course, and list the pairs that can matter."""
@@ -168,7 +168,7 @@ def _prepare(
         was.moving = speed >= REST_SPEED
         if was.moving:
             was.course_x, was.course_y = now.vx / speed, now.vy / speed
-        if before >= 0 and watched[before].world == was.world:  # any pair bounds the least gap
+        if before >= 0 and watched[before].world == was.world:  # bounds the search below
             gap = norm(now.x - states[before].x, now.y - states[before].y, now.z - states[before].z)
             worlds[was.world].min_separation = min(worlds[was.world].min_separation, gap)
         before = i
@@ -181,7 +181,7 @@ def _prepare(
 
 
 @kernel
-def _conclude(
+def _update_status(
     states: Array,
     watched: Array,
     worlds: Array,
@@ -193,10 +193,10 @@ def _conclude(
 ) -> None:
     """Count the collisions, note the arrivals, and decide which worlds are finished."""
     for event in events:
-        if event.what <= What.FENCE:
+        if event.what <= EventType.FENCE:
             worlds[watched[event.a].world].collisions += 1
             watched[event.a].collided = True
-        if event.what == What.COLLISION:
+        if event.what == EventType.COLLISION:
             watched[event.b].collided = True
     for world in worlds:
         world.finished = True

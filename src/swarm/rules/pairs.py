@@ -1,17 +1,17 @@
-"""Judges pairs of drones: collisions, conflicts of their regions, and the side that they pass."""
+"""Checks pairs of drones for collisions, overlapping regions, and the side that they pass on."""
 
 import math
 
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.rules.events import Kind, What
-from swarm.rules.region import Pose, overlap, workspace
+from swarm.rules.events import EncounterKind, EventType
+from swarm.rules.region import RegionPose, overlap, workspace
 from swarm.world.kinematics import nearest_share, norm
 from swarm.world.records import Array, Record, record
 
 ENCOUNTER_RANGE = 3.0  # times the sum of the radii
-LEAST_TURN = math.radians(30)  # of the line of sight, for a pass to have a side
+MIN_TURN = math.radians(30)  # of the line of sight, for a pass to have a side
 TAIL_CONE = math.cos(math.radians(70))
 HEAD_ON_CONE = math.cos(math.radians(30))
 
@@ -35,7 +35,7 @@ def judge_pairs(
     span: tuple[float, float],
     events: Array,
 ) -> tuple[Array, int]:
-    """Judge the moves of the time `span`. Returns the pairs still near, and the events written."""
+    """Check the motion during `span`. Returns the pairs still near, and the number of events."""
     starts, others = nearby
     pairs = np.zeros(len(others), PAIR)
     scratch = workspace(vertices)
@@ -62,9 +62,9 @@ def judge_pairs(
             radii = a.radius + b.radius
             world.min_separation = min(world.min_separation, closest)
             if closest <= radii and (fresh or norm(x, y, z) > radii):
-                count = _note(events, count, What.COLLISION, i, j, time, closest)
-            mates = a.formation != 0 and a.formation == b.formation
-            if mates or abs(z + share * dz) > rules.layer_height:
+                count = _add_event(events, count, EventType.COLLISION, i, j, time, closest)
+            same_formation = a.formation != 0 and a.formation == b.formation
+            if same_formation or abs(z + share * dz) > rules.layer_height:
                 continue
             k = cursor
             while k < len(old) and old[k].a == i and old[k].b != j:
@@ -84,37 +84,39 @@ def judge_pairs(
                     pair.overlapping = True
                     world.conflicts += 1
                     if not overlapped:
-                        count = _note(events, count, What.CONFLICT, i, j, span[1], norm(x1, y1, z1))
+                        count = _add_event(
+                            events, count, EventType.CONFLICT, i, j, span[1], norm(x1, y1, z1)
+                        )
 
             zone = ENCOUNTER_RANGE * radii
             if closest <= zone:
                 if not pair.meeting:
                     pair.meeting, pair.turn, pair.distance = True, 0.0, math.inf
-                    pair.kind = Kind.STATIONARY.value
-                if pair.kind == Kind.STATIONARY and a.moving and b.moving:
+                    pair.kind = EncounterKind.STATIONARY.value
+                if pair.kind == EncounterKind.STATIONARY and a.moving and b.moving:
                     pair.kind = _kind(x, y, a, b).value
                 if closest < pair.distance - 1e-9:
                     pair.distance, pair.time = closest, time
                     pair.resting, pair.exempt = not (a.moving and b.moving), exempt
                 pair.turn += _turn_within(x, y, dx, dy, zone)
             if pair.meeting and norm(x1, y1, z1) > zone:
-                count = _part(pair, rules.side, events, count)
+                count = _end_encounter(pair, rules.side, events, count)
             kept += 1 if pair.meeting or pair.overlapping else 0
-    return pairs[:kept], part_all(old, rules.side, events, count)
+    return pairs[:kept], end_encounters(old, rules.side, events, count)
 
 
 @kernel
-def part_all(pairs: Array, side: float, events: Array, count: int) -> int:
-    """End the encounters of the pairs that were not carried on; returns the new event count."""
+def end_encounters(pairs: Array, side: float, events: Array, count: int) -> int:
+    """End the encounter of each pair that is no longer near. Returns the new event count."""
     for pair in pairs:
         if pair.meeting and not pair.carried:
-            count = _part(pair, side, events, count)
+            count = _end_encounter(pair, side, events, count)
     return count
 
 
 @kernel
-def pose(state: Record, watched: Record) -> Pose:
-    """Where a drone's region is."""
+def pose(state: Record, watched: Record) -> RegionPose:
+    """The position, course and scale of a drone's conflict region."""
     return state.x, state.y, watched.course_x, watched.course_y, watched.radius
 
 
@@ -139,15 +141,15 @@ def _turn_within(x: float, y: float, dx: float, dy: float, zone: float) -> float
 
 
 @kernel
-def _kind(x: float, y: float, a: Record, b: Record) -> Kind:
+def _kind(x: float, y: float, a: Record, b: Record) -> EncounterKind:
     """The kind of an encounter that begins with b at (x, y) from a."""
     facing = a.course_x * b.course_x + a.course_y * b.course_y
     if facing <= -HEAD_ON_CONE:
-        return Kind.HEAD_ON
+        return EncounterKind.HEAD_ON
     cone = TAIL_CONE * norm(x, y, 0.0)
     a_behind = x * b.course_x + y * b.course_y > cone
     b_behind = x * a.course_x + y * a.course_y < -cone
-    return Kind.OVERTAKING if a_behind or b_behind else Kind.CONVERGING
+    return EncounterKind.OVERTAKING if a_behind or b_behind else EncounterKind.CONVERGING
 
 
 @kernel
@@ -162,17 +164,19 @@ def waived(first: Record, second: Record, a: Record, b: Record, rules: Record) -
 
 
 @kernel
-def _part(pair: Record, side: float, events: Array, count: int) -> int:
+def _end_encounter(pair: Record, side: float, events: Array, count: int) -> int:
     pair.meeting = False
     event = events[count]
-    event.kind = Kind.STATIONARY.value if pair.resting else pair.kind
-    if not (pair.resting or pair.exempt or abs(pair.turn) < LEAST_TURN):
+    event.kind = EncounterKind.STATIONARY.value if pair.resting else pair.kind
+    if not (pair.resting or pair.exempt or abs(pair.turn) < MIN_TURN):
         event.verdict = 1 if pair.turn * side > 0 else -1
-    return _note(events, count, What.ENCOUNTER, pair.a, pair.b, pair.time, pair.distance)
+    return _add_event(events, count, EventType.ENCOUNTER, pair.a, pair.b, pair.time, pair.distance)
 
 
 @kernel
-def _note(events: Array, count: int, what: What, a: int, b: int, time: float, gap: float) -> int:
+def _add_event(
+    events: Array, count: int, what: EventType, a: int, b: int, time: float, gap: float
+) -> int:
     event = events[count]
     event.what, event.a, event.b, event.time, event.distance = what.value, a, b, time, gap
     return count + 1

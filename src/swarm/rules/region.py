@@ -6,7 +6,7 @@ from swarm.common.compiled import kernel
 from swarm.world.records import Array
 from swarm.world.schema import Region
 
-Pose = tuple[float, float, float, float, float]  # x, y, course cosine, course sine, radius
+RegionPose = tuple[float, float, float, float, float]  # x, y, course cosine, course sine, radius
 
 
 def outline(region: Region, side: float = 1.0) -> Array:
@@ -28,7 +28,7 @@ def workspace(vertices: Array) -> Array:
 
 
 @kernel
-def overlap(vertices: Array, a: Pose, b: Pose, scratch: Array) -> float:
+def overlap(vertices: Array, a: RegionPose, b: RegionPose, scratch: Array) -> float:
     """The area in m² that the regions of two drones share.
 
     It clips b's region, expressed in a's frame and radii, by each edge of a's.
@@ -50,9 +50,9 @@ def overlap(vertices: Array, a: Pose, b: Pose, scratch: Array) -> float:
             qx, qy = scratch[page, k, 0], scratch[page, k, 1]
             depth = ex * (qy - y0) - ey * (qx - x0)
             if (depth > 0) != (before > 0):
-                share = before / (before - depth)
-                scratch[1 - page, kept, 0] = px + share * (qx - px)
-                scratch[1 - page, kept, 1] = py + share * (qy - py)
+                fraction = before / (before - depth)
+                scratch[1 - page, kept, 0] = px + fraction * (qx - px)
+                scratch[1 - page, kept, 1] = py + fraction * (qy - py)
                 kept += 1
             if depth > 0:
                 scratch[1 - page, kept, 0], scratch[1 - page, kept, 1] = qx, qy

@@ -14,9 +14,9 @@ DUE_RANGE = 1.5  # times the sum of the radii
 
 
 class Solo:
-    """Each drone's fastest straight flight alone, and the pairs that such flights bring together.
+    """Each drone's fastest straight flight alone, and the pairs that would meet on such flights.
 
-    `step` follows the real flight, to tell on which side those pairs pass.
+    Those pairs are "due". `step` follows the real flight, to tell on which side they pass.
     """
 
     def __init__(self, airspace: Airspace, roster: Roster) -> None:
@@ -36,7 +36,7 @@ class Solo:
         """s, for each drone; no more than the time limit."""
         states = roster.initial_states()
         under_way = np.where(straight, self.times, 0.0)
-        keys = np.unique(_due(drones, states, lengths, under_way, roster.world_starts()))
+        keys = np.unique(_due_pairs(drones, states, lengths, under_way, roster.world_starts()))
         self.pairs: Array = np.column_stack(np.divmod(keys, len(drones)))
         """The rows of the two drones of each pair that is due to meet."""
         self.turns: Array = np.zeros(len(keys))
@@ -46,7 +46,7 @@ class Solo:
 
     def step(self, states: Array) -> None:
         """Follow the flight to `states`."""
-        _wind(states, self.pairs, self._sights, self.turns, self._side)
+        _accumulate_turns(states, self.pairs, self._sights, self.turns, self._side)
 
 
 @kernel
@@ -72,8 +72,10 @@ def _solo_times(drones: Array, lengths: Array, tolerance: float, limit: float) -
 
 
 @kernel
-def _due(drones: Array, states: Array, lengths: Array, ends: Array, world_starts: Array) -> Array:
-    """Fly each drone straight until its time in `ends`; list the pairs that meet as a N + b."""
+def _due_pairs(
+    drones: Array, states: Array, lengths: Array, ends: Array, world_starts: Array
+) -> Array:
+    """Fly each drone straight until its time in `ends`; list each pair that meets as a * N + b."""
     keys = [0 for _ in range(0)]
     left, speeds, reach = lengths.copy(), np.zeros(len(drones)), np.zeros(len(drones))
     for tick in range(round(ends.max() / TICK)):
@@ -95,10 +97,12 @@ def _due(drones: Array, states: Array, lengths: Array, ends: Array, world_starts
                 a, b = states[i], states[j]
                 x, y, z = b.x - a.x, b.y - a.y, b.z - a.z
                 limit = DUE_RANGE * (drones[i].radius + drones[j].radius)
-                mates = drones[i].formation != 0 and drones[i].formation == drones[j].formation
+                same_formation = (
+                    drones[i].formation != 0 and drones[i].formation == drones[j].formation
+                )
                 entering = tick == 0 or norm(x, y, z) > limit
                 gap = passing_distance(x, y, z, b.vx - a.vx, b.vy - a.vy, b.vz - a.vz)
-                if entering and gap <= limit and not mates:
+                if entering and gap <= limit and not same_formation:
                     keys.append(i * len(drones) + j)
         for state in states:
             state.x, state.y, state.z = state.x + state.vx, state.y + state.vy, state.z + state.vz
@@ -106,7 +110,9 @@ def _due(drones: Array, states: Array, lengths: Array, ends: Array, world_starts
 
 
 @kernel
-def _wind(states: Array, pairs: Array, sights: Array, turns: Array, side: float) -> None:
+def _accumulate_turns(
+    states: Array, pairs: Array, sights: Array, turns: Array, side: float
+) -> None:
     for k in range(len(pairs)):
         a, b = states[pairs[k, 0]], states[pairs[k, 1]]
         if a.phase != Phase.LANDED and b.phase != Phase.LANDED:

@@ -7,7 +7,7 @@ import shapely
 
 from swarm.common.compiled import kernel
 from swarm.pilot.records import Reason
-from swarm.rules.events import What
+from swarm.rules.events import EventType
 from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
 from swarm.rules.region import circumradius, overlap, workspace
 from swarm.rules.solo import Solo
@@ -76,7 +76,9 @@ class Rewards:
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
         _own_terms(states, before, pilot.own, pilot.nav, weights, self._spin, rewards)
         if len(events := simulation.events):
-            static = (events["what"] == What.OBSTACLE.value) | (events["what"] == What.FENCE.value)
+            static = (events["what"] == EventType.OBSTACLE.value) | (
+                events["what"] == EventType.FENCE.value
+            )
             self._hit_obstacle[events["a"][static]] = True
 
     def add_endings(self, rewards: Array) -> Array:

@@ -84,9 +84,9 @@ class LeaderRun:
     def _train(self, environment: LeaderEnvironment, progress: Progress) -> None:
         ddqn, updates = self.recipe.ddqn, 0
         while self.steps < ddqn.steps:
-            fraction_done = self.steps / ddqn.steps
-            self._replay.add(environment.step(self._epsilon_greedy(environment.obs, fraction_done)))
-            metrics = {"loss": self._update(fraction_done), "success": environment.success}
+            fraction = self.steps / ddqn.steps
+            self._replay.add(environment.step(self._epsilon_greedy(environment.obs, fraction)))
+            metrics = {"loss": self._update(fraction), "success": environment.success}
             self.steps, updates = self.steps + ddqn.fields, updates + 1
             if updates % ddqn.target_every == 0:
                 self._target.load_state_dict(self.online.state_dict())
@@ -96,18 +96,16 @@ class LeaderRun:
                 self.folder.save({"steps": self.steps, "network": network, "optimizer": optimizer})
             progress(self.steps, ddqn.steps, metrics)
 
-    def _epsilon_greedy(self, obs: Array, fraction_done: float) -> Array:
+    def _epsilon_greedy(self, obs: Array, fraction: float) -> Array:
         with torch.no_grad():
             best = self.online(torch.from_numpy(obs)).argmax(1).numpy()
-        explores = self._rng.random(len(best)) < max(
-            1 - 10 * fraction_done, self.recipe.ddqn.epsilon
-        )
+        explores = self._rng.random(len(best)) < max(1 - 10 * fraction, self.recipe.ddqn.epsilon)
         return np.where(explores, self._rng.integers(len(MOVES), size=len(best)), best)
 
-    def _update(self, fraction_done: float) -> float:
+    def _update(self, fraction: float) -> float:
         ddqn = self.recipe.ddqn
         rows, moves, weights = self._replay.sample(
-            ddqn.batch, ddqn.beta + (1 - ddqn.beta) * fraction_done
+            ddqn.batch, ddqn.beta + (1 - ddqn.beta) * fraction
         )
         values = self.online(torch.from_numpy(moves.obs))
         chosen = values.gather(1, torch.from_numpy(moves.actions)[:, None])[:, 0]
@@ -115,7 +113,7 @@ class LeaderRun:
         loss = (torch.from_numpy(weights) * errors**2).mean()
         if not math.isfinite(loss.item()):
             raise TrainingError(f"training diverged at step {self.steps:,}; lower learning_rate")
-        self.optimizer.param_groups[0]["lr"] = ddqn.learning_rate * (1 - 0.95 * fraction_done)
+        self.optimizer.param_groups[0]["lr"] = ddqn.learning_rate * (1 - 0.95 * fraction)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()

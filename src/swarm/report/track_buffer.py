@@ -1,4 +1,4 @@
-"""Keeps a flight of any length in a temporary file, and thins it to what a page can hold."""
+"""Keeps a flight of any length in a temporary file, and downsamples it to what a page can hold."""
 
 import math
 import tempfile
@@ -29,7 +29,7 @@ Moment = tuple[float, Sequence[int]]
 
 @dataclass(frozen=True, eq=False)
 class Tracks:
-    """A thinned flight. Drone i has `times[starts[i]:starts[i + 1]]`, and `poses` to match."""
+    """A downsampled flight. Drone i has `times[starts[i]:starts[i + 1]]`, and `poses` to match."""
 
     starts: Array
     times: Array
@@ -39,7 +39,7 @@ class Tracks:
     stride: int
     """One tick in this many is kept of every drone."""
     gaps: Array
-    """GAP records: the least of each stretch of the flight."""
+    """GAP records: the closest approach in each interval of the flight."""
     span: tuple[float, float]
 
     def of(self, drone: int) -> tuple[Array, Array]:
@@ -48,8 +48,8 @@ class Tracks:
         return self.times[rows], self.poses[rows]
 
 
-class Recording:
-    """Watches `count` drones. Memory stays level; the file grows by 16 bytes a drone a tick."""
+class TrackBuffer:
+    """Holds `count` drones' tracks. Memory is constant; the file grows 16 bytes a drone a tick."""
 
     def __init__(self, count: int) -> None:
         self._tick = np.zeros(1, [("nearest", GAP), ("poses", POSE, (count,))])
@@ -63,13 +63,13 @@ class Recording:
 
     def watch(self, time: float, states: Array) -> None:
         """Keep the STATE records of a tick."""
-        _note(time, states, self._before, self._origin, self._poses, self._nearest)
+        _record_tick(time, states, self._before, self._origin, self._poses, self._nearest)
         self._file.write(self._tick.tobytes())
         self._span = (self._span[0] if self._ticks else time, time)
         self._ticks += 1
 
     def tracks(self, moments: Sequence[Moment] = ()) -> Tracks:
-        """The flight so far within a fixed size, in full round each of `moments`."""
+        """The flight so far, downsampled to a fixed size except around each of `moments`."""
         count = len(self._before)
         stride = max(1, math.ceil(self._ticks * count / SAMPLES))
         clip = CLIP_TICKS * (self._span[1] - self._span[0]) / max(self._ticks - 1, 1)
@@ -110,7 +110,7 @@ class Recording:
 
 
 @kernel
-def _note(
+def _record_tick(
     time: float, states: Array, before: Array, origin: Array, poses: Array, nearest: Array
 ) -> None:
     for i in range(len(states)):
