@@ -19,19 +19,23 @@ from typing import NamedTuple
 from swarm.common.compiled import kernel
 """
 FILES = {
-    "constants": "SCALE = (1,)\nclass Code(IntEnum): ONE = 1\nOTHER = 0",
+    "constants": "SCALE = (1,)\nclass Code(IntEnum): ONE = 1\nOTHER = 0\ndef zero(): return 0",
     "inner": "class Inner(NamedTuple):\n a: int\n b: int",
     "state": "from project.inner import Inner\nclass State(NamedTuple): inner: Inner",
     "helper": "@kernel\ndef ten(): return 10",
     "dotted": "OFFSET = 100",
     "main": """
 from project import dotted
-from project.constants import SCALE, Code
+from project.constants import SCALE, Code, zero
 from project.helper import ten
 from project.state import State
 @kernel
+def scaled():
+    return SCALE[0] * ten()
+LATE = zero()
+@kernel
 def total(state: State):
-    return SCALE[0] * ten() + Code.ONE.value + dotted.OFFSET + state.inner.a
+    return scaled() + Code.ONE.value + dotted.OFFSET + state.inner.a + LATE
 """,
 }
 
@@ -50,7 +54,11 @@ def run(tmp_path, monkeypatch):
     def forget():
         for name in [name for name in sys.modules if name.split(".")[0] == "project"]:
             del sys.modules[name]
-        for remembered in (compiled._digest, kernel_cache.folder, kernel_cache._writable_root):
+        for remembered in (
+            compiled._imported_digest,
+            kernel_cache.folder,
+            kernel_cache._writable_root,
+        ):
             remembered.cache_clear()
 
     def run():
@@ -67,10 +75,11 @@ def run(tmp_path, monkeypatch):
     [
         ("constants", "(1,)", "(2,)", (1121, False)),
         ("constants", "ONE = 1", "ONE = 2", (1112, False)),
+        ("constants", "return 0", "return 5", (1116, False)),
         ("helper", "10", "20", (1121, False)),
         ("dotted", "100", "200", (1211, False)),
         ("inner", "a: int\n b: int", "b: int\n a: int", (2111, False)),
-        ("constants", "OTHER = 0", "OTHER = 1", (1111, True)),
+        ("constants", "OTHER = 0\ndef zero(): return 0", "OTHER = 1", (1111, True)),
     ],
 )
 def test_a_kernel_is_compiled_again_when_what_it_uses_changes(

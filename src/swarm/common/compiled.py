@@ -31,7 +31,7 @@ def kernel(function: F) -> F:
     """Compile `function` on first use, and keep the machine code in the user's cache folder.
 
     For the cache to see a change, the kernel's module must import the class of each NamedTuple
-    that the kernel takes, and define its constants above its first kernel.
+    that the kernel takes, and define each constant above the kernels that use it.
 
     A row does not keep its array alive in compiled code: never take one from a temporary.
     """
@@ -48,7 +48,6 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS)(function))
 
 
-@cache
 def _digest(name: str) -> str:
     """A digest of a module's source, and of each of its globals that a kernel could compile in."""
     module = sys.modules[name]
@@ -57,10 +56,13 @@ def _digest(name: str) -> str:
     return hashlib.sha256(source + repr([_OPTIONS, *filter(None, parts)]).encode()).hexdigest()[:16]
 
 
+_imported_digest = cache(_digest)  # a module gains no more globals once it has been imported
+
+
 def _describe(value: Any, user: str) -> str:
     """Text that changes whenever `value` would compile differently in the module named `user`."""
     if isinstance(value, ModuleType):
-        return _digest(value.__name__) if _is_project_file(value, user) else ""
+        return _imported_digest(value.__name__) if _is_project_file(value, user) else ""
     if is_jitted(value) or (isinstance(value, type) and hasattr(value, "_fields")):
         return _describe(sys.modules.get(value.__module__), user)
     if isinstance(value, EnumMeta):
