@@ -6,10 +6,10 @@ import pytest
 from analysis.bagging import EPOCH, FIX, FORMATS, ODOMETRY, POSE, STRING, write_bag
 from analysis.flights import HOME, assert_lawful_pass, audit, eastward, stream, times, westward
 
+from swarm.analysis.dataset import Stream, StreamType
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.naming import name_streams
-from swarm.analysis.recording import Kind, Stream
-from swarm.analysis.transforms import Tree
+from swarm.analysis.transforms import TransformTree
 from swarm.common.errors import InputError
 
 
@@ -185,8 +185,8 @@ def test_no_usable_topic_lists_those_that_there_are(bag):
     ],
 )
 def test_drones_are_named_by_namespace(topics, names):
-    streams = [Stream("flight.mcap", topic, Kind.ODOMETRY) for topic in topics.split()]
-    assert set(name_streams(dict.fromkeys(streams, (0, 0)), Mapping(), Tree())) == set(
+    streams = [Stream("flight.mcap", topic, StreamType.ODOMETRY) for topic in topics.split()]
+    assert set(name_streams(dict.fromkeys(streams, (0, 0)), Mapping(), TransformTree())) == set(
         names.split()
     )
 

@@ -10,7 +10,7 @@ from analysis.test_logs import WRITERS
 from analysis.test_other_stacks import PAIR, record, tf_with_parts
 from fuzzing import damaged, fuzz, restated
 
-from swarm.analysis.bags import Bag, Batch
+from swarm.analysis.bags import Bag
 from swarm.analysis.replay import Replay
 from swarm.pilot.model import Model
 from swarm.rules.verdict import details, verdict
@@ -102,11 +102,12 @@ def test_fuzzed_messages_in_a_bag_of_our_own(victim, monkeypatch):
     def attempt(rng):
         data = [change(raw, rng) if topic.name == victim else raw for topic, _, raw in kept]
 
-        def read(self, *_):
+        def read(self, wanted):
             self.contents.topics.update(topics)
-            yield Batch.of([topics[m.topic] for m in kept], [m.time for m in kept], data)
+            rows = zip(kept, data, strict=True)
+            return ((m.topic, m.time, raw) for m, raw in rows if wanted(m.topic))
 
-        monkeypatch.setattr(Bag, "_read", read)
+        monkeypatch.setattr(Bag, "rows", read)
         if not victim.startswith("/a/"):
             judged(bag.path)
         if victim not in ("/flight", "/truth"):

@@ -7,18 +7,14 @@ import numpy as np
 import pytest
 from analysis.bagging import EPOCH, FIX, ODOMETRY, POSE, build, open_writer, write_bag
 from analysis.flights import assert_lawful_pass, audit, eastward, geodetic, stream, times, westward
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from swarm.analysis.bags import Batch
-from swarm.analysis.readers.decode import LAYOUT, Form, decode
 from swarm.common.errors import InputError
 
 STAMPS = "uint64 timestamp;uint64 timestamp_sample;"
-# The fields up to those that are read.
+# The fields up to those that are read, and in one case beyond them.
 FOREIGN = {
-    "px4_msgs/msg/VehicleOdometry": STAMPS + "uint8 pose_frame;float32[3] position",
+    "px4_msgs/msg/VehicleOdometry": STAMPS + "uint8 pose_frame;float32[3] position;uint64 more",
     "px4_msgs/msg/VehicleLocalPosition": STAMPS + "bool[4] valid;float32[3] position",
     "px4_msgs/msg/VehicleGlobalPosition": STAMPS + "float64[2] place;float32[2] altitudes",
     "motion_capture_tracking_interfaces/msg/NamedPose": "string name;geometry_msgs/Pose pose",
@@ -67,7 +63,7 @@ class Moment:
         now, ned = round((EPOCH + self.t) * 1e6), np.float32([at[1], at[0], -at[2]])
         latitude, longitude, height = geodetic(*at)
         fields = {
-            "Odometry": (1 if valid else 2, ned),
+            "Odometry": (1 if valid else 2, ned, 0),
             "LocalPosition": (np.full(4, valid), ned),
             "GlobalPosition": (np.array([latitude, longitude]), np.float32([height - 47, height])),
         }
@@ -202,14 +198,6 @@ def test_drones_in_a_room_are_not_taken_to_be_3_m_wide(tmp_path):
         audit(bag)
     summary = audit(bag, radius=0.07)
     assert (summary["collisions"], summary["min_separation"]) == (0, pytest.approx(0.4))
-
-
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
-@given(st.sampled_from(list(Form)[1:]), st.booleans(), st.integers(0, 400), st.binary(max_size=8))
-def test_any_bytes_are_decoded_within_the_room_made_for_them(form, ros1, size, start):
-    payload = start + bytes(size)
-    samples, _ = decode(Batch.of([0, 0], [0, 0], [payload] * 2), np.array([(form, ros1)], LAYOUT))
-    assert len(samples) <= 2 * (1 + len(payload) // 60)
 
 
 def odometry(now):

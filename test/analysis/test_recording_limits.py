@@ -4,10 +4,10 @@ import tracemalloc
 import lz4.frame
 import pytest
 import zstandard
-from analysis.bagging import STRING, write_bag
+from analysis.bagging import write_bag
 from analysis.flights import audit, eastward, stream, westward
 
-from swarm.analysis.bags import Bag, contents
+from swarm.analysis.bags import contents
 from swarm.common.errors import InputError
 
 COMPRESSORS = {"zstd": zstandard.compress, "lz4": lz4.frame.compress, "bz2": bz2.compress}
@@ -23,13 +23,6 @@ def test_a_chunk_is_not_inflated_past_the_limit(kind, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10_000_000
-
-
-@pytest.mark.parametrize("form", ["sqlite3", "mcap-message"])
-def test_large_messages_come_a_few_at_a_time(tmp_path, form):
-    entries = [("/text", STRING, time, {"text": "x" * 10**6}) for time in range(1, 13)]
-    batches = list(Bag(write_bag(tmp_path / "bag", entries, form)[0]).batches())
-    assert [len(batch.messages) for batch in batches] == [3, 3, 3, 3]
 
 
 def test_a_drone_whose_connection_is_lost_from_a_ros1_bag_is_missed_aloud(tmp_path):

@@ -13,7 +13,7 @@ from analysis.flights import (
     write_rows,
 )
 
-from swarm.analysis import spool, timeline
+from swarm.analysis import sample_store, timeline
 from swarm.common.errors import InputError
 
 ROWS = [(t, name, *path(t)) for t in times(4) for name, path in (("a", eastward), ("b", westward))]
@@ -41,7 +41,7 @@ SAVED = {
     "Windows-1252": ("Flug über Köln\n" + text()).encode("cp1252"),
     "order and case": text("Z,Y,X,Drone,T", lambda *cells: cells[::-1]),
     "blank rows": text().replace("\n", "\n\n,,,,\n"),
-    "title": 'Flight test, "day 2\n\nsep=,\n' + text(),
+    "title": 'RecordedFlight test, "day 2\n\nsep=,\n' + text(),
     "remarks": "# " + text() + "# the end\n",
     "two files joined": text(rows=ROWS[:30]) + text(rows=ROWS[28:]),
     "trailing and extra columns": text("t,drone,x,y,z,note,", lambda *cells: (*cells, "ok", "")),
@@ -150,20 +150,20 @@ def test_the_radius_decides_what_touches(flown):
 def test_states_match_numpy_interpolation_however_the_samples_are_spooled(
     tmp_path, monkeypatch, seed
 ):
-    monkeypatch.setattr(spool, "_RUN", 64)
-    monkeypatch.setattr(spool, "_PAGE", 8)
+    monkeypatch.setattr(sample_store, "_RUN", 64)
+    monkeypatch.setattr(sample_store, "_PAGE", 8)
     monkeypatch.setattr(timeline, "_STATES", 20)
     rng = np.random.default_rng(seed)
-    samples = spool.blank(900)
+    samples = sample_store.blank(900)
     samples["stream"], samples["time"] = rng.integers(3, size=900), rng.uniform(0, 60, 900)
     samples["x"], samples["y"], samples["z"] = rng.normal(size=(3, 900))
-    readings = np.zeros(3, timeline.READING)
-    readings["max_gap"], readings["band"] = 0.5, -1
-    with (tmp_path / "spool").open("w+b") as file:
-        kept = spool.Spool(file)
+    resampling = np.zeros(3, timeline.RESAMPLING)
+    resampling["max_gap"], resampling["band"] = 0.5, -1
+    with (tmp_path / "store").open("w+b") as file:
+        kept = sample_store.SampleStore(file)
         for part in np.split(samples, 30):
             kept.add(part)
-        clock = timeline.Timeline(kept, readings, 0.0)
+        clock = timeline.Timeline(kept, resampling, 0.0)
         ticks, states = map(np.array, zip(*clock, strict=True))
     for drone in range(3):
         own = np.sort(samples[samples["stream"] == drone], order="time")

@@ -1,6 +1,6 @@
 """Times `swarm analyze` beside plain `rosbags` deserialization of the same bag.
 
-python test/benchmarks/analysis_speed.py [--minutes 10] [--forms mcap csv quick ...] [--report FILE]
+python test/benchmarks/analysis_speed.py [--minutes 30] [--forms mcap csv quick ...] [--report FILE]
 
 Each figure is the CPU time and peak memory of a whole process, start-up included.
 """
@@ -125,7 +125,7 @@ def measure(*arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--drones", type=int, default=50)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--forms", nargs="+", default=["mcap", "sqlite3", "ros1", "csv"])
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument("--report", type=Path, help="also time writing a report to this file")

@@ -102,7 +102,7 @@ def test_bad_input_exits_2_and_harms_nothing(swarm, tmp_path):
 def test_it_needs_neither_ros_nor_torch(tmp_path):
     bag, _ = write_bag(tmp_path / "bag", stream("/u/odom", eastward))
     script = (
-        "import sys; sys.modules.update(rclpy=None, torch=None, onnxruntime=None, rosbags=None); "
+        "import sys; sys.modules.update(rclpy=None, torch=None, onnxruntime=None); "
         "from swarm.cli.main import main; main()"
     )
     command = [sys.executable, "-c", script, "analyze", bag, "--map", "a=/u/odom", "--json"]

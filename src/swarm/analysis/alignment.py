@@ -4,50 +4,50 @@ import math
 
 import numpy as np
 
-from swarm.analysis.choice import Track, by_receipt, east_north
+from swarm.analysis.dataset import Dataset
 from swarm.analysis.mapping import Mapping
-from swarm.analysis.recording import Recording
-from swarm.analysis.spool import Spool, held, picked
+from swarm.analysis.sample_store import SampleStore, latest_at, picked
+from swarm.analysis.tracks import Track, east_north, unusable_stamps
 from swarm.world.records import Array, record
 
 # A goal that was recorded at `received`; `time` is that of its track's first sample after that.
 GOAL = record("received time x y", "track")
 
 
-class Alignment:
-    """A track that has no heights is put at its entry of `altitudes`."""
+class TrackAligner:
+    """Applies the offsets and transforms. A track with no heights gets its one of `altitudes`."""
 
     def __init__(
-        self, tracks: list[Track], recording: Recording, mapping: Mapping, altitudes: Array
+        self, tracks: list[Track], dataset: Dataset, mapping: Mapping, altitudes: Array
     ) -> None:
-        self._recording, self._altitudes = recording, altitudes
-        self._owner = np.full(len(recording.streams), -1)
+        self._dataset, self._altitudes = dataset, altitudes
+        self._owner = np.full(len(dataset.streams), -1)
         for index, track in enumerate(tracks):
-            self._owner[[recording.streams[stream] for stream in track.streams]] = index
-        distrusted = by_receipt(tracks, recording)
-        self._late = np.array([stream.source in distrusted for stream in recording.streams])
+            self._owner[[dataset.streams[stream] for stream in track.streams]] = index
+        distrusted = unusable_stamps(tracks, dataset)
+        self._late = np.array([stream.source in distrusted for stream in dataset.streams])
         self._geodetic = np.array([track.stream.geodetic for track in tracks])
-        self._flat = np.array([track.tally["heights"] == 0 for track in tracks])
-        self._offsets = np.array([(*track.offset, track.told.time_offset) for track in tracks])
+        self._flat = np.array([track.stats["heights"] == 0 for track in tracks])
+        self._offsets = np.array([(*track.offset, track.mapped.time_offset) for track in tracks])
         self._turns = np.array([track.link.yaw if track.link else 0.0 for track in tracks])
-        self._origin = mapping.origin or _origin(tracks, recording.notes)
+        self._origin = mapping.origin or _origin(tracks, dataset.notes)
         self._simulated = np.array([track.simulated for track in tracks])
         self._landings = {
             index: rows
             for index, track in enumerate(tracks)
-            if len(rows := recording.journal.landings(track.name)) and not track.simulated
+            if len(rows := dataset.history.landings(track.name)) and not track.simulated
         }
         goals = [
             (received, math.inf, x, y, index)
             for index, track in enumerate(tracks)
-            for received, x, y in recording.journal.goals(track.name).tolist()
+            for received, x, y in dataset.history.goals(track.name).tolist()
         ]
         self.goals: Array = np.array(goals, GOAL)
         """GOAL records, whose times `fill` works out."""
 
-    def fill(self, out: Spool) -> None:
+    def fill(self, out: SampleStore) -> None:
         """Add the tracks' samples to `out`, with the index of their track as their `stream`."""
-        for window in self._recording.spool.windows():
+        for window in self._dataset.store.windows():
             samples = picked(window, self._owner[window["stream"]] >= 0)
             if self._late.any():
                 late = self._late[samples["stream"]]
@@ -56,7 +56,7 @@ class Alignment:
             self._move(samples)
             self._annotate(samples)
             placed = ~np.isnan(samples["z"])
-            self._recording.unusable += int((~placed).sum())
+            self._dataset.unusable += int((~placed).sum())
             out.add(samples if placed.all() else picked(samples, placed))
 
     def _move(self, samples: Array) -> None:
@@ -78,12 +78,12 @@ class Alignment:
                 samples[field] += column[track]
 
     def _annotate(self, samples: Array) -> None:
-        """Match the journal's landings and goals to the samples that were recorded beside them."""
+        """Match the history's landings and goals to the samples that were recorded beside them."""
         track = np.ascontiguousarray(samples["stream"])
         samples["landed"][self._simulated[track]] = 0
         for index, landings in self._landings.items():
             rows = np.flatnonzero(track == index)
-            samples["landed"][rows] = held(samples["received"][rows], *landings.T)
+            samples["landed"][rows] = latest_at(samples["received"][rows], *landings.T)
         for index in np.unique(self.goals["track"]):
             own, goals = picked(samples, track == index), self.goals["track"] == index
             rows = np.maximum.accumulate(own["received"]).searchsorted(
@@ -96,7 +96,7 @@ class Alignment:
 def _origin(tracks: list[Track], notes: list[str]) -> tuple[float, float, float]:
     """Where the first GPS track begins, at the altitude at which the lowest begins."""
     starts = [
-        (track.tally["y"], track.tally["x"], track.tally["z"] + track.offset[2])
+        (track.stats["y"], track.stats["x"], track.stats["z"] + track.offset[2])
         for track in tracks
         if track.stream.geodetic
     ]

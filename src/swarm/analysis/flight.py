@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from swarm.analysis import readers
-from swarm.analysis.alignment import Alignment
+from swarm.analysis.alignment import TrackAligner
 from swarm.analysis.bags import natural
-from swarm.analysis.cast import check_scale, roster_of
-from swarm.analysis.choice import Track, choose
-from swarm.analysis.coverage import readings_of, unobserved
+from swarm.analysis.coverage import resampling_of, unobserved
+from swarm.analysis.dataset import Dataset, StreamType
+from swarm.analysis.limits import check_size
 from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
-from swarm.analysis.recording import Kind, Recording
-from swarm.analysis.size import check_size
-from swarm.analysis.spool import Spool
-from swarm.analysis.survey import survey
+from swarm.analysis.participants import check_scale, roster_of
+from swarm.analysis.sample_store import SampleStore
 from swarm.analysis.timeline import Timeline
+from swarm.analysis.track_stats import track_stats
+from swarm.analysis.tracks import Track, select_tracks
 from swarm.common.errors import InputError
 from swarm.common.words import listed
 from swarm.rules.monitor import Monitor
@@ -35,52 +35,52 @@ _GAP = "{drone} was unobserved from {start:.1f} s to {end:.1f} s"
 
 
 @contextmanager
-def open_flight(paths: list[Path], options: Options | None = None) -> Iterator["Flight"]:
+def open_flight(paths: list[Path], options: Options | None = None) -> Iterator["RecordedFlight"]:
     """Read the files of one flight into temporary files that last as long as the block."""
     with TemporaryFile() as raw, TemporaryFile() as aligned:
-        recording = Recording(raw)
+        dataset = Dataset(raw)
         for path in readers.sources(paths):
-            readers.read(path, recording)
+            readers.read(path, dataset)
         try:
-            flight = Flight(recording, Spool(aligned), options or Options())
+            flight = RecordedFlight(dataset, SampleStore(aligned), options or Options())
         except InputError as error:
             raise InputError(f"{listed([str(path) for path in paths])}: {error}") from None
         raw.truncate(0)
         yield flight
 
 
-class Flight:
+class RecordedFlight:
     """One track for each drone, in one frame and on one clock."""
 
-    def __init__(self, recording: Recording, spool: Spool, options: Options) -> None:
-        self.notes, journal = recording.notes, recording.journal
-        """What was picked and assumed."""
-        options = journal.completed(options, self.notes)
+    def __init__(self, dataset: Dataset, store: SampleStore, options: Options) -> None:
+        self.notes, history = dataset.notes, dataset.history
+        """A line for each choice and assumption."""
+        options = history.completed(options, self.notes)
         self.airspace = options.airspace or Airspace()
-        found = {track.name: track for track in _tracks(recording, options)}
-        self.roster = roster_of(found, options, journal.fleet, self.notes)
+        found = {track.name: track for track in _tracks(dataset, options)}
+        self.roster = roster_of(found, options, history.fleet, self.notes)
         self._rows = np.array([row for row, name in enumerate(self.roster.names) if name in found])
         self._tracks = tracks = [found[self.roster.names[row]] for row in self._rows]
         drones, ground = self.roster.drones[self._rows], options.mapping.ground
         altitudes = np.nan_to_num(drones["start_z"], nan=self.airspace.altitude)
-        alignment = Alignment(tracks, recording, options.mapping, altitudes)
-        alignment.fill(spool)
-        self._survey = survey(spool, tracks, ground)
-        readings = readings_of(tracks, self._survey, drones, ground, options.max_gap, self.notes)
-        check_scale(tracks, self._survey, options, journal.fleet)
-        check_size(self._survey, readings, drones)
-        self._timeline = Timeline(spool, readings, float(self._survey["first"].min()))
+        alignment = TrackAligner(tracks, dataset, options.mapping, altitudes)
+        alignment.fill(store)
+        self._stats = track_stats(store, tracks, ground)
+        resampling = resampling_of(tracks, self._stats, drones, ground, options.max_gap, self.notes)
+        check_scale(tracks, self._stats, options, history.fleet)
+        check_size(self._stats, resampling, drones)
+        self._timeline = Timeline(store, resampling, float(self._stats["first"].min()))
         self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
-        self.end = self._clock(self._survey["last"].max())
+        self.end = self._clock(self._stats["last"].max())
         """s; the time of the last sample."""
         self._goals = np.sort(alignment.goals, order=["time", "received"])
-        truths = self._survey["count"][[track.simulated for track in tracks]].sum()
-        self._lost = recording.lost + journal.shortfall(int(truths))
-        self._simulators_notes = journal.flight.notes if journal.flight else {}
+        truths = self._stats["count"][[track.simulated for track in tracks]].sum()
+        self._lost = dataset.lost + history.missing(int(truths))
+        self._simulators_notes = history.flight.notes if history.flight else {}
         if len(tracks) == 1:
             self.notes.append("only one drone was found, so no pair was judged")
-        if recording.unusable:
-            self.notes.append(f"{recording.unusable:,} messages or rows held no valid position")
+        if dataset.unusable:
+            self.notes.append(f"{dataset.unusable:,} messages or rows held no valid position")
 
     def judge(self, *watchers: Callable[[float, Array], None]) -> dict[str, Any]:
         """Run the monitor over the flight, once. Each watcher is given what the monitor is."""
@@ -124,7 +124,7 @@ class Flight:
                 "unobserved": self._lost + lines,
                 "gaps": gaps,
                 "sources": [
-                    _described(*pair) for pair in zip(self._tracks, self._survey, strict=True)
+                    _described(*pair) for pair in zip(self._tracks, self._stats, strict=True)
                 ],
                 "start": dated and dated.isoformat(timespec="milliseconds"),
                 "notes": self.notes,
@@ -133,7 +133,7 @@ class Flight:
 
     def _gaps(self) -> list[dict[str, Any]]:
         lands = self.airspace.on_arrival == "land" if isinstance(self.airspace, Scenario) else None
-        spans = unobserved(self._tracks, self._survey, self._timeline, lands, self.notes)
+        spans = unobserved(self._tracks, self._stats, self._timeline, lands, self.notes)
         absent = set(self.roster.names) - {track.name for track in self._tracks}
         spans += [(name, 0.0, self.end - self._zero) for name in absent]
         return [
@@ -146,44 +146,44 @@ class Flight:
         ]
 
 
-def _tracks(recording: Recording, options: Options) -> list[Track]:
-    firsts = recording.tallies[["x", "y", "count"]].tolist()
+def _tracks(dataset: Dataset, options: Options) -> list[Track]:
+    firsts = dataset.stats[["x", "y", "count"]].tolist()
     starts = {
         stream: firsts[at][:2]
-        for stream, at in recording.streams.items()
+        for stream, at in dataset.streams.items()
         if at < len(firsts) and firsts[at][2]
     }
-    drones = name_streams(starts, options.mapping, recording.tree)
+    drones = name_streams(starts, options.mapping, dataset.tree)
     if not drones:
-        topics = [f"\n  {name} ({kind})" for name, kind in sorted(recording.topics.items())[:200]]
+        topics = [f"\n  {name} ({kind})" for name, kind in sorted(dataset.topics.items())[:200]]
         raise InputError(
             "no usable topic or row: none gives a drone's position (in a bag, as Odometry, "
             "PoseStamped, NavSatFix, a transform, named poses or PX4's own messages)"
-            + "".join(f"; {text}" for text in recording.lost)
+            + "".join(f"; {text}" for text in dataset.lost)
             + (". Its topics are:" + "".join(topics) if topics else "")
         )
     if len(drones) > MAX_DRONES:
         raise InputError(f"more than the limit of {MAX_DRONES:,} drones")
     airspace = options.airspace or Airspace()
     placed = isinstance(airspace, Scenario) or bool(airspace.obstacles or airspace.bounds)
-    tracks = choose(drones, recording, options.mapping, placed)
+    tracks = select_tracks(drones, dataset, options.mapping, placed)
     for track in tracks:
         label, frame = track.stream.label, track.stream.frame
         if others := {s.frame for s in drones[track.name] if s.label == label} - {frame}:
             cause = f"only '{frame}' was used, not '{min(others)}'"
-            recording.lost.append(f"{track.name} changes frames on {label}: {cause}")
+            dataset.lost.append(f"{track.name} changes frames on {label}: {cause}")
     frames = {track.stream.frame for track in tracks if not track.stream.geodetic} - {""}
-    if len(frames) > 1 and not any(track.told.offset or track.link for track in tracks):
-        recording.notes.append(f"the frames {listed(sorted(frames))} were taken to be one")
+    if len(frames) > 1 and not any(track.mapped.offset or track.link for track in tracks):
+        dataset.notes.append(f"the frames {listed(sorted(frames))} were taken to be one")
     used = {stream.label for track in tracks for stream in track.streams}
     others = {
         stream.label
-        for stream in recording.streams
-        if stream.kind != Kind.TF or recording.tree.is_a_vehicle(stream.body)
+        for stream in dataset.streams
+        if stream.kind != StreamType.TF or dataset.tree.is_a_vehicle(stream.body)
     }
     unused = sorted(others - used, key=natural)
     if unused and not tracks[0].simulated:
-        recording.notes.append(f"not used: {listed(unused)}")
+        dataset.notes.append(f"not used: {listed(unused)}")
     return tracks
 
 
@@ -192,7 +192,7 @@ def _described(track: Track, drone: Any) -> dict[str, Any]:
     return {
         "drone": track.name,
         "file": stream.source,
-        "topic": None if stream.kind in (Kind.TABLE, Kind.LOG) else stream.label,
+        "topic": stream.label if stream.in_a_bag else None,
         "kind": stream.kind.value,
         "samples": int(drone["count"]),
         "rate": round((int(drone["count"]) - 1) / span, 2) if span else None,

@@ -41,7 +41,7 @@ class Mapping(Document):
     ignore: tuple[str, ...] = ()
     """Drones or topics to leave out."""
     shared_frame: bool = False
-    """True vouches that all local positions are in one frame, however they look."""
+    """True says that all local positions are in one frame, however they look."""
     origin: tuple[Latitude, Longitude, Coordinate] | None = None
     """Degrees, degrees and m: where (0, 0, 0) is, for GPS positions."""
     ground: Coordinate = 0.0

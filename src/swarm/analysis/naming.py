@@ -7,9 +7,9 @@ from itertools import combinations
 from pathlib import Path
 
 from swarm.analysis.bags import natural
+from swarm.analysis.dataset import Stream, StreamType
 from swarm.analysis.mapping import Mapping
-from swarm.analysis.recording import Kind, Stream
-from swarm.analysis.transforms import BODY, NUMBERED, Tree, owner
+from swarm.analysis.transforms import BODY, NUMBERED, TransformTree, owner
 from swarm.common.errors import InputError
 from swarm.common.words import listed, printable
 
@@ -29,7 +29,8 @@ _PLUMBING = re.compile(
 _TRACKERS = ("vrpn_client_node", "vrpn_mocap", "vicon", "qualisys", "optitrack", "mocap", "model")
 _GENERIC = ("", "base_link", "base_link_frd", "base_footprint", "body")
 _SUFFIX = re.compile(r"(?<=\d)_(visual_slam|odom(etry)?|pose|fix|gps)$")
-_TRACKED = (Kind.NAMED, Kind.TRANSFORM, Kind.TF)  # each gives way to those before it
+# Of these types, each gives way to those before it.
+_TRACKED = (StreamType.NAMED, StreamType.TRANSFORM, StreamType.TF)
 
 TWO_BODIES = 2.0  # m; two tracks that begin further apart in one frame are not of one aircraft
 ONE_BODY = 0.1  # m; two that begin about this near are
@@ -41,7 +42,7 @@ Spellings = dict[str | None, list[Stream]]
 """The streams that a mapping may mean by each text."""
 
 
-def name_streams(starts: Starts, mapping: Mapping, tree: Tree) -> dict[str, list[Stream]]:
+def name_streams(starts: Starts, mapping: Mapping, tree: TransformTree) -> dict[str, list[Stream]]:
     """Each drone's streams. A stream that is no drone's is left out."""
     drones: dict[str, list[Stream]] = defaultdict(list)
     streams, ignored = list(starts), set(mapping.ignore)
@@ -85,10 +86,12 @@ def _find(source: str, name: str, spelled: Spellings, names: dict[Stream, str]) 
 
 def _names(starts: Starts) -> dict[Stream, str]:
     streams = list(starts)
-    names = {stream: stream.label for stream in streams if stream.kind in (Kind.TABLE, Kind.LOG)}
-    names |= {stream: stream.body for stream in streams if stream.kind == Kind.NAMED}
+    names = {stream: stream.label for stream in streams if not stream.in_a_bag}
+    names |= {stream: stream.body for stream in streams if stream.kind == StreamType.NAMED}
     topics = [
-        s for s in streams if s not in names and s.kind != Kind.TF and not _is_an_aim(s.label)
+        s
+        for s in streams
+        if s not in names and s.kind != StreamType.TF and not _is_a_setpoint(s.label)
     ]
     spaces = {stream: _namespace(stream.label) for stream in topics}
     known = set(spaces.values())
@@ -115,7 +118,7 @@ def _names(starts: Starts) -> dict[Stream, str]:
     return names | _told_apart(names)
 
 
-def _found(starts: Starts, tree: Tree, ignored: set[str]) -> dict[Stream, str]:
+def _found(starts: Starts, tree: TransformTree, ignored: set[str]) -> dict[Stream, str]:
     """Names for the streams that are drones'.
 
     Beside other topics, motion capture and /tf mostly repeat them under other names, or follow
@@ -125,7 +128,7 @@ def _found(starts: Starts, tree: Tree, ignored: set[str]) -> dict[Stream, str]:
     names = _names({s: start for s, start in starts.items() if s.kind not in _TRACKED})
     captured = _captured(starts)
     for kind in _TRACKED:
-        bodies = _on_tf(starts, tree) if kind == Kind.TF else captured
+        bodies = _on_tf(starts, tree) if kind == StreamType.TF else captured
         alone = all({name, stream.label} & ignored for stream, name in names.items())
         known, taken = set(names.values()), {_cell(starts[stream]) for stream in names}
         names |= {
@@ -141,21 +144,23 @@ def _found(starts: Starts, tree: Tree, ignored: set[str]) -> dict[Stream, str]:
 
 def _captured(starts: Starts) -> dict[Stream, str]:
     """Names for motion capture's bodies. What is placed on a body, as a camera is, is a part."""
-    if not any(stream.kind in (Kind.NAMED, Kind.TRANSFORM) for stream in starts):
+    if not any(stream.kind in (StreamType.NAMED, StreamType.TRANSFORM) for stream in starts):
         return {}
     return {
         stream: name for stream, name in _names(starts).items() if not BODY.search(stream.frame)
     }
 
 
-def _on_tf(starts: Starts, tree: Tree) -> dict[Stream, str]:
+def _on_tf(starts: Starts, tree: TransformTree) -> dict[Stream, str]:
     """Names for the frames that are vehicles."""
     return {
         stream: owner(stream.body)
         or "/".join(_namespace(stream.label.partition(":")[0]))
         or printable(Path(stream.source).name.split(".")[0])
         for stream in starts
-        if stream.kind == Kind.TF and tree.is_a_vehicle(stream.body) and not _is_an_aim(stream.body)
+        if stream.kind == StreamType.TF
+        and tree.is_a_vehicle(stream.body)
+        and not _is_a_setpoint(stream.body)
     }
 
 
@@ -203,7 +208,7 @@ def _told_apart(names: dict[Stream, str]) -> dict[Stream, str]:
     folders = {
         stream: Path(stream.source).absolute().parent
         for stream, name in names.items()
-        if stream.kind != Kind.TABLE and name == Path(stream.source).name.split(".")[0]
+        if stream.kind != StreamType.TABLE and name == Path(stream.source).name.split(".")[0]
     }
     uses = Counter(name for name, _ in {(names[s], folder) for s, folder in folders.items()})
     return {
@@ -213,7 +218,7 @@ def _told_apart(names: dict[Stream, str]) -> dict[Stream, str]:
     }
 
 
-def _is_an_aim(topic: str) -> bool:
+def _is_a_setpoint(topic: str) -> bool:
     """Whether a topic holds goals or the like. A drone may itself be called `target`."""
     first, *rest = topic.lower().strip("/").split("/")
     return bool(_NOT_A_DRONE.search("/".join(rest) or first))

@@ -9,7 +9,7 @@ from swarm.world.schema import VehicleLimits
 
 @dataclass(frozen=True)
 class Options:
-    """Each may be left out."""
+    """The options of `swarm analyze`. Each may be left out."""
 
     airspace: Airspace | None = None
     """A `Scenario` gives the goals too."""

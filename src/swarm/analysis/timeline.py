@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from swarm.analysis.spool import Spool, blank, joined, picked
+from swarm.analysis.sample_store import SampleStore, blank, joined, picked
 from swarm.common.compiled import kernel
 from swarm.world.kinematics import norm, wrap
 from swarm.world.records import STATE, TICK, Array, Phase, Record, record
@@ -14,10 +14,10 @@ from swarm.world.records import STATE, TICK, Array, Phase, Record, record
 ON_TICK = 1e-4  # s; a sample this near a tick is taken as it is
 STILL = 0.5  # m/s; slower than this, a drone at ground level is on the ground
 
-# How to read a drone: samples more than `max_gap` apart are not joined; within `band` of `ground`
-# it may have landed; `yaw` stands in where none is given; its own velocities count if `trusted`.
-# The rest is filled in: whether it was `still` or `down` on the first and last tick that saw it.
-READING = record(
+# How to resample a track: samples more than `max_gap` apart are not joined; within `band` of
+# `ground` it may have landed; `yaw` stands in where none is given; its velocities count if
+# `trusted`. The rest is output: whether it was `still` or `down` on its first and last tick.
+RESAMPLING = record(
     "max_gap ground band yaw", "trusted seen first_still first_down last_still last_down"
 )
 
@@ -27,29 +27,29 @@ _STATES = 1 << 16  # made at a time
 class Timeline:
     """The states of every drone on each tick from `start`, which is a time of the samples."""
 
-    def __init__(self, spool: Spool, readings: Array, start: float) -> None:
-        self.readings, self.start = readings, start
+    def __init__(self, store: SampleStore, resampling: Array, start: float) -> None:
+        self.resampling, self.start = resampling, start
         self.gaps: list[tuple[int, float, float]] = []
         """The drone, start and end of each gap so far, in s from `start`."""
-        self._spool = spool
-        self._reach = float(readings["max_gap"].max()) + 2 * TICK
+        self._store = store
+        self._reach = float(resampling["max_gap"].max()) + 2 * TICK
 
     def __iter__(self) -> Iterator[tuple[int, Array]]:
         """Each tick's number and STATE records. Long stretches with no sample are passed over."""
         held, tick, end = blank(0), 0, -math.inf
-        for window in chain(self._spool.windows(), [blank(0)]):
+        for window in chain(self._store.windows(), [blank(0)]):
             window["time"] -= self.start
             held = joined([held, window])
             held = picked(held, held["stream"].argsort(kind="stable"))
             self._note_gaps(held, end)
             end = window["time"][-1] if len(window) else end
             stop = math.floor((end - self._reach if len(window) else end + ON_TICK) / TICK) + 1
-            starts = held["stream"].searchsorted(np.arange(len(self.readings) + 1))
+            starts = held["stream"].searchsorted(np.arange(len(self.resampling) + 1))
             times = np.sort(held["time"])
             while tick < stop:
-                count = min(stop - tick, max(_STATES // len(self.readings), 1), 1000)
-                states = np.zeros((count, len(self.readings)), STATE)
-                _resample(held, starts, self.readings, tick, states, np.zeros(1, STATE))
+                count = min(stop - tick, max(_STATES // len(self.resampling), 1), 1000)
+                states = np.zeros((count, len(self.resampling)), STATE)
+                _resample(held, starts, self.resampling, tick, states, np.zeros(1, STATE))
                 yield from enumerate(states, tick)
                 tick += count
                 row = int(times.searchsorted(tick * TICK - self._reach))
@@ -61,7 +61,7 @@ class Timeline:
 
     def _note_gaps(self, held: Array, since: float) -> None:
         before, after = held[:-1], held[1:]
-        limits = self.readings["max_gap"][after["stream"]] + ON_TICK
+        limits = self.resampling["max_gap"][after["stream"]] + ON_TICK
         wide = (after["time"] - before["time"] > limits) & (after["stream"] == before["stream"])
         parked = (before["landed"] == 1) & (after["landed"] == 1)
         rows = np.flatnonzero(wide & ~parked & (after["time"] > since))
@@ -71,28 +71,28 @@ class Timeline:
 
 @kernel
 def _resample(
-    samples: Array, starts: Array, readings: Array, tick: int, states: Array, scratch: Array
+    samples: Array, starts: Array, resampling: Array, tick: int, states: Array, scratch: Array
 ) -> None:
     """Fill in `states[k, drone]` for tick `tick + k`, from samples sorted by drone, then time."""
     spare = scratch[0]
-    for drone in range(len(readings)):
-        track, reading = samples[starts[drone] : starts[drone + 1]], readings[drone]
+    for drone in range(len(resampling)):
+        track, rule = samples[starts[drone] : starts[drone + 1]], resampling[drone]
         row = _seek(track, (tick - 1) * TICK)
         for k in range(len(states)):
             state, time, earlier = states[k, drone], (tick + k) * TICK, row
             row = _advance(track, row, time)
-            if not _place(track, row, time, reading.max_gap, state):
+            if not _place(track, row, time, rule.max_gap, state):
                 state.phase = Phase.LANDED.value
                 continue
-            if not (reading.trusted and math.isfinite(state.vx + state.vy + state.vz)):
+            if not (rule.trusted and math.isfinite(state.vx + state.vy + state.vz)):
                 later = _advance(track, row, time + TICK)
-                if _place(track, earlier, time - TICK, reading.max_gap, spare):
-                    _derive(state, spare, TICK, reading.trusted)
-                elif _place(track, later, time + TICK, reading.max_gap, spare):
-                    _derive(state, spare, -TICK, reading.trusted)
+                if _place(track, earlier, time - TICK, rule.max_gap, spare):
+                    _derive(state, spare, TICK, rule.trusted)
+                elif _place(track, later, time + TICK, rule.max_gap, spare):
+                    _derive(state, spare, -TICK, rule.trusted)
                 else:
                     state.vx = state.vy = state.vz = 0.0
-            _settle(state, track[row].landed, reading)
+            _complete(state, track[row].landed, rule)
 
 
 @kernel
@@ -140,15 +140,15 @@ def _derive(state: Record, other: Record, ago: float, trusted: bool) -> None:
 
 
 @kernel
-def _settle(state: Record, landed: float, reading: Record) -> None:
+def _complete(state: Record, landed: float, rule: Record) -> None:
     """Supply a missing yaw, and decide whether the drone is on the ground."""
     still = norm(state.vx, state.vy, state.vz) < STILL
     if math.isnan(state.yaw):
-        state.yaw = reading.yaw if still else math.atan2(state.vy, state.vx)
-    low = abs(state.z - reading.ground) <= reading.band
+        state.yaw = rule.yaw if still else math.atan2(state.vy, state.vx)
+    low = abs(state.z - rule.ground) <= rule.band
     down = low and norm(state.vx, state.vy, 0.0) < STILL if math.isnan(landed) else landed == 1
     if down:
         state.phase = Phase.LANDED.value
-    if not reading.seen:
-        reading.seen, reading.first_still, reading.first_down = True, still, down
-    reading.last_still, reading.last_down = still, down
+    if not rule.seen:
+        rule.seen, rule.first_still, rule.first_down = True, still, down
+    rule.last_still, rule.last_down = still, down

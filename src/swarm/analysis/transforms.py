@@ -9,7 +9,7 @@ BODY = re.compile(r"(^|[/_])(base_link(_frd)?|base_footprint|body|fcu)$")
 NUMBERED = re.compile(r"(uav|drone|cf|quad|iris|x500|robot|agent|px4)_?\d+")
 
 
-class Link(NamedTuple):
+class LevelTransform(NamedTuple):
     """Where a level frame lies in another, in m and rad."""
 
     x: float = 0.0
@@ -17,53 +17,53 @@ class Link(NamedTuple):
     z: float = 0.0
     yaw: float = 0.0
 
-    def then(self, outer: "Link") -> "Link":
+    def then(self, outer: "LevelTransform") -> "LevelTransform":
         """The same frame, in the one that `outer` lies in."""
         cos, sin = math.cos(outer.yaw), math.sin(outer.yaw)
         x, y = cos * self.x - sin * self.y, sin * self.x + cos * self.y
-        return Link(outer.x + x, outer.y + y, outer.z + self.z, outer.yaw + self.yaw)
+        return LevelTransform(outer.x + x, outer.y + y, outer.z + self.z, outer.yaw + self.yaw)
 
 
-class _Joint(NamedTuple):
+class _Edge(NamedTuple):
     parent: str
-    link: Link
+    link: LevelTransform
     level: bool
     moves: bool
 
 
-class Tree:
+class TransformTree:
     """Each frame's parent, and its place there if that never changes."""
 
     def __init__(self) -> None:
-        self._joints: dict[str, _Joint] = {}
+        self._edges: dict[str, _Edge] = {}
         self.tracked: set[str] = set()
         """The frames that are on /tf, as opposed to the fixtures of /tf_static."""
 
-    def hear(self, parent: str, child: str, link: Link, level: bool, moves: bool) -> None:
-        """Take in a transform."""
-        joint = _Joint(parent, link, level, moves)
-        if self._joints.setdefault(child, joint) != joint:
-            self._joints[child] = joint._replace(moves=True)
+    def add(self, parent: str, child: str, link: LevelTransform, level: bool) -> None:
+        """Take one transform. A frame whose transforms differ is one that moves."""
+        edge = _Edge(parent, link, level, moves=False)
+        if self._edges.setdefault(child, edge) != edge:
+            self._edges[child] = edge._replace(moves=True)
 
     def is_a_vehicle(self, frame: str) -> bool:
         """Whether a frame moves in a fixed one, or holds still there under a vehicle's name.
 
         A vehicle's part is none, nor is a drifting `odom`.
         """
-        joint = self._joints[frame]
-        root = joint.parent not in self._joints and not BODY.search(joint.parent)
-        based = root or _FIXED.fullmatch(joint.parent)
+        edge = self._edges[frame]
+        root = edge.parent not in self._edges and not BODY.search(edge.parent)
+        based = root or _FIXED.fullmatch(edge.parent)
         named = frame in self.tracked and (BODY.search(frame) or NUMBERED.fullmatch(owner(frame)))
-        return bool((joint.moves or named) and based and not _FIXED.fullmatch(frame))
+        return bool((edge.moves or named) and based and not _FIXED.fullmatch(frame))
 
-    def anchor(self, frame: str) -> tuple[str, Link]:
-        """The outermost frame that still, level transforms lead to, and `frame`'s place in it."""
-        link, passed = Link(), set()
-        while (joint := self._joints.get(frame)) and joint.level and not joint.moves:
+    def root_of(self, frame: str) -> tuple[str, LevelTransform]:
+        """The outermost frame that static, level transforms lead to, and `frame`'s place in it."""
+        link, passed = LevelTransform(), set()
+        while (edge := self._edges.get(frame)) and edge.level and not edge.moves:
             if frame in passed:
                 break
             passed.add(frame)
-            frame, link = joint.parent, link.then(joint.link)
+            frame, link = edge.parent, link.then(edge.link)
         return frame, link
 
 

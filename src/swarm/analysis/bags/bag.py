@@ -2,28 +2,26 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import numpy as np
 import yaml
 import zstandard
 
 from swarm.analysis.bags import mcap, ros1, sqlite
-from swarm.analysis.bags.contents import Batch, Contents, DamageError, Topic, decompressed, grouped
+from swarm.analysis.bags.contents import BagFile, Contents, DamageError, Row, Topic, decompressed
 from swarm.common import yaml_reader
 from swarm.common.documents import read_bytes
 from swarm.common.errors import InputError
 
 _SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
-_MESSAGES = 1 << 16  # of a batch, at most
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
-class Message(NamedTuple):
+class BagMessage(NamedTuple):
     """One serialized message, and the time in ns at which it was recorded."""
 
     topic: Topic
@@ -32,7 +30,7 @@ class Message(NamedTuple):
 
 
 class Bag:
-    """Reading goes from start to end; `contents` fills with topics and damage."""
+    """Reads messages from start to end, and collects the topics and the damage in `contents`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.parent if path.name == "metadata.yaml" else path
@@ -50,63 +48,40 @@ class Bag:
             if any(file.suffix not in (".bag", ".active") for file in self.files):
                 self._read_metadata()
 
-    def messages(self, wanted: Callable[[Topic], bool] = lambda _: True) -> Iterator[Message]:
+    def messages(self, wanted: Callable[[Topic], bool] = lambda _: True) -> Iterator[BagMessage]:
         """Each message of the wanted topics, in the order of recording."""
-        for batch in self.batches(wanted):
-            topics = list(self.contents.topics)
-            for topic, time, start, end in batch.messages.tolist():
-                yield Message(topics[topic], time, batch.data[start:end])
+        return map(BagMessage._make, self.rows(wanted))
 
-    def batches(self, wanted: Callable[[Topic], bool] = lambda _: True) -> Iterator[Batch]:
-        """The same messages, thousands at a time."""
-        keep: list[bool] = []
-        for file in self.files:
-            for batch in self._read(file, str(file), wanted):
-                keep += map(wanted, list(self.contents.topics)[len(keep) :])
-                messages = batch.messages[np.array(keep, bool)[batch.messages["topic"]]]
-                for first in range(0, len(messages), _MESSAGES):
-                    yield from self._unpacked(
-                        Batch(batch.data, messages[first : first + _MESSAGES])
-                    )
-        self.contents.lost[:] = dict.fromkeys(self.contents.lost)
+    def rows(self, wanted: Callable[[Topic], bool]) -> Iterator[Row]:
+        """The same messages as plain tuples, which are quicker to make."""
+        for path in self.files:
+            file = BagFile(str(path), self.contents, wanted)
+            for row in self._read(path, file):
+                try:  # rosbag2 may compress each message; none that is plain begins like that
+                    packed = row[2].startswith(_ZSTD)
+                    yield (*row[:2], decompressed(row[2], "zstd")) if packed else row
+                except DamageError as error:
+                    file.lose(f"has a damaged message: {error}")
 
-    def _read(self, path: Path, label: str, wanted: Callable[[Topic], bool]) -> Iterator[Batch]:
-        with path.open("rb") as file, TemporaryDirectory(prefix="swarm-") as folder:
-            head, copy = file.read(16), Path(folder, "copy")
+    def _read(self, path: Path, file: BagFile) -> Iterator[Row]:
+        with path.open("rb") as stream, TemporaryDirectory(prefix="swarm-") as folder:
+            head, copy = stream.read(16), Path(folder, "copy")
             if head.startswith(mcap.MAGIC):
-                yield from mcap.McapFile(file, label, self.contents).batches()
+                yield from mcap.mcap_rows(stream, file)
             elif head.startswith(ros1.MAGIC):
-                yield from ros1.Ros1File(file, label, self.contents).batches()
+                yield from ros1.ros1_rows(stream, file)
             elif head == sqlite.MAGIC:
                 if Path(f"{path}-wal").exists():  # SQLite writes in order to read these
                     shutil.copyfile(f"{path}-wal", f"{copy}-wal")
                     path = shutil.copyfile(path, copy)
-                yield from sqlite.sqlite_batches(path, label, self.contents, wanted)
-            elif head.startswith(_ZSTD) and label == str(path):
-                file.seek(0)
+                yield from sqlite.sqlite_rows(path, file)
+            elif head.startswith(_ZSTD) and file.label == str(path):
+                stream.seek(0)
                 with copy.open("wb") as plain, suppress(zstandard.ZstdError):
-                    zstandard.ZstdDecompressor().copy_stream(file, plain)
-                yield from self._read(copy, label, wanted)
+                    zstandard.ZstdDecompressor().copy_stream(stream, plain)
+                yield from self._read(copy, file)
             else:
-                cause = "is cut short" if len(head) < 16 else "is not a bag file"
-                self.contents.lost.append(f"{label} {cause}")
-
-    def _unpacked(self, batch: Batch) -> Iterable[Batch]:
-        """Undo rosbag2's compression of each message, which no serialized message resembles."""
-        if not batch.data.startswith(_ZSTD, batch.messages["start"][0]):
-            return [batch]
-        rows = (
-            (topic, time, self._inflated(batch.data[start:end]))
-            for topic, time, start, end in batch.messages.tolist()
-        )
-        return (Batch.of(*zip(*group, strict=True)) for group in grouped(rows))
-
-    def _inflated(self, message: bytes) -> bytes:
-        try:
-            return decompressed(message, "zstd")
-        except DamageError as error:
-            self.contents.lose(f"{self.path} has a damaged message: {error}")
-            return b""
+                file.lose("is cut short" if len(head) < 16 else "is not a bag file")
 
     def _read_metadata(self) -> None:
         path = self.path / "metadata.yaml"

@@ -1,125 +1,70 @@
-"""Reads a ROS 1 bag from its start, so that one that was never closed needs no reindexing."""
+"""Reads a ROS 1 bag from its start. `rosbags` refuses one that is cut short or was never closed."""
 
+import struct
 from collections.abc import Iterator
+from functools import cache
+from io import BytesIO
 from typing import BinaryIO
 
-import numpy as np
-
-from swarm.analysis.bags.contents import (
-    BLOCK,
-    MAX_RECORD,
-    MAX_TOPICS,
-    MESSAGE,
-    Batch,
-    Contents,
-    DamageError,
-    Topic,
-    decompressed,
-)
-from swarm.analysis.bags.mcap import little
-from swarm.common.compiled import kernel
-from swarm.world.records import Array
+from swarm.analysis.bags.contents import MAX_RECORD, BagFile, DamageError, Row, decompressed
 
 MAGIC = b"#ROSBAG V2.0\n"
 
-_MESSAGE, _BAG_HEADER, _INDEX, _CHUNK, _CONNECTION = 2, 3, 4, 5, 7
-_OP, _CONN, _TIME = (int.from_bytes(key, "little") for key in (b"op=", b"conn=", b"time="))
+_MESSAGE, _BAG_HEADER, _CHUNK, _CONNECTION = b"\2", b"\3", b"\5", b"\7"
+_TIME = struct.Struct("<II")
 
 
-class Ros1File:
-    """One bag; `label` names it where damage is reported."""
-
-    def __init__(self, file: BinaryIO, label: str, contents: Contents) -> None:
-        self._file, self._label, self._contents = file, label, contents
-        self._numbers: dict[int, int] = {}
-        self._data_end = 0  # where the index begins; 0 in a bag that was never closed
-
-    def batches(self) -> Iterator[Batch]:
-        """Every whole message, in the order of the file."""
-        self._file.seek(len(MAGIC))
-        rest, wanted = b"", BLOCK
-        while len(rest) < MAX_RECORD and (more := self._file.read(wanted)):
-            data = rest + more
-            messages, others, used = _split(np.frombuffer(data, np.uint8))
-            yield from self._records(data, messages, others)
-            rest = data[used:]
-            wanted = max(BLOCK, len(rest))
-        place = self._file.tell() - len(rest)
-        if 0 < self._data_end <= place:
-            return
-        self._contents.lose(f"{self._label} is cut short or damaged after byte {place:,}")
-        body = 8 + int.from_bytes(rest[:4], "little")
-        header = _fields(rest[4 : body - 4])
-        if header.get("op") == bytes([_CHUNK]):
-            yield from self._chunk(header, rest[body:], whole=False)
-
-    def _records(self, data: bytes, messages: Array, others: Array) -> Iterator[Batch]:
-        for op, at, start, end in others.tolist():
-            header = _fields(data[at + 4 : start - 4])
-            if op == _CHUNK:
-                yield from self._chunk(header, data[start:end], whole=True)
-            elif op == _BAG_HEADER:
-                self._data_end = int.from_bytes(header.get("index_pos", b""), "little")
-            elif op == _CONNECTION:
-                name, kind = header.get("topic", b""), _fields(data[start:end]).get("type", b"")
-                texts = (text.decode(errors="replace") for text in (name, kind))
-                number = self._contents.number(Topic.named(next(texts), next(texts), "ros1"))
-                self._numbers[int.from_bytes(header.get("conn", b""), "little")] = number
-        if len(messages):
-            yield Batch(data, self._contents.known(messages, self._numbers, self._label))
-
-    def _chunk(self, header: dict[str, bytes], body: bytes, whole: bool) -> Iterator[Batch]:
-        try:
-            data = decompressed(body, header.get("compression", b"").decode(errors="replace"))
-        except DamageError as error:
-            self._contents.lose(f"{self._label} has a damaged chunk: {error}")
-            return
-        messages, others, used = _split(np.frombuffer(data, np.uint8))
-        if (whole and used < len(data)) or len(others) > MAX_TOPICS:
-            self._contents.lose(f"{self._label} has a damaged chunk")
-        others = others[:MAX_TOPICS]
-        yield from self._records(data, messages, others[others[:, 0] != _CHUNK])
+def ros1_rows(stream: BinaryIO, file: BagFile) -> Iterator[Row]:
+    """Every whole message, in the order of the file."""
+    stream.seek(len(MAGIC))
+    end = index = 0  # a bag that was never closed does not say where its index begins
+    for header, body, whole in _records(stream):
+        fields, end = _fields(header), stream.tell() if whole else end
+        if fields.get(b"op") == _BAG_HEADER:
+            index = int.from_bytes(fields.get(b"index_pos", b""), "little")
+        elif fields.get(b"op") == _CHUNK:
+            try:
+                chunk = decompressed(body, _text(fields, b"compression"))
+                yield from _chunk_rows(BytesIO(chunk), file)
+            except DamageError as error:
+                if whole:
+                    file.lose(f"has a damaged chunk: {error}")
+    if not 0 < index <= end:
+        file.lose(f"is cut short or damaged after byte {end:,}")
 
 
-def _fields(header: bytes) -> dict[str, bytes]:
+def _chunk_rows(chunk: BinaryIO, file: BagFile) -> Iterator[Row]:
+    fields_of = cache(_fields)
+    for header, body, whole in _records(chunk):
+        before, timed, after = header.partition(b"\r\0\0\0time=")
+        fields = fields_of(before + after[_TIME.size :])  # the same for a topic's every message
+        op, key = fields.get(b"op"), int.from_bytes(fields.get(b"conn", b"")[:4], "little")
+        if whole and op == _MESSAGE and timed and len(after) >= _TIME.size:
+            seconds, nanoseconds = _TIME.unpack_from(after)
+            if topic := file[key]:
+                yield topic, seconds * 10**9 + nanoseconds, body
+        elif whole and op == _CONNECTION:
+            file.add_topic(key, _text(fields, b"topic"), _text(_fields(body), b"type"), "ros1")
+        elif not whole or op in (None, _MESSAGE):
+            raise DamageError("a record is broken")
+
+
+def _records(stream: BinaryIO) -> Iterator[tuple[bytes, bytes, bool]]:
+    """The header and body of each record, and whether the body is all there."""
+    while size := int.from_bytes(stream.read(4), "little"):
+        header = stream.read(min(size + 4, MAX_RECORD))
+        length = int.from_bytes(header[size:], "little")
+        body = stream.read(min(length, MAX_RECORD))
+        yield header[:size], body, len(header) + len(body) == size + 4 + length
+
+
+def _fields(header: bytes) -> dict[bytes, bytes]:
     fields, at = {}, 0
     while size := int.from_bytes(header[at : at + 4], "little"):
         key, _, value = header[at + 4 : at + 4 + size].partition(b"=")
-        fields[key.decode(errors="replace")] = value
-        at += 4 + size
+        fields[key], at = value, at + 4 + size
     return fields
 
 
-@kernel
-def _split(data: Array) -> tuple[Array, Array, int]:
-    """The MESSAGE records, (op, header, start, end) of other records, and the bytes they fill."""
-    messages = np.empty(len(data) // 16, MESSAGE)
-    others = np.empty((len(data) // 16, 4), np.int64)
-    at = count = other = 0
-    while at + 16 <= len(data):
-        start = at + 8 + little(data, at, 4)
-        if start > len(data) or start + little(data, start - 4, 4) > len(data):
-            break
-        end, field, op, message = start + little(data, start - 4, 4), at + 4, 0, messages[count]
-        while field + 8 <= start - 4:
-            size = little(data, field, 4)
-            if field + 4 + size > start - 4:
-                break
-            if size == 4 and little(data, field + 4, 3) == _OP:
-                op = little(data, field + 7, 1)
-            elif size == 9 and little(data, field + 4, 5) == _CONN:
-                message.topic = little(data, field + 9, 4)
-            elif size == 13 and little(data, field + 4, 5) == _TIME:
-                message.time = little(data, field + 9, 4) * 10**9 + little(data, field + 13, 4)
-            field += 4 + size
-        if op == 0:
-            break
-        if op == _MESSAGE:
-            message.start, message.end = start, end
-            count += 1
-        elif op != _INDEX:
-            others[other, 0], others[other, 1] = op, at
-            others[other, 2], others[other, 3] = start, end
-            other += 1
-        at = end
-    return messages[:count], others[:other], at
+def _text(fields: dict[bytes, bytes], key: bytes) -> str:
+    return fields.get(key, b"").decode(errors="replace")

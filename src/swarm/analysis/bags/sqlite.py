@@ -3,85 +3,59 @@
 import sqlite3
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from swarm.analysis.bags.contents import Batch, Contents, Topic, grouped
+from swarm.analysis.bags.contents import BagFile, Row
 
 MAGIC = b"SQLite format 3\0"
 
 _TABLE_LEAF = 13
 _FIXED_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0)  # bytes, by serial type
 
-Row = tuple[int, int, int, bytes]  # id, topic id, time, data
 
-
-def sqlite_batches(
-    path: Path, label: str, contents: Contents, wanted: Callable[[Topic], bool]
-) -> Iterator[Batch]:
+def sqlite_rows(path: Path, file: BagFile) -> Iterator[Row]:
     """The messages of the wanted topics. Only a file with a write-ahead log is written to."""
-    numbers: dict[int, int] = {}
     last = -1  # the id of the last row given
-
-    def learn(key: int, name: str, kind: str, encoding: str) -> None:
-        topic = Topic.named(name, kind, encoding)
-        number = contents.number(topic)
-        if wanted(topic):
-            numbers[key] = number
-
-    def batched(rows: Iterator[Row]) -> Iterator[Batch]:
-        nonlocal last
-        for group in grouped(rows):
-            keys, topics, times, payloads = zip(*group, strict=True)
-            yield Batch.of(list(map(numbers.__getitem__, topics)), times, payloads)
-            last = keys[-1]
-
     option = "" if Path(f"{path}-wal").exists() else "?immutable=1"
-    try:
-        with closing(sqlite3.connect(path.resolve().as_uri() + option, uri=True)) as database:
-            topics = "SELECT CAST(id AS INTEGER), name, type, serialization_format FROM topics"
-            for key, *texts in database.execute(topics):
-                learn(key, *map(str, texts))
-            query = (
-                "SELECT id, topic_id, timestamp, data FROM messages "
-                f"WHERE topic_id IN ({','.join(map(str, numbers))}) AND typeof(data) = 'blob' "
-                "AND typeof(timestamp) = 'integer' ORDER BY id"
-            )
-            yield from batched(database.execute(query))
-        if not _ends_within_a_page(path):
+    with (
+        suppress(sqlite3.DatabaseError, UnicodeError),
+        closing(sqlite3.connect(path.resolve().as_uri() + option, uri=True)) as database,
+    ):
+        topics = "SELECT CAST(id AS INTEGER), name, type, serialization_format FROM topics"
+        for key, *texts in database.execute(topics):
+            file.add_topic(key, *map(str, texts))
+        keys = ",".join(str(key) for key, topic in file.items() if topic)
+        for key, time, data, last in database.execute(  # noqa: B007
+            "SELECT topic_id, timestamp, data, id FROM messages "
+            f"WHERE topic_id IN ({keys}) AND typeof(data) = 'blob' "
+            "AND typeof(timestamp) = 'integer' ORDER BY id"
+        ):
+            if topic := file[key]:
+                yield topic, time, data
+        if path.stat().st_size % _page_size(path) == 0:
             return
-    except (sqlite3.DatabaseError, UnicodeError):
-        pass
-    contents.lost.append(f"{label} is cut short or damaged; its remaining pages were salvaged")
+    file.lose("is cut short or damaged; its remaining pages were salvaged")
     for key, values in _salvage(path):
         if values[3:4] == ["cdr"] and all(isinstance(value, str) for value in values[1:3]):
-            learn(key, *values[1:4])
-    done = last
-    yield from batched(
-        (key, values[1], values[2], values[3])
-        for key, values in _salvage(path)
-        if [type(value) for value in values[1:]] == [int, int, bytes]
-        and key > done
-        and values[1] in numbers
-    )
+            file.add_topic(key, *values[1:4])
+    for key, values in _salvage(path):
+        is_message = list(map(type, values[1:])) == [int, int, bytes]
+        if is_message and key > last and (topic := file.get(values[1])):
+            yield topic, values[2], values[3]
 
 
-def _page_size(file: BinaryIO) -> int:
-    file.seek(16)
-    size = int.from_bytes(file.read(2), "big")
-    return 65536 if size < 512 else size
-
-
-def _ends_within_a_page(path: Path) -> bool:
+def _page_size(path: Path) -> int:
     with path.open("rb") as file:
-        return path.stat().st_size % _page_size(file) > 0
+        size = int.from_bytes(file.read(18)[16:], "big")
+    return 65536 if size < 512 else size
 
 
 def _salvage(path: Path) -> Iterator[tuple[int, Any]]:
     """The id and values of each whole row of any table, found without the tree that led to it."""
     with path.open("rb") as file:
-        size = _page_size(file)
+        size = _page_size(path)
 
         def read(number: int) -> bytes:
             file.seek((number - 1) * size)

@@ -1,12 +1,12 @@
-"""Reads any kind of input into a `Recording`."""
+"""Reads any kind of input into a `Dataset`."""
 
 from pathlib import Path
 
 from swarm.analysis.bags import Bag, is_bag_file, natural
+from swarm.analysis.dataset import Dataset
+from swarm.analysis.readers.bag import read_bag
 from swarm.analysis.readers.logs import LOG_READERS, read_log
-from swarm.analysis.readers.poses import read_bag
 from swarm.analysis.readers.table import read_table
-from swarm.analysis.recording import Recording
 from swarm.common.errors import InputError
 
 
@@ -31,14 +31,14 @@ def files_of(paths: list[Path]) -> list[Path]:
     return [file for path in bags for file in (path.iterdir() if path.is_dir() else [path])]
 
 
-def read(path: Path, recording: Recording) -> None:
+def read(path: Path, dataset: Dataset) -> None:
     """Add the streams of one source."""
     if path.suffix.lower() in LOG_READERS:
-        read_log(path, recording)
+        read_log(path, dataset)
     elif path.is_dir() or (path.is_file() and is_bag_file(path)):
-        read_bag(Bag(path), recording)
+        read_bag(Bag(path), dataset)
     else:
-        read_table(path, recording)
+        read_table(path, dataset)
 
 
 def _is_bag_folder(path: Path) -> bool:

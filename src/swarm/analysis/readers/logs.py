@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from swarm.analysis.recording import Kind, Recording, Stream
-from swarm.analysis.spool import blank, held
+from swarm.analysis.dataset import Dataset, Stream, StreamType
+from swarm.analysis.sample_store import blank, latest_at
 from swarm.common.errors import InputError
 from swarm.common.words import printable
 from swarm.world.records import Array
@@ -28,21 +28,21 @@ _LANDED_EVENTS = {18: 1.0, 28: 0.0}  # ArduPilot's LAND_COMPLETE and NOT_LANDED
 Tracks = dict[str, Array]  # SAMPLE records by the drone's name
 
 
-def read_log(path: Path, recording: Recording) -> None:
+def read_log(path: Path, dataset: Dataset) -> None:
     """Add a geodetic stream for each aircraft of a log, named after the file."""
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            tracks = LOG_READERS[path.suffix.lower()](path, recording.notes)
+            tracks = LOG_READERS[path.suffix.lower()](path, dataset.notes)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # both libraries raise whatever their parsing runs into
         raise InputError(f"{path}: not a readable {path.suffix} log ({error!s:.200})") from error
     for name, samples in tracks.items():
-        samples["stream"] = recording.number(Stream(str(path), printable(name), Kind.LOG, True))
+        samples["stream"] = dataset.number(Stream(str(path), printable(name), StreamType.LOG, True))
         samples["received"] = samples["time"]
-        recording.add(samples[(samples["x"] != 0) | (samples["y"] != 0)])
+        dataset.add(samples[(samples["x"] != 0) | (samples["y"] != 0)])
         if samples["landed"][0] == 1 and samples["landed"][-1] == 0:
-            recording.lost.append(f"{path} ends with {printable(name)} still in the air")
+            dataset.lost.append(f"{path} ends with {printable(name)} still in the air")
 
 
 def _ulog(path: Path, notes: list[str]) -> Tracks:
@@ -69,7 +69,7 @@ def _ulog(path: Path, notes: list[str]) -> Tracks:
     for flag in ("lat_lon_valid", "alt_valid"):
         samples["x"][~np.broadcast_to(place.get(flag, 1), len(samples)).astype(bool)] = np.nan
     if landing:
-        samples["landed"] = held(place["timestamp"], landing["timestamp"], landing["landed"])
+        samples["landed"] = latest_at(place["timestamp"], landing["timestamp"], landing["landed"])
     return {path.stem: samples}
 
 
@@ -103,7 +103,7 @@ def _dataflash(path: Path, _: list[str]) -> Tracks:
     times, *place = np.array(places["POS"] or places["GPS"]).T
     samples = _track(_utc(times, *np.array(fixes).T), *place)
     if events:
-        samples["landed"] = held(times, *np.array([(0, 1 - events[0][1]), *events]).T)
+        samples["landed"] = latest_at(times, *np.array([(0, 1 - events[0][1]), *events]).T)
     return {path.stem: samples}
 
 
@@ -139,15 +139,15 @@ def _telemetry(path: Path, notes: list[str]) -> Tracks:
         heard, boot, *columns = np.array(rows).T
         tracks[name] = samples = _track(heard, *columns)
         if clocks[system]:
-            times = boot + held(heard, *np.array(clocks[system]).T)
+            times = boot + latest_at(heard, *np.array(clocks[system]).T)
             astray = np.abs(times - heard - np.median(times - heard)) > REBOOT
             samples["time"] = np.where(astray, np.nan, times)
         else:
             notes.append(f"{name} sent no GPS time; the ground station's clock was used")
         if lost[system]:  # ArduPilot goes on repeating the last position that it had
-            samples["x"][held(heard, *np.array(lost[system]).T) == 1] = np.nan
+            samples["x"][latest_at(heard, *np.array(lost[system]).T) == 1] = np.nan
         if landings[system]:
-            samples["landed"] = held(heard, *np.array(landings[system]).T)
+            samples["landed"] = latest_at(heard, *np.array(landings[system]).T)
     return tracks
 
 

@@ -1,10 +1,11 @@
-"""Reads a tracks file as a program, a spreadsheet or a person saved it."""
+"""Reads a tracks file: a CSV file with a row for each drone at each time."""
 
 import csv
 import io
 import json
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,89 +13,119 @@ from typing import TextIO
 
 import numpy as np
 
-from swarm.analysis.readers.cells import CellError, Numbers
-from swarm.analysis.readers.header import MAX_LINE, Header, find_header
-from swarm.analysis.recording import Kind, Recording, Stream
-from swarm.analysis.spool import blank
+from swarm.analysis.dataset import MAX_DISTANCE, Dataset, Stream, StreamType
+from swarm.analysis.readers.cells import CellError, CellParser
+from swarm.analysis.readers.columns import Column, find_columns, required
+from swarm.analysis.sample_store import blank
 from swarm.common.errors import InputError
 from swarm.common.words import printable
 from swarm.report.tracks import name_in
 from swarm.world.records import Array
 
-STRAY = 0.1  # of a drone's rows; as few under a like name may be a slip of the pen
+TITLE_LINES = 50  # may come before the header
+MAX_LINE = 250_000  # characters
+TYPO = 0.1  # of a drone's rows; as few under a like name may be a typing error
 
 _ROWS = 1 << 9  # parsed at a time; few enough that the garbage collector seldom sees them
 _FIELDS = {"t": "time", "lon": "x", "lat": "y"}
+_LIMITS = {"t": 1e19, "lat": 90.0, "lon": 360.0}
+_SNIFFER = csv.Sniffer()
+_SNIFFER.preferred = list("\t;|, ")
 
 
-def read_table(path: Path, recording: Recording) -> None:
+def read_table(path: Path, dataset: Dataset) -> None:
     """Add a stream for each drone of a CSV file."""
     with path.open("rb") as raw:
-        encoding = json.detect_encoding(raw.peek(4))  # UTF-8, or UTF-16 as spreadsheets save it
-        text = io.TextIOWrapper(raw, encoding, errors="replace", newline="")
+        text = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "replace", newline="")
+        lines = _lines(text, path)
+        above, table = _find_header(lines, str(path), dataset)
+        reader = csv.reader(lines, delimiter=table.delimiter, skipinitialspace=True)
         try:
-            header = find_header(text, str(path))
-            table = _Table(str(path), header, recording)
-            lines = _lines(text, str(path), header.line + 1)
-            reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
-            line = header.line
+            line = above + 1
             while rows := list(islice(reader, _ROWS)):
-                table.add(rows, line + 1)
-                line = header.line + reader.line_num
-            table.finish()
+                table.add(rows, line)
+                line = above + reader.line_num + 1
         except csv.Error as error:
             raise InputError(f"{path}: not readable as CSV: {error}") from None
+        table.finish()
 
 
-def _lines(text: TextIO, source: str, first: int) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), first):
+def _lines(text: TextIO, path: Path) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
         if len(line) > MAX_LINE:
-            raise InputError(f"{source}:{number}: longer than the limit of {MAX_LINE:,} characters")
+            raise InputError(f"{path}:{number}: longer than the limit of {MAX_LINE:,} characters")
         yield line
 
 
+def _find_header(lines: Iterator[str], source: str, dataset: Dataset) -> tuple[int, "_Table"]:
+    """Read up to the first line that names the required columns, and return its number."""
+    most, cause = 1, "no line names the columns t, drone, x and y"
+    for number, line in enumerate(islice(lines, TITLE_LINES + 1), 1):
+        line = line.lstrip("\ufeff# ").rstrip()
+        try:
+            delimiter = _SNIFFER.sniff(line[:1000], "".join(_SNIFFER.preferred)).delimiter
+            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            columns = find_columns(header := [cell.strip().lower() for cell in row])
+        except csv.Error:
+            continue
+        except InputError as error:
+            most, cause = len(line), f"line {number}: {error}"
+            continue
+        if not (missing := [key for key in required(columns) if key not in columns]):
+            return number, _Table(source, delimiter, header, columns, dataset)
+        if len(columns) > most:
+            has = printable(", ".join(row))[:200]
+            most, cause = (
+                len(columns),
+                f"line {number} lacks a column for {', '.join(missing)}: {has}",
+            )
+    raise InputError(f"{source}: not a bag, a log or a tracks file: {cause}")
+
+
 class _Table:
-    def __init__(self, source: str, header: Header, recording: Recording) -> None:
-        self._source, self._header, self._recording = source, header, recording
-        self._numbers = Numbers(header.delimiter)
+    """The rows below the header of one file."""
+
+    def __init__(
+        self,
+        source: str,
+        delimiter: str,
+        header: list[str],
+        columns: dict[str, Column],
+        dataset: Dataset,
+    ) -> None:
+        self._source, self.delimiter, self._dataset = source, delimiter, dataset
+        self._header, self._columns, self._parser = header, columns, CellParser(delimiter)
         self._streams: dict[str, int] = {}
-        self._least = 1 + max(header.columns[key].index for key in header.required)
+        self._least = 1 + max(columns[key].place for key in required(columns))
 
     def add(self, rows: list[list[str]], first_line: int) -> None:
-        lines: Sequence[int] = range(first_line, first_line + len(rows))
+        if set(map(len, rows)) == {len(self._header)}:
+            with suppress(CellError):  # perhaps only a blank row or a second header
+                return self._dataset.add(self._samples(rows))
+        kept = [index for index, row in enumerate(rows) if self._is_data(row)]
         try:
-            if set(map(len, rows)) == {len(self._header.cells)}:
-                try:
-                    return self._recording.add(self._samples(rows))
-                except CellError:
-                    pass  # perhaps only a blank row or a second header
-            kept = [index for index, row in enumerate(rows) if self._is_data(row)]
-            lines = [lines[index] for index in kept]
-            if kept:
-                padded = [self._padded(rows[index], at) for at, index in enumerate(kept)]
-                self._recording.add(self._samples(padded))
+            if padded := [self._padded(rows[index], at) for at, index in enumerate(kept)]:
+                self._dataset.add(self._samples(padded))
         except CellError as error:
-            raise InputError(f"{self._source}:{lines[error.row]}: {error}") from None
+            raise InputError(f"{self._source}:{first_line + kept[error.row]}: {error}") from None
 
     def finish(self) -> None:
-        if not self._streams:
-            raise InputError(f"{self._source}: has a header but no rows")
-        if doubt := self._numbers.doubt():
-            raise InputError(f"{self._source}: {doubt}")
-        rows = {cell: self._recording.tallies["count"][at] for cell, at in self._streams.items()}
+        if cause := self._parser.ambiguity() if self._streams else "has a header but no rows":
+            raise InputError(f"{self._source}: {cause}")
+        rows = {cell: self._dataset.stats["count"][at] for cell, at in self._streams.items()}
         commonest: dict[str, str] = {}
         for cell in sorted(rows, key=lambda cell: -rows[cell]):
             like = commonest.setdefault(cell.casefold().strip(" ."), cell)
-            if rows[cell] < STRAY * rows[like] or rows[cell] == 1 < rows[like]:
+            if rows[cell] < TYPO * rows[like] or rows[cell] == 1 < rows[like]:
                 raise InputError(f"{self._source}: is {cell!r} the drone {like!r}? Rename one")
 
     def _is_data(self, row: list[str]) -> bool:
-        cells = [cell.strip() for cell in row]
+        cells = [cell.strip().lower() for cell in row]
         remark = any(cells) and cells[0].startswith("#") and sum(map(bool, cells)) < self._least
-        return any(cells) and not remark and cells != self._header.cells
+        return any(cells) and not remark and cells != self._header
 
     def _padded(self, row: list[str], at: int) -> list[str]:
-        width = len(self._header.cells)
+        width = len(self._header)
         if len(row) < self._least or "".join(row[width:]).strip():
             hint = "; are decimal commas unquoted?" if len(row) > width else ""
             raise CellError(at, f"{len(row)} cells under a header of {width}{hint}")
@@ -102,18 +133,28 @@ class _Table:
 
     def _samples(self, rows: list[list[str]]) -> Array:
         cells, samples = list(zip(*rows, strict=True)), blank(len(rows))
-        for key, column in self._header.columns.items():
+        for key, column in self._columns.items():
             if key != "drone":
-                samples[_FIELDS.get(key, key)] = self._numbers.read(
-                    key, column, cells[column.index]
-                )
+                samples[_FIELDS.get(key, key)] = self._values(key, column, cells[column.place])
         samples["received"] = samples["time"]
-        names = cells[self._header.columns["drone"].index]
+        names = cells[self._columns["drone"].place]
         for cell in [name for name in dict.fromkeys(names) if name not in self._streams]:
             if not cell.strip():
                 raise CellError(names.index(cell), "drone: the name is blank")
             name = printable(name_in(unicodedata.normalize("NFKC", cell).strip()))
-            stream = Stream(self._source, name, Kind.TABLE, "lat" in self._header.columns)
-            self._streams[cell] = self._recording.number(stream)
+            stream = Stream(self._source, name, StreamType.TABLE, "lat" in self._columns)
+            self._streams[cell] = self._dataset.number(stream)
         samples["stream"] = np.fromiter(map(self._streams.__getitem__, names), np.int64, len(names))
         return samples
+
+    def _values(self, key: str, column: Column, cells: tuple[str, ...]) -> Array:
+        """A column in SI units. Only a time may not be blank."""
+        values = self._parser.numbers(key, cells)
+        wrong = np.abs(values) > _LIMITS.get(key, MAX_DISTANCE)
+        if (wrong := wrong | np.isnan(values) if key == "t" else wrong).any():
+            row = int(wrong.argmax())
+            raise CellError(row, f"{key}: {cells[row][:40]!r} is blank or out of range")
+        if key != "t" or ":" in cells[0] or column.unit or values.max() < 1e11:
+            return values if ":" in cells[0] else values * (column.unit or 1)
+        # Times so large can only count ms, µs or ns from 1970.
+        return values / np.select([values > 1e17, values > 1e14, values > 1e11], [1e9, 1e6, 1e3], 1)

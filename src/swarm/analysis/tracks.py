@@ -1,4 +1,4 @@
-"""Takes one stream for each drone, such that all are in one frame and on one clock."""
+"""Selects one stream for each drone, such that all are in one frame and on one clock."""
 
 import re
 from collections import defaultdict
@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 import pymap3d
 
+from swarm.analysis.dataset import Dataset, Stream, StreamType
 from swarm.analysis.mapping import Mapped, Mapping
 from swarm.analysis.naming import TRAFFIC, TRUTH
-from swarm.analysis.recording import Kind, Recording, Stream
-from swarm.analysis.transforms import Link, Tree
+from swarm.analysis.transforms import LevelTransform, TransformTree
 from swarm.common.errors import InputError
 from swarm.common.words import listed, printable
 from swarm.world.records import Array, Record
@@ -25,7 +25,7 @@ CLOCK_JUMP = 86_400.0  # s; a clock that drifts this far from the recorder's has
 
 # Topics in an autopilot's own frame, whose origin is wherever it was switched on.
 _AUTOPILOTS = re.compile(r"/mavros/(.*/)?(local_position/|global_position/local)|/fmu/|^/ap/")
-_PX4 = (Kind.PX4_LOCAL, Kind.PX4_ODOMETRY, Kind.PX4_GLOBAL)
+_PX4 = (StreamType.PX4_LOCAL, StreamType.PX4_ODOMETRY, StreamType.PX4_GLOBAL)
 
 _SHARE_HINT = (
     "Record a GPS topic for each drone, or write a --mapping file with each drone's "
@@ -39,11 +39,11 @@ class Track:
 
     name: str
     streams: list[Stream]
-    tally: Record
-    """The TALLY record of the stream that begins first."""
-    told: Mapped
-    link: Link | None = None
-    """Where the bag's own transforms put its frame."""
+    stats: Record
+    """The STREAM_STATS record of the stream that begins first."""
+    mapped: Mapped
+    link: LevelTransform | None = None
+    """The place of its frame, according to the bag's transforms."""
 
     @property
     def stream(self) -> Stream:
@@ -53,33 +53,33 @@ class Track:
     @property
     def offset(self) -> tuple[float, float, float]:
         """m; what is added to its positions."""
-        return self.told.offset or (self.link or Link())[:3]
+        return self.mapped.offset or (self.link or LevelTransform())[:3]
 
     @property
     def simulated(self) -> bool:
-        """Whether it is the simulator's own account, which is exact and ends on landing."""
+        """Whether it is the simulator's ground truth, which is exact and ends on landing."""
         return self.stream.label == TRUTH and bool(self.stream.body)
 
 
-def choose(
-    drones: dict[str, list[Stream]], recording: Recording, mapping: Mapping, want_local: bool
+def select_tracks(
+    drones: dict[str, list[Stream]], dataset: Dataset, mapping: Mapping, want_local: bool
 ) -> list[Track]:
     """Local positions where they are evidently in one frame, or else GPS positions.
 
     `want_local` says that there is a scenario, whose frame GPS positions cannot be put in unaided.
     """
-    told = {printable(name): entry for name, entry in mapping.drones.items()}
+    entries = {printable(name): entry for name, entry in mapping.drones.items()}
     local, fixes = (
         {
-            name: _best(name, some, recording, told.get(name) or Mapped())
+            name: _best(name, some, dataset, entries.get(name) or Mapped())
             for name, streams in drones.items()
             if (some := [stream for stream in streams if stream.geodetic == geodetic])
         }
         for geodetic in (False, True)
     )
     joinable = not mapping.shared_frame and len(local) == len(drones)
-    if joinable and (linked := _linked(list(local.values()), recording.tree)):
-        recording.notes.append("the drones' frames were joined by the bag's transforms")
+    if joinable and (linked := _linked(list(local.values()), dataset.tree)):
+        dataset.notes.append("the drones' frames were joined by the bag's transforms")
         return linked
     doubt = None
     if not mapping.shared_frame:
@@ -87,7 +87,7 @@ def choose(
     if all(track.simulated for track in local.values()) and len(local) == len(drones):
         return list(local.values())
     if len(local) == len(drones) and not doubt:
-        vouched = mapping.shared_frame or any(entry.offset for entry in told.values())
+        vouched = mapping.shared_frame or any(entry.offset for entry in entries.values())
         if vouched or len(fixes) < 2 or _agree(local, fixes):
             return list(local.values())
         doubt = "their local positions disagree with their GPS positions"
@@ -107,7 +107,7 @@ def choose(
             "`origin: [latitude, longitude, altitude]` in a --mapping file"
         )
     if doubt:
-        recording.notes.append(f"GPS positions were used, as the local frames differ: {doubt}")
+        dataset.notes.append(f"GPS positions were used, as the local frames differ: {doubt}")
     tracks = list((fixes if len(fixes) == len(drones) else fixes | local).values())
     _check_datums(tracks)
     return tracks
@@ -121,26 +121,26 @@ def _copies_hint(drones: dict[str, list[Stream]]) -> str:
     return f". If PX4's topics repeat the other drones, put `ignore: [{listed(own, 40)}]` there"
 
 
-def by_receipt(tracks: list[Track], recording: Recording) -> set[str]:
-    """The bags whose stamps cannot be trusted, so that the times of recording must serve."""
+def unusable_stamps(tracks: list[Track], dataset: Dataset) -> set[str]:
+    """The bags whose header stamps are unusable, so that the times of recording are used."""
     bags: dict[str, list[int]] = defaultdict(list)
     for stream in (stream for track in tracks for stream in track.streams):
-        if stream.kind not in (Kind.TABLE, Kind.LOG) and stream.label != TRUTH:
-            bags[stream.source].append(recording.streams[stream])
+        if stream.in_a_bag and stream.label != TRUTH:
+            bags[stream.source].append(dataset.streams[stream])
     distrusted = set()
     for source, numbers in bags.items():
-        tallies = recording.tallies[numbers]
-        least, most = tallies["least_lag"], tallies["most_lag"]
-        if ((tallies["latest"] == tallies["time"]) & (most > least)).any():
+        stats = dataset.stats[numbers]
+        least, most = stats["least_lag"], stats["most_lag"]
+        if ((stats["latest"] == stats["time"]) & (most > least)).any():
             cause = "its stamps do not advance"
-        elif tallies["setback"].max() > 10 * CLOCK_ERROR or (most - least).max() > CLOCK_JUMP:
+        elif stats["setback"].max() > 10 * CLOCK_ERROR or (most - least).max() > CLOCK_JUMP:
             cause = "a drone's clock jumps"
         elif least.max() - most.min() > CLOCK_ERROR:
             cause = f"the drones' clocks differ by {least.max() - most.min():,.1f} s"
         else:
             continue
         distrusted.add(source)
-        recording.notes.append(f"{source}: {cause}, so the times of recording were used")
+        dataset.notes.append(f"{source}: {cause}, so the times of recording were used")
     return distrusted
 
 
@@ -149,32 +149,32 @@ def east_north(longitudes: Array, latitudes: Array, origin: tuple[float, ...]) -
     return np.array(pymap3d.geodetic2enu(latitudes, longitudes, origin[2], *origin)[:2])
 
 
-def _best(name: str, streams: list[Stream], recording: Recording, told: Mapped) -> Track:
-    def tally(stream: Stream) -> Record:
-        return recording.tallies[recording.streams[stream]]
+def _best(name: str, streams: list[Stream], dataset: Dataset, mapped: Mapped) -> Track:
+    def stats(stream: Stream) -> Record:
+        return dataset.stats[dataset.streams[stream]]
 
     def rank(stream: Stream) -> tuple[bool, bool, int, int, str]:
-        scant = tally(stream)["count"] < 2
-        relayed = stream.kind == Kind.TF  # which does not say whose frame it repeats
+        too_short = stats(stream)["count"] < 2
+        relayed = stream.kind == StreamType.TF  # which does not say whose frame it repeats
         own_frame = relayed or name in stream.frame or bool(_AUTOPILOTS.search(stream.label))
         return (
-            scant,
+            too_short,
             own_frame,
-            list(Kind).index(stream.kind),
-            -tally(stream)["count"],
+            list(StreamType).index(stream.kind),
+            -stats(stream)["count"],
             stream.label,
         )
 
     best = min(streams, key=lambda s: (s.label != TRUTH, s.label == TRAFFIC, rank(s)))
     same = [s for s in streams if (s.label, s.kind, s.frame) == (best.label, best.kind, best.frame)]
-    same.sort(key=lambda stream: tally(stream)["time"])
-    return Track(name, same, tally(same[0]), told)
+    same.sort(key=lambda stream: stats(stream)["time"])
+    return Track(name, same, stats(same[0]), mapped)
 
 
-def _linked(tracks: list[Track], tree: Tree) -> list[Track] | None:
-    """The tracks with their frames' places, if still transforms set those apart in one frame."""
-    roots, links = zip(*(tree.anchor(track.stream.frame) for track in tracks), strict=True)
-    if len(set(roots)) > 1 or len(set(links)) == 1 or any(t.told.offset for t in tracks):
+def _linked(tracks: list[Track], tree: TransformTree) -> list[Track] | None:
+    """The tracks with their frames' places, if static transforms join all those frames."""
+    roots, links = zip(*(tree.root_of(track.stream.frame) for track in tracks), strict=True)
+    if len(set(roots)) > 1 or len(set(links)) == 1 or any(t.mapped.offset for t in tracks):
         return None
     return [replace(track, link=link) for track, link in zip(tracks, links, strict=True)]
 
@@ -184,15 +184,15 @@ def _separate_frames(tracks: list[Track], checkable: bool) -> str | None:
 
     `checkable` says that GPS will show whether the autopilots' own frames coincide.
     """
-    unplaced = [track for track in tracks if track.told.offset is None]
+    unplaced = [track for track in tracks if track.mapped.offset is None]
     own = [track for track in unplaced if track.name in track.stream.frame.split("/")[0]]
     own = [track for track in own if track.stream.frame not in ("map", "odom", "world", "earth")]
     if len({track.stream.frame for track in own}) > 1:
         return " and ".join(f"{track.name} is in '{track.stream.frame}'" for track in own[:2])
-    central = [t for t in unplaced if np.hypot(t.tally["x"], t.tally["y"]) <= AT_ORIGIN]
+    central = [t for t in unplaced if np.hypot(t.stats["x"], t.stats["y"]) <= AT_ORIGIN]
     for one, other in combinations(central[:100], 2):
-        apart = [one.tally[axis] - other.tally[axis] for axis in "xyz"]
-        starts = [track.tally["time"] + track.tally["least_lag"] for track in (one, other)]
+        apart = [one.stats[axis] - other.stats[axis] for axis in "xyz"]
+        starts = [track.stats["time"] + track.stats["least_lag"] for track in (one, other)]
         together = abs(starts[0] - starts[1]) <= SAME_START
         if together and np.linalg.norm(np.nan_to_num(apart)) < SAME_SPOT:
             return f"{one.name} and {other.name} both begin at the origin"
@@ -204,7 +204,7 @@ def _separate_frames(tracks: list[Track], checkable: bool) -> str | None:
 
 def _agree(local: dict[str, Track], fixes: dict[str, Track]) -> bool:
     """Whether the local frames of the drones that also have a fix begin at one place."""
-    here, there = (np.array([side[name].tally for name in fixes]) for side in (local, fixes))
+    here, there = (np.array([side[name].stats for name in fixes]) for side in (local, fixes))
     wait = there["time"] - here["time"]
     moved = [here[axis] + np.nan_to_num(here[f"v{axis}"]) * wait for axis in "xy"]
     origins = east_north(there["x"], there["y"], (there["y"][0], there["x"][0], 0.0)) - moved
@@ -213,11 +213,12 @@ def _agree(local: dict[str, Track], fixes: dict[str, Track]) -> bool:
 
 
 def _check_datums(tracks: list[Track]) -> None:
-    kinds = {track.stream.kind: track.name for track in tracks if track.told.offset is None}
-    fix = Kind.FIX if Kind.FIX in kinds else Kind.PX4_GLOBAL
-    if fix in kinds and Kind.LOG in kinds:
+    kinds = {track.stream.kind: track.name for track in tracks if track.mapped.offset is None}
+    fix = StreamType.FIX if StreamType.FIX in kinds else StreamType.PX4_GLOBAL
+    if fix in kinds and StreamType.LOG in kinds:
         raise InputError(
             f"the altitude of {kinds[fix]} ({fix.value}) is above the ellipsoid and that of "
-            f"{kinds[Kind.LOG]} (autopilot log) above sea level, which differ by tens of metres: "
-            "give the drones of one kind an `offset: [0, 0, difference]` in a --mapping file"
+            f"{kinds[StreamType.LOG]} (autopilot log) above sea level, which differ by tens of "
+            "metres: give the drones of one kind an `offset: [0, 0, difference]` in a --mapping "
+            "file"
         )

@@ -1,12 +1,12 @@
-"""Learns each drone's rate and habits, and refuses tracks that no one aircraft could have flown."""
+"""Measures each track's rate, extent and velocity error, and refuses impossible tracks."""
 
 import math
 
 import numpy as np
 
-from swarm.analysis.choice import Track
-from swarm.analysis.recording import Kind
-from swarm.analysis.spool import SAMPLE, Spool
+from swarm.analysis.dataset import StreamType
+from swarm.analysis.sample_store import SAMPLE, SampleStore
+from swarm.analysis.tracks import Track
 from swarm.common.compiled import kernel
 from swarm.common.errors import InputError
 from swarm.world.kinematics import norm
@@ -15,15 +15,16 @@ from swarm.world.records import Array, Record, record
 APART = 86_400.0  # s; a track that begins this long after the others end is on another clock
 STRIDE = 0.5  # s over which a velocity is compared with the positions
 GPS_BAND = 1.5  # m; how far a GPS altitude wanders on the ground
-SKIM_SPEED = 2.0  # m/s; faster than a GPS position wanders
+CRUISE_SPEED = 2.0  # m/s; faster than a GPS position wanders
 LEAP, LEAP_SPEED = 2.0, 30.0  # m and m/s; a move that is reversed at once was not flown
 
 # Of a drone: the times of its first and last samples, the box round its track, its usual `period`,
 # and a time of `clash` (two places) or NaN. Summed over `strides`: the squares of the distance
-# `flown` and of its velocities' `error`, and how far it `skimmed` at GPS ground level. `flagged`
-# counts the samples that say whether it has landed.
-SURVEY = record(
-    "first last x0 y0 z0 x1 y1 z1 period clash flown error skimmed", "count strides flagged leaps"
+# `flown` and of its velocities' `error`, and the distance of `low_flight` at GPS ground level.
+# `flagged` counts the samples that say whether it has landed.
+TRACK_STATS = record(
+    "first last x0 y0 z0 x1 y1 z1 period clash flown error low_flight",
+    "count strides flagged leaps",
 )
 
 # A stride began at (x, y) at `time`, and its velocities add up to (dx, dy). (mx, my, mz) is the
@@ -32,14 +33,14 @@ _STRIDE = record("time x y dx dy mx my mz")
 _SHORTEST, _BINS, _BINS_AN_OCTAVE = 1e-3, 96, 4  # the histogram of times between samples
 
 
-def survey(spool: Spool, tracks: list[Track], ground: float) -> Array:
-    """A SURVEY record for each track."""
+def track_stats(store: SampleStore, tracks: list[Track], ground: float) -> Array:
+    """A TRACK_STATS record for each track."""
     count = len(tracks)
-    drones, intervals = np.zeros(count, SURVEY), np.zeros((count, _BINS), np.int64)
+    drones, intervals = np.zeros(count, TRACK_STATS), np.zeros((count, _BINS), np.int64)
     drones["clash"] = np.nan
     latest, strides = np.zeros(count, SAMPLE), np.zeros(count, _STRIDE)
-    for window in spool.windows():
-        _survey(window, latest, strides, drones, intervals, ground)
+    for window in store.windows():
+        _accumulate(window, latest, strides, drones, intervals, ground)
     # The lower median, so that a track of a few samples does not take its gap for its period.
     middle = (2 * intervals.cumsum(axis=1) >= intervals.sum(axis=1, keepdims=True)).argmax(axis=1)
     drones["period"] = _SHORTEST * 2 ** (middle / _BINS_AN_OCTAVE)
@@ -50,7 +51,7 @@ def survey(spool: Spool, tracks: list[Track], ground: float) -> Array:
 
 
 def _check_identity(track: Track, drone: Record) -> None:
-    if track.stream.kind == Kind.TABLE and not math.isnan(drone["clash"]):
+    if track.stream.kind == StreamType.TABLE and not math.isnan(drone["clash"]):
         raise InputError(
             f"{track.name} is in two places at t = {round(float(drone['clash']), 6)}: "
             "were the times rounded, or do two drones share the name?"
@@ -72,7 +73,7 @@ def _check_overlap(tracks: list[Track], drones: Array) -> None:
 
 
 @kernel
-def _survey(
+def _accumulate(
     samples: Array, latest: Array, strides: Array, drones: Array, intervals: Array, ground: float
 ) -> None:
     for now in samples:
@@ -116,6 +117,7 @@ def _end_stride(now: Record, wait: float, stride: Record, drone: Record, ground:
         drone.flown += x * x + y * y
         drone.error += (x - stride.dx) ** 2 + (y - stride.dy) ** 2
         drone.strides += 1
-    if abs(now.z - ground) <= GPS_BAND and norm(x, y, 0.0) > SKIM_SPEED * (now.time - stride.time):
-        drone.skimmed += norm(x, y, 0.0)
+    fast = norm(x, y, 0.0) > CRUISE_SPEED * (now.time - stride.time)
+    if fast and abs(now.z - ground) <= GPS_BAND:
+        drone.low_flight += norm(x, y, 0.0)
     stride.time, stride.x, stride.y, stride.dx, stride.dy = now.time, now.x, now.y, 0.0, 0.0

@@ -11,12 +11,12 @@ MAX_DRONE_TICKS = 10**10
 MAX_SPAN = 1e10  # s from the first sample to the last, beyond which a tick is lost in rounding
 
 
-def check_size(survey: Array, readings: Array, drones: Array) -> None:
-    """Check tracks by their SURVEY, READING and DRONE records."""
-    if not (span := survey["last"].max() - survey["first"].min()) <= MAX_SPAN:
+def check_size(stats: Array, resampling: Array, drones: Array) -> None:
+    """Check tracks by their TRACK_STATS, RESAMPLING and DRONE records."""
+    if not (span := stats["last"].max() - stats["first"].min()) <= MAX_SPAN:
         raise InputError(f"its times span {span:.3g} s; are they all in one unit?")
-    spans = survey["last"] - survey["first"]
-    seconds = min(span, np.minimum(spans, survey["count"] * readings["max_gap"]).sum())
+    spans = stats["last"] - stats["first"]
+    seconds = min(span, np.minimum(spans, stats["count"] * resampling["max_gap"]).sum())
     if (days := seconds / 86_400) > MAX_DAYS:
         raise InputError(f"{days:,.1f} days of flight are past the limit of {MAX_DAYS}; split it")
     if (work := len(drones) * seconds / TICK) > MAX_DRONE_TICKS:
@@ -25,7 +25,7 @@ def check_size(survey: Array, readings: Array, drones: Array) -> None:
             f"past the limit of {MAX_DRONE_TICKS:.0e}; split it"
         )
     boxes = np.column_stack(
-        [survey[field] for field in ("first", "x0", "y0", "z0", "x1", "y1", "z1")]
+        [stats[field] for field in ("first", "x0", "y0", "z0", "x1", "y1", "z1")]
     )
     if (pairs := crowding(boxes, 2 * np.median(drones["radius"]))) > MAX_PILED_PAIRS:
         raise InputError(

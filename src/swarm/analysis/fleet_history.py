@@ -1,4 +1,4 @@
-"""What a fleet that runs swarm says of itself in a bag: its scenario, sizes, phases and goals."""
+"""Collects the scenario, sizes, phases and goals from a bag of swarm's own topics."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
-from swarm.analysis.bags import Message, Topic
+from swarm.analysis.bags import BagMessage, Topic
 from swarm.analysis.options import Options
 from swarm.common import documents
 from swarm.messages.cdr import SECOND, MessageError
@@ -22,8 +22,8 @@ from swarm.world.scenario import Airspace, Scenario
 _STATUSES, _POSE = "diagnostic_msgs/msg/DiagnosticArray", "geometry_msgs/msg/PoseStamped"
 
 
-class _Told(BaseModel, defer_build=True):
-    """What only the simulator knows."""
+class _SimulatorNotes(BaseModel, defer_build=True):
+    """The fields of /flight that only the simulator fills in."""
 
     seed: NonNegativeInt
     unreachable: list[str] = []
@@ -31,12 +31,12 @@ class _Told(BaseModel, defer_build=True):
     late_commands: int = 0
 
 
-class Journal:
+class FleetHistory:
     """Stays empty for the bags of other stacks. Its times are those of recording, in s."""
 
     def __init__(self) -> None:
         self.flight: FlightState | None = None
-        """The simulator's last word."""
+        """The latest message on /flight."""
         self.fleet: dict[str, Description] = {}
         self.faults: set[str] = set()
         self._landings: dict[str, list[tuple[float, bool]]] = defaultdict(list)
@@ -44,21 +44,21 @@ class Journal:
 
     @staticmethod
     def wants(topic: Topic) -> bool:
-        """Whether `hear` takes the messages of a topic."""
+        """Whether `add` takes the messages of a topic."""
         goal = topic.type == _POSE and re.fullmatch(r"/\w+/goal", topic.name)
         status = topic.type == _STATUSES and topic.name in ("/flight", "/fleet")
         return topic.encoding == "cdr" and bool(goal or status)
 
-    def hear(self, message: Message) -> None:
+    def add(self, message: BagMessage) -> None:
         """Take a message. One that the live monitor would drop is dropped."""
         name, time = message.topic.name, message.time / SECOND
         if name == "/flight":
             try:
                 with parsing():
                     flight = decode_flight(message.data)
-                    told = _Told.model_validate(flight.notes | {"seed": flight.seed})
+                    extras = _SimulatorNotes.model_validate(flight.notes | {"seed": flight.seed})
                 self.flight = flight._replace(
-                    notes=told.model_dump(exclude={"seed"}, exclude_unset=True)
+                    notes=extras.model_dump(exclude={"seed"}, exclude_unset=True)
                 )
             except MessageError as error:
                 self.faults.add(f"a message on /flight was not read: {error}")
@@ -97,7 +97,7 @@ class Journal:
             return replace(options, airspace=Airspace(traffic_side="left"))
         return options
 
-    def shortfall(self, truths: int) -> list[str]:
+    def missing(self, truths: int) -> list[str]:
         """What is missing of a simulated flight of which `truths` states were recorded."""
         if self.flight and self.flight.state != "finished":
             return ["the recording ends before the flight did"]

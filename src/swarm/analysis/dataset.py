@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from swarm.analysis.journal import Journal
-from swarm.analysis.spool import SAMPLE, Spool, picked
-from swarm.analysis.transforms import Tree
+from swarm.analysis.fleet_history import FleetHistory
+from swarm.analysis.sample_store import SAMPLE, SampleStore, picked
+from swarm.analysis.transforms import TransformTree
 from swarm.common.compiled import kernel
 from swarm.common.errors import InputError
 from swarm.world.records import Array, record
@@ -19,11 +19,11 @@ MAX_DISTANCE = 1e8  # m; a coordinate beyond it is no position
 
 # Of a stream: its earliest sample, the least and greatest time from stamp to receipt, and the
 # furthest that a stamp fell back behind the one before it.
-TALLY = record("time x y z vx vy least_lag most_lag latest setback", "count heights")
+STREAM_STATS = record("time x y z vx vy least_lag most_lag latest setback", "count heights")
 
 
-class Kind(Enum):
-    """What a stream is made of; of a drone's streams, the one listed first is preferred."""
+class StreamType(Enum):
+    """The message or file type of a stream. Of a drone's streams, the first listed is used."""
 
     TABLE = "rows"
     ODOMETRY = "Odometry"
@@ -40,40 +40,46 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Stream:
-    """`label` is a topic, or a drone's name in a table or a log. `body` is a child_frame_id.
+    """One body's positions in one file or bag.
 
+    `label` is a topic, or a drone's name in a table or a log. `body` is a child_frame_id.
     On a topic whose messages list several bodies, the label is `TOPIC:BODY`.
     A geodetic stream holds longitude, latitude and altitude as x, y and z.
     """
 
     source: str
     label: str
-    kind: Kind
+    kind: StreamType
     geodetic: bool = False
     frame: str = ""
     body: str = ""
 
+    @property
+    def in_a_bag(self) -> bool:
+        """Whether its label is a topic."""
+        return self.kind not in (StreamType.TABLE, StreamType.LOG)
 
-class Recording:
-    """Filled by the readers."""
+
+class Dataset:
+    """The samples of every stream, and what else the readers found in the files."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.spool = Spool(file)
+        self.store = SampleStore(file)
         self.streams: dict[Stream, int] = {}
-        self.tallies: Array = np.zeros(0, TALLY)
+        self.stats: Array = np.zeros(0, STREAM_STATS)
         self.lost: list[str] = []
-        """What damage has made unreadable."""
+        """A line for each part of the input that could not be read."""
         self.notes: list[str] = []
-        """What was assumed."""
+        """A line for each assumption."""
         self.topics: dict[str, str] = {}
         """The type of every topic of the bags, usable or not."""
-        self.journal = Journal()
-        self.tree = Tree()
+        self.history = FleetHistory()
+        self.tree = TransformTree()
         self.unusable = 0
         """The number of messages and rows that held no position."""
 
     def number(self, stream: Stream) -> int:
-        """The value of `stream` in that stream's samples."""
+        """The number that marks a stream's samples. A new stream gets the next one."""
         if stream not in self.streams and len(self.streams) == MAX_STREAMS:
             raise InputError(
                 f"{stream.source}: more than the limit of {MAX_STREAMS:,} names and topics"
@@ -82,29 +88,29 @@ class Recording:
 
     def add(self, samples: Array) -> None:
         """Keep those of the SAMPLE records that hold a time and a position."""
-        if (missing := len(self.streams) - len(self.tallies)) > 0:
-            self.tallies = np.concatenate([self.tallies, np.zeros(missing, TALLY)])
-        usable = _tally(samples.view(SAMPLE), self.tallies)
+        if (missing := len(self.streams) - len(self.stats)) > 0:
+            self.stats = np.concatenate([self.stats, np.zeros(missing, STREAM_STATS)])
+        usable = _update_stats(samples.view(SAMPLE), self.stats)
         self.unusable += len(samples) - int(usable.sum())
-        self.spool.add(samples if usable.all() else picked(samples, usable))
+        self.store.add(samples if usable.all() else picked(samples, usable))
 
 
 @kernel
-def _tally(samples: Array, tallies: Array) -> Array:
+def _update_stats(samples: Array, stats: Array) -> Array:
     usable = np.zeros(len(samples), np.bool_)
     for i in range(len(samples)):
-        now, tally = samples[i], tallies[samples[i].stream]
+        now, total = samples[i], stats[samples[i].stream]
         placed = abs(now.x) + abs(now.y) < MAX_DISTANCE and not abs(now.z) > MAX_DISTANCE
         if not (placed and math.isfinite(now.time)):
             continue
         usable[i], lag = True, now.received - now.time
-        if tally.count == 0:
-            tally.time, tally.least_lag, tally.most_lag, tally.latest = math.inf, lag, lag, now.time
-        if now.time < tally.time:
-            tally.time, tally.x, tally.y, tally.z = now.time, now.x, now.y, now.z
-            tally.vx, tally.vy = now.vx, now.vy
-        tally.least_lag, tally.most_lag = min(tally.least_lag, lag), max(tally.most_lag, lag)
-        tally.setback, tally.latest = max(tally.setback, tally.latest - now.time), now.time
-        tally.count += 1
-        tally.heights += not math.isnan(now.z)
+        if total.count == 0:
+            total.time, total.least_lag, total.most_lag, total.latest = math.inf, lag, lag, now.time
+        if now.time < total.time:
+            total.time, total.x, total.y, total.z = now.time, now.x, now.y, now.z
+            total.vx, total.vy = now.vx, now.vy
+        total.least_lag, total.most_lag = min(total.least_lag, lag), max(total.most_lag, lag)
+        total.setback, total.latest = max(total.setback, total.latest - now.time), now.time
+        total.count += 1
+        total.heights += not math.isnan(now.z)
     return usable

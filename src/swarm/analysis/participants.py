@@ -1,11 +1,11 @@
-"""Who flew: the scenario's drones, then any others that the recording holds."""
+"""Lists the drones of a flight: the scenario's, then any others that the input holds."""
 
 import numpy as np
 
 from swarm.analysis.bags import natural
-from swarm.analysis.choice import Track
 from swarm.analysis.coverage import GROUND_BAND
 from swarm.analysis.options import Options
+from swarm.analysis.tracks import Track
 from swarm.common.errors import InputError
 from swarm.common.words import listed
 from swarm.messages.fleet import Description
@@ -38,12 +38,12 @@ def roster_of(
         if said := fleet.get(name):
             drone["radius"], drone["formation"] = said.radius or drone["radius"], said.formation
             drone["max_accel"] = min(said.max_accel or drone["max_accel"], INSTANT)
-    told = [(name in found and found[name].told.radius) or options.radius for name in names]
-    drones["radius"] = [radius or own for radius, own in zip(told, drones["radius"], strict=True)]
+    radii = [(name in found and found[name].mapped.radius) or options.radius for name in names]
+    drones["radius"] = [radius or own for radius, own in zip(radii, drones["radius"], strict=True)]
     if not options.airspace:
         sized = (
             radius or (name in fleet and fleet[name].radius)
-            for radius, name in zip(told, names, strict=True)
+            for radius, name in zip(radii, names, strict=True)
         )
         size = "" if all(sized) else f"a radius of {airspace.vehicle.radius:g} m (--radius), "
         notes.append(f"assumed {size}keep-right traffic and no obstacles (--scenario)")
@@ -51,13 +51,13 @@ def roster_of(
 
 
 def check_scale(
-    tracks: list[Track], survey: Array, options: Options, fleet: dict[str, Description]
+    tracks: list[Track], stats: Array, options: Options, fleet: dict[str, Description]
 ) -> None:
     """Refuse to assume the default radius for drones that fly lower than its diameter."""
-    unsized = [t for t in tracks if not (t.told.radius or t.name in fleet)]
+    unsized = [t for t in tracks if not (t.mapped.radius or t.name in fleet)]
     if options.airspace or options.radius or len(unsized) < 2:
         return
-    top, radius = survey["z1"].max() - options.mapping.ground, Airspace().vehicle.radius
+    top, radius = stats["z1"].max() - options.mapping.ground, Airspace().vehicle.radius
     if GROUND_BAND < top < 2 * radius and not any(track.stream.geodetic for track in tracks):
         raise InputError(
             f"no drone rises above {top:.1f} m, so they must be smaller than the {radius:g} m "
@@ -69,5 +69,5 @@ def _same_starts(known: Roster, found: dict[str, Track]) -> bool:
     return all(
         np.hypot(first["x"] - drone["start_x"], first["y"] - drone["start_y"]) < 0.01
         for name, drone in zip(known.names, known.drones, strict=True)
-        if name in found and (first := found[name].tally)["time"] == 0
+        if name in found and (first := found[name].stats)["time"] == 0
     )

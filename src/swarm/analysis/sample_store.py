@@ -38,12 +38,12 @@ def picked(samples: Array, rows: Array) -> Array:
     return samples.view(f"V{SAMPLE.itemsize}")[rows].view(SAMPLE)
 
 
-def held(at: Array, times: Array, values: Array) -> Array:
+def latest_at(at: Array, times: Array, values: Array) -> Array:
     """The latest of `values` at each time of `at`; the first, before there is one."""
     return values[np.maximum(np.searchsorted(times, at, "right") - 1, 0)]
 
 
-class Spool:
+class SampleStore:
     """Takes SAMPLE records in any order, and gives them back in order of time."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -53,7 +53,7 @@ class Spool:
         self._count = 0
 
     def add(self, samples: Array) -> None:
-        """Keep `samples`. All adding comes before any reading."""
+        """Keep `samples`. All adding comes before any rule."""
         self._pending.append(samples)
         self._count += len(samples)
         if self._count >= _RUN:
