@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS on 127.0.0.1 alone: no other interface, no multicast and no shared memory. -->
+<!-- Fast DDS 2 (Humble, Jazzy) on 127.0.0.1 alone: no other interface, multicast or shared memory. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <profiles>
     <transport_descriptors>

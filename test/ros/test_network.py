@@ -5,9 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+from xml.etree.ElementTree import canonicalize
 
 import pytest
 
+from swarm.common import shipped
 from swarm.common.errors import InputError
 from swarm.ros.network import loopback_environment
 
@@ -32,15 +34,45 @@ def look():
 nodes = []
 host.run(lambda: nodes.append(SwarmNode("n")) or nodes[0].every(0.3, look) and nodes)
 """
+CONSOLE = """
+from swarm.ros.console import open_console
+
+with open_console():
+    open("sockets", "w").close()
+"""
+OTHER_PROFILES = """
+import pathlib, swarm.common.shipped
+swarm.common.shipped.share = pathlib.Path.cwd
+"""
+BESIDE_A_RADIO = """
+import socket
+from swarm.ros import host
+from swarm.ros.node import SwarmNode
+
+def node_after_a_socket(port):
+    sockets.append(socket.socket(type=socket.SOCK_DGRAM))
+    sockets[-1].bind(("0.0.0.0", port))
+    node = SwarmNode(f"n{port}")
+    node.done = True
+    return node
+
+sockets = []
+host.run(lambda: [node_after_a_socket(5000), node_after_a_socket(5001)])
+"""
 OPEN_PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
 <participant profile_name="open" is_default_profile="true"><rtps/></participant></profiles>"""
 
 
-def packets_sent(command, folder, **variables):
+def isolated(command, folder, **variables):
     if not shutil.which("ss") or subprocess.run(["unshare", "--net", "true"]).returncode:
         pytest.skip("needs iproute2, and the right to make a network namespace")
-    isolated = ["unshare", "--net", "sh", "-ec", ISOLATED, "sh", *command]
-    done = subprocess.run(isolated, cwd=folder, env=os.environ | variables, capture_output=True)
+    command = ["unshare", "--net", "sh", "-ec", ISOLATED, "sh", *command]
+    environment = os.environ | variables
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def packets_sent(command, folder, **variables):
+    done = isolated(command, folder, **variables)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)[0]["stats64"]["tx"]["packets"]
 
@@ -57,6 +89,30 @@ def test_fast_dds_stays_on_loopback_whatever_else_is_configured(tmp_path, settin
     assert (sent == 0 and bound == {"127.0.0.1"}) == (setting != "system"), (sent, bound)
 
 
+@pytest.mark.parametrize("program", [NODE, CONSOLE], ids=["node", "console"])
+def test_a_process_stops_with_the_remedy_if_dds_rejects_its_profile(tmp_path, program):
+    pytest.importorskip("rclpy")
+    (profiles := tmp_path / "config" / "dds").mkdir(parents=True)
+    for name in ("loopback.xml", "loopback-fastdds3.xml"):
+        text = (shipped.share() / "config" / "dds" / name).read_text()
+        (profiles / name).write_text(text.replace("<times>", "<times><unknown/>"))
+    done = isolated([sys.executable, "-c", OTHER_PROFILES + program], tmp_path, SWARM_DDS="")
+    assert done.returncode and not (tmp_path / "sockets").exists()
+    assert "DDS listens on 0.0.0.0:" in done.stderr and "SWARM_DDS=system" in done.stderr
+
+
+def test_sockets_that_are_not_those_of_dds_stop_no_node(tmp_path):
+    pytest.importorskip("rclpy")
+    done = isolated([sys.executable, "-c", BESIDE_A_RADIO], tmp_path, SWARM_DDS="")
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_profiles_of_fast_dds_2_and_3_differ_only_in_spelling():
+    folder = shipped.share() / "config" / "dds"
+    old, new = (canonicalize(from_file=path) for path in sorted(folder.glob("loopback*"))[::-1])
+    assert old != new == old.replace("heartbeatPeriod", "heartbeat_period")
+
+
 @pytest.mark.skipif(not shutil.which("ddsperf"), reason="needs Cyclone DDS's tools")
 def test_cyclone_dds_finds_its_peers_and_sends_nothing_out(tmp_path):
     pair = "ddsperf -D 60 pong & ddsperf -D 1 -Qminmatch:1 -Qinitwait:50 -Qmaxwait:50 ping 10Hz"
@@ -64,8 +120,9 @@ def test_cyclone_dds_finds_its_peers_and_sends_nothing_out(tmp_path):
     assert packets_sent(command, tmp_path, **loopback_environment()) == 0
 
 
-def test_a_middleware_that_cannot_be_confined_is_refused(monkeypatch):
-    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_connextdds")
+@pytest.mark.parametrize("middleware", ["rmw_cyclonedds_cpp", "rmw_connextdds"])
+def test_a_middleware_that_cannot_be_confined_is_refused(monkeypatch, middleware):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", middleware)
     with pytest.raises(InputError, match="SWARM_DDS=system"):
         loopback_environment()
     monkeypatch.setenv("SWARM_DDS", "system")

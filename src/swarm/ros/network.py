@@ -3,36 +3,72 @@
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from ipaddress import ip_address
+from pathlib import Path
 
 from swarm.common import shipped
 from swarm.common.errors import InputError
 
 DOMAINS = 102  # the ids whose ports lie below those that Linux hands out at random
 
+_REMEDY = (
+    "set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or confine it yourself, as with a firewall, "
+    "and set SWARM_DDS=system"
+)
+
 
 def loopback_environment() -> dict[str, str]:
     """The variables that confine DDS to 127.0.0.1; none if `SWARM_DDS=system` asks for that."""
-    if os.environ.get("SWARM_DDS") == "system":
+    if _unconfined():
         return {}
     middleware = os.environ.get("RMW_IMPLEMENTATION", "")
-    if middleware and not middleware.startswith(("rmw_fastrtps", "rmw_cyclonedds")):
+    if middleware and not middleware.startswith("rmw_fastrtps"):
         raise InputError(
-            f"RMW_IMPLEMENTATION: only Fast DDS and Cyclone DDS can be kept on this computer, not "
-            f"{middleware[:40]!r}; confine it yourself, and set SWARM_DDS=system"
+            f"RMW_IMPLEMENTATION: {middleware[:40]!r} cannot be kept off the network; {_REMEDY}"
         )
-    # Both are set, since with none named ROS takes whichever is installed. Its own localhost
-    # setting will not do: on Jazzy that uses every interface, and finds only 32 processes.
+    # ROS's own localhost setting will not do: on Jazzy it uses every interface, and finds only 32
+    # processes. Fast DDS 3 would also load the profile for 2, and print errors about it.
     profiles = shipped.share() / "config" / "dds"
+    libraries = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    version_3 = any(Path(folder, "libfastdds.so").exists() for folder in libraries)
     return {
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(profiles / "loopback.xml"),
-        "SKIP_DEFAULT_XML_FILE": "1",  # or a profile in the working folder would overrule that
-        "CYCLONEDDS_URI": f"file://{profiles / 'cyclone.xml'}",
+        "FASTDDS_DEFAULT_PROFILES_FILE": str(profiles / "loopback-fastdds3.xml"),
+        "FASTRTPS_DEFAULT_PROFILES_FILE": "" if version_3 else str(profiles / "loopback.xml"),
+        "SKIP_DEFAULT_XML_FILE": "1",  # or a profile in the working folder would overrule those
+        "CYCLONEDDS_URI": f"file://{profiles / 'cyclone.xml'}",  # in case it is ROS's default
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_LOCALHOST_ONLY": "",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
     }
+
+
+def exposed_sockets() -> set[str]:
+    """The address and port of each socket of this process that is bound beyond loopback."""
+    found = set()
+    for descriptor in filter(Path.is_socket, Path("/proc/self/fd").iterdir()):
+        # Another thread may have closed it since.
+        with suppress(OSError), socket.socket(fileno=os.dup(int(descriptor.name))) as copy:
+            if copy.family in (socket.AF_INET, socket.AF_INET6):
+                address, port = copy.getsockname()[:2]
+                if port and not ip_address(address).is_loopback:
+                    found.add(f"{address}:{port}")
+    return found
+
+
+def require_confined(before: set[str]) -> None:
+    """Stop if DDS has added to the `exposed_sockets` that there were `before` it started."""
+    if not _unconfined() and (exposed := sorted(exposed_sockets() - before)):
+        raise InputError(
+            f"DDS listens on {exposed[0]}, where anyone on the network could command this node. "
+            f"If an error above names a profile in config/dds, install this package again; "
+            f"otherwise {_REMEDY}"
+        )
+
+
+def _unconfined() -> bool:
+    return os.environ.get("SWARM_DDS") == "system"
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import ParameterDescriptor
@@ -16,6 +17,7 @@ from rclpy.timer import Timer
 from swarm.common.errors import InputError
 from swarm.messages.status import Level, Status, encode_statuses
 from swarm.ros.inbox import MAX_BYTES, Arrival, BudgetedReader, Hear, Inbox, PolledGroup, Sender
+from swarm.ros.network import exposed_sockets, require_confined
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -48,6 +50,7 @@ ANY_PUBLISHER = (latched(), reliable(), best_effort())
 """Together these hear any publisher as well as it allows. A message may come through several."""
 
 
+_CONFINED: WeakSet[Any] = WeakSet()  # the contexts whose sockets have been checked
 _SHARED: dict[tuple[Any, str], BudgetedReader] = {}  # by context and topic
 
 
@@ -55,7 +58,11 @@ class SwarmNode(Node):
     """A node whose `health` goes to /diagnostics each second. Setting `done` ends its process."""
 
     def __init__(self, name: str, namespace: str | None = None) -> None:
+        exposed = exposed_sockets()
         super().__init__(name, namespace=namespace)
+        if self.context not in _CONFINED:  # DDS opens its sockets with a context's first node
+            require_confined(exposed)
+            _CONFINED.add(self.context)
         self._polled = PolledGroup()
         self._collected: list[Inbox] = []
         self._listened: list[BudgetedReader] = []
