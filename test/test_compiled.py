@@ -79,7 +79,7 @@ def run(tmp_path, monkeypatch):
         ("helper", "10", "20", (1121, False)),
         ("dotted", "100", "200", (1211, False)),
         ("inner", "a: int\n b: int", "b: int\n a: int", (2111, False)),
-        ("constants", "OTHER = 0\ndef zero(): return 0", "OTHER = 1", (1111, True)),
+        ("constants", "OTHER = 0", "OTHER = 1", (1111, True)),
     ],
 )
 def test_a_kernel_is_compiled_again_when_what_it_uses_changes(
