@@ -3,7 +3,6 @@
 A message is a plain object with the fields of its ROS type.
 """
 
-import struct
 from functools import cache
 from typing import Any
 
@@ -36,14 +35,14 @@ def deserialize(name: str, raw: bytes) -> Any:
         raise MessageError("it is not plain CDR")
     try:
         return typestore().deserialize_cdr(raw, name.replace("/", "/msg/"))
-    except _decoding_errors() as error:
+    except _serde_error() as error:
         raise MessageError("it is cut short or malformed") from error
 
 
-def _decoding_errors() -> tuple[type[Exception], ...]:
-    from rosbags.serde import SerdeError
+def _serde_error() -> type[Exception]:
+    from rosbags.serde import SerdeError  # here, to keep start-up short
 
-    return SerdeError, struct.error, ValueError, AssertionError  # by the version of rosbags
+    return SerdeError
 
 
 def ros_time(stamp: int) -> Any:

@@ -14,6 +14,7 @@ from mcap.writer import Writer
 from swarm import __version__
 from swarm.common.errors import InputError
 from swarm.common.outputs import refuse_overwriting, replacing
+from swarm.messages.typestore import typestore
 
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}  # how rosbag2 spells an infinite duration
 
@@ -137,12 +138,5 @@ def _offered_qos(latched: bool) -> str:
 
 @cache
 def _definition(kind: str) -> tuple[str, str]:
-    store = _types()
+    store = typestore()
     return store.generate_msgdef(kind, ros_version=2)[0], store.hash_rihs01(kind)
-
-
-@cache
-def _types() -> Any:
-    from rosbags.typesys import Stores, get_typestore
-
-    return get_typestore(Stores.ROS2_JAZZY)

@@ -117,7 +117,7 @@ def _telemetry(path: Path, notes: list[str]) -> Tracks:
     )
     with closing(mavutil.mavlogfile(str(path))) as log:
         for entry in _entries(log, kinds):
-            kind, system, heard = entry.get_type(), entry.get_srcSystem(), entry._timestamp
+            kind, system, heard = entry.get_type(), entry.get_srcSystem(), log.timestamp
             if entry.get_srcComponent() != mavutil.mavlink.MAV_COMP_ID_AUTOPILOT1:
                 continue  # a ground station, a camera or a companion computer
             if kind == "GLOBAL_POSITION_INT":

@@ -11,7 +11,6 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import UInt32
 
 from swarm.common.errors import InputError
-from swarm.messages.cdr import Reader, Writer
 from swarm.messages.flight import FlightState, encode_flight
 from swarm.messages.motion import (
     Motion,
@@ -21,6 +20,7 @@ from swarm.messages.motion import (
     encode_odometry,
     encode_transforms,
 )
+from swarm.messages.typestore import decode_uint32, encode_uint32
 from swarm.ros.node import Send, SwarmNode, latched
 from swarm.ros.parameters import names_in
 from swarm.world.records import Array, Phase
@@ -45,7 +45,7 @@ def acknowledger(node: SwarmNode) -> Callable[[int], None]:
 
     @lru_cache(maxsize=1)  # only a change is sent
     def acknowledge(count: int) -> None:
-        send(Writer().numbers("I", count % 2**32).done())
+        send(encode_uint32(count))
 
     return acknowledge
 
@@ -118,4 +118,4 @@ class TruthPublisher:
             self._node.writer(PoseStamped, f"/{name}/goal", latched())(encode_goal(0, *goal))
 
     def _on_seen(self, name: str, raw: bytes) -> None:
-        self._seen[name] = Reader(raw).length()
+        self._seen[name] = decode_uint32(raw)
