@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from swarm.sim.baselines.orca import Orca
+from swarm.pilot.guidance.orca import Orca
 from swarm.sim.cases import crowd
 from swarm.sim.pilots import PilotChoice
 from swarm.world.records import TICK
@@ -26,7 +26,7 @@ def measure(count):
         traffic = simulation.listen()
         simulation.advance(simulation.pilot.command(traffic))
         between = time.process_time()
-        nav = simulation.pilot.nav
+        nav = simulation.pilot.router.routes
         wishes = np.column_stack([nav["dir_x"], nav["dir_y"], nav["climb"]]) * nav["pace"][:, None]
         orca(simulation.pilot, traffic, wishes)
         if tick:  # the first one loads the kernels

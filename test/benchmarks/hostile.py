@@ -17,11 +17,13 @@ def erratic(seed):
     """Full speed in a direction that changes about once a second, or now and then at the goal."""
     rng, held = np.random.default_rng(seed), {}
 
-    def steer(pilot, traffic, velocities):
+    def steer(context, velocities):
         angles = held.setdefault("angles", np.zeros(len(velocities)))
         change = rng.random(len(angles)) < 0.1
         angles[change] = rng.normal(0, 1.5, change.sum())
-        turned = (pilot.nav["dir_x"] + 1j * pilot.nav["dir_y"]) * np.exp(1j * angles) * 200
+        turned = (
+            (context.routes["dir_x"] + 1j * context.routes["dir_y"]) * np.exp(1j * angles) * 200
+        )
         velocities[:, 0], velocities[:, 1] = turned.real, turned.imag
 
     return steer
@@ -41,7 +43,7 @@ def _chase(own, reports, starts, heard, velocities):
 
 def chasing(_):
     """Full speed at the nearest neighbor."""
-    return lambda pilot, traffic, velocities: _chase(pilot.own, *traffic[:3], velocities)
+    return lambda context, velocities: _chase(context.own, *context.traffic[:3], velocities)
 
 
 if __name__ == "__main__":

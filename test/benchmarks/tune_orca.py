@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from swarm.sim.baselines.orca import Orca
+from swarm.pilot.guidance.orca import Orca
 from swarm.sim.scores import fly, summarize
 from swarm.sim.simulation import Simulation
 from swarm.sim.suite import Family

@@ -12,8 +12,8 @@ def seen(flown):
     simulation = start(flown)
     simulation.monitor.worlds["finished"] = False
     traffic = simulation.listen()
-    simulation.pilot.prefer(traffic)
-    return observations(simulation.pilot, traffic, np.array([0]))[0]
+    simulation.pilot.route(traffic)
+    return observations(simulation.pilot.context, np.array([0]))[0]
 
 
 def test_the_grid_is_aligned_with_the_heading():

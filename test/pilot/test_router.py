@@ -103,7 +103,7 @@ def test_a_stranded_drone_sets_off_when_the_map_opens():
 def test_a_new_goal_is_flown_to_at_the_same_height(after):
     simulation = start(scenario(ACROSS, obstacles=CUP))
     fly_for(simulation, after)
-    simulation.pilot.set_goal(0, 0.0, 0.0)
+    simulation.pilot.set_goal(0, (0.0, 0.0, 10.0))
     assert vectors(fly_for(simulation, 40)[0]) == pytest.approx([0, 0, 10], abs=0.5)
 
 

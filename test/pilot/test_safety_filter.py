@@ -6,7 +6,7 @@ import shapely
 from flights import HEAD_ON, box, least_gap, ring, scenario, start, tracks, vectors
 
 from swarm.common.errors import InputError
-from swarm.pilot.records import Reason
+from swarm.pilot.context import Reason
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.simulation import Simulation
 from swarm.world.records import Phase
@@ -32,28 +32,28 @@ FAULTS = {
 }
 
 
-def erratic(pilot, traffic, velocities):
-    velocities[:, :2] = np.random.default_rng(int(pilot.now / 2)).normal(
+def erratic(context, velocities):
+    velocities[:, :2] = np.random.default_rng(int(context.now / 2)).normal(
         0, 30, (len(velocities), 2)
     )
 
 
-def chasing(pilot, traffic, velocities):
-    places = vectors(pilot.own, "x y")
+def chasing(context, velocities):
+    places = vectors(context.own, "x y")
     sights = places - places[:, None]
     gaps = np.linalg.norm(sights, axis=-1)
-    gaps[(gaps == 0) | (pilot.drones["world"] != pilot.drones["world"][:, None])] = np.inf
+    gaps[(gaps == 0) | (context.drones["world"] != context.drones["world"][:, None])] = np.inf
     velocities[:, :2] = 100 * sights[np.arange(len(places)), gaps.argmin(axis=1)]
 
 
-def ramming(pilot, traffic, velocities):
-    velocities[:, :2] = 100 * ((0, 8.5) - vectors(pilot.own, "x y"))
+def ramming(context, velocities):
+    velocities[:, :2] = 100 * ((0, 8.5) - vectors(context.own, "x y"))
 
 
-def arena(steering, **settings):
+def arena(guidance, **settings):
     routes = [(*route, {"vehicle": FLEET[i % 4]}) for i, route in enumerate(ring(8, 30))]
     flown = scenario(*routes, **ARENA, randomize={"start": 4}, **settings)
-    simulation = Simulation([flown] * 3, range(3), steering)
+    simulation = Simulation([flown] * 3, range(3), guidance)
     track, radii = tracks(simulation), simulation.roster.drones["radius"]
     walls = shapely.union_all([shapely.Polygon(wall["polygon"]) for wall in WALLS])
     paths = shapely.linestrings(vectors(track, "x y").swapaxes(0, 1))
@@ -66,17 +66,17 @@ def arena(steering, **settings):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("steering", [erratic, chasing, ramming])
-def test_nothing_is_touched(steering, fault):
-    summary, gaps, flown = arena(steering, **FAULTS[fault])
+@pytest.mark.parametrize("guidance", [erratic, chasing, ramming])
+def test_nothing_is_touched(guidance, fault):
+    summary, gaps, flown = arena(guidance, **FAULTS[fault])
     assert min(gaps.values()) > 0, gaps
     assert summary["collisions"] == 0
     assert flown > 8 and summary["interventions"]["traffic"] > 0
 
 
 def test_without_the_filter_everything_is():
-    for steering, touched in ((chasing, "drones"), (ramming, "walls"), (erratic, "fence")):
-        summary, gaps, _ = arena(steering, safety={"filter": False})
+    for guidance, touched in ((chasing, "drones"), (ramming, "walls"), (erratic, "fence")):
+        summary, gaps, _ = arena(guidance, safety={"filter": False})
         assert gaps[touched] < 0 < summary["collisions"]
 
 
@@ -106,7 +106,7 @@ def test_garbage_from_the_model_never_reaches_a_command(garbage, filtered):
     ],
 )
 def test_it_says_why_it_acted(reason, settings):
-    def east(pilot, traffic, velocities):
+    def east(context, velocities):
         velocities[:] = 15, 0, 0
 
     flown = scenario(((0, 0), (-5, 5)), time_limit=9, **settings)
@@ -129,7 +129,7 @@ def test_a_drone_whose_radio_dies_stops_and_the_rest_go_round_it():
     flown = scenario(*ring(6, 60), link={"blackouts": [{"drone": "a", "start": 3}]}, time_limit=60)
     simulation = start(flown).run()
     assert (simulation.summary()["not_arrived"], simulation.summary()["collisions"]) == (["a"], 0)
-    assert simulation.pilot.nav["reason"][0] == Reason.NO_LINK
+    assert simulation.pilot.reasons[0] == Reason.NO_LINK
     assert not vectors(simulation.states[0], "vx vy").any()
 
 
@@ -177,6 +177,6 @@ def test_no_drone_sinks_onto_what_its_map_leaves_out(dive):
     flown = scenario(((0, 0, 10), (0, 0, 30)), ((0, 0, 30), (0, 0, 10)), obstacles=[roof])
     simulation = start(flown.model_copy(update={"time_limit": 20}))
     if dive:
-        simulation.pilot.steering = lambda pilot, traffic, velocities: velocities.fill(-9)
+        simulation.pilot.guidance = lambda context, velocities: velocities.fill(-9)
     assert tracks(simulation)["z"].min() > 7.5 + 1.5
     assert dive or simulation.summary()["not_arrived"] == []

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from flights import ring, scenario, start
 
-from swarm.pilot.records import Reason, settings
-from swarm.pilot.traffic import ENVELOPE, MAX_NAMES, TrafficTable, widen
+from swarm.pilot.context import Reason
+from swarm.pilot.safety.envelope import ENVELOPE, widen
+from swarm.pilot.traffic import MAX_NAMES, TrafficTable
 from swarm.world.records import REPORT, Phase
 from swarm.world.scenario import Airspace
+from swarm.world.settings import settings_of
 
 
 def report(**fields):
@@ -19,7 +21,7 @@ def report(**fields):
 
 
 def table(**link):
-    return TrafficTable(settings(Airspace(link=link)))
+    return TrafficTable(settings_of(Airspace(link=link)))
 
 
 def held(heard, now):
@@ -74,7 +76,7 @@ def test_the_silent_stay_until_cleared_unless_they_landed_or_left():
 def test_a_report_widens_with_age_up_to_a_bound():
     def width(age):
         envelope = np.zeros(1, ENVELOPE)[0]
-        widen(report(vx=10), age, settings(Airspace(link={"delay": 0.5})), envelope)
+        widen(report(vx=10), age, settings_of(Airspace(link={"delay": 0.5})), envelope)
         return envelope["width"]
 
     assert width(0.0) < width(0.3) < width(0.6) < width(10.0) == width(1e4) < 30
@@ -104,7 +106,7 @@ def test_the_simulated_radio_gives_what_a_table_would_hold(link):
         for receiver, name, message in due.pop(tick, ()):
             tables[receiver].hear(name, message, now)
         commands = pilot.command(traffic)
-        flying = (pilot.nav["reason"] != Reason.NO_LINK) & (now >= pilot.settings["listen"])
+        flying = (pilot.reasons != Reason.NO_LINK) & (now >= pilot.settings.listen)
         for drone in np.flatnonzero(flying):  # the others brake
             view = tables[drone].view(pilot.own[drone], now)
             simulated = traffic.heard[traffic.starts[drone] : traffic.starts[drone + 1]]

@@ -6,7 +6,7 @@ from swarm.messages.status import parsing
 from swarm.onboard.cockpit import Cockpit
 from swarm.onboard.helm import Helm
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.pilot.pilot import Guidance
+from swarm.pilot.context import Guidance
 
 
 class AircraftReplay(Replay):

@@ -14,8 +14,8 @@ from swarm.messages.flight import UNDESCRIBED, Decision
 from swarm.messages.motion import Command
 from swarm.onboard.cockpit import NO_ODOMETRY, Cockpit, survey
 from swarm.onboard.pilot_config import PilotConfig
+from swarm.pilot.context import Guidance
 from swarm.pilot.model import Model
-from swarm.pilot.pilot import Guidance
 from swarm.pilot.policy import Policy
 from swarm.world.records import TICK
 

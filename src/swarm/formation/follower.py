@@ -16,13 +16,15 @@ from swarm.formation.potential import (
 from swarm.formation.space import Space, room
 from swarm.mapping.distance_field import free_run
 from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER
-from swarm.pilot.pilot import Pilot
-from swarm.pilot.records import Route
-from swarm.pilot.safety import filter_commands
-from swarm.pilot.traffic import Traffic, is_silent
+from swarm.pilot.context import Context, Intent
+from swarm.pilot.progress import cap_stuck_time
+from swarm.pilot.safety.filter import filter_commands
+from swarm.pilot.traffic import Traffic, heard_by, is_silent
+from swarm.planning.route import retarget
 from swarm.world.formation import Formation
 from swarm.world.kinematics import Vector, approach_speed, clamp, limited, norm
 from swarm.world.records import REPORT, TICK, Array, Phase, Record, record
+from swarm.world.settings import Settings
 from swarm.world.slots import DOWNWASH
 
 # The leader's reference for one follower: where its slot was at `stamp`, its velocity, and whether
@@ -59,62 +61,36 @@ class Followers:
         if slot["stamp"] > self.slots["stamp"][index] and math.isfinite(sum(slot.tolist())):
             self.slots[index] = slot
 
-    def holding(self, pilot: Pilot) -> Array:
+    def holding(self, now: float, settings: Settings) -> Array:
         """Which followers have lost the leader."""
-        silent = pilot.now - self.slots["stamp"] > pilot.settings["silence"] + 1e-6
+        silent = now - self.slots["stamp"] > settings.silence + 1e-6
         return np.asarray(silent & (self.slots["final"] == 0))
 
-    def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
+    def __call__(self, context: Context, velocities: Array) -> None:
         """See `Guidance`."""
-        own, nav, settings, now = pilot.own, pilot.nav, pilot.settings, pilot.now
-        me, separation = own[self.rows[0]], SEPARATION * float(self.gains["unit"])
-        if self._space is None or self._space.field is not pilot.chart.field:
-            fence = np.array([[settings["x0"], settings["x1"]], [settings["y0"], settings["y1"]]])
-            self._space = Space.of(
-                pilot.chart, fence, float(me["radius"]), float(me["margin"]), separation
-            )
-        known = (self.rows, self.slots, self._space, self.gains, settings, now)
-        _steer(own, nav, traffic.reports, traffic.starts, traffic.heard, *known, velocities)
-        if pilot.settings["filtered"] and self.gains["enhanced"]:
-            _keep_apart(
-                own,
-                nav,
-                traffic.reports,
-                traffic.starts,
-                traffic.heard,
-                self.rows,
-                *pilot.chart,
-                separation,
-                settings,
-                now,
-                velocities,
-            )
+        me, settings = context.own[self.rows[0]], context.settings
+        separation = SEPARATION * float(self.gains["unit"])
+        if self._space is None or self._space.field is not context.field:
+            fence = np.array([[settings.x0, settings.x1], [settings.y0, settings.y1]])
+            sizes = float(me["radius"]), float(me["margin"]), separation
+            self._space = Space.of(context.field, fence, *sizes)
+        _steer(context, self.rows, self.slots, self._space, self.gains, velocities)
+        if settings.filtered and self.gains["enhanced"]:
+            _keep_apart(context, self.rows, separation, velocities)
 
 
 @kernel
-def _keep_apart(
-    own: Array,
-    nav: Array,
-    reports: Array,
-    starts: Array,
-    heard: Array,
-    rows: Array,
-    frame: Record,
-    field: Array,
-    separation: float,
-    settings: Record,
-    now: float,
-    velocities: Array,
-) -> None:
-    """Filter the wishes as seen from above, with each mate swollen to the separation.
+def _keep_apart(context: Context, rows: Array, separation: float, velocities: Array) -> None:
+    """Filter the velocities as seen from above, with each mate enlarged to the separation.
 
     The pilot's own filter, which comes after, only keeps spheres from touching.
     """
+    now, settings, drones, own, routes, progress, tracking, traffic, field = context
     for i in rows:
         me, spare = own[i], separation - 2 * own[i].radius
-        mates, count = np.empty(starts[i + 1] - starts[i], REPORT), 0
-        for row in heard[starts[i] : starts[i + 1]]:
-            other = reports[row]
+        mates, count = np.empty(len(heard_by(traffic, i)), REPORT), 0
+        for row in heard_by(traffic, i):
+            other = traffic.reports[row]
             height = abs(other.z + other.vz * min(now - other.stamp, settings.silence) - me.z)
             covered = spare < 1e-9 and height < 0.1 * me.radius
             if other.formation == me.formation and height < STACKED * me.radius and not covered:
@@ -124,10 +100,10 @@ def _keep_apart(
         if count:
             level, wish = own[i : i + 1].copy(), velocities[i : i + 1].copy()
             level[0].vz = wish[0, 2] = 0.0
-            listed, order = np.array([0, count]), np.arange(count)
-            filter_commands(
-                level, nav[i : i + 1], mates, listed, order, frame, field, settings, now, wish
-            )
+            heard = Traffic(mates, np.array([0, count]), np.arange(count), traffic.echoes)
+            above = Context(now, settings, drones, level, routes, progress, tracking, heard, field)
+            intent = Intent(wish, np.zeros(1, np.int64), np.zeros(1, np.bool_))
+            filter_commands(above, intent, np.full(1, -np.inf))
             if wish[0, 0] != velocities[i, 0] or wish[0, 1] != velocities[i, 1]:
                 wish[0, 2] = 0.9 * me.vz  # a climb must not take the acceleration that this needs
                 velocities[i] = wish[0]
@@ -135,74 +111,53 @@ def _keep_apart(
 
 @kernel
 def _steer(
-    own: Array,
-    nav: Array,
-    reports: Array,
-    starts: Array,
-    heard: Array,
-    rows: Array,
-    slots: Array,
-    space: Space,
-    gains: Record,
-    settings: Record,
-    now: float,
-    velocities: Array,
+    context: Context, rows: Array, slots: Array, space: Space, gains: Record, velocities: Array
 ) -> None:
-    forces = np.zeros(len(rows), _FORCE)
+    forces, now = np.zeros(len(rows), _FORCE), context.now
     for k in range(len(rows)):
         i, slot = rows[k], slots[k]
-        me, plan = own[i], nav[i]
+        me, route, progress = context.own[i], context.routes[i], context.progress[i]
         if me.phase >= Phase.UNYIELDING:
             continue
-        if is_silent(slot, now, settings) and not slot.final:
-            velocities[i], plan.stuck, plan.last_leg = 0.0, 0.0, False
+        leg = (route.leg_x, route.leg_y, route.leg_z)
+        if is_silent(slot, now, context.settings) and not slot.final:
+            velocities[i] = 0.0
+            retarget(route, leg, False)
+            cap_stuck_time(progress, 0.0)
             continue
         age = 0.0 if slot.final else max(now - slot.stamp, 0.0)
         place = (slot.x + slot.vx * age, slot.y + slot.vy * age, slot.z + slot.vz * age)
-        to_go, lead = _aim(me, plan, slot, place, space, gains)
-        others = heard[starts[i] : starts[i + 1]]
-        wish = _field(me, to_go, lead, reports, others, space, gains, settings, now, forces[k])
-        velocities[i, 0], velocities[i, 1], velocities[i, 2] = wish
-
-
-@kernel
-def _aim(
-    me: Record, plan: Record, slot: Record, place: Vector, space: Space, gains: Record
-) -> tuple[Vector, Vector]:
-    """Keep the router on the slot. Returns the way to go, and the velocity to go along with."""
-    dx, dy, dz = place[0] - me.x, place[1] - me.y, place[2] - me.z
-    distance = norm(dx, dy, 0.0)
-    hidden = free_run(space.frame, space.field, me.x, me.y, dx, dy, 0.7 * space.radius) < 1
-    hidden = hidden and room(space, place[0], place[1]) > space.radius
-    moved = norm(place[0] - plan.leg_x, place[1] - plan.leg_y, place[2] - plan.leg_z)
-    if moved > (2 * space.radius if hidden and not slot.final else 0.0):
-        plan.leg_x, plan.leg_y, plan.leg_z = place
-        plan.after_x, plan.after_y, plan.route = place[0], place[1], Route.NEW.value
-    plan.last_leg = slot.final
-    if not slot.final and me.phase >= Phase.HOVER:
-        me.phase = Phase.CRUISE.value
-    plan.stuck = min(plan.stuck, PUSH_AFTER / 2)  # it may ask for room, but never forces its way
-    if distance < 2 * space.radius and not slot.final:
-        plan.stuck = 0.0  # to wait in its slot is not to be blocked
-    if hidden and gains.enhanced:
-        return (plan.dir_x * distance, plan.dir_y * distance, dz), (0.0, 0.0, 0.0)
-    return (dx, dy, dz), (slot.vx, slot.vy, slot.vz)
+        dx, dy, dz = place[0] - me.x, place[1] - me.y, place[2] - me.z
+        distance = norm(dx, dy, 0.0)
+        hidden = free_run(space.field, me.x, me.y, dx, dy, 0.7 * space.radius) < 1
+        hidden = hidden and room(space, place[0], place[1]) > space.radius
+        # Each move of a hidden slot would start the route search again.
+        moved = norm(place[0] - leg[0], place[1] - leg[1], place[2] - leg[2])
+        stale = moved > 2 * space.radius or not hidden or slot.final
+        retarget(route, place if stale else leg, slot.final != 0)
+        if not slot.final and me.phase >= Phase.HOVER:
+            me.phase = Phase.CRUISE.value
+        # It may ask for room, but never forces its way; to wait in its slot is not to be blocked.
+        in_slot = distance < 2 * space.radius and not slot.final
+        cap_stuck_time(progress, 0.0 if in_slot else PUSH_AFTER / 2)
+        to_go, lead = (dx, dy, dz), (slot.vx, slot.vy, slot.vz)
+        if hidden and gains.enhanced:
+            to_go, lead = (route.dir_x * distance, route.dir_y * distance, dz), (0.0, 0.0, 0.0)
+        velocities[i] = _field(context, i, to_go, lead, space, gains, forces[k])
 
 
 @kernel
 def _field(
-    me: Record,
+    context: Context,
+    i: int,
     to_go: Vector,
     lead: Vector,
-    reports: Array,
-    others: Array,
     space: Space,
     gains: Record,
-    settings: Record,
-    now: float,
     force: Record,
 ) -> Vector:
-    """The velocity that the field asks for."""
+    """The field's velocity for drone `i`, whose slot is `to_go` away and moves at `lead`."""
+    me, settings, now, traffic = context.own[i], context.settings, context.now, context.traffic
     unit, distance = gains.unit, norm(to_go[0], to_go[1], to_go[2])
     pull = attraction_gain(gains, distance / unit)
     force.x, force.y = pull * to_go[0] / unit, pull * to_go[1] / unit
@@ -210,10 +165,10 @@ def _field(
     way = (to_go[0] + LOOK_AHEAD * lead[0], to_go[1] + LOOK_AHEAD * lead[1])
     nearest, east, north = nearest_wall(space, gains, me.x, me.y)
     _repel(force, gains, nearest, gains.obstacle_range, east, north)
-    if gains.enhanced and free_run(space.frame, space.field, me.x, me.y, *way, space.radius) < 1:
+    if gains.enhanced and free_run(space.field, me.x, me.y, *way, space.radius) < 1:
         _slide(force, way, east, north, nearest / gains.obstacle_range, unit, settings.side)
-    for row in others:
-        _mind(me, reports[row], way, gains, settings, now, force)
+    for row in heard_by(traffic, i):
+        _mind(me, traffic.reports[row], way, gains, settings, now, force)
     if not gains.enhanced:
         rise = pull * to_go[2] / unit
         speed = step_size(gains, distance / unit, nearest) * unit / TICK
@@ -237,7 +192,7 @@ def _mind(
     other: Record,
     way: tuple[float, float],
     gains: Record,
-    settings: Record,
+    settings: Settings,
     now: float,
     force: Record,
 ) -> None:

@@ -19,7 +19,7 @@ from swarm.formation.right_of_way import RightOfWay
 from swarm.formation.space import Space, between, rooms
 from swarm.mapping.distance_field import distance_field_of
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import ENVELOPE, widen
+from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.world import slots
 from swarm.world.formation import SPACING, Formation
 from swarm.world.obstacles import Grid
@@ -44,9 +44,9 @@ class Leader:
 
     def __init__(self, airspace: Airspace, formation: Formation, grid: Grid | None) -> None:
         vehicle = airspace.vehicle.overridden(formation.vehicle)
-        pilot = Pilot(airspace, Roster.of(["follower"], [vehicle]), lambda *_: None)
+        pilot = Pilot(airspace, Roster.of(["follower"], [vehicle]))
         self.own, self.settings = pilot.own[0], pilot.settings
-        """A follower's REPORT, for its size and limits, and the SETTINGS that it flies by."""
+        """A follower's REPORT, for its size and limits, and the settings that it flies by."""
         self.separation = formation.least_gap(vehicle.radius)
         self.reports = np.zeros(formation.size, REPORT)
         self.reports["stamp"] = -np.inf
@@ -118,7 +118,7 @@ class Leader:
             self.change(self._changes.pop(0)[1])
         self._flown += TICK
         pace = self._pacing.step(self.reports, self.places, now)
-        if self._flown <= self.settings["listen"] + self.settings["delay"]:
+        if self._flown <= self.settings.listen + self.settings.delay:
             pace = 0.0  # the followers are still listening out for one another
         elif self._formation.close_up and not self.waited_for.all():
             self._escort_stragglers(now)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from swarm.world.records import TICK, Array, Phase, Record
+from swarm.world.records import TICK, Array, Phase
+from swarm.world.settings import Settings
 
 SLACK = 0.8  # separations of slot error at which the leader flies at half its pace
 STALLED = 3.0  # s in one place and out of its slot, after which a follower is not waited for
@@ -11,7 +12,7 @@ STALLED = 3.0  # s in one place and out of its slot, after which a follower is n
 class Pacing:
     """`places` is where each follower is thought to be; `waited_for` leaves out the dropouts."""
 
-    def __init__(self, places: Array, separation: float, settings: Record) -> None:
+    def __init__(self, places: Array, separation: float, settings: Settings) -> None:
         self.places = places.copy()
         self.waited_for = np.zeros(len(places), bool)
         self.stuck = np.zeros(len(places), bool)
@@ -22,7 +23,7 @@ class Pacing:
     def step(self, reports: Array, slots: Array, now: float) -> float:
         """The share of its speed to fly: less with the worst slot error, and none if it is deaf."""
         age = now - reports["stamp"]
-        heard = (age <= self._settings["silence"] + 1e-6) & (reports["phase"] < Phase.UNYIELDING)
+        heard = (age <= self._settings.silence + 1e-6) & (reports["phase"] < Phase.UNYIELDING)
         age = np.where(heard, age, 0.0)
         at = np.column_stack([reports[axis] + reports[f"v{axis}"] * age for axis in "xyz"])
         self.places[heard] = at[heard]

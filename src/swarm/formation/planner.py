@@ -18,7 +18,7 @@ MOST_POINTS = 4000
 EASE = 0.07  # scales beyond a follower's berth; the lanes keep further off by themselves
 ROUNDS = 120  # of smoothing
 DETOUR = 20.0  # scales; how far afield a way round a stopped drone is sought
-MOST_CELLS = 800  # along a side of the chart for that
+MOST_CELLS = 800  # along a side of the field for that
 BUDGET = 2_000_000  # nodes of the router's search
 
 
@@ -63,24 +63,24 @@ def potential_path(space: Space, start: Array, goal: Array, gains: Record) -> Pl
 def route(space: Space, start: Array, goal: Array) -> Array | None:
     """The router's corners from `start` to `goal`, both included; None if it finds no way."""
     fence = space.fence + (space.berth - space.radius) * np.array([1, -1])
-    chart = DistanceField(space.frame, space.field)
+    field = space.field
     if len(space.discs):
-        chart, fence = _with_discs(space, np.array([start, goal]), fence)
-    search = Search(chart, start, goal, space.berth / 1.03, fence)
+        field, fence = _with_discs(space, np.array([start, goal]), fence)
+    search = Search(field, start, goal, space.berth / 1.03, fence)
     corners = search.advance(BUDGET)
     return np.vstack([start, corners]) if corners is not None and len(corners) else None
 
 
 def _with_discs(space: Space, ends: Array, fence: Array) -> tuple[DistanceField, Array]:
-    """A chart of the area round `ends` that shows the stopped drones too, and a fence round it."""
+    """A map of the area round `ends` that shows the stopped drones too, and a fence round it."""
     low, high = ends.min(axis=0) - DETOUR * space.scale, ends.max(axis=0) + DETOUR * space.scale
     cell = float(max(space.scale / 8, (high - low).max() / MOST_CELLS))
     xs, ys = np.meshgrid(
         *(np.arange(a + cell / 2, b, cell) for a, b in zip(low, high, strict=True))
     )
     occupied = rooms(space, np.column_stack([xs.ravel(), ys.ravel()])) < cell / 2
-    chart = distance_field_of(Grid(occupied.reshape(xs.shape), cell, *low.tolist()))
-    return chart, np.column_stack([np.maximum(fence[:, 0], low), np.minimum(fence[:, 1], high)])
+    field = distance_field_of(Grid(occupied.reshape(xs.shape), cell, *low.tolist()))
+    return field, np.column_stack([np.maximum(fence[:, 0], low), np.minimum(fence[:, 1], high)])
 
 
 def _pitch(space: Space, points: Array) -> float:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from swarm.formation.space import Space, rooms
-from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+from swarm.world.records import REST_SPEED, TICK, Array, Phase
+from swarm.world.settings import Settings
 
 HORIZON = 8.0  # s
 BERTH = 2.7  # times the summed radii: the distance at which to pass
@@ -18,7 +19,9 @@ _PACES, _SIDESTEPS = (
 class RightOfWay:
     """`shift` is how far the formation has stepped off its path, as east + i north."""
 
-    def __init__(self, space: Space, max_speed: float, max_accel: float, settings: Record) -> None:
+    def __init__(
+        self, space: Space, max_speed: float, max_accel: float, settings: Settings
+    ) -> None:
         self.shift = self.drift = 0j
         self._space, self._speed, self._accel, self._settings = (
             space,
@@ -65,8 +68,8 @@ class RightOfWay:
     ) -> Array:
         """The cost of each velocity's passes that are too near or on the wrong side."""
         settings, age = self._settings, now - others["stamp"]
-        level = abs(others["z"] - height) < settings["layer_height"] + others["radius"]
-        counts = level & (age <= settings["silence"]) & (others["phase"] != Phase.LANDED)
+        level = abs(others["z"] - height) < settings.layer_height + others["radius"]
+        counts = level & (age <= settings.silence) & (others["phase"] != Phase.LANDED)
         moving = (others["vx"] + 1j * others["vy"])[counts]
         there = (others["x"] + 1j * others["y"])[counts] + moving * age[counts]
         size = (others["radius"] + others["margin"])[counts] + self._space.radius
@@ -74,7 +77,7 @@ class RightOfWay:
         closing = moving - velocities[:, None, None]
         speed = np.maximum(abs(closing), 1e-3)
         product = sight.conj() * closing
-        time, miss = -product.real / speed**2, settings["side"] * product.imag / speed / size
+        time, miss = -product.real / speed**2, settings.side * product.imag / speed / size
         # No side is lawful past a drone at rest, and one that overtakes has to keep clear itself.
         ahead = (sight.conj() * velocities[0]).real > -0.34 * abs(sight) * abs(velocities[0])
         miss = np.where(abs(moving) < REST_SPEED, abs(miss), miss)

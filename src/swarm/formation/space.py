@@ -7,17 +7,16 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, clearance
 from swarm.world.kinematics import norm
-from swarm.world.records import Array, Record
+from swarm.world.records import Array
 
 BERTH = 1.07  # times a follower's radius and margin: the least room on a path
 EASE = 0.5  # scales more, where there is space for it
 
 
 class Space(NamedTuple):
-    """A chart, a fence (rows of low and high for x and y), and the room that a follower needs."""
+    """A map, a fence (rows of low and high for x and y), and the room that a follower needs."""
 
-    frame: Record
-    field: Array
+    field: DistanceField
     fence: Array
     radius: float
     scale: float
@@ -29,12 +28,12 @@ class Space(NamedTuple):
 
     @classmethod
     def of(
-        cls, chart: DistanceField, fence: Array, radius: float, margin: float, separation: float
+        cls, field: DistanceField, fence: Array, radius: float, margin: float, separation: float
     ) -> "Space":
         """The space of a follower whose position may be `margin` out."""
         berth, scale = BERTH * (radius + margin), separation / 2
         return cls(
-            *chart,
+            field,
             np.array(fence[:2], float),
             radius,
             scale,
@@ -49,7 +48,7 @@ def room(space: Space, x: float, y: float) -> float:
     """The distance in m to the nearest obstacle. The fence binds only a drone's center."""
     fence = space.fence
     inside = min(x - fence[0, 0], fence[0, 1] - x, y - fence[1, 0], fence[1, 1] - y)
-    least = min(clearance(space.frame, space.field, x, y), inside + space.radius)
+    least = min(clearance(space.field, x, y), inside + space.radius)
     for k in range(len(space.discs)):
         apart = norm(x - space.discs[k, 0], y - space.discs[k, 1], 0.0)
         least = min(least, apart - space.discs[k, 2])

@@ -51,5 +51,5 @@ def rehearse() -> None:
     follower = Followers.of(formation, airspace.vehicle.radius, np.array([0]))
     follower.hear(0, Leader(airspace, formation, grid).step(0.0, np.zeros(0, REPORT))[0])
     pilot = Pilot(airspace, Roster.of(["own"], [airspace.vehicle]), follower)
-    pilot.set_goal(0, 0.0, 0.0, 0.0)
+    pilot.set_goal(0, (0.0, 0.0, 0.0))
     pilot.command(TrafficTable(pilot.settings).view(pilot.own[0], 0.0))

@@ -10,86 +10,90 @@ from swarm.common.compiled import kernel
 from swarm.common.errors import InputError
 from swarm.world.kinematics import clamp, norm
 from swarm.world.obstacles import Grid
-from swarm.world.records import Array, Record, record
+from swarm.world.records import Array
+from swarm.world.settings import Settings
 
 MAX_CELLS = 25_000_000
 SLACK = 1.02  # a path is sampled for this much more room than it needs, which bounds the samples
 FAR = 1e9  # m; the clearance where there is no map
 
-FRAME = record("x y cell", "columns rows")
-
-Walls = tuple[Record, Array, Record]  # a chart's frame and field, and the settings for the fence
-
 
 class DistanceField(NamedTuple):
-    """Squared distances, in cells, from each corner of the grid to the nearest occupied cell."""
+    """A grid whose corner is at (x, y), with cells `cell` m wide."""
 
-    frame: Record
-    field: Array
+    x: float
+    y: float
+    cell: float
+    columns: int
+    rows: int
+    squares: Array
+    """Squared distances, in cells, from each corner of a cell to the nearest occupied cell."""
 
 
-EMPTY_FIELD = DistanceField(np.void((0.0, 0.0, 1.0, 0, 0), FRAME), np.zeros((2, 2), np.float32))
+EMPTY_FIELD = DistanceField(0.0, 0.0, 1.0, 0, 0, np.zeros((2, 2), np.float32))
 
 
 @lru_cache(maxsize=4)
 def distance_field_of(grid: Grid | None) -> DistanceField:
-    """Measure a grid. All that lies outside it is free."""
+    """The distance field of a grid. All that lies outside it is free."""
     if grid is None or not grid.occupied.any():
         return EMPTY_FIELD
     if grid.occupied.size > MAX_CELLS:
         raise InputError(f"the map has {grid.occupied.size:,} cells; the limit is {MAX_CELLS:,}")
     rows, columns = grid.occupied.shape
-    field = _squared_distances(np.ascontiguousarray(grid.occupied, bool))
-    return DistanceField(np.void((grid.x, grid.y, grid.resolution, columns, rows), FRAME), field)
+    squares = _squared_distances(np.ascontiguousarray(grid.occupied, bool))
+    return DistanceField(
+        float(grid.x), float(grid.y), float(grid.resolution), columns, rows, squares
+    )
 
 
 def seen_field_of(grid: Grid | None) -> DistanceField | None:
-    """Measure a grid with its unseen cells as obstacles; None if it has none."""
+    """The distance field of a grid with its unseen cells as obstacles; None if it has none."""
     if grid is None or grid.unseen is None:
         return None
     return distance_field_of(Grid(grid.occupied | grid.unseen, grid.resolution, grid.x, grid.y))
 
 
 @kernel
-def clearance(frame: Record, field: Array, x: float, y: float) -> float:
+def clearance(field: DistanceField, x: float, y: float) -> float:
     """A tight lower bound, in m, on the distance from (x, y) to any occupied cell."""
-    return math.sqrt(squared_clearance(frame, field, x, y)) if frame.columns else FAR
+    return math.sqrt(squared_clearance(field, x, y)) if field.columns else FAR
 
 
 @kernel
-def squared_clearance(frame: Record, field: Array, x: float, y: float) -> float:
+def squared_clearance(field: DistanceField, x: float, y: float) -> float:
     """The square of `clearance`."""
-    if frame.columns == 0:
+    if field.columns == 0:
         return FAR * FAR
-    inverse = 1 / frame.cell
-    u, v = (x - frame.x) * inverse, (y - frame.y) * inverse
-    inside_u, inside_v = clamp(u, 0.0, frame.columns - 1e-6), clamp(v, 0.0, frame.rows - 1e-6)
+    inverse = 1 / field.cell
+    u, v = (x - field.x) * inverse, (y - field.y) * inverse
+    inside_u, inside_v = clamp(u, 0.0, field.columns - 1e-6), clamp(v, 0.0, field.rows - 1e-6)
     column, row = np.uint64(inside_u), np.uint64(inside_v)
     right, up = column + np.uint64(1), row + np.uint64(1)
     s, t = inside_u - np.floor(inside_u), inside_v - np.floor(inside_v)
-    below = field[row, column] * (1 - s) + field[row, right] * s
-    above = field[up, column] * (1 - s) + field[up, right] * s
+    below = field.squares[row, column] * (1 - s) + field.squares[row, right] * s
+    above = field.squares[up, column] * (1 - s) + field.squares[up, right] * s
     # A squared distance less x² + y² is concave, so this interpolation never exceeds it.
     square = max(below * (1 - t) + above * t - (s * (1 - s) + t * (1 - t)), 0.0)
-    return frame.cell**2 * (square + ((u - inside_u) ** 2 + (v - inside_v) ** 2))
+    return field.cell**2 * (square + ((u - inside_u) ** 2 + (v - inside_v) ** 2))
 
 
 @kernel
-def free_step(frame: Record, field: Array, x: float, y: float, radius: float) -> float:
+def free_step(field: DistanceField, x: float, y: float, radius: float) -> float:
     """How far, in m, a disc at (x, y) can go before the next sample; 0 if it has no room there."""
-    square = squared_clearance(frame, field, x, y)
+    square = squared_clearance(field, x, y)
     step = math.sqrt(max(square - radius * radius, 1e-6))
     return 0.0 if square < (SLACK * radius) ** 2 else step
 
 
 @kernel
 def free_run(
-    frame: Record, field: Array, x: float, y: float, dx: float, dy: float, radius: float
+    field: DistanceField, x: float, y: float, dx: float, dy: float, radius: float
 ) -> float:
     """The share of the move from (x, y) by (dx, dy) that a disc can make; 1 if it is all clear."""
     inverse, share = 1 / max(norm(dx, dy, 0.0), 1e-12), 0.0
     while True:
-        step = free_step(frame, field, x + share * dx, y + share * dy, radius)
+        step = free_step(field, x + share * dx, y + share * dy, radius)
         if step == 0:
             return min(share, 0.999)
         if share >= 1:
@@ -98,7 +102,7 @@ def free_run(
 
 
 @kernel
-def to_fence(x: float, y: float, ux: float, uy: float, settings: Record) -> float:
+def to_fence(x: float, y: float, ux: float, uy: float, settings: Settings) -> float:
     """How far the fence is from (x, y) in the direction (ux, uy), in m."""
     east = ((settings.x1 if ux > 0 else settings.x0) - x) / ux if ux else math.inf
     north = ((settings.y1 if uy > 0 else settings.y0) - y) / uy if uy else math.inf

@@ -19,7 +19,7 @@ from swarm.onboard.helm import Helm
 from swarm.onboard.mission import BEFORE_FLIGHT, Mission, Place, Situation, misplaced
 from swarm.onboard.peer_monitor import Lookout
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.pilot.pilot import Guidance
+from swarm.pilot.context import Guidance
 from swarm.world.fleet import Fleet
 from swarm.world.obstacles import rasterize
 from swarm.world.records import Phase
@@ -43,10 +43,10 @@ class Captain(Helm):
         self,
         fleet: Fleet,
         name: str,
-        steering: Guidance,
+        guidance: Guidance,
         steady: Callable[[], float] = time.monotonic,
     ) -> None:
-        super().__init__(brief_of(fleet, name), steering)
+        super().__init__(brief_of(fleet, name), guidance)
         self.fleet, self.mission = fleet, Mission(fleet, name)
         self.listener = self.lookout = Lookout(
             self.brief, self.pilot, fleet, self.describe().boot_id
@@ -62,7 +62,7 @@ class Captain(Helm):
         self._allowance = 0.0
         self._answers: OrderedDict[str, str] = OrderedDict()
         self._last_given = -math.inf
-        self._policy, self._slot = steering, (0.0, 0.0)
+        self._policy, self._slot = guidance, (0.0, 0.0)
         self._wing: FormationMember | None = None
         self._repeats = Repeats(steady)
         self.situation = Situation(
@@ -119,7 +119,7 @@ class Captain(Helm):
         self._allow_for(self._craft.accuracy)
         unsteered = self.mission.stage in (*BEFORE_FLIGHT, Stage.MANUAL)
         if unsteered or Fault.POSITION_JUMP in self._craft.faults.keys() - self.situation.faults:
-            self.pilot.nav["anchored"] = 0
+            self.pilot.tracker.reset()
         super().sense(now)
         self.situation = self._survey(steady)
         self.mission.advance(self.situation)
@@ -164,7 +164,7 @@ class Captain(Helm):
             low + inset <= at <= high - inset for at, (low, high) in ((x, across), (y, along))
         ):
             return f"not inside the fence by {inset:.1f} m"
-        if clearance(*self.pilot.chart, x, y) < own["radius"]:
+        if clearance(self.pilot.router.field, x, y) < own["radius"]:
             return "in a no-fly zone or an obstacle"
         return ""
 
@@ -177,7 +177,7 @@ class Captain(Helm):
             self.extras["accuracy"] = str(self._allowance)
 
     def _survey(self, now: float) -> Situation:
-        own, nav, measured = self.pilot.own[0], self.pilot.nav[0], self.measured
+        own, nav, measured = self.pilot.own[0], self.pilot.router.routes[0], self.measured
         faults = self._own_faults(now)
         if not BLIND & faults.keys():
             faults |= self._flight_faults()
@@ -222,7 +222,7 @@ class Captain(Helm):
                 faults[Fault.GROUND_ALTITUDE] = problem
         elif own["phase"] == Phase.STRANDED and self.mission.goal:
             faults[Fault.NO_ROUTE] = "the goal cannot be reached"
-        elif self.pilot.nav["strayed"][0]:
+        elif self.pilot.tracker.state["strayed"][0]:
             self._alarms.note(Fault.STRAYING, "it does not follow its commands", self._steady() + 2)
         return faults
 
@@ -256,7 +256,7 @@ class Captain(Helm):
         if mission.goal != self._slot:  # until then, its mates count it in even once it has arrived
             self._wing = None
         self.pilot.own["formation"] = self._wing.number if self._wing else 0
-        self.pilot.steering = self._wing or self._policy
+        self.pilot.guidance = self._wing or self._policy
         self.held = mission.held(self.situation)
         idle = mission.stage in (Stage.GROUND, Stage.CLAIM, Stage.MANUAL)
         self.climb, self.steers = mission.climb(self.situation), self._craft.airborne and not idle

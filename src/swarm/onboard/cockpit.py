@@ -27,8 +27,8 @@ from swarm.messages.motion import (
 from swarm.onboard.dead_reckoning import reckon
 from swarm.onboard.listener import Listener, stamped
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.pilot.pilot import Guidance, Pilot
-from swarm.pilot.records import Reason
+from swarm.pilot.context import Guidance, Reason
+from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import CLOCK_SLACK
 from swarm.world.records import STATE, TICK, Phase
 
@@ -57,9 +57,9 @@ def survey(raw: bytes) -> Survey:
 class Cockpit:
     """Checks what comes in, flies a `Pilot` of one drone, and says what it did."""
 
-    def __init__(self, brief: PilotConfig, steering: Guidance) -> None:
+    def __init__(self, brief: PilotConfig, guidance: Guidance) -> None:
         self.brief = brief
-        self.pilot = self.make_pilot(brief, steering)
+        self.pilot = self.make_pilot(brief, guidance)
         self.listener = Listener(brief, self.pilot)
         self.odometry: Motion | None = None
         self.odometry_timeout = ODOMETRY_TIMEOUT
@@ -90,9 +90,9 @@ class Cockpit:
         self._commands: deque[Command] = deque(maxlen=16)
         self._pose, self._traits = self.pilot.own[_POSE], self.pilot.own[_DESCRIBED]
 
-    def make_pilot(self, brief: PilotConfig, steering: Guidance) -> Pilot:
+    def make_pilot(self, brief: PilotConfig, guidance: Guidance) -> Pilot:
         """The pilot of this drone alone."""
-        return Pilot(brief.airspace, brief.roster.only(brief.index), steering)
+        return Pilot(brief.airspace, brief.roster.only(brief.index), guidance)
 
     @property
     def unheard(self) -> set[str]:
@@ -107,7 +107,7 @@ class Cockpit:
     @property
     def reason(self) -> str:
         """Why the last command was not the policy's own; `none` if it was."""
-        return NO_ODOMETRY if self.blind else Reason(self.pilot.nav["reason"][0]).name.lower()
+        return NO_ODOMETRY if self.blind else Reason(self.pilot.reasons[0]).name.lower()
 
     def take_odometry(self, raw: bytes, now: int) -> None:
         """Take a message from NAME/odom."""
@@ -136,13 +136,13 @@ class Cockpit:
     def set_goal(self, x: float, y: float, z: float) -> None:
         """Make for a new goal."""
         self.goal = (x, y, z)
-        self.pilot.set_goal(0, x, y, z)
+        self.pilot.set_goal(0, (x, y, z))
 
     def set_map(self, surveyed: Survey) -> None:
         """Fly by a new map."""
         self.refused.pop("map", None)
         self.map = surveyed.checksum
-        self.pilot.set_charts(surveyed.chart, surveyed.seen)
+        self.pilot.set_fields(surveyed.chart, surveyed.seen)
 
     def sense(self, now: int) -> bytes | None:
         """Begin a tick. Returns the broadcast, or None without fresh odometry.
@@ -151,7 +151,7 @@ class Cockpit:
         """
         if now < self.now:
             self.listener.shift(now - self.now, now)
-            self.pilot.nav["link_lost"] = math.nan
+            self.pilot.link_failsafe.restart()
             self._commands.clear()
         self.late_ticks += bool(self._commands) and now - self.now > LATE * SECOND
         self.now, self.blind = now, not self._fresh(self.odometry, now)
@@ -160,7 +160,7 @@ class Cockpit:
         x, y, z, *rest = self._present(self.odometry)
         self._states[0] = (x, y, z, *rest, Phase.CRUISE.value)
         if self.goal is None:
-            self.pilot.set_goal(0, x, y, z)
+            self.pilot.set_goal(0, (x, y, z))
         elif math.isnan(self.goal[2]):
             self.set_goal(*self.goal[:2], z)
         self.pilot.sense(self._states, now / SECOND)
@@ -174,12 +174,13 @@ class Cockpit:
 
     def _decide(self) -> Command:
         if not self.blind:
-            self.pilot.nav["held"] = self.held or self.goal is None or not self.ready
+            self.pilot.hold(self.held or self.goal is None or not self.ready)
             traffic = self.listener.view(self.pilot.own[0], self.now)
             values = self.pilot.command(traffic).item(0)
             if math.isfinite(sum(values)):
                 return Command(self.now, *values)
-            self.pilot.nav["reason"], self.pilot.nav["anchored"] = Reason.BAD_COMMAND.value, 0
+            self.pilot.reasons[0] = Reason.BAD_COMMAND.value
+            self.pilot.tracker.reset()
         return Command(self.now, 0.0, 0.0, 0.0, 0.0)
 
     def conclude(self) -> Decision:
@@ -196,7 +197,7 @@ class Cockpit:
             echo=self.listener.table.echo,
             goal=self.goal,
             map=self.map,
-            held=bool(self.pilot.nav["held"][0]),
+            held=self.held or self.goal is None or not self.ready,
             margin=float(self.pilot.own["margin"][0]),
             heard=self.listener.used(),
         )
@@ -205,7 +206,7 @@ class Cockpit:
         """What to say on /fleet. Its revision rises whenever it has changed."""
         *limits, phase, formation = self._traits.item(0)
         last = self._description
-        accuracy = str(self.pilot.settings["position_error"])
+        accuracy = str(self.pilot.settings.position_error)
         extras = {"accuracy": accuracy, **self.extras, "ready": str(self.ready).lower()}
         fields = (last.name, *limits, Phase(phase), formation, last.boot_id, last.revision, extras)
         if fields != last:
@@ -219,7 +220,7 @@ class Cockpit:
         """
         if odometry.stamp >= self.now:
             return odometry.pose
-        obeyed = () if self.pilot.settings["tracking_error"] else self._commands
+        obeyed = () if self.pilot.settings.tracking_error else self._commands
         return reckon(odometry, obeyed, float(self.pilot.drones["max_accel"][0]), self.now)
 
     def _fresh(self, motion: Motion | None, now: int) -> bool:

@@ -13,8 +13,7 @@ from swarm.formation.follower import Followers
 from swarm.formation.leader import Leader
 from swarm.formation.space import between
 from swarm.messages.protocol import Order
-from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import Traffic
+from swarm.pilot.context import Context
 from swarm.world.fleet import Fleet
 from swarm.world.formation import Formation
 from swarm.world.obstacles import rasterize
@@ -79,14 +78,14 @@ class FormationMember:
         self._follower = Followers.of(formation, radius, np.array([0]))
         self._rows = {rank(member): row for row, member in enumerate(order.drones)}
 
-    def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
+    def __call__(self, context: Context, velocities: Array) -> None:
         """See `Guidance`."""
-        leader, heard = self.leader, traffic.reports[traffic.heard]
+        leader, heard = self.leader, context.traffic.reports[context.traffic.heard]
         mates = (heard["formation"] == self.number) & np.isin(heard["rank"], list(self._rows))
         leader.reports["stamp"] = -np.inf
-        leader.reports[self.index] = pilot.own[0]
+        leader.reports[self.index] = context.own[0]
         leader.reports[[self._rows[mate] for mate in heard["rank"][mates].tolist()]] = heard[mates]
-        slots = leader.step(pilot.now, heard[~mates])
+        slots = leader.step(context.now, heard[~mates])
         leader.catch_up()
         self._follower.slots[0] = slots[self.index]
-        self._follower(pilot, traffic, velocities)
+        self._follower(context, velocities)

@@ -14,7 +14,8 @@ from swarm.messages.motion import Command, Motion, Pose, encode_odometry
 from swarm.onboard.cockpit import Cockpit
 from swarm.onboard.listener import Listener
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.pilot.pilot import Guidance, Pilot
+from swarm.pilot.context import Guidance
+from swarm.pilot.pilot import Pilot
 from swarm.world.records import TICK
 
 POSITION_GAIN = 0.8  # 1/s, on the distance from the reference
@@ -44,8 +45,8 @@ class LayerListener(Listener):
 class Helm(Cockpit):
     """Set `climb` and `steers` between `sense` and `command`."""
 
-    def __init__(self, brief: PilotConfig, steering: Guidance) -> None:
-        super().__init__(brief, steering)
+    def __init__(self, brief: PilotConfig, guidance: Guidance) -> None:
+        super().__init__(brief, guidance)
         self.listener = LayerListener(brief, self.pilot)
         self.measured = Pose(*[0.0] * 7)
         """The last odometry, at its real height."""
@@ -53,7 +54,7 @@ class Helm(Cockpit):
         """m/s"""
         self.steers = False
         """False commands no turn, and no horizontal motion."""
-        self._own, self._nav = self.pilot.own[_OWN], self.pilot.nav[_NAV]
+        self._own, self._nav = self.pilot.own[_OWN], self.pilot.tracker.state[_NAV]
         self._margin = 0.0
         self._before: dict[str, Any] = {}
 
@@ -90,16 +91,19 @@ class Helm(Cockpit):
         values = (*self._own.item(0), *self._nav.item(0))
         self._before = dict(zip(_OWN + _NAV, values, strict=True))
         self._before |= {"climb": self.climb, "steers": self.steers}
-        own, nav = self.pilot.own[0], self.pilot.nav[0]
+        own, nav = self.pilot.own[0], self.pilot.tracker.state[0]
         before = np.array([own["vx"], own["vy"]])
         super().command()
         if self.blind or not self.steers:
             return Command(self.now, 0.0, 0.0, 0.0 if self.blind else self.climb, 0.0)
         after, error = np.array([own["vx"], own["vy"]]), np.array([nav["error_x"], nav["error_y"]])
-        lead = self.pilot.settings["lag"] * (after - before) / TICK
+        lead = self.pilot.settings.lag * (after - before) / TICK
         vx, vy = after + lead + POSITION_GAIN * error
         turn = math.remainder(math.atan2(nav["course_y"], nav["course_x"]) - own["yaw"], math.tau)
-        yaw_rate = min(max(YAW_GAIN * turn, -nav["max_yaw_rate"]), nav["max_yaw_rate"])
+        yaw_rate = min(
+            max(YAW_GAIN * turn, -self.pilot.drones["max_yaw_rate"][0]),
+            self.pilot.drones["max_yaw_rate"][0],
+        )
         return Command(self.now, float(vx), float(vy), self.climb, float(yaw_rate))
 
     def conclude(self) -> Decision:

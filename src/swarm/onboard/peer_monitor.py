@@ -16,7 +16,7 @@ from swarm.messages.motion import Motion
 from swarm.onboard.helm import LayerListener
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import ENVELOPE, widen
+from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import passing_distance
 from swarm.world.records import NOTICE, TICK, Phase

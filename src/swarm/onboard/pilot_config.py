@@ -9,11 +9,11 @@ from pydantic import TypeAdapter
 from swarm.common import documents
 from swarm.messages.flight import decode_record, encode_record
 from swarm.messages.status import parsing
-from swarm.pilot.records import settings
 from swarm.world.records import DRONE
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import Point
+from swarm.world.settings import settings_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class PilotConfig:
         """This brief, allowing for messages that take `latency` s longer than the link's bound."""
         if not latency:
             return self
-        delay = float(settings(self.airspace)["delay"]) + latency
+        delay = float(settings_of(self.airspace).delay) + latency
         safety = self.airspace.safety.model_copy(update={"delay": delay})
         return replace(self, airspace=self.airspace.model_copy(update={"safety": safety}))
 

@@ -11,8 +11,8 @@ from swarm.messages.motion import encode_odometry
 from swarm.messages.protocol import FlightMode, Order, OrderType, VehicleStatus
 from swarm.onboard.captain import Captain
 from swarm.pilot import warmup
+from swarm.pilot.context import Guidance
 from swarm.pilot.layout import SIZE
-from swarm.pilot.pilot import Guidance
 from swarm.pilot.policy import Policy
 from swarm.world.fleet import Fleet
 
@@ -25,7 +25,7 @@ def warm_up() -> None:
         tick_times(Policy(lambda seen: np.zeros((seen.size // SIZE, 2))), ticks=6)
 
 
-def tick_times(steering: Guidance, ticks: int, neighbors: int = 20) -> list[float]:
+def tick_times(guidance: Guidance, ticks: int, neighbors: int = 20) -> list[float]:
     """The CPU time in s of each tick of a made-up drone, which is on the ground for the first."""
     names = [f"n{index}" for index in range(neighbors)]
     fleet = Fleet.model_validate(
@@ -36,7 +36,7 @@ def tick_times(steering: Guidance, ticks: int, neighbors: int = 20) -> list[floa
             "drones": [{"name": name, "autopilot": "px4"} for name in ("own", *names)],
         }
     )
-    captain, times = Captain(fleet, "own", steering, lambda: 0.0), []
+    captain, times = Captain(fleet, "own", guidance, lambda: 0.0), []
     for tick in range(ticks):
         began, now = time.process_time(), SECOND + tick * SECOND // 10
         for index, name in enumerate(names):

@@ -1,151 +1,147 @@
 """The pilot: from what a drone knows to a velocity command, for one drone or for thousands.
 
-    own state, heard traffic, map, goal -> router -> steering -> manners -> safety filter -> command
+    state, traffic, map, goal -> route -> guidance -> behaviors -> safety filter -> tracker
 
 Each tick: `sense`, broadcast what it returns, `command`, send that, then `plan`.
 """
 
-from collections.abc import Callable
+import math
 
 import numpy as np
 
-from swarm.mapping.distance_field import (
-    EMPTY_FIELD,
-    DistanceField,
-    distance_field_of,
-    seen_field_of,
-)
-from swarm.pilot import manners, tracker
-from swarm.pilot.records import NAV, Reason, Route, settings
-from swarm.pilot.safety import filter_commands
-from swarm.pilot.traffic import Traffic, look_ahead
-from swarm.planning.router import Router
-from swarm.world.itinerary import Itinerary
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import DistanceField, distance_field_of, seen_field_of
+from swarm.pilot.behaviors.corridor_yield import CorridorYield
+from swarm.pilot.behaviors.deadlock_recovery import back_off, make_way
+from swarm.pilot.behaviors.intruder_avoidance import avoid_intruders
+from swarm.pilot.behaviors.vertical_deconfliction import leave_column, level_off
+from swarm.pilot.context import Behavior, Context, Guidance, Intent, Reason, stop, straight
+from swarm.pilot.lost_peer_zones import LostPeerZones
+from swarm.pilot.progress import ProgressChecker
+from swarm.pilot.safety.filter import SafetyFilter
+from swarm.pilot.safety.link_failsafe import LinkFailsafe
+from swarm.pilot.tracker import Tracker, derate
+from swarm.pilot.traffic import Traffic
+from swarm.planning.router import Router, preferred_velocities
+from swarm.world.kinematics import Vector
 from swarm.world.obstacles import Grid
-from swarm.world.passage import MAP_DEPTH
-from swarm.world.records import COMMAND, REPORT, Array, Phase
+from swarm.world.records import REPORT, Array, Phase
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
+from swarm.world.settings import settings_of
 
 CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
-SAG = MAP_DEPTH - 1.1  # radii that it may sink below the lower of its start and goal
-
-Guidance = Callable[["Pilot", Traffic, Array], None]
-"""Edits rows of (vx, vy, vz) in place. They hold what each drone would fly with no traffic."""
 
 
 class Pilot:
-    """Flies the drones of a roster, each on its own knowledge alone.
+    """Flies the drones of a roster, each on its own knowledge alone."""
 
-    `own` holds each drone's REPORT, which is what it plans from and broadcasts, and `nav` its NAV.
-    Setting `nav["held"]` brakes a drone until it is cleared.
-    """
+    context: Context
+    """Of the present tick, once `route` has been called."""
 
-    def __init__(self, airspace: Airspace, roster: Roster, steering: Guidance) -> None:
-        self.drones = drones = roster.drones.copy()
-        self.steering = steering
-        self.settings = settings(airspace)
-        self.own = np.zeros(len(drones), REPORT)
+    def __init__(self, airspace: Airspace, roster: Roster, guidance: Guidance = straight) -> None:
+        self.drones, count = roster.drones, len(roster.drones)
+        self.settings = settings = settings_of(airspace)
+        self.own = own = np.zeros(count, REPORT)
+        """The reference state that each drone plans from and broadcasts."""
         for field in ("radius", "rank", "formation"):
-            self.own[field] = drones[field]
-        self.own["phase"] = np.where(drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
+            own[field] = self.drones[field]
+        own["phase"] = np.where(self.drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
+        own["max_speed"], own["max_accel"] = derate(self.drones, settings)
         self.set_accuracy(0.0)
-        self.own["max_speed"], self.own["max_accel"] = tracker.derate(drones, self.settings)
-        self.nav = np.zeros(len(drones), NAV)
-        self.nav["look"] = look_ahead(
-            *(self.own[key] for key in ("radius", "max_speed", "max_accel"))
-        )
-        self.nav["max_yaw_rate"], self.nav["dir_x"] = drones["max_yaw_rate"], 1.0
-        self.nav["link_lost"] = self.nav["began"] = np.nan
-        self.router = Router(self.own, self.nav, self.settings)
-        self._seen: DistanceField | None = None
         self.now = 0.0
-        self._states = roster.initial_states()
-        self._itinerary = Itinerary(roster, airspace.goal_tolerance)
-        self._begin_leg(np.arange(len(drones)))
+        self.reasons = np.zeros(count, np.int64)
+        """The `Reason` for each drone's last command."""
+        self._held = np.zeros(count, bool)
 
-    @property
-    def chart(self) -> DistanceField:
-        """The map in use."""
-        return self.router.chart
+        self.router = Router(own, roster, settings)
+        self.progress = ProgressChecker(count)
+        self.progress.restart(np.arange(count))
+        self.zones = LostPeerZones(count)
+        self.guidance = guidance
+        behaviors: list[Behavior] = [make_way, CorridorYield(count), leave_column, back_off]
+        self.behaviors = [*behaviors, level_off, avoid_intruders] if settings.filtered else []
+        """In the order in which they act: a later one overrules an earlier one."""
+        self.link_failsafe = LinkFailsafe(count)
+        self.safety_filter = SafetyFilter(self.drones)
+        self.tracker = Tracker(self.drones, own, settings)
 
     def set_map(self, grid: Grid | None) -> None:
         """Fly by this map from now on."""
-        self.set_charts(distance_field_of(grid), seen_field_of(grid))
+        self.set_fields(distance_field_of(grid), seen_field_of(grid))
 
-    def set_charts(self, chart: DistanceField, seen: DistanceField | None) -> None:
-        """Plan routes on `chart`. If there is a `seen`, stay able to stop within it."""
-        self.router.set_chart(chart)
-        self._seen = seen
+    def set_fields(self, field: DistanceField, seen: DistanceField | None) -> None:
+        """Plan routes on `field`. If there is a `seen`, stay able to stop within it."""
+        self.router.set_field(field)
+        self.safety_filter.seen = seen
 
-    def set_goal(self, index: int, x: float, y: float, z: float | None = None) -> None:
-        """Send a drone to a new goal, in place of any waypoints; without `z`, at its old height."""
-        drone = self.drones[index]
-        drone["goal_x"], drone["goal_y"] = x, y
-        if z is not None:
-            drone["goal_z"] = z
-        self._itinerary.next[index] = self._itinerary.end[index]
-        if self.own["phase"][index] != Phase.UNYIELDING:
-            self.own["phase"][index] = Phase.CRUISE
-        self._begin_leg(np.array([index]))
+    def set_goal(self, row: int, goal: Vector) -> None:
+        """Send a drone to a new goal, in place of any waypoints."""
+        if self.own["phase"][row] != Phase.UNYIELDING:
+            self.own["phase"][row] = Phase.CRUISE
+        self.router.set_goal(row, goal)
+        self.progress.restart(np.array([row]))
+        self.safety_filter.set_goal_heights(row, goal[2])
 
     def set_accuracy(self, error: float) -> None:
         """Allow for a position error of `error` m, or of the airspace's bound if that is more."""
-        errors = max(error, self.settings["position_error"]) + self.settings["tracking_error"]
+        errors = max(error, self.settings.position_error) + self.settings.tracking_error
         self.own["margin"] = CLEARANCE * self.own["radius"] + errors
+
+    def hold(self, held: bool) -> None:
+        """Brake every drone, until this is called with False."""
+        self._held[:] = held
 
     def sense(self, states: Array, now: float) -> Array:
         """Take the measured STATE records, and return the REPORT records to broadcast."""
         self.now = now
-        tracker.sense(self.own, self.nav, states, self._states, self.settings, now)
+        self.tracker.update(states, now)
         return self.own
 
     def command(self, traffic: Traffic) -> Array:
         """Decide the coming tick, and return COMMAND records."""
-        velocities = self.prefer(traffic)
-        self.steering(self, traffic, velocities)
-        return self.commit(traffic, velocities)
+        velocities = self.route(traffic)
+        self.guidance(self.context, velocities)
+        return self.commit(velocities)
 
-    def prefer(self, traffic: Traffic) -> Array:
-        """The first half of `command`: follow the route, and return the velocities to steer."""
-        if len(passed := self._itinerary.advance(self.own)):
-            self._begin_leg(passed)
-        self.router.follow()
-        mapped = self.chart is not EMPTY_FIELD
-        return manners.prefer(self.own, self.nav, *traffic[:3], mapped, self.settings, self.now)
+    def route(self, traffic: Traffic) -> Array:
+        """What `command` does before the guidance. Returns the velocities along the routes."""
+        routes = self.router.routes
+        parts = (self.own, routes, self.progress.state, self.tracker.state)
+        self.context = Context(
+            self.now, self.settings, self.drones, *parts, traffic, self.router.field
+        )
+        if len(passed := self.router.follow()):
+            self.progress.restart(passed)
+        self.progress.update(self.own, routes, self.settings)
+        self.zones(self.context)
+        return preferred_velocities(routes)
 
-    def commit(self, traffic: Traffic, velocities: Array) -> Array:
-        """The second half of `command`: make the velocities safe, and return the commands."""
-        own, nav, rules, now = self.own, self.nav, self.settings, self.now
-        manners.amend(own, nav, *traffic, *self.chart, rules, now, velocities)
-        if rules["filtered"]:
-            walls = self._seen or self.chart
-            filter_commands(own, nav, *traffic[:3], *walls, rules, now, velocities)
-        if self._seen:  # a drone that is stopped by what it has not seen turns to look
-            stopped = nav["reason"] == Reason.OBSTACLE.value
-            for axis in "xy":
-                nav[f"course_{axis}"][stopped] = nav[f"dir_{axis}"][stopped]
-        commands = np.zeros(len(own), COMMAND)
-        tracker.track(own, nav, self._states, self.drones, rules, velocities, commands)
-        return commands
+    def commit(self, velocities: Array) -> Array:
+        """What `command` does after the guidance. Returns the COMMAND records."""
+        context, self.reasons = self.context, np.zeros(len(velocities), np.int64)
+        intent = Intent(velocities, self.reasons, np.zeros(len(velocities), bool))
+        for behavior in self.behaviors:
+            behavior(context, intent)
+        _stop_unfit(intent, self._held)
+        self.link_failsafe(context, intent)
+        self.progress.excuse(intent.waiting)
+        if self.settings.filtered:
+            self.safety_filter(context, intent)
+        if self.safety_filter.seen:  # a drone that is stopped by what it has not seen turns to look
+            self.tracker.face(self.reasons == Reason.OBSTACLE.value, context.routes)
+        return self.tracker.command(velocities)
 
     def plan(self) -> None:
         """Work on routes, to a fixed budget."""
         self.router.plan()
 
-    def _begin_leg(self, rows: Array) -> None:
-        nav, stops = self.nav, self._itinerary
-        goals = np.column_stack([self.drones["goal_x"][rows], self.drones["goal_y"][rows]])
-        for field, ahead in (("leg", stops.next[rows]), ("after", stops.next[rows] + 1)):
-            points = stops.points[np.minimum(ahead, len(stops.points) - 1)]
-            points = np.where((ahead < stops.end[rows])[:, None], points, goals)
-            nav[f"{field}_x"][rows], nav[f"{field}_y"][rows] = points.T
-        nav["leg_z"][rows] = self.drones["goal_z"][rows]
-        drones = self.drones[rows]
-        floors = np.fmin(drones["start_z"], drones["goal_z"]) - SAG * drones["radius"]
-        nav["floor"][rows] = np.where(
-            np.isnan(floors) | (drones["formation"] != 0), -np.inf, floors
-        )
-        nav["arrived"][rows] = False
-        nav["last_leg"][rows] = stops.next[rows] == stops.end[rows]
-        nav["route"][rows], nav["best"][rows], nav["stuck"][rows] = Route.NEW, np.inf, 0.0
+
+@kernel
+def _stop_unfit(intent: Intent, held: Array) -> None:
+    """Brake the drones that are held, and those whose velocity is not finite."""
+    for i in range(len(held)):
+        if held[i]:
+            stop(intent, i, Reason.HELD)
+        elif not math.isfinite(intent.velocities[i].sum()):
+            stop(intent, i, Reason.BAD_COMMAND)

@@ -11,7 +11,8 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.pilot.quantize import quantize
 from swarm.world.kinematics import clamp, limited, norm, toward, wrap
-from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+from swarm.world.records import COMMAND, REST_SPEED, STATE, TICK, Array, Phase, record
+from swarm.world.settings import Settings
 
 ACCEL_SHARE = 0.8
 SPEED_SHARE = 0.95
@@ -20,52 +21,90 @@ GAIN = 1.5  # 1/s, on the distance from the reference
 SMOOTHING = 0.5  # the weight of each tick's distance
 
 
-def derate(drones: Array, settings: Record) -> tuple[Array, Array]:
+# The direction of travel, held while at rest; the smoothed distance from the vehicle to its
+# reference; whether the reference has been put on the vehicle; and whether it strayed on this tick.
+TRACKING = record("course_x course_y error_x error_y error_z", "anchored strayed")
+
+
+class Tracker:
+    """Moves each reference in `own`, and commands its vehicle. `state` holds TRACKING records."""
+
+    def __init__(self, drones: Array, own: Array, settings: Settings) -> None:
+        self.state = np.zeros(len(drones), TRACKING)
+        self._drones, self._own, self._settings = drones, own, settings
+        self._measured = np.zeros(len(drones), STATE)
+
+    def update(self, measured: Array, now: float) -> None:
+        """Bring each reference up to `now`, given the measured STATE records."""
+        _update(self._own, self.state, measured, self._measured, self._settings, now)
+
+    def reset(self) -> None:
+        """Put each reference on its vehicle at the next update."""
+        self.state["anchored"] = False
+
+    def face(self, rows: Array, routes: Array) -> None:
+        """Turn these drones toward their waypoints, if they are at rest."""
+        for axis in "xy":
+            self.state[f"course_{axis}"][rows] = routes[f"dir_{axis}"][rows]
+
+    def command(self, velocities: Array) -> Array:
+        """Move each reference toward its row of `velocities`, and return COMMAND records."""
+        return _track(
+            self._own, self.state, self._measured, self._drones, self._settings, velocities
+        )
+
+
+def derate(drones: Array, settings: Settings) -> tuple[Array, Array]:
     """The top speeds and accelerations of the references of these DRONE records."""
     speed, accel = drones["max_speed"], drones["max_accel"]
-    size = drones["radius"] + settings["position_error"] + settings["tracking_error"]
-    if settings["filtered"]:
+    size = drones["radius"] + settings.position_error + settings.tracking_error
+    if settings.filtered:
         # Neighbors must allow for all that it can do before they hear of it. If that were much
         # more than its own size, drones near each other could never move.
-        accel = np.minimum(accel, size / max(TICK**2, (settings["delay"] + TICK) ** 2 / 2))
-    if settings["tracking_error"] > 0:
-        speed = np.maximum(SPEED_SHARE * speed - settings["headwind"], 0.3 * speed)
+        accel = np.minimum(accel, size / max(TICK**2, (settings.delay + TICK) ** 2 / 2))
+    if settings.tracking_error > 0:
+        speed = np.maximum(SPEED_SHARE * speed - settings.headwind, 0.3 * speed)
         accel = ACCEL_SHARE * accel
-    if settings["filtered"] and math.isfinite(settings["range"]):
+    if settings.filtered and math.isfinite(settings.range):
         # It must be able to hear of another drone, and then stop, within half of the range.
         # The other may be so large that its own errors reach over the middle.
-        room = np.maximum(settings["range"] / 2 - 2.05 * size + drones["radius"], 0.0)
-        late = settings["silence"] + 2 * TICK
+        room = np.maximum(settings.range / 2 - 2.05 * size + drones["radius"], 0.0)
+        late = settings.silence + 2 * TICK
         safe = np.maximum(2 * room / (np.sqrt(late**2 + 2 * room / accel) + late), STANDSTILL)
         speed = np.where(drones["scripted"], speed, np.minimum(speed, safe))
     return speed, accel
 
 
 @kernel
-def sense(
-    own: Array, nav: Array, measured: Array, states: Array, settings: Record, now: float
+def _update(
+    own: Array, trackings: Array, measured: Array, states: Array, settings: Settings, now: float
 ) -> None:
     """Keep the `measured` STATE records in `states`, and bring `own` up to them."""
     for i in range(len(states)):
         states[i] = measured[i]
     quantize(states)
-    _anchor(own, nav, states, settings, now)
+    _anchor(own, trackings, states, settings, now)
     quantize(own)
 
 
 @kernel
-def _anchor(own: Array, nav: Array, states: Array, settings: Record, now: float) -> None:
+def _anchor(own: Array, trackings: Array, states: Array, settings: Settings, now: float) -> None:
     """Bring each reference up to `now`; it is the measured state if that can be relied on."""
     for i in range(len(own)):
-        me, plan, state = own[i], nav[i], states[i]
+        me, tracking, state = own[i], trackings[i], states[i]
         elapsed = now - me.stamp
-        me.stamp, me.yaw, plan.strayed = now, state.yaw, False
-        if not plan.anchored:
-            plan.course_x, plan.course_y = math.cos(state.yaw), math.sin(state.yaw)
-        if settings.tracking_error == 0 or not plan.anchored or not 0 <= elapsed < 5 * TICK:
+        me.stamp, me.yaw, tracking.strayed = now, state.yaw, False
+        if not tracking.anchored:
+            tracking.course_x, tracking.course_y = math.cos(state.yaw), math.sin(state.yaw)
+        if settings.tracking_error == 0 or not tracking.anchored or not 0 <= elapsed < 5 * TICK:
             me.x, me.y, me.z = state.x, state.y, state.z
             me.vx, me.vy, me.vz = state.vx, state.vy, state.vz
-            plan.anchored, plan.error_x, plan.error_y, plan.error_z = True, 0.0, 0.0, 0.0
+            tracking.anchored, tracking.error_x, tracking.error_y, tracking.error_z = (
+                True,
+                0.0,
+                0.0,
+                0.0,
+            )
             continue
         dx = me.x + me.vx * elapsed - state.x
         dy = me.y + me.vy * elapsed - state.y
@@ -73,29 +112,28 @@ def _anchor(own: Array, nav: Array, states: Array, settings: Record, now: float)
         if (
             norm(dx, dy, dz) > settings.tracking_error
         ):  # never broadcast a place that it is not near
-            plan.strayed = True
+            tracking.strayed = True
             dx, dy, dz = limited(dx, dy, dz, settings.tracking_error)
             me.vx, me.vy, me.vz = toward(me, state.vx, state.vy, state.vz, me.max_accel)
         me.x, me.y, me.z = state.x + dx, state.y + dy, state.z + dz
-        plan.error_x += SMOOTHING * (dx - plan.error_x)
-        plan.error_y += SMOOTHING * (dy - plan.error_y)
-        plan.error_z += SMOOTHING * (dz - plan.error_z)
+        tracking.error_x += SMOOTHING * (dx - tracking.error_x)
+        tracking.error_y += SMOOTHING * (dy - tracking.error_y)
+        tracking.error_z += SMOOTHING * (dz - tracking.error_z)
 
 
 @kernel
-def track(
+def _track(
     own: Array,
-    nav: Array,
+    trackings: Array,
     states: Array,
     drones: Array,
-    settings: Record,
+    settings: Settings,
     velocities: Array,
-    commands: Array,
-) -> None:
-    """Move each reference toward its row of `velocities`; write the COMMAND that follows it."""
+) -> Array:
+    commands = np.zeros(len(own), COMMAND)
     lead = 1 / (1 - math.exp(-TICK / settings.lag)) if settings.lag > 0 else 1.0
     for i in range(len(own)):
-        me, plan, state, command = own[i], nav[i], states[i], commands[i]
+        me, tracking, state, command = own[i], trackings[i], states[i], commands[i]
         if me.phase == Phase.LANDED:
             continue
         x, y, z = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
@@ -103,12 +141,13 @@ def track(
         if me.max_accel < drones[i].max_accel:
             x, y, z = me.vx, me.vy, me.vz
         if settings.tracking_error > 0:
-            x = state.vx + lead * (me.vx + GAIN * plan.error_x - state.vx)
-            y = state.vy + lead * (me.vy + GAIN * plan.error_y - state.vy)
-            z = state.vz + lead * (me.vz + GAIN * plan.error_z - state.vz)
+            x = state.vx + lead * (me.vx + GAIN * tracking.error_x - state.vx)
+            y = state.vy + lead * (me.vy + GAIN * tracking.error_y - state.vy)
+            z = state.vz + lead * (me.vz + GAIN * tracking.error_z - state.vz)
         command.vx, command.vy, command.vz = limited(x, y, z, drones[i].max_speed)
         speed = norm(me.vx, me.vy, 0.0)
         if speed >= REST_SPEED:
-            plan.course_x, plan.course_y = me.vx / speed, me.vy / speed
-        turn = wrap(math.atan2(plan.course_y, plan.course_x) - state.yaw) / TICK
-        command.yaw_rate = clamp(turn, -plan.max_yaw_rate, plan.max_yaw_rate)
+            tracking.course_x, tracking.course_y = me.vx / speed, me.vy / speed
+        turn = wrap(math.atan2(tracking.course_y, tracking.course_x) - state.yaw) / TICK
+        command.yaw_rate = clamp(turn, -drones[i].max_yaw_rate, drones[i].max_yaw_rate)
+    return commands

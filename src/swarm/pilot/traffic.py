@@ -2,18 +2,18 @@
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.world.kinematics import norm
-from swarm.world.records import REPORT, TICK, Array, Phase, Record, record
+from swarm.world.records import REPORT, REST_SPEED, TICK, Array, Phase, Record
 from swarm.world.schema import MAX_COORDINATE
+from swarm.world.settings import Settings
 
 MAX_NAMES = 1024  # in one drone's table
 MAX_SPEED = 250.0  # m/s; a report of more is absurd
-LOOK_TIME = 1.2  # s of flight that a drone looks beyond its braking distance
 CLOCK_SLACK = 0.5  # s by which a stamp may lie ahead of the receiver's clock
 
 
@@ -33,7 +33,7 @@ class Traffic(NamedTuple):
 class TrafficTable:
     """One drone's table, filled a message at a time. `dropped` counts refusals by cause."""
 
-    def __init__(self, settings: Record) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.dropped: Counter[str] = Counter()
         self.echo = -math.inf
         """Set it to the stamp of each of the drone's own broadcasts that comes back."""
@@ -83,7 +83,7 @@ class TrafficTable:
     def view(self, own: Record, now: float) -> Traffic:
         """The table as a pilot takes it, less the drones that landed or flew out of range."""
         for name, stamp in self.stamps().items():
-            if now - stamp > self._settings["silence"] and name not in self._silent:
+            if now - stamp > self._settings.silence and name not in self._silent:
                 self._silent.add(name)
                 if has_gone(self._reports[self._rows[name]], own, self._settings):
                     self.clear(name)
@@ -106,7 +106,7 @@ def _sound(report: Record) -> bool:
 
 
 @kernel
-def has_gone(report: Record, own: Record, settings: Record) -> bool:
+def has_gone(report: Record, own: Record, settings: Settings) -> bool:
     """Whether a drone that has just fallen silent did so by landing or leaving radio range."""
     apart = norm(report.x - own.x, report.y - own.y, report.z - own.z)
     speeds = norm(report.vx, report.vy, report.vz) + norm(own.vx, own.vy, own.vz)
@@ -115,15 +115,21 @@ def has_gone(report: Record, own: Record, settings: Record) -> bool:
 
 
 @kernel
-def look_ahead(radius: Any, max_speed: Any, max_accel: Any) -> Any:
-    """How far a drone looks, in m. Two drones heed each other within the sum of their looks."""
-    return 6 * radius + max_speed * (max_speed / (2 * max_accel) + LOOK_TIME)
+def heard_by(traffic: Traffic, row: int) -> Array:
+    """The rows of `traffic.reports` that one drone holds."""
+    return traffic.heard[traffic.starts[row] : traffic.starts[row + 1]]
 
 
 @kernel
-def is_silent(report: Record, now: float, settings: Record) -> bool:
+def is_silent(report: Record, now: float, settings: Settings) -> bool:
     """Whether a report is so old that its sender has lost its radio, and is braking or stopped."""
     return now - report.stamp > settings.silence + 1e-6
+
+
+@kernel
+def is_intruder(report: Record) -> bool:
+    """Whether a drone is moving and will not yield, so that braking in its way is no refuge."""
+    return report.phase == Phase.UNYIELDING and norm(report.vx, report.vy, report.vz) >= REST_SPEED
 
 
 @kernel
@@ -133,46 +139,7 @@ def joint_size(me: Record, other: Record) -> float:
 
 
 @kernel
-def elbow_room(me: Record, other: Record, settings: Record) -> float:
+def elbow_room(me: Record, other: Record, settings: Settings) -> float:
     """How far apart, in m, two drones need to be to edge past each other: more on a slow link."""
     size = joint_size(me, other)
     return size + min(me.max_accel * (settings.listen / 2 + TICK) ** 2, 2 * size)
-
-
-# All that a neighbor may have chosen since its report. Braking from the coming tick on, it stays
-# within `blur + spread * h` of the points `position + velocity * (age + h)`, where h runs between
-# the braking times (see `coasting`) of the speeds `slowest` and `fastest`.
-ENVELOPE = record("x y z vx vy vz age blur spread slowest fastest step early late width", "silent")
-
-
-@kernel
-def coasting(speed: float, step: float, ticks: float) -> float:
-    """The distance ÷ `speed` that `ticks` cover: one at `speed`, each next slower by `step`."""
-    if speed <= step:
-        return TICK
-    moving = min(ticks, math.floor(speed / step) + 1.0)
-    return TICK * moving * (1 - (moving - 1) * step / (2 * speed))
-
-
-@kernel
-def widen(report: Record, now: float, settings: Record, out: Record) -> None:
-    """Fill in the ENVELOPE of a report.
-
-    The drone's whole way lies within `width` of `position + velocity * t`, for t from `early` to
-    `late`. The envelope of a silent drone stops growing, and in time shrinks to where it stopped.
-    """
-    elapsed = max(now - report.stamp, 0.0)
-    speed = norm(report.vx, report.vy, report.vz)
-    top = max(report.max_speed, speed)
-    out.x, out.y, out.z = report.x, report.y, report.z
-    out.vx, out.vy, out.vz = report.vx, report.vy, report.vz
-    out.silent, out.age = is_silent(report, now, settings), min(elapsed, settings.silence)
-    out.step = report.max_accel * TICK
-    out.spread = min(report.max_accel * (out.age + TICK), top + speed)
-    out.blur = out.age * min(report.max_accel * (out.age + TICK) / 2, top + speed)
-    out.slowest, out.fastest = max(speed - out.spread, 0.0), min(speed + out.spread, top)
-    braking = coasting(out.fastest, out.step, math.inf)
-    out.early, out.late, out.width = out.age, out.age + braking, out.blur + out.spread * braking
-    if out.silent:  # it may have begun to brake at any time since its report
-        stopped = elapsed > settings.silence + out.fastest / report.max_accel
-        out.early = coasting(speed, out.step, math.inf) - TICK if stopped else 0.0

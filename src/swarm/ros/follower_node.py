@@ -37,7 +37,10 @@ class FollowerNode(PilotNode):
 
     def health(self) -> list[Status]:
         """See `SwarmNode`."""
-        name, held = self.cockpit.brief.name, self._follower.holding(self.cockpit.pilot)[0]
+        name, held = (
+            self.cockpit.brief.name,
+            self._follower.holding(self.cockpit.pilot.now, self.cockpit.pilot.settings)[0],
+        )
         said = (Level.WARN, "holding: the leader is silent") if held else (Level.OK, "following")
         return [*super().health(), Status(f"{name}: formation", *said, {}, name)]
 

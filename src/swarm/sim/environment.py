@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.pilot import policy
+from swarm.pilot.context import straight
 from swarm.pilot.layout import SIZE
 from swarm.sim.rewards import Rewards
 from swarm.sim.simulation import Simulation
@@ -44,13 +45,13 @@ class Episode:
         alone: bool = False,
         paced: bool = False,
     ) -> None:
-        self.simulation = simulation = Simulation(scenarios, seeds, lambda *_: None)
+        self.simulation = simulation = Simulation(scenarios, seeds, straight)
         self._hold, self._paced = hold, paced
         self._rewards = Rewards(reward, simulation, hold)
         self.live = np.zeros(len(simulation.states), bool)
         self.observations = np.zeros((len(self.live), SIZE), np.float32)
         self._perceive()
-        self.live[policy.under_way(simulation.pilot)] = True
+        self.live[policy.under_way(simulation.pilot.own)] = True
         self.deciding = len(self.live)
         """How many drones the episode is for."""
         if alone:
@@ -63,14 +64,14 @@ class Episode:
     def step(self, outputs: Array) -> tuple[Array, Array]:
         """Fly a model's outputs for `hold` ticks. Returns the rewards, and whose episodes ended."""
         simulation, rewards = self.simulation, np.zeros(len(self.live))
-        pilot, pace = simulation.pilot, simulation.pilot.nav["pace"]
+        pilot, pace = simulation.pilot, simulation.pilot.router.routes["pace"]
         decided = np.maximum(pace, 1e-6) if self._paced else None
         for _ in range(self._hold):
-            rows = policy.under_way(pilot)
+            rows = policy.under_way(pilot.own)
             rows = rows[self.live[rows]]
             held = outputs if decided is None else outputs * (pace / decided)[:, None]
-            policy.apply(pilot, rows, held.take(rows, 0), self._velocities)
-            simulation.advance(pilot.commit(self._traffic, self._velocities))
+            policy.apply(pilot.context, rows, held.take(rows, 0), self._velocities)
+            simulation.advance(pilot.commit(self._velocities))
             self._rewards.add_tick(rewards)
             self._perceive()
         ended = self._rewards.add_endings(rewards) & self.live
@@ -80,12 +81,11 @@ class Episode:
         return rewards, ended
 
     def _perceive(self) -> None:
-        self._traffic = self.simulation.listen()
-        self._velocities = self.simulation.pilot.prefer(self._traffic)
+        self._velocities = self.simulation.pilot.route(self.simulation.listen())
 
     def _observe(self) -> None:
         rows = self.live.nonzero()[0]
-        policy.observations(self.simulation.pilot, self._traffic, rows, self.observations)
+        policy.observations(self.simulation.pilot.context, rows, self.observations)
 
 
 class Step(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from swarm.formation.figures import Log
 from swarm.formation.follower import Followers
 from swarm.formation.leader import Leader
+from swarm.pilot.context import Context
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import Traffic
 from swarm.sim.radio import LOST, Radio
 from swarm.sim.vehicles import map_of
 from swarm.world.formation import LEADER, Formation
@@ -98,7 +98,7 @@ class Formations:
             for scenario, seed, first in zip(scenarios, seeds, firsts, strict=True)
             if scenario.formation
         ]
-        self._pilot, self._free_steering, pilot.steering = pilot, pilot.steering, self._steer
+        self._pilot, self._free_guidance, pilot.guidance = pilot, pilot.guidance, self._guide
 
     def lead(self, states: Array, active: Array, tick: int) -> None:
         """Run the leader of each world that is still `active`."""
@@ -108,7 +108,7 @@ class Formations:
                     self._pilot.own[flight.rows], states[flight.rows], self._pilot.now, tick
                 )
 
-    def _steer(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-        self._free_steering(pilot, traffic, velocities)
+    def _guide(self, context: Context, velocities: Array) -> None:
+        self._free_guidance(context, velocities)
         for flight in self.flights:
-            flight.followers(pilot, traffic, velocities)
+            flight.followers(context, velocities)

@@ -1,21 +1,24 @@
 """The pilots that `--pilot` can name."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from swarm.common.errors import InputError
+from swarm.pilot.context import Guidance, straight
+from swarm.pilot.guidance.potential import astar_apf
+from swarm.pilot.guidance.rules import rules
 from swarm.pilot.model import Model
-from swarm.pilot.pilot import Guidance
 from swarm.pilot.policy import Policy
-from swarm.pilot.records import cautions
-from swarm.sim.baselines.potential import astar_apf
-from swarm.sim.baselines.rules import rules
+from swarm.pilot.tracker import derate
 from swarm.sim.simulation import Simulation
+from swarm.world.records import Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
 from swarm.world.scenario_warnings import scenario_warnings
+from swarm.world.settings import settings_of
 
 PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
 _AS_THE_SCENARIO_SAYS = ("policy", "rules")  # the others are published without a safety filter
@@ -47,7 +50,7 @@ class PilotChoice:
 
     def warnings(self, scenario: Scenario, roster: Roster) -> list[str]:
         """What looks amiss in this flight, or is more than the pilot was made for."""
-        found = scenario_warnings(scenario) + cautions(self._flown(scenario), roster.drones)
+        found = scenario_warnings(scenario) + link_warnings(self._flown(scenario), roster.drones)
         if self.kind == "policy":
             found += self.policy().warnings(roster.names, roster.drones)
         return found
@@ -55,7 +58,7 @@ class PilotChoice:
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""
         scenarios = [self._flown(each) for each in scenarios]
-        simulation = Simulation(scenarios, seeds, self._steering(scenarios[0]))
+        simulation = Simulation(scenarios, seeds, self._guidance(scenarios[0]))
         if self.name == "straight":
             simulation.pilot.set_map(None)
         return simulation
@@ -65,18 +68,34 @@ class PilotChoice:
             return scenario
         return scenario.with_filter(self.name.endswith("+filter"))
 
-    def _steering(self, airspace: Airspace) -> Guidance:
+    def _guidance(self, airspace: Airspace) -> Guidance:
         if self.kind == "policy":
             return Policy(self.policy())
         if self.kind == "orca":
             try:
-                from swarm.sim.baselines.orca import Orca
+                from swarm.pilot.guidance.orca import Orca
             except ModuleNotFoundError:
                 raise InputError("--pilot orca needs pyrvo: pip install pyrvo") from None
             return Orca(airspace)
-        return {"rules": rules, "astar-apf": astar_apf}.get(self.kind, lambda *_: None)
+        return {"rules": rules, "astar-apf": astar_apf}.get(self.kind, straight)
 
 
 @cache
 def _load(path: Path | None, _modified: int) -> Model:
     return Model(path)
+
+
+def link_warnings(airspace: Airspace, drones: Array) -> list[str]:
+    """Say how a poor link holds these DRONE records back."""
+    settings, found = settings_of(airspace), []
+    speeds = derate(drones, settings)[0]
+    if (slowed := speeds < derate(drones, settings._replace(range=math.inf))[0]).any():
+        found.append(
+            f"link.range is too short to stop in from top speed, so drones fly "
+            f"slower: as little as {speeds[slowed].min():.2f} m/s"
+        )
+    if airspace.link.range and airspace.link.blackouts:
+        found.append("a radio that goes down out of range is never heard, and its drone may be hit")
+    if settings.listen > airspace.time_limit:
+        found.append("the link is too poor to be sure of having heard everyone: no drone sets off")
+    return found

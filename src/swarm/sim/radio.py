@@ -15,6 +15,7 @@ from swarm.world.proximity import near
 from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
+from swarm.world.settings import Settings
 
 LOST = -1
 _LINK = record("delay jitter loss range")
@@ -65,8 +66,10 @@ class Radio:
 
     def exchange(self, pilot: Pilot, states: Array, active: Array, tick: int) -> Traffic:
         """Broadcast `pilot.own`, and return what each `active` drone now holds of those near it."""
-        own, stale = pilot.own, 0.0 if self.perfect else 2 * pilot.settings["silence"]
-        starts, others = _in_earshot(own, pilot.nav, states, active, self._world_starts, stale)
+        own, stale = pilot.own, 0.0 if self.perfect else 2 * pilot.settings.silence
+        starts, others = _in_earshot(
+            own, pilot.router.routes, states, active, self._world_starts, stale
+        )
         if self.perfect:
             _send_at_once(own, self._history, self._echoes)
             return Traffic(self._reports, starts, others, self._echoes)
@@ -86,13 +89,13 @@ def _lasting(duration: float | None) -> float:
 
 @kernel
 def _in_earshot(
-    own: Array, nav: Array, states: Array, active: Array, world_starts: Array, stale: float
+    own: Array, routes: Array, states: Array, active: Array, world_starts: Array, stale: float
 ) -> tuple[Array, Array]:
     """The drones whose reports, if up to `stale` s old, could matter to each `active` one."""
     reach = np.full(len(own), -1.0)
     for i in range(len(own)):
         if active[i]:
-            reach[i] = nav[i].look + 2 * own[i].margin + own[i].max_speed * stale
+            reach[i] = routes[i].look + 2 * own[i].margin + own[i].max_speed * stale
     return near(states, reach, world_starts, False)
 
 
@@ -163,7 +166,7 @@ def _drop_far(
     sent: Array,
     outages: Array,
     firsts: Array,
-    settings: Record,
+    settings: Settings,
     tick: int,
     dropped: Array,
 ) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from swarm.common.compiled import kernel
-from swarm.pilot.records import Reason
+from swarm.pilot.context import Context, Reason
 from swarm.rules.events import EventType
 from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
 from swarm.rules.region import circumradius, overlap, workspace
@@ -74,7 +74,7 @@ class Rewards:
         nearby, vertices = monitor.nearby, self._vertices
         _near_terms(states, before, watched, *nearby, rules, vertices, weights, relief, rewards)
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
-        _own_terms(states, before, pilot.own, pilot.nav, weights, self._spin, rewards)
+        _own_terms(states, before, pilot.context, pilot.reasons, weights, self._spin, rewards)
         if len(events := simulation.events):
             static = (events["what"] == EventType.OBSTACLE.value) | (
                 events["what"] == EventType.FENCE.value
@@ -84,15 +84,17 @@ class Rewards:
     def add_endings(self, rewards: Array) -> Array:
         """Add the terminal rewards, and return which drones' episodes have ended."""
         simulation = self._simulation
-        watched, nav = simulation.monitor.watched, simulation.pilot.nav
+        watched, progress = simulation.monitor.watched, simulation.pilot.progress.state
         late = simulation.vehicles.time >= simulation.scenario.time_limit
-        return _endings(watched, nav, self._hit_obstacle, self._spin, late, self._weights, rewards)
+        return _endings(
+            watched, progress, self._hit_obstacle, self._spin, late, self._weights, rewards
+        )
 
 
 @kernel
 def _endings(
     watched: Array,
-    nav: Array,
+    progress: Array,
     hit_obstacle: Array,
     spin: Array,
     late: bool,
@@ -106,7 +108,7 @@ def _endings(
             (weights.obstacle, hit_obstacle[i]),
             (weights.collision, watched[i].collided != 0),
             (weights.goal, math.isfinite(watched[i].arrival)),
-            (weights.stall, nav[i].stuck > STALL_TIME),
+            (weights.stall, progress[i].stuck > STALL_TIME),
             (weights.spin, abs(spin[i]) > SPIN_ANGLE),
             (weights.timeout, late),
         ):
@@ -120,23 +122,23 @@ def _endings(
 def _own_terms(
     states: Array,
     before: Array,
-    own: Array,
-    nav: Array,
+    context: Context,
+    reasons: Array,
     weights: Record,
     spin: Array,
     rewards: Array,
 ) -> None:
     """Add progress, time, intervention, straying and effort; then `before` becomes `states`."""
     for i in range(len(states)):
-        now, was, me, plan = states[i], before[i], own[i], nav[i]
-        gain = norm(plan.way_x - was.x, plan.way_y - was.y, 0.0)
-        gain -= norm(plan.way_x - now.x, plan.way_y - now.y, 0.0)
+        now, was, me, route = states[i], before[i], context.own[i], context.routes[i]
+        gain = norm(route.way_x - was.x, route.way_y - was.y, 0.0)
+        gain -= norm(route.way_x - now.x, route.way_y - now.y, 0.0)
         total = weights.time + weights.progress * gain / (
             1.0 if weights.per_metre else me.max_speed * TICK
         )
-        if Reason.TRAFFIC <= plan.reason <= Reason.FENCE:
+        if Reason.TRAFFIC <= reasons[i] <= Reason.FENCE:
             total += weights.intervention
-        aside = abs(now.vx * plan.dir_y - now.vy * plan.dir_x) / me.max_speed
+        aside = abs(now.vx * route.dir_y - now.vy * route.dir_x) / me.max_speed
         total += weights.straying * min(aside / STRAY, 1.0)
         change = norm(now.vx - was.vx, now.vy - was.vy, 0.0) / min(
             me.max_accel * TICK, me.max_speed

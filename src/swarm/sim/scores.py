@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swarm.pilot.records import Reason
+from swarm.pilot.context import Reason
 from swarm.rules.solo import Solo
 from swarm.sim.simulation import Simulation
 from swarm.world.records import Array, record

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.pilot.pilot import Guidance, Pilot
-from swarm.pilot.records import Reason
+from swarm.pilot.context import Guidance, Reason
+from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.rules.monitor import Monitor
 from swarm.sim.radio import Radio
@@ -30,13 +30,13 @@ class Simulation:
     """
 
     def __init__(
-        self, scenarios: Sequence[Scenario], seeds: Sequence[int], steering: Guidance
+        self, scenarios: Sequence[Scenario], seeds: Sequence[int], guidance: Guidance
     ) -> None:
         self.scenario = scenarios[0]
         self.roster = Roster.batch(list(Roster.draws(scenarios, seeds)))
         self.vehicles = Vehicles(scenarios, self.roster, seeds)
         self.radio = Radio(scenarios, self.roster, seeds)
-        self.pilot = Pilot(self.scenario, self.roster, steering)
+        self.pilot = Pilot(self.scenario, self.roster, guidance)
         self.pilot.set_map(grid := map_of(self.scenario, self.roster))
         self.formations: Formations | None = None
         if any(scenario.formation for scenario in scenarios):
@@ -77,7 +77,7 @@ class Simulation:
     def advance(self, commands: Array) -> None:
         """End a tick: the vehicles fly their commands, and the monitor judges the moves."""
         self.pilot.plan()
-        _tally(self.pilot.own, self.pilot.nav, self.states, self.reasons)
+        _tally(self.pilot.own, self.pilot.reasons, self.states, self.reasons)
         self.vehicles.advance(commands)
         self.events = self.monitor.step(self.vehicles.time, self.states)
 
@@ -110,8 +110,8 @@ def _retire(watched: Array, worlds: Array, own: Array, active: Array) -> None:
 
 
 @kernel
-def _tally(own: Array, nav: Array, states: Array, reasons: Array) -> None:
+def _tally(own: Array, reasons: Array, states: Array, counts: Array) -> None:
     for i in range(len(own)):
         states[i].phase = own[i].phase
-        if own[i].phase <= Phase.BLOCKED or (nav[i].reason and own[i].phase < Phase.UNYIELDING):
-            reasons[i, nav[i].reason] += 1
+        if own[i].phase <= Phase.BLOCKED or (reasons[i] and own[i].phase < Phase.UNYIELDING):
+            counts[i, reasons[i]] += 1

@@ -1,9 +1,12 @@
 """The vehicle's kinematics, which the simulator obeys and every pilot plans with."""
 
 import math
+from typing import Any
 
 from swarm.common.compiled import kernel
 from swarm.world.records import TICK, Phase, Record
+
+LOOK_TIME = 1.2  # s of flight that a drone looks beyond its braking distance
 
 Vector = tuple[float, float, float]
 
@@ -45,6 +48,12 @@ def approach_speed(distance: float, max_accel: float) -> float:
     """The greatest speed for the coming tick from which braking ends within `distance`."""
     half = max_accel * TICK / 2
     return min(math.sqrt(half * half + 2 * max_accel * distance) - half, distance / TICK)
+
+
+@kernel
+def look_ahead(radius: Any, max_speed: Any, max_accel: Any) -> Any:
+    """How far a drone looks, in m. Two drones heed each other within the sum of their looks."""
+    return 6 * radius + max_speed * (max_speed / (2 * max_accel) + LOOK_TIME)
 
 
 @kernel

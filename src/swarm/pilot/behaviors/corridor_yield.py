@@ -7,12 +7,15 @@ that has reached its goal there leaves for any that it blocks.
 
 import math
 
+import numpy as np
+
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import Walls, free_run, to_fence
-from swarm.pilot.records import Reason
-from swarm.pilot.traffic import elbow_room, is_silent
-from swarm.world.kinematics import Vector, approach_speed, norm
-from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
+from swarm.mapping.distance_field import DistanceField, free_run, to_fence
+from swarm.pilot.context import Context, Intent, Reason, steer
+from swarm.pilot.traffic import elbow_room, heard_by, is_silent
+from swarm.world.kinematics import approach_speed, norm
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
+from swarm.world.settings import Settings
 
 EAST = (math.cos(0.4), math.sin(0.4))  # askew, since corridors tend to run along an axis
 LANE = 1.4  # times the room that two need: how far to the side a drone waits
@@ -22,63 +25,81 @@ RESPITE = 12.0  # s for which it then waits on none
 DIRECTIONS = 16
 
 
+# The direction of the drone that this one waits for, that drone's rank, and how much longer it
+# will wait; below zero, for how long it will wait for none.
+YIELD = record("x y time", "rank")
+
+Walls = tuple[DistanceField, Settings]  # the map and the fence
+
+
+class CorridorYield:
+    """The `Behavior` that waits aside, or backs out, for a drone that comes the other way."""
+
+    def __init__(self, count: int) -> None:
+        self.state = np.zeros(count, YIELD)
+
+    def __call__(self, context: Context, intent: Intent) -> None:
+        """See `Behavior`."""
+        if context.field.columns:
+            _take_turns(context, intent, self.state)
+
+
 @kernel
-def take_turns(
-    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float, w: Vector
-) -> Vector:
-    """The velocity `w`, unless the drone has to give way. `plan.yield_*` keeps to whom."""
-    amble = min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
-    waiting, plan.yield_time = plan.yield_time, min(plan.yield_time + TICK, 0.0)
-    if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > amble):
-        return w
-    if waiting == 0:
-        plan.yield_rank = _first_due(me, plan, reports, heard, walls, now)
-    for row in heard:
-        other = reports[row]
-        if other.rank != plan.yield_rank or is_silent(other, now, walls[2]):
+def _take_turns(context: Context, intent: Intent, state: Array) -> None:
+    traffic, walls = context.traffic, (context.field, context.settings)
+    for i in range(len(state)):
+        me, turn = context.own[i], state[i]
+        if me.phase >= Phase.UNYIELDING or me.formation or intent.reasons[i] == Reason.TOO_CLOSE:
             continue
-        room = elbow_room(me, other, walls[2])
-        if not _still_due(me, plan, other, room, walls):
+        slow = min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
+        waiting, turn.time = turn.time, min(turn.time + TICK, 0.0)
+        if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > slow):
+            continue
+        if waiting == 0:
+            turn.rank = _first_due(context, i, turn)
+        for row in heard_by(traffic, i):
+            other = traffic.reports[row]
+            if other.rank != turn.rank or is_silent(other, context.now, context.settings):
+                continue
+            room = elbow_room(me, other, context.settings)
+            if _still_due(me, turn, other, room, walls):
+                moving = norm(other.vx, other.vy, 0.0) >= REST_SPEED
+                left = PATIENCE if moving or waiting == 0 else waiting - TICK
+                turn.time, intent.waiting[i] = left if left > 0 else -RESPITE, True
+                x, y = _way_out(me, turn, other, room, walls)
+                steer(intent, i, (slow * x, slow * y, intent.velocities[i, 2]), Reason.MAKING_WAY)
             break
-        moving = norm(other.vx, other.vy, 0.0) >= REST_SPEED
-        left = PATIENCE if moving or waiting == 0 else waiting - TICK
-        plan.yield_time = left if left > 0 else -RESPITE
-        plan.reason, plan.stuck = Reason.MAKING_WAY.value, 0.0
-        x, y = _way_out(me, plan, other, room, walls)
-        return amble * x, amble * y, w[2]
-    return w
 
 
 @kernel
-def _first_due(
-    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float
-) -> int:
-    """The rank of the nearest drone to which it must give way, or -1."""
-    nearest = (math.inf, -1)
-    for row in heard:
-        other = reports[row]
+def _first_due(context: Context, i: int, turn: Record) -> int:
+    """The rank of the nearest drone to which drone `i` must give way, or -1."""
+    me, route, progress = context.own[i], context.routes[i], context.progress[i]
+    nearest, walls = (math.inf, -1), (context.field, context.settings)
+    for row in heard_by(context.traffic, i):
+        other = context.traffic.reports[row]
         place = (norm(other.x - me.x, other.y - me.y, 0.0), other.rank)
-        heeded = place < nearest and not is_silent(other, now, walls[2])
-        if heeded and _must_yield(me, plan, other, elbow_room(me, other, walls[2]), walls):
+        heeded = place < nearest and not is_silent(other, context.now, context.settings)
+        if heeded and _must_yield(me, route, progress, turn, other, walls):
             nearest = place
     return nearest[1]
 
 
 @kernel
-def _still_due(me: Record, plan: Record, other: Record, room: float, walls: Walls) -> bool:
+def _still_due(me: Record, turn: Record, other: Record, room: float, walls: Walls) -> bool:
     """Whether the drone that it waits for has yet to pass. Round a bend, its course misleads."""
-    due, x, y = _oncoming(me, plan, other, 1.5 * room), me.x - other.x, me.y - other.y
+    due, x, y = _oncoming(me, turn, other, 1.5 * room), me.x - other.x, me.y - other.y
     distance = max(norm(x, y, 0.0), 1e-9)
     coming = other.phase == Phase.BLOCKED or x * other.vx + y * other.vy > -REST_SPEED * distance
     near = other.phase <= Phase.BLOCKED and distance < NEAR * room
     if coming and near and _narrow(me, x / distance, y / distance, 2.8 * room, walls):
-        plan.yield_x, plan.yield_y, due = x / distance, y / distance, True
+        turn.x, turn.y, due = x / distance, y / distance, True
     return due
 
 
 @kernel
-def _oncoming(me: Record, plan: Record, other: Record, room: float) -> bool:
-    """Whether `other` is near, and has yet to pass. Keeps the way that it is going in `plan`."""
+def _oncoming(me: Record, turn: Record, other: Record, room: float) -> bool:
+    """Whether `other` is near, and has yet to pass. Keeps the way that it is going in `turn`."""
     x, y = me.x - other.x, me.y - other.y
     if other.phase > Phase.BLOCKED or norm(x, y, 0.0) > NEAR * room or abs(me.z - other.z) > room:
         return False
@@ -87,29 +108,32 @@ def _oncoming(me: Record, plan: Record, other: Record, room: float) -> bool:
         ux, uy = other.aim_x - other.x, other.aim_y - other.y
     length = norm(ux, uy, 0.0)
     if length >= REST_SPEED:
-        plan.yield_x, plan.yield_y = ux / length, uy / length
-    return x * plan.yield_x + y * plan.yield_y > 0
+        turn.x, turn.y = ux / length, uy / length
+    return x * turn.x + y * turn.y > 0
 
 
 @kernel
-def _must_yield(me: Record, plan: Record, other: Record, room: float, walls: Walls) -> bool:
-    x, y = other.x - me.x, other.y - me.y
-    plan.yield_x = plan.yield_y = 0.0
-    if not _oncoming(me, plan, other, room):
+def _must_yield(
+    me: Record, route: Record, progress: Record, turn: Record, other: Record, walls: Walls
+) -> bool:
+    x, y, room = other.x - me.x, other.y - me.y, elbow_room(me, other, walls[1])
+    turn.x = turn.y = 0.0
+    if not _oncoming(me, turn, other, room):
         return False
-    ux, uy, need = plan.yield_x, plan.yield_y, 1.05 * (room + me.radius + other.radius)
-    if plan.arrived or me.phase >= Phase.HOVER:
+    ux, uy, need = turn.x, turn.y, 1.05 * (room + me.radius + other.radius)
+    if progress.arrived or me.phase >= Phase.HOVER:
         due = other.phase == Phase.BLOCKED and _ahead(-x, -y, ux, uy, room)
         due = due and _narrow(me, ux, uy, need, walls)
     else:
         due = (
-            _ahead(x, y, plan.dir_x, plan.dir_y, room) and ux * plan.dir_x + uy * plan.dir_y < -0.3
+            _ahead(x, y, route.dir_x, route.dir_y, room)
+            and ux * route.dir_x + uy * route.dir_y < -0.3
         )
         due = due and _narrow(other, ux, uy, need, walls)
-        refused = other.phase == Phase.BLOCKED and plan.stuck > PATIENCE
+        refused = other.phase == Phase.BLOCKED and progress.stuck > PATIENCE
         loses = refused or x * EAST[0] + y * EAST[1] < 0
         due = due and (loses or not _narrow(me, ux, uy, need, walls))
-    return due and free_run(walls[0], walls[1], me.x, me.y, x, y, 0.1 * me.radius) == 1
+    return due and free_run(walls[0], me.x, me.y, x, y, 0.1 * me.radius) == 1
 
 
 @kernel
@@ -129,16 +153,16 @@ def _narrow(drone: Record, ux: float, uy: float, need: float, walls: Walls) -> b
 @kernel
 def _reach(drone: Record, ux: float, uy: float, most: float, radius: float, walls: Walls) -> float:
     """How far, up to `most` m, a disc can go from a drone in the direction (ux, uy)."""
-    most = min(most, to_fence(drone.x, drone.y, ux, uy, walls[2]) + drone.radius - radius)
-    return most * free_run(walls[0], walls[1], drone.x, drone.y, ux * most, uy * most, radius)
+    most = min(most, to_fence(drone.x, drone.y, ux, uy, walls[1]) + drone.radius - radius)
+    return most * free_run(walls[0], drone.x, drone.y, ux * most, uy * most, radius)
 
 
 @kernel
 def _way_out(
-    me: Record, plan: Record, other: Record, room: float, walls: Walls
+    me: Record, turn: Record, other: Record, room: float, walls: Walls
 ) -> tuple[float, float]:
     """The direction that leads out of `other`'s lane, or else away from it; zero once it is out."""
-    x, y, ux, uy = me.x - other.x, me.y - other.y, plan.yield_x, plan.yield_y
+    x, y, ux, uy = me.x - other.x, me.y - other.y, turn.x, turn.y
     best, best_x, best_y = -math.inf, 0.0, 0.0
     if abs(y * ux - x * uy) >= LANE * room:
         return 0.0, 0.0

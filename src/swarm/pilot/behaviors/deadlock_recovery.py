@@ -1,64 +1,81 @@
 """Clears jams: drones part when too close, make way for a blocked one, and back off when wedged."""
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import Walls, clearance
-from swarm.pilot.records import Reason
-from swarm.pilot.traffic import elbow_room, is_silent, joint_size
+from swarm.mapping.distance_field import clearance
+from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
 from swarm.world.kinematics import Vector, approach_speed, clamp, nearest_share, norm
 from swarm.world.records import Array, Phase, Record
+from swarm.world.settings import Settings
 
-PUSH_AFTER = 4.0  # s without progress, after which a drone leaves the way through to the filter
-PUSH_CYCLE = 8.0  # s; it takes turns with the policy, in case either is what is stuck
-RECOIL_AFTER = 12.0  # s, after which it now and then backs off from all its neighbors
-RECOIL = 2.0  # s; how long for
-
-
-@kernel
-def make_way(
-    me: Record, plan: Record, reports: Array, heard: Array, walls: Walls, now: float, w: Vector
-) -> Vector:
-    """The velocity `w`, amended to leave a neighbor that is too close, or a blocked one's lane."""
-    frame, field, settings = walls
-    if me.phase == Phase.BLOCKED and (plan.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2:
-        w = (plan.dir_x * plan.pace, plan.dir_y * plan.pace, w[2])
-    apart_x = apart_y = way_x = way_y = 0.0
-    for row in heard:
-        other = reports[row]
-        age = max(now - other.stamp, 0.0)
-        x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
-        size = joint_size(me, other)
-        if other.phase == Phase.CRUISE and x * x + y * y >= size * size:
-            continue
-        level = abs(me.z - other.z - other.vz * age) < size
-        if other.phase == Phase.LANDED or not level or is_silent(other, now, settings):
-            continue
-        distance = max(norm(x, y, 0.0), 1e-9)
-        if norm(distance, me.z - other.z, 0.0) < size:
-            apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
-        if _owes_way(me, plan, other):
-            hemmed = clearance(frame, field, me.x, me.y) < 1.5 * (me.radius + me.margin)
-            lane = elbow_room(me, other, settings)
-            dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
-            way_x, way_y = way_x + dx, way_y + dy
-    if apart_x != 0 or apart_y != 0:
-        plan.reason, scale = Reason.TOO_CLOSE.value, 0.5 * _amble(me) / norm(apart_x, apart_y, 0.0)
-        return scale * apart_x, scale * apart_y, w[2]
-    if way_x != 0 or way_y != 0:
-        urge = norm(way_x, way_y, 0.0)
-        keep = max(1 - 4 * urge, 0.0) * min(1.0, _amble(me) / max(plan.pace, 1e-9))
-        plan.reason, scale = Reason.MAKING_WAY.value, _amble(me) * min(2.0, 1 / urge)
-        return keep * w[0] + scale * way_x, keep * w[1] + scale * way_y, w[2]
-    return w
+PUSH_AFTER = 4.0  # s without progress, after which a drone follows its route, through the filter
+PUSH_CYCLE = 8.0  # s; it takes turns with the guidance, in case either is what is stuck
+BACK_OFF_AFTER = 12.0  # s, after which it now and then backs off from all its neighbors
+BACK_OFF = 2.0  # s; how long for
 
 
 @kernel
-def recoil(
-    me: Record, plan: Record, reports: Array, heard: Array, settings: Record, w: Vector
-) -> Vector:
-    """`w`, or now and then straight away from its neighbors: the one way out of a wedge."""
-    period = 9 + me.rank % 64 / 16  # s; its own, so that no two drones keep in step
-    if plan.stuck <= RECOIL_AFTER or (plan.stuck - RECOIL_AFTER) % period >= RECOIL:
-        return w
+def make_way(context: Context, intent: Intent) -> None:
+    """The `Behavior` that leaves a neighbor that is too close, or a blocked one's lane."""
+    now, settings, field, traffic = context.now, context.settings, context.field, context.traffic
+    for i in range(len(context.own)):
+        me, route, progress = context.own[i], context.routes[i], context.progress[i]
+        if me.phase >= Phase.UNYIELDING:
+            continue
+        w = velocity_of(intent, i)
+        pushing = (progress.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2
+        if me.phase == Phase.BLOCKED and pushing:
+            w = (route.dir_x * route.pace, route.dir_y * route.pace, w[2])
+            steer(intent, i, w, Reason.NONE)
+        apart_x = apart_y = way_x = way_y = 0.0
+        for row in heard_by(traffic, i):
+            other = traffic.reports[row]
+            age = max(now - other.stamp, 0.0)
+            x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
+            size = joint_size(me, other)
+            if other.phase == Phase.CRUISE and x * x + y * y >= size * size:
+                continue
+            level = abs(me.z - other.z - other.vz * age) < size
+            if other.phase == Phase.LANDED or not level or is_silent(other, now, settings):
+                continue
+            distance = max(norm(x, y, 0.0), 1e-9)
+            if norm(distance, me.z - other.z, 0.0) < size:
+                apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
+            if _owes_way(me, progress, other):
+                hemmed = clearance(field, me.x, me.y) < 1.5 * (me.radius + me.margin)
+                lane = elbow_room(me, other, settings)
+                dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
+                way_x, way_y = way_x + dx, way_y + dy
+        if apart_x != 0 or apart_y != 0:
+            scale = 0.5 * _slow_speed(me) / norm(apart_x, apart_y, 0.0)
+            steer(intent, i, (scale * apart_x, scale * apart_y, w[2]), Reason.TOO_CLOSE)
+        elif way_x != 0 or way_y != 0:
+            urge = norm(way_x, way_y, 0.0)
+            keep = max(1 - 4 * urge, 0.0) * min(1.0, _slow_speed(me) / max(route.pace, 1e-9))
+            scale = _slow_speed(me) * min(2.0, 1 / urge)
+            w = (keep * w[0] + scale * way_x, keep * w[1] + scale * way_y, w[2])
+            steer(intent, i, w, Reason.MAKING_WAY)
+
+
+@kernel
+def back_off(context: Context, intent: Intent) -> None:
+    """The `Behavior` that now and then takes a wedged drone straight away from its neighbors."""
+    traffic = context.traffic
+    for i in range(len(context.own)):
+        me, overdue = context.own[i], context.progress[i].stuck - BACK_OFF_AFTER
+        period = 9 + me.rank % 64 / 16  # s; its own, so that no two drones keep in step
+        free = me.phase <= Phase.BLOCKED and not me.formation and not intent.waiting[i]
+        if overdue <= 0 or not free or overdue % period >= BACK_OFF:
+            continue
+        x, y, z = _away(me, traffic.reports, heard_by(traffic, i), context.settings)
+        z = z if context.routes[i].climb else 0.0  # one that is on its layer stays there
+        if x or y or z:
+            scale = _slow_speed(me) / norm(x, y, z)
+            steer(intent, i, (scale * x, scale * y, scale * z), Reason.MAKING_WAY)
+
+
+@kernel
+def _away(me: Record, reports: Array, heard: Array, settings: Settings) -> Vector:
     x = y = z = 0.0
     for row in heard:
         other = reports[row]
@@ -67,25 +84,21 @@ def recoil(
         weight = max(1.5 * elbow_room(me, other, settings) / distance - 1, 0.0) / distance
         if other.phase != Phase.LANDED:
             x, y, z = x + weight * dx, y + weight * dy, z + weight * dz
-    z = z if plan.climb else 0.0  # one that is on its layer stays there
-    if not (x or y or z):
-        return w
-    plan.reason, scale = Reason.MAKING_WAY.value, _amble(me) / norm(x, y, z)
-    return scale * x, scale * y, scale * z
+    return x, y, z
 
 
 @kernel
-def _amble(me: Record) -> float:
+def _slow_speed(me: Record) -> float:
     return min(me.max_speed, approach_speed(me.radius, me.max_accel))
 
 
 @kernel
-def _owes_way(me: Record, plan: Record, other: Record) -> bool:
+def _owes_way(me: Record, progress: Record, other: Record) -> bool:
     """Idle drones yield to a blocked one; in a long stand-off, so does the one of higher rank."""
     if other.phase != Phase.BLOCKED:
         return False
-    idle = me.phase >= Phase.HOVER or (plan.arrived != 0 and me.phase != Phase.BLOCKED)
-    return idle or (plan.stuck > PUSH_AFTER and me.rank > other.rank)
+    idle = me.phase >= Phase.HOVER or (progress.arrived != 0 and me.phase != Phase.BLOCKED)
+    return idle or (progress.stuck > PUSH_AFTER and me.rank > other.rank)
 
 
 @kernel

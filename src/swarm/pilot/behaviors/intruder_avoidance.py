@@ -3,10 +3,10 @@
 import math
 
 from swarm.common.compiled import kernel
-from swarm.pilot.records import Reason
-from swarm.pilot.traffic import joint_size, look_ahead
-from swarm.world.kinematics import Vector, limited, norm, passing_distance
-from swarm.world.records import REST_SPEED, Array, Phase, Record
+from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.traffic import heard_by, is_intruder, joint_size
+from swarm.world.kinematics import Vector, limited, look_ahead, norm, passing_distance
+from swarm.world.records import Array, Phase, Record
 
 HORIZON = 5.0  # s for which an intruder is taken to hold its velocity
 BERTH = 2.0  # times the summed radii: the distance at which to pass one
@@ -14,19 +14,20 @@ DIRECTIONS = 16
 
 
 @kernel
-def is_intruder(report: Record) -> bool:
-    """Whether a drone is moving and will not yield, so that braking in its way is no refuge."""
-    return report.phase == Phase.UNYIELDING and norm(report.vx, report.vy, report.vz) >= REST_SPEED
+def avoid_intruders(context: Context, intent: Intent) -> None:
+    """The `Behavior` that flies the nearest velocity that passes no intruder closely."""
+    traffic, now = context.traffic, context.now
+    for i in range(len(context.own)):
+        me, w, heard = context.own[i], velocity_of(intent, i), heard_by(traffic, i)
+        x, y, _ = limited(w[0], w[1], 0.0, me.max_speed)
+        if me.phase < Phase.UNYIELDING and _shortfall(me, x, y, traffic.reports, heard, now) > 0:
+            steer(intent, i, _dodge(me, w, traffic.reports, heard, now), Reason.INTRUDER)
 
 
 @kernel
-def dodge(me: Record, plan: Record, reports: Array, heard: Array, now: float, w: Vector) -> Vector:
-    """The velocity `w` or, if that passes an intruder closely, the nearest one that does not."""
+def _dodge(me: Record, w: Vector, reports: Array, heard: Array, now: float) -> Vector:
     x, y, _ = limited(w[0], w[1], 0.0, me.max_speed)
     best = _shortfall(me, x, y, reports, heard, now)
-    if not best > 0:
-        return w
-    plan.reason = Reason.INTRUDER.value
     for change in (0.05, 0.15, 0.35, 0.7, 1.4):  # of top speed
         for k in range(DIRECTIONS):
             angle, size = 2 * math.pi * k / DIRECTIONS, change * me.max_speed

@@ -20,7 +20,7 @@ from swarm.messages.vehicle import encode_pose
 from swarm.onboard import orders
 from swarm.onboard.captain import Captain
 from swarm.onboard.mission import Place
-from swarm.pilot.pilot import Guidance
+from swarm.pilot.context import Guidance
 from swarm.rules.monitor import Monitor
 from swarm.vehicles.backends import connect
 from swarm.vehicles.bridge import Bridge

@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import SLACK, Walls, clearance, free_run
-from swarm.pilot.behaviors.intruder_avoidance import is_intruder
-from swarm.pilot.records import Reason
-from swarm.pilot.traffic import ENVELOPE, coasting, joint_size, widen
+from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
+from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.safety.envelope import ENVELOPE, coasting, widen
+from swarm.pilot.traffic import heard_by, is_intruder, joint_size
 from swarm.world.kinematics import (
     Vector,
     clamp,
@@ -22,46 +22,60 @@ from swarm.world.kinematics import (
     segment_gap,
     toward,
 )
+from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record
+from swarm.world.settings import Settings
 
 DIRECTIONS = 16  # of acceleration, tried when a command is refused
 _OFFERS = DIRECTIONS + 1  # and coasting
 SWERVE = math.radians(60)  # toward the lawful side
+SAG = MAP_DEPTH - 1.1  # radii that a drone may sink below the lower of its start and goal
+
+
+class SafetyFilter:
+    """The last word on each velocity."""
+
+    def __init__(self, drones: Array) -> None:
+        self.seen: DistanceField | None = None
+        """If set, the map with its unseen cells as obstacles: a drone can always stop within it."""
+        self.floors = np.empty(len(drones))
+        """The height below which each may not sink, since its map leaves out what is lower."""
+        self._drones = drones
+        self.set_goal_heights(slice(None), drones["goal_z"])
+
+    def __call__(self, context: Context, intent: Intent) -> None:
+        """Replace each velocity with the nearest one that is safe for the coming tick."""
+        context = context._replace(field=self.seen) if self.seen else context
+        filter_commands(context, intent, self.floors)
+
+    def set_goal_heights(self, rows: int | slice, heights: Array | float) -> None:
+        """Set the floors of drones that have new goals."""
+        drones = self._drones[rows]
+        floors = np.fmin(drones["start_z"], heights) - SAG * drones["radius"]
+        self.floors[rows] = np.where(np.isnan(floors) | (drones["formation"] != 0), -np.inf, floors)
 
 
 @kernel
-def filter_commands(
-    own: Array,
-    nav: Array,
-    reports: Array,
-    starts: Array,
-    heard: Array,
-    frame: Record,
-    field: Array,
-    settings: Record,
-    now: float,
-    velocities: Array,
-) -> None:
-    """Replace each row of `velocities` with the nearest one that is safe for the coming tick."""
-    most, walls = 0, (frame, field, settings)
+def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
+    """The work of `SafetyFilter`. Of the context's arrays it reads only `own` and `traffic`."""
+    own, traffic, settings, most = context.own, context.traffic, context.settings, 0
     for i in range(len(own)):
-        most = max(most, starts[i + 1] - starts[i])
-    threats, sizes = np.empty(most + 1, ENVELOPE), np.empty(most + 1)
+        most = max(most, traffic.starts[i + 1] - traffic.starts[i])
+    envelopes = np.empty(most + 1, ENVELOPE)
     options, all_costs = np.empty((2 * _OFFERS, 3)), np.empty(2 * _OFFERS)
     for i in range(len(own)):
-        me = own[i]
-        wanted = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
+        me, (x, y, z) = own[i], velocity_of(intent, i)
+        wanted = limited(x, y, z, me.max_speed)
         w = toward(me, wanted[0], wanted[1], wanted[2], me.max_accel)
         brake = toward(me, 0.0, 0.0, 0.0, me.max_accel)
         braking = norm(w[0] - brake[0], w[1] - brake[1], w[2] - brake[2]) < 1e-9
         if braking or me.phase >= Phase.UNYIELDING:
             continue
-        others = heard[starts[i] : starts[i + 1]]
-        count = _gather(me, reports, others, now, settings, threats, sizes)
-        reason = _refusal(me, w, threats, sizes, count, walls, nav[i].floor)
+        count = _gather(me, traffic.reports, heard_by(traffic, i), context.now, settings, envelopes)
+        threats = envelopes[:count]
+        reason = _refusal(me, w, threats, context.field, settings, floors[i])
         if reason == Reason.NONE:
             continue
-        nav[i].reason = reason.value
         swerve = -settings.side * SWERVE if reason == Reason.TRAFFIC else 0.0
         costs = all_costs if wanted[2] else all_costs[:_OFFERS]
         _offer(me, wanted, swerve, options, costs)
@@ -75,23 +89,17 @@ def filter_commands(
             if costs[k] == math.inf:
                 break
             costs[k], option = math.inf, (options[k, 0], options[k, 1], options[k, 2])
-            if _refusal(me, option, threats, sizes, count, walls, nav[i].floor) == Reason.NONE:
+            if _refusal(me, option, threats, context.field, settings, floors[i]) == Reason.NONE:
                 w = option
                 break
-        velocities[i, 0], velocities[i, 1], velocities[i, 2] = w
+        steer(intent, i, w, reason)
 
 
 @kernel
 def _gather(
-    me: Record,
-    reports: Array,
-    heard: Array,
-    now: float,
-    settings: Record,
-    threats: Array,
-    sizes: Array,
+    me: Record, reports: Array, heard: Array, now: float, settings: Settings, threats: Array
 ) -> int:
-    """List the envelopes that any command could reach, with the gap that each must be given."""
+    """Put in `threats` the envelopes that any command could reach, and return their number."""
     step, speed = me.max_accel * TICK, norm(me.vx, me.vy, me.vz)
     braking = coasting(min(speed + step, max(me.max_speed, speed)), step, math.inf)
     half = braking / 2
@@ -118,7 +126,6 @@ def _gather(
         )
         bulk = pace * (threat.late - middle) + threat.width + other.radius + other.margin
         if apart <= reach + bulk:
-            sizes[count] = joint_size(me, other)
             count += 1
     return count
 
@@ -149,16 +156,9 @@ def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Arr
 
 @kernel
 def _refusal(
-    me: Record,
-    w: Vector,
-    threats: Array,
-    sizes: Array,
-    count: int,
-    walls: Walls,
-    floor: float,
+    me: Record, w: Vector, threats: Array, field: DistanceField, settings: Settings, floor: float
 ) -> Reason:
     """What flying `w` for a tick and then braking could touch."""
-    frame, field, settings = walls
     speed = norm(w[0], w[1], w[2])
     time = coasting(speed, me.max_accel * TICK, math.inf)
     path = (w[0] * time, w[1] * time, w[2] * time)
@@ -168,13 +168,13 @@ def _refusal(
         and _within(me.z, path[2], max(settings.z0 + me.margin, floor), settings.z1 - me.margin)
     ):
         return Reason.FENCE
-    for k in range(count):
-        threat, size = threats[k], sizes[k]
+    for threat in threats:
+        size = joint_size(me, threat)
         if _swept_gap(me, path, threat) > size + threat.width or _leaving(me, w, speed, threat):
             continue
         if threat.silent or not _clear_in_step(me, w, speed, threat, size):
             return Reason.TRAFFIC
-    if frame.columns and not _clear_of_walls(me, path, speed, frame, field):
+    if field.columns and not _clear_of_walls(me, path, speed, field):
         return Reason.OBSTACLE
     return Reason.NONE
 
@@ -186,14 +186,14 @@ def _within(at: float, move: float, low: float, high: float) -> bool:
 
 
 @kernel
-def _clear_of_walls(me: Record, path: Vector, speed: float, frame: Record, field: Array) -> bool:
-    radius, room = me.radius + me.margin, clearance(frame, field, me.x, me.y)
+def _clear_of_walls(me: Record, path: Vector, speed: float, field: DistanceField) -> bool:
+    radius, room = me.radius + me.margin, clearance(field, me.x, me.y)
     if room < SLACK * radius:  # too near already: it may creep to where there is more room
-        ahead = clearance(frame, field, me.x + path[0], me.y + path[1])
+        ahead = clearance(field, me.x + path[0], me.y + path[1])
         if speed > 1.001 * me.max_accel * TICK or ahead < room or ahead == 0:
             return False
         radius = room / (SLACK * 1.001)
-    return free_run(frame, field, me.x, me.y, path[0], path[1], radius) == 1
+    return free_run(field, me.x, me.y, path[0], path[1], radius) == 1
 
 
 @kernel

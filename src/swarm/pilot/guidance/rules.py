@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import Traffic, joint_size
+from swarm.pilot.context import Context
+from swarm.pilot.traffic import heard_by, joint_size
 from swarm.world.kinematics import norm
 from swarm.world.records import REST_SPEED, Array, Phase, Record, record
 
@@ -25,32 +25,21 @@ _SAMPLES = np.array(
 _OTHER = record("urgency x y vx vy size")
 
 
-def rules(pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
-    """See `Guidance`."""
-    _steer(pilot.own, pilot.nav, *traffic[:3], pilot.settings["side"], pilot.now, velocities)
-
-
 @kernel
-def _steer(
-    own: Array,
-    nav: Array,
-    reports: Array,
-    starts: Array,
-    heard: Array,
-    side: float,
-    now: float,
-    velocities: Array,
-) -> None:
+def rules(context: Context, velocities: Array) -> None:
+    """See `Guidance`."""
+    own, routes, side, now = context.own, context.routes, context.settings.side, context.now
     others = np.empty(WATCHED, _OTHER)
     for i in range(len(own)):
-        me, plan = own[i], nav[i]
+        me, route = own[i], routes[i]
         if me.phase > Phase.BLOCKED or me.formation:
             continue
-        count, crowd = _survey(me, plan, reports, heard[starts[i] : starts[i + 1]], now, others)
-        bias = -side * MOST_BIAS * crowd / (crowd + 4) * min(1.0, plan.distance / plan.look)
-        wx = plan.pace * (plan.dir_x * math.cos(bias) - plan.dir_y * math.sin(bias))
-        wy = plan.pace * (plan.dir_y * math.cos(bias) + plan.dir_x * math.sin(bias))
-        horizon = min(2 * plan.look / me.max_speed, 2 * plan.remaining / max(plan.pace, 1e-6))
+        heard = heard_by(context.traffic, i)
+        count, crowd = _survey(me, route, context.traffic.reports, heard, now, others)
+        bias = -side * MOST_BIAS * crowd / (crowd + 4) * min(1.0, route.distance / route.look)
+        wx = route.pace * (route.dir_x * math.cos(bias) - route.dir_y * math.sin(bias))
+        wy = route.pace * (route.dir_y * math.cos(bias) + route.dir_x * math.sin(bias))
+        horizon = min(2 * route.look / me.max_speed, 2 * route.remaining / max(route.pace, 1e-6))
         best = math.inf
         for k in range(len(_SAMPLES)):
             ahead, left = _SAMPLES[k, 0], side * _SAMPLES[k, 1]
@@ -70,7 +59,7 @@ def _steer(
 
 @kernel
 def _survey(
-    me: Record, plan: Record, reports: Array, heard: Array, now: float, others: Array
+    me: Record, route: Record, reports: Array, heard: Array, now: float, others: Array
 ) -> tuple[int, float]:
     """Keep the most urgent neighbors in `others`. Returns their count, and the crowd to meet."""
     count, crowd = 0, 0.0
@@ -81,11 +70,11 @@ def _survey(
         distance = norm(x, y, 0.0)
         if (
             other.phase == Phase.LANDED
-            or distance > 2 * plan.look
+            or distance > 2 * route.look
             or abs(other.z - me.z) > 2 * size
         ):
             continue
-        vx, vy = other.vx - plan.dir_x * plan.pace, other.vy - plan.dir_y * plan.pace
+        vx, vy = other.vx - route.dir_x * route.pace, other.vy - route.dir_y * route.pace
         time = max(-(x * vx + y * vy) / (vx * vx + vy * vy + 1e-4), 0.0)
         miss = norm(x + vx * time, y + vy * time, 0.0)
         if time > 0 and miss < 3 * size and norm(other.vx, other.vy, 0.0) >= REST_SPEED:

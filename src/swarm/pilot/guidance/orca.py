@@ -4,8 +4,7 @@ import numpy as np
 import pyrvo
 import shapely
 
-from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import Traffic
+from swarm.pilot.context import Context
 from swarm.world.obstacles import shapes
 from swarm.world.records import TICK, Array, Phase
 from swarm.world.scenario import Airspace
@@ -25,15 +24,15 @@ class Orca:
         self._airspace, self._horizon, self._padding = airspace, horizon, padding
         self._worlds: list[tuple[pyrvo.RVOSimulator, Array]] = []
 
-    def __call__(self, pilot: Pilot, traffic: Traffic, velocities: Array) -> None:
+    def __call__(self, context: Context, velocities: Array) -> None:
         """See `Guidance`."""
-        own = pilot.own
+        own = context.own
         if not self._worlds:
-            worlds = pilot.drones["world"]
+            worlds = context.drones["world"]
             groups = np.split(np.arange(len(own)), np.flatnonzero(np.diff(worlds)) + 1)
-            self._worlds = [(self._build(pilot, rows), rows) for rows in groups]
-        angles = own["rank"] * 1e-3 + pilot.now * (1 + own["rank"] % 7)
-        nudge = _NUDGE * pilot.nav["pace"] * np.array([np.cos(angles), np.sin(angles)])
+            self._worlds = [(self._build(context, rows), rows) for rows in groups]
+        angles = own["rank"] * 1e-3 + context.now * (1 + own["rank"] % 7)
+        nudge = _NUDGE * context.routes["pace"] * np.array([np.cos(angles), np.sin(angles)])
         landed = own["phase"] == Phase.LANDED
         away = np.where(landed, 1e5 + 100.0 * np.arange(len(own)), 0.0)
         inputs = np.column_stack(
@@ -53,10 +52,10 @@ class Orca:
             ]
             velocities[rows[steered[rows]], :2] = [(v.x, v.y) for v in found]
 
-    def _build(self, pilot: Pilot, rows: Array) -> pyrvo.RVOSimulator:
+    def _build(self, context: Context, rows: Array) -> pyrvo.RVOSimulator:
         simulator = pyrvo.RVOSimulator()
         simulator.set_time_step(TICK)
-        for me, look in zip(pilot.own[rows], pilot.nav["look"][rows], strict=True):
+        for me, look in zip(context.own[rows], context.routes["look"][rows], strict=True):
             braking = max(me["max_speed"] / me["max_accel"], 1.0)
             radius = self._padding * me["radius"] + me["margin"]
             horizons = self._horizon * braking, 0.6 * braking

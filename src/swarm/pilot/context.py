@@ -1,0 +1,94 @@
+"""What the parts of a pilot are given on each tick, and the two interfaces that they meet."""
+
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import DistanceField
+from swarm.pilot.traffic import Traffic
+from swarm.world.kinematics import Vector
+from swarm.world.records import Array
+from swarm.world.settings import Settings
+
+
+class Reason(IntEnum):
+    """Why a drone flies something other than what its guidance asked for."""
+
+    NONE = 0
+    TRAFFIC = 1  # it could not have stopped clear of a neighbor
+    OBSTACLE = 2
+    FENCE = 3
+    TOO_CLOSE = 4  # it is moving away from a neighbor
+    MAKING_WAY = 5
+    INTRUDER = 6  # it is dodging a drone that does not yield
+    NO_LINK = 7  # its radio is down, or it has yet to hear everyone
+    BAD_COMMAND = 8  # the guidance's output was not a finite number
+    HELD = 9  # it was told to stop
+
+
+class Context(NamedTuple):
+    """One tick, to be read. Each array has a row for each drone, and one part that writes it."""
+
+    now: float
+    settings: Settings
+    drones: Array
+    """DRONE records: what never changes."""
+    own: Array
+    """REPORT records: the reference state that each drone plans from and broadcasts."""
+    routes: Array
+    """ROUTE records, of the router."""
+    progress: Array
+    """PROGRESS records, of the progress checker."""
+    tracking: Array
+    """TRACKING records, of the tracker."""
+    traffic: Traffic
+    field: DistanceField
+
+
+class Intent(NamedTuple):
+    """What each drone means to fly, as it passes from the guidance to the tracker."""
+
+    velocities: Array
+    """Rows of (vx, vy, vz), in m/s."""
+    reasons: Array
+    """The `Reason` of the last part that changed each."""
+    waiting: Array
+    """Whether each waits on purpose, which does not count as being stuck."""
+
+
+class Guidance(Protocol):
+    """Chooses how to fly among traffic: the policy, a formation's slot, or a baseline."""
+
+    def __call__(self, context: Context, velocities: Array, /) -> None:
+        """Edit rows of (vx, vy, vz) in place. They hold what each would fly with no traffic."""
+
+
+class Behavior(Protocol):
+    """A plain rule that overrules the guidance in one kind of situation."""
+
+    def __call__(self, context: Context, intent: Intent, /) -> None:
+        """Edit the intent of each drone to which the rule applies."""
+
+
+@kernel
+def velocity_of(intent: Intent, row: int) -> Vector:
+    """The velocity that one drone means to fly."""
+    return intent.velocities[row, 0], intent.velocities[row, 1], intent.velocities[row, 2]
+
+
+@kernel
+def steer(intent: Intent, row: int, velocity: Vector, reason: Reason) -> None:
+    """Change one drone's velocity, and say why."""
+    intent.velocities[row, 0], intent.velocities[row, 1], intent.velocities[row, 2] = velocity
+    intent.reasons[row] = reason.value
+
+
+@kernel
+def stop(intent: Intent, row: int, reason: Reason) -> None:
+    """Have one drone brake and wait."""
+    steer(intent, row, (0.0, 0.0, 0.0), reason)
+    intent.waiting[row] = True
+
+
+def straight(context: Context, velocities: Array) -> None:
+    """The `Guidance` that follows the route, whatever the traffic."""

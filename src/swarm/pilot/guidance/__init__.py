@@ -1,0 +1,1 @@
+"""The baselines: other `Guidance` than the policy, to compare it with."""

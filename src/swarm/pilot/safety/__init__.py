@@ -1,0 +1,1 @@
+"""What the guarantee rests on: the filter, the neighbors' envelopes and the link failsafe."""

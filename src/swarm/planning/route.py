@@ -1,0 +1,52 @@
+"""What the router tells the rest of the pilot about each drone's route."""
+
+from enum import IntEnum
+
+from swarm.common.compiled import kernel
+from swarm.world.kinematics import Vector
+from swarm.world.records import Record, record
+
+
+class RouteStatus(IntEnum):
+    """How far the router has come."""
+
+    NEW = 0  # the goal or the map has changed
+    WANTED = 1  # it needs a search
+    SEARCHING = 2
+    FOUND = 3
+    NONE = 4  # the goal cannot be reached
+
+
+# A keep-out zone: all that lies within `zone_width` of the line from (x, y) along (dx, dy). A width
+# of 0 is no zone.
+ZONE = ["zone_x", "zone_y", "zone_dx", "zone_dy", "zone_width"]
+
+ROUTE = record(
+    # The current leg's end, and the end of the leg after it (the same, on the last leg).
+    "leg_x leg_y leg_z after_x after_y "
+    # The nearest point to the leg's end at which the drone fits.
+    "target_x target_y "
+    # The next waypoint: where, which way, how far, and the turn that follows it.
+    "way_x way_y dir_x dir_y distance turn_cos turn_sin "
+    # The distance left, the speeds to fly if nothing were in the way, and the look-ahead distance.
+    "remaining pace climb look " + " ".join(ZONE),
+    # The index of the next corner, their number, and the ticks for which it has been out of sight.
+    "status corner corners hidden last_leg",
+)
+
+
+@kernel
+def retarget(route: Record, place: Vector, final: bool) -> None:
+    """End the route at a place that moves, such as a formation's slot. `final`: it has stopped."""
+    if place != (route.leg_x, route.leg_y, route.leg_z):
+        route.leg_x, route.leg_y, route.leg_z = place
+        route.after_x, route.after_y, route.status = place[0], place[1], RouteStatus.NEW.value
+    route.last_leg = final
+
+
+@kernel
+def keep_out(route: Record, zone: tuple[float, float, float, float, float]) -> None:
+    """Route round the `ZONE` from now on, with a new search. A width of 0 lifts the last one."""
+    route.zone_x, route.zone_y, route.zone_dx, route.zone_dy, route.zone_width = zone
+    if route.zone_width:
+        route.status = RouteStatus.WANTED.value

@@ -1,1 +1,0 @@
-"""Pilots to compare the policy with."""
