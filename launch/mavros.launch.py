@@ -21,7 +21,7 @@ REMAPPINGS = [
 
 def start(values: dict[str, str]) -> list:
     safety = load_scenario(values["scenario"]).safety
-    if not (safety.position_error and safety.tracking_error and safety.lag):
+    if not (all(map(safety.given().get, ("position_error", "tracking_error", "lag")))):
         raise InputError(
             f"{values['scenario']}: a real aircraft is not the ideal vehicle; give its bounds, "
             "such as safety: {position_error: 1, tracking_error: 2, lag: 0.5}"

@@ -12,7 +12,7 @@ from swarm.radio.channels import FLEET, ORDERS, TRAFFIC, Channel
 from swarm.radio.health import Health, namesakes
 from swarm.radio.station import Delivery, Instant, Station
 from swarm.world.records import NOTICE, TICK, Phase
-from swarm.world.schema import Safety
+from swarm.world.schema import SafetyBounds
 
 HORIZON = 2.0  # s; the greatest age of a message that is passed on, unless the link is slower
 REMEMBERED = 4096  # messages from the radio, until the local graph hands them back
@@ -29,12 +29,11 @@ class Relay:
         name: str,
         drones: Sequence[str],
         key: bytes,
-        safety: Safety,
+        safety: SafetyBounds,
         now: Instant,
         send: Callable[[list[bytes]], None],
         publish: Callable[[Channel, bytes], None],
     ) -> None:
-        assert safety.silence is not None and safety.delay is not None
         self.station = Station(name, drones, key, max(HORIZON, 2 * safety.delay + 1), now)
         self.health = Health(self.station, safety.silence)
         self._send, self._publish, self._silence = send, publish, safety.silence

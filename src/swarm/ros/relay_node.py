@@ -54,7 +54,7 @@ class RelayNode(SwarmNode):
             name,
             fleet.names,
             key,
-            fleet.airspace().safety,
+            fleet.safety,
             self._instant(),
             self._link.send,
             lambda channel, data: writers[channel](data),

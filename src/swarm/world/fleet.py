@@ -16,9 +16,20 @@ from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Bounds, Length, Name, Obstacle, Position, Safety, VehicleLimits
+from swarm.world.schema import (
+    AIRCRAFT,
+    Bounds,
+    Length,
+    Name,
+    Obstacle,
+    Position,
+    Safety,
+    SafetyBounds,
+    VehicleLimits,
+)
 
 MAX_AIRCRAFT = 250
+MAX_SPEED, MAX_ACCEL = 50.0, 30.0  # m/s and m/s²
 RESERVED = ("all", "fleet", "ground")  # these address the whole fleet, or its ground station
 
 
@@ -34,40 +45,43 @@ def _connection(text: str) -> str:
     return text
 
 
-class Limits(VehicleLimits):
-    """A vehicle whose defaults any multicopter can fly on its autopilot's stock settings."""
-
-    radius: float = Field(0.5, ge=0.01, le=100)
-    """m, to the propeller tips."""
-    max_speed: float = Field(5.0, ge=0.05, le=50)
-    """m/s; its top speed."""
-    max_accel: float = Field(2.0, ge=0.05, le=30)
-    """m/s², turns included."""
+def _flyable_limits(vehicle: VehicleLimits) -> VehicleLimits:
+    for key, most in (("max_speed", MAX_SPEED), ("max_accel", MAX_ACCEL)):
+        if key in vehicle.model_fields_set and getattr(vehicle, key) > most:
+            raise PlacedError([key], f"must be at most {most:g} for a real aircraft")
+    return vehicle
 
 
-class Margins(Document):
-    """What the safety filter assumes of the radio and the aircraft."""
+Limits = Annotated[VehicleLimits, AfterValidator(_flyable_limits)]
 
-    delay: float = Field(0.2, gt=0, le=2)
-    """s; the longest that a message takes."""
-    silence: float = Field(1.0, ge=0.6, le=5)
-    """s without a message, after which a drone is taken to be braking."""
-    position_error: Length = 1.0
-    """m; the least that is allowed for. A worse reported accuracy takes its place."""
+
+class FleetSafety(SafetyBounds):
+    """A fleet's bounds. A worse reported accuracy takes the place of `position_error`."""
+
     worst_accuracy: Length = 3.0
     """m; a drone whose reported accuracy is worse than this holds."""
-    tracking_error: Length = 1.0
-    """m; how far an aircraft strays from the motion that was commanded."""
-    lag: float = Field(0.5, ge=0, le=2)
-    """s; the time constant of the response to a velocity setpoint."""
 
     @model_validator(mode="after")
-    def _consistent(self) -> "Margins":
-        if self.silence < self.delay + 0.5 - 1e-9:
-            raise PlacedError(["silence"], f"must exceed delay ({self.delay:g} s) by 0.5 s")
-        if self.worst_accuracy < self.position_error:
-            cause = f"must be at least position_error ({self.position_error:g} m)"
-            raise PlacedError(["worst_accuracy"], cause)
+    def _consistent(self) -> "FleetSafety":
+        for key, holds, cause in (
+            ("delay", 0 < self.delay <= 2, "must be above 0 s, and at most 2 s"),
+            ("lag", self.lag <= 2, "must be at most 2 s"),
+            ("position_error", self.position_error > 0, "must be above 0 m"),
+            ("tracking_error", self.tracking_error > 0, "must be above 0 m"),
+            ("silence", 0.6 <= self.silence <= 5, "must be from 0.6 to 5 s"),
+            (
+                "silence",
+                self.silence >= self.delay + 0.5 - 1e-9,
+                f"must exceed delay ({self.delay:g} s) by 0.5 s",
+            ),
+            (
+                "worst_accuracy",
+                self.worst_accuracy >= self.position_error,
+                f"must be at least position_error ({self.position_error:g} m)",
+            ),
+        ):
+            if not holds:
+                raise PlacedError([key], cause)
         return self
 
 
@@ -143,8 +157,9 @@ class Fleet(Document):
     """The side that traffic keeps to; left mirrors every rule."""
     goal_tolerance: Length = 1.5
     """m; this near its goal, a drone has arrived."""
-    vehicle: Limits = Limits()
-    safety: Margins = Margins()
+    vehicle: Annotated[Limits, AfterValidator(AIRCRAFT.overridden)] = AIRCRAFT
+    """A limit that is left out is that of this default."""
+    safety: FleetSafety = FleetSafety()
     radio: RadioSettings | None = None
     """Without one, nothing leaves this computer."""
     battery: Battery = Battery()
@@ -192,7 +207,7 @@ class Fleet(Document):
     def airspace(self) -> Airspace:
         """The place and its rules, as a pilot or a monitor takes them."""
         return Airspace(
-            vehicle=VehicleLimits(**self.vehicle.model_dump()),
+            vehicle=self.vehicle,
             bounds=self.bounds,
             obstacles=self.obstacles,
             safety=Safety(**self.safety.model_dump(exclude={"worst_accuracy"})),

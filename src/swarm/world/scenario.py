@@ -149,7 +149,7 @@ class Scenario(Airspace):
         if len(self.drones) ** 2 <= 2 * MAX_PILED_PAIRS:
             return
         usual = self.vehicle.overridden(self.drones[len(self.drones) // 2].vehicle)
-        silence = self.safety.silence or self.link.delay + self.link.jitter
+        silence = self.safety.given().get("silence") or self.link.delay + self.link.jitter
         seconds = usual.max_speed / (2 * usual.max_accel) + 2 * silence
         side = 6 * usual.radius + usual.max_speed * seconds
         if (pairs := crowding(spots.starts[:, :2], side)) > MAX_NEAR_PAIRS:

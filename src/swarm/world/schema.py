@@ -2,9 +2,15 @@
 
 import math
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from swarm.common.documents import Document, PlacedError
 
@@ -52,6 +58,10 @@ class VehicleLimits(Document):
     def overridden(self, other: "VehicleLimits | None") -> "VehicleLimits":
         """This vehicle, with the limits that `other` states in their place."""
         return self.model_copy(update=other.model_dump(exclude_unset=True)) if other else self
+
+
+AIRCRAFT = VehicleLimits(radius=0.5, max_speed=5.0, max_accel=2.0, max_yaw_rate=1.0)
+"""Limits that any multicopter can fly on its autopilot's stock settings."""
 
 
 class Bounds(Document):
@@ -135,21 +145,40 @@ class Faults(Document):
     """s; the time constant of the response to a velocity command."""
 
 
-class Safety(Document):
-    """What the safety filter assumes. A bound left out follows from `link` and `faults`."""
+def _without_default(schema: dict[str, Any]) -> None:
+    for key in SafetyBounds.model_fields:
+        del schema["properties"][key]["default"]
+
+
+class SafetyBounds(Document):
+    """What the safety filter assumes of the radio and the vehicle. Defaults suit an aircraft."""
+
+    delay: Seconds = 0.2
+    """s; the longest that a message takes."""
+    silence: Seconds = 1.0
+    """s; the greatest age that the newest message from a working radio reaches."""
+    position_error: Extent = 1.0
+    """m; how far a drone may be from where it believes it is."""
+    tracking_error: Extent = 1.0
+    """m; how far a vehicle strays from the motion that was commanded."""
+    lag: Seconds = 0.5
+    """s; the time constant of the response to a velocity command, which commands make up for."""
+
+
+class Safety(SafetyBounds, json_schema_extra=_without_default):
+    """A scenario's bounds. One that is left out follows from `link` and `faults`."""
 
     filter: bool = True
     """False flies the pilot's commands unchecked."""
-    delay: Seconds | None = None
-    """s; the longest that a message takes."""
-    silence: Seconds | None = None
-    """s; the greatest age that the newest message from a working radio reaches."""
-    position_error: Extent | None = None
-    """m; how far a drone may be from where it believes it is."""
-    tracking_error: Extent | None = None
-    """m; how far a vehicle strays from the motion that was commanded."""
-    lag: Seconds | None = None
-    """s; the response time that commands make up for."""
+
+    def given(self) -> dict[str, float]:
+        """The bounds that were not left out."""
+        return {key: getattr(self, key) for key in self.model_fields_set - {"filter"}}
+
+    @model_serializer(mode="wrap")
+    def _only_given(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        left_out = SafetyBounds.model_fields.keys() - self.model_fields_set
+        return {key: value for key, value in serialize(self).items() if key not in left_out}
 
 
 class Randomize(Document):

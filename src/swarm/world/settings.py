@@ -39,14 +39,15 @@ class Settings(NamedTuple):
 def settings_of(airspace: Airspace) -> Settings:
     """Each bound that an airspace leaves out follows from its link and its faults."""
     link, faults, safety = airspace.link, airspace.faults, airspace.safety
-    delay = _given(safety.delay, link.delay + link.jitter)
+    given = safety.given()
+    delay = given.get("delay", link.delay + link.jitter)
     losses = math.log(RARE_OUTAGE) / math.log(min(link.loss, MOST_LOSS)) if link.loss else 0.0
-    silence = _given(safety.silence, delay + math.ceil(losses) / 10 + NOTICE)
-    error = _given(safety.position_error, faults.position_noise + faults.position_bias)
-    lag = _given(safety.lag, faults.lag)
+    silence = given.get("silence", delay + math.ceil(losses) / 10 + NOTICE)
+    error = given.get("position_error", faults.position_noise + faults.position_bias)
+    lag = given.get("lag", faults.lag)
     wind = math.hypot(*faults.wind) + faults.gust
     tracking = 1.5 * error + 0.8 * wind + 1.5 * lag
-    deaf = safety.filter and safety.silence is None and link.loss > MOST_LOSS
+    deaf = safety.filter and "silence" not in given and link.loss > MOST_LOSS
     (x0, x1), (y0, y1), (z0, z1) = airspace.fence().tolist()
     numbers = {
         "side": airspace.side,
@@ -57,7 +58,7 @@ def settings_of(airspace: Airspace) -> Settings:
         "listen": 2 * airspace.time_limit if deaf else max(silence - NOTICE, delay),
         "range": link.range or math.inf,
         "position_error": error,
-        "tracking_error": _given(safety.tracking_error, tracking),
+        "tracking_error": given.get("tracking_error", tracking),
         "lag": lag,
         "headwind": wind,
     } | {"x0": x0, "x1": x1, "y0": y0, "y1": y1, "z0": z0, "z1": z1}
@@ -66,7 +67,3 @@ def settings_of(airspace: Airspace) -> Settings:
         lands=airspace.on_arrival == "land",
         filtered=safety.filter,
     )
-
-
-def _given(bound: float | None, default: float) -> float:
-    return default if bound is None else bound

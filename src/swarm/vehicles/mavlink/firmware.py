@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from swarm.world.fleet import Margins
+from swarm.world.fleet import FleetSafety
 from swarm.world.schema import VehicleLimits
 
 
@@ -39,7 +39,7 @@ class Firmware:
     """Whether it corrects its position to the path that its velocity setpoints trace."""
     feedforward: float
     """The share of the acceleration that is fed forward; its own smoothing supplies the rest."""
-    rules: Callable[[VehicleLimits, Margins], dict[str, Rule]]
+    rules: Callable[[VehicleLimits, FleetSafety], dict[str, Rule]]
 
     def mode_parameters(self, mode: int) -> tuple[int, int, int]:
         """The parameters of DO_SET_MODE."""
@@ -60,7 +60,7 @@ def _timeout(silence: float) -> Rule:
     return Rule(lambda value: 0.4 <= value <= longest + 1e-6, "0.5", required=True)
 
 
-def _px4_rules(vehicle: VehicleLimits, safety: Margins) -> dict[str, Rule]:
+def _px4_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, Rule]:
     off = Rule(lambda value: value <= 0, "-1 (off), since it returns home")
     return {
         "COM_OF_LOSS_T": _timeout(safety.silence),
@@ -81,7 +81,7 @@ def _px4_rules(vehicle: VehicleLimits, safety: Margins) -> dict[str, Rule]:
     }
 
 
-def _ardupilot_rules(vehicle: VehicleLimits, safety: Margins) -> dict[str, Rule]:
+def _ardupilot_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, Rule]:
     battery = _one_of("1 (Land)", 0, 1, 7)
     # When an acceleration is reversed at a limited jerk, the error grows as accel³ / jerk².
     jerk = _at_least(round(math.sqrt(12.5 * vehicle.max_accel**3 / safety.tracking_error)))
