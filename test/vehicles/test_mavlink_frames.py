@@ -4,6 +4,7 @@ import math
 import struct
 
 import numpy as np
+import pymap3d
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
@@ -128,3 +129,15 @@ def test_px4_packs_integer_parameters_into_the_float():
     vehicle.poll(10.0)
     unsafe = vehicle.status(10.0).faults[Fault.UNSAFE_PARAMETERS]
     assert unsafe == "NAV_RCL_ACT is 2, and must be 1 (Hold) or 3 (Land)"
+
+
+def test_positions_agree_with_the_exact_projection():
+    rng = np.random.default_rng(0)
+    vehicle, mav, _ = connect({"latitude": -71, "longitude": 11})
+    for step, (north, east) in enumerate(rng.integers(-1500, 1500, (60, 2)).cumsum(0).tolist()):
+        place = -710_000_000 + north, 110_000_000 + east
+        mav.attitude_send(step, 0, 0, 0, 0, 0, 0)
+        mav.global_position_int_send(step, *place, 0, 0, 0, 0, 0, 0)
+        assert vehicle.poll(10.0)
+        exact = pymap3d.geodetic2enu(place[0] / 1e7, place[1] / 1e7, 0, -71, 11, 0)
+        assert vehicle.estimate.position[:2] == pytest.approx(exact[:2], abs=1e-3)

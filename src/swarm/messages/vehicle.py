@@ -1,11 +1,17 @@
 """A vehicle's state estimate and its motion-capture pose, as ROS messages."""
 
+import struct
+from functools import cache
 from typing import NamedTuple
 
-from swarm.messages.cdr import Reader, Writer
+from swarm.messages.cdr import SECOND, Reader, Writer
 from swarm.messages.motion import Quaternion, rotation
 
 Vector = tuple[float, float, float]
+
+_STAMP = struct.Struct("<2i")
+# The pose; its covariance, zero but for x and y; the twist; and its covariance, all zero.
+_ODOMETRY = struct.Struct("<7d d48xd224x 6d 288x")
 
 
 class Estimate(NamedTuple):
@@ -25,13 +31,21 @@ class Estimate(NamedTuple):
 
 def encode_estimate(stamp: int, name: str, estimate: Estimate) -> bytes:
     """An Odometry with the full attitude, and the accuracy as the variance of x and y."""
-    _, position, (vx, vy, vz), orientation, angular_velocity, accuracy = estimate
-    twist = [x * vx + y * vy + z * vz for x, y, z in zip(*rotation(orientation), strict=True)]
-    covariance = [0.0] * 36
-    covariance[0] = covariance[7] = accuracy**2
-    message = Writer().header(stamp).text(name)
-    message.numbers("d", *position, *orientation, *covariance, *twist, *angular_velocity)
-    return message.octets(bytes(36 * 8)).done()
+    _, position, (vx, vy, vz), orientation, rates, accuracy = estimate
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation(orientation)
+    twist = xx * vx + yx * vy + zx * vz, xy * vx + yy * vy + zy * vz, xz * vx + yz * vy + zz * vz
+    body = _ODOMETRY.pack(*position, *orientation, accuracy**2, accuracy**2, *twist, *rates)
+    return restamp(_odometry_header(name), stamp) + body
+
+
+def restamp(raw: bytes, stamp: int) -> bytes:
+    """A little-endian message that starts with a header, with another stamp."""
+    return raw[:4] + _STAMP.pack(*divmod(stamp, SECOND)) + raw[4 + _STAMP.size :]
+
+
+@cache
+def _odometry_header(name: str) -> bytes:
+    return Writer().header(0).text(name).numbers("d").done()  # padded for the numbers that follow
 
 
 def encode_pose(stamp: int, position: Vector, orientation: Quaternion) -> bytes:

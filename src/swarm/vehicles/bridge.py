@@ -12,7 +12,7 @@ from swarm.messages.freshness import Succession, live
 from swarm.messages.motion import decode_command
 from swarm.messages.protocol import STALE, FlightMode, Stage, VehicleRequest, VehicleStatus
 from swarm.messages.status import Level, Status
-from swarm.messages.vehicle import decode_pose, encode_estimate
+from swarm.messages.vehicle import decode_pose, encode_estimate, restamp
 from swarm.vehicles.interface import Setpoint, Vehicle
 from swarm.vehicles.watchdog import Watchdog
 from swarm.world.fleet import Fleet
@@ -53,6 +53,8 @@ class Bridge:
         self._watchdog = Watchdog(fleet, name, vehicle)
         self._diagnostics = FaultDiagnostics(name, "bridge")
         self._odometry, self._poses = b"", Succession()
+        self._status: VehicleStatus | None = None
+        self._encoded_status = b""
 
     @property
     def faults(self) -> Faults:
@@ -73,7 +75,9 @@ class Bridge:
         """Publish the vehicle's status. Returns whether one of `faults` has come or gone."""
         now, faults = self._steady(), {}
         status = self.vehicle.status(now)
-        self._publish(f"/{self._name}/autopilot", protocol.encode(self._stamp(), status))
+        if status is not self._status:
+            self._status, self._encoded_status = status, protocol.encode(0, status)
+        self._publish(f"/{self._name}/autopilot", restamp(self._encoded_status, self._stamp()))
         if not status.armed and Fault.STALE_STATE in status.faults:
             self._poses = Succession()  # the motion capture's own clock may have started again
         if self._watchdog.stalled(now) and now - self._started > DISCOVERY:

@@ -8,10 +8,10 @@ import struct
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from swarm.common.errors import InputError
+from swarm.messages.vehicle import Vector
 from swarm.vehicles.emulator.airframe import Airframe
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
@@ -24,6 +24,7 @@ PX4_PARAMETERS |= {"COM_FLTT_LOW_ACT": 1, "COM_FLT_TIME_MAX": -1, "MAV_FWDEXTSP"
 COPTER_PARAMETERS = {"GUID_TIMEOUT": 0.5, "FS_THR_ENABLE": 3, "FS_GCS_ENABLE": 0}
 COPTER_PARAMETERS |= {"BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ACTION": 4}
 COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
+ZERO: Vector = (0.0, 0.0, 0.0)
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
 PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
 LAND_SPEED = 0.6  # m/s
@@ -67,19 +68,19 @@ class Emulator:
         self._mav = mavlink.MAVLink(port, aircraft.system_id or number, 1)
         self._mav.robust_parsing = True
         self._now, self._boot = now, now - 30.0 * number
-        self._home = self.airframe.position.copy()
+        self._home = self.airframe.position
         # With GPS, its local origin is wherever it had its first fix.
-        self._local = -self._home - (number, -number, 0.0) if fleet.origin else None
+        self._local = (-north - number, number - east, up) if fleet.origin else None
         self._has_origin = self.px4 or bool(fleet.origin)
         self._posed = self._fixed = self._setpoint_at = -math.inf
-        self._setpoint, self._lead, self._yaw_rate = np.zeros(3), np.zeros(3), 0.0
+        self._setpoint, self._lead, self._yaw_rate = ZERO, ZERO, 0.0
         self._chosen = self._ground_mode = "manual"  # as asked for: last, and last but Land
         self._takeoff_to: float | None = None
         self._disarm_at, self._ramp = math.inf, 0.0
         # PX4 streams slowly by default; ArduPilot sends only heartbeats until it is asked.
         slow = ("GLOBAL_POSITION_INT", "ATTITUDE", "EXTENDED_SYS_STATE") if self.px4 else ()
         self._periods = dict.fromkeys(("HEARTBEAT", *slow), 1.0)
-        self._due: dict[str, float] = {}
+        self._due = dict.fromkeys(self._periods, now)
 
     def step(self, now: float) -> None:
         """Listen, fly on to `now`, and speak."""
@@ -90,9 +91,9 @@ class Emulator:
             if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
                 self._take(message)
         self._fly(elapsed)
-        for kind, period in self._periods.items():
-            if now >= self._due.get(kind, now) - 1e-6:
-                self._due[kind] = max(self._due.get(kind, now) + period, now)
+        for kind, due in self._due.items():
+            if now >= due - 1e-6:
+                self._due[kind] = max(due + self._periods[kind], now)
                 self._stream(kind)
 
     def switch(self, mode: str) -> bool:
@@ -125,19 +126,19 @@ class Emulator:
                 self.mode = self._chosen if self._streaming() else fallback
 
     def _fly(self, elapsed: float) -> None:
-        frame, target, lead = self.airframe, np.zeros(3), np.zeros(3)
+        frame, target, lead = self.airframe, ZERO, ZERO
         self._fall_back()
         if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
             self._takeoff_to = None
         following = self.mode == "offboard" and self._streaming() and (self.px4 or not frame.landed)
         if self._takeoff_to is not None:
-            target[2] = -1.0
+            target = (0.0, 0.0, -1.0)
         elif following:
             target, lead = self._setpoint, self._lead
         elif self.mode == "land":
-            target[2] = LAND_SPEED
+            target = (0.0, 0.0, LAND_SPEED)
         elif self.mode == "manual":
-            target = np.array(self.conditions.sticks)
+            target = self.conditions.sticks
         rising = self.px4 and self.armed and frame.landed and target[2] < 0
         self._ramp = self._ramp + elapsed if rising else 0.0
         if self.armed and not (rising and self._ramp < PX4_RAMP):
@@ -153,9 +154,9 @@ class Emulator:
         if kind == "SET_POSITION_TARGET_LOCAL_NED":
             velocity = message.coordinate_frame == 1 and message.type_mask & 0x3F == 0x07
             if velocity and (self.px4 or self.mode == "offboard"):
-                lead = np.array([message.afx, message.afy, message.afz])
-                self._lead = np.zeros(3) if message.type_mask & 0x1C0 else lead
-                self._setpoint = np.array([message.vx, message.vy, message.vz])
+                lead = message.afx, message.afy, message.afz
+                self._lead = ZERO if message.type_mask & 0x1C0 else lead
+                self._setpoint = message.vx, message.vy, message.vz
                 self._yaw_rate = 0.0 if message.type_mask & 0x800 else message.yaw_rate
                 self._setpoint_at, self._takeoff_to = self._now, None
         elif kind == "COMMAND_LONG":
@@ -172,7 +173,7 @@ class Emulator:
                 (value,) = struct.unpack("<f", struct.pack("<i", value))
             self._mav.param_value_send(message.param_id.encode(), value, 6 if whole else 9, 900, 0)
         elif kind == "VISION_POSITION_ESTIMATE" and not self._origin:
-            self._local = np.array([message.x, message.y, message.z]) - self.airframe.position
+            self._local = _sum((message.x, message.y, message.z), self.airframe.position, -1.0)
             self._posed = self._now
         elif kind == "SET_GPS_GLOBAL_ORIGIN":
             self._has_origin = True
@@ -183,7 +184,7 @@ class Emulator:
             if self.px4 and kind == "HEARTBEAT":
                 return False
             self._periods[kind] = command.param2 / 1e6
-            self._due.pop(kind, None)
+            self._due[kind] = self._now
             return True
         if command.command == mavlink.MAV_CMD_REQUEST_MESSAGE:
             self._stream(mavlink.mavlink_map[int(command.param1)].msgname)
@@ -210,34 +211,34 @@ class Emulator:
         if not self._ready():
             return False
         self.armed, self._disarm_at = True, self._now + DISARM_IDLE
-        self._home = self.airframe.position.copy()
+        self._home = self.airframe.position
         return True
 
     def _stream(self, kind: str) -> None:
         mav, frame, conditions = self._mav, self.airframe, self.conditions
-        ms, located = round((self._now - self._boot) * 1000), self._located()
-        believed = frame.position + conditions.error
-        flags = 0x3F if located else 0x01
-        if kind == "HEARTBEAT":
+        ms = round((self._now - self._boot) * 1000)
+        if kind == "ATTITUDE":
+            mav.attitude_send(ms, *frame.attitude(), 0, 0, frame.yaw_rate)
+        elif kind == "GLOBAL_POSITION_INT" and self._origin and (self._located() or not self.px4):
+            estimate, (north, east, down) = self._estimate(), frame.velocity
+            above_home = round(1000 * (self._home[2] - estimate[2]))
+            velocity = round(100 * north), round(100 * east), round(100 * down)
+            mav.global_position_int_send(ms, *self._geodetic(estimate), above_home, *velocity, 0)
+        elif kind == "LOCAL_POSITION_NED" and self._located() and self._local is not None:
+            mav.local_position_ned_send(ms, *_sum(self._estimate(), self._local), *frame.velocity)
+        elif kind == "HEARTBEAT":
             base = 1 | (128 if self.armed else 0)
             mav.heartbeat_send(2, 12 if self.px4 else 3, base, self._modes[self.mode], 4)
-        elif kind == "ATTITUDE":
-            mav.attitude_send(ms, *frame.attitude(), 0, 0, frame.yaw_rate)
-        elif kind == "GLOBAL_POSITION_INT" and self._origin and (located or not self.px4):
-            above_home = round(1000 * (self._home[2] - believed[2]))
-            velocity = [round(100 * part) for part in frame.velocity.tolist()]
-            mav.global_position_int_send(ms, *self._globe(believed), above_home, *velocity, 0)
-        elif kind == "LOCAL_POSITION_NED" and located and self._local is not None:
-            mav.local_position_ned_send(ms, *(believed + self._local), *frame.velocity)
         elif kind == "GPS_RAW_INT" and self._origin:
-            place = self._globe(believed)
+            place = self._geodetic(self._estimate())
             extensions = place[2] + round(1000 * GEOID), round(1000 * conditions.accuracy)
             fix = 3 if conditions.has_fix else 1
             mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
         elif kind == "ESTIMATOR_STATUS" and self.px4:
+            flags = 0x3F if self._located() else 0x01
             mav.estimator_status_send(ms, flags, *[0.1] * 6, conditions.accuracy / 2, 1.0)
         elif kind == "EKF_STATUS_REPORT" and not self.px4:
-            mav.ekf_status_report_send(flags, *[0.1] * 5)
+            mav.ekf_status_report_send(0x3F if self._located() else 0x01, *[0.1] * 5)
         elif kind == "EXTENDED_SYS_STATE":
             aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
             mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)
@@ -247,10 +248,13 @@ class Emulator:
                 stated, stated, health, 0, 16_000, 500, conditions.battery, *[0] * 6
             )
 
-    def _globe(self, position: Any) -> tuple[int, int, int]:
+    def _estimate(self) -> Vector:
+        return _sum(self.airframe.position, self.conditions.error)
+
+    def _geodetic(self, position: Vector) -> tuple[int, int, int]:
         """Latitude and longitude in 10⁻⁷ degrees, and mm above sea level."""
         assert self._origin
-        north, east, down = position.tolist()
+        north, east, down = position
         latitude, height = self._origin.latitude, self._origin.altitude or 0.0
         bulge = 1 - 0.00669437999 * math.sin(math.radians(latitude)) ** 2
         latitude += math.degrees(north / (6_335_439.327 / bulge**1.5 + height))
@@ -258,3 +262,7 @@ class Emulator:
         longitude = (self._origin.longitude + math.degrees(east / parallel) + 180) % 360 - 180
         height -= down + (GEOID if self._origin.datum == "ellipsoid" else 0.0)
         return round(latitude * 1e7), round(longitude * 1e7), round(height * 1000)
+
+
+def _sum(a: Vector, b: Vector, sign: float = 1.0) -> Vector:
+    return a[0] + sign * b[0], a[1] + sign * b[1], a[2] + sign * b[2]

@@ -12,6 +12,7 @@ from swarm.messages.vehicle import Estimate, Vector
 from swarm.vehicles.mavlink import frames
 from swarm.vehicles.mavlink.connection import MavlinkConnection
 from swarm.world.fleet import Fleet
+from swarm.world.origin import Origin
 
 JUMP_DURATION = 2.0  # s for which a jump counts as an error of position
 SLOW_TIMEOUT = 1.5  # s, after which one of the slow messages is stale
@@ -22,6 +23,7 @@ UNKNOWN = 99.0  # m; the worst accuracy
 COAST = 5.0  # s without a fix, for which the error that is allowed for grows
 COAST_ERROR = 0.8  # m/s² by which the estimator's acceleration may be wrong meanwhile
 MAX_PERIOD = 0.15  # s between positions, on a link that can be flown on
+CELL = 2000  # 10⁻⁷ degrees, or 22 m; a linear projection errs by under 1 mm within it
 
 
 class Estimator:
@@ -33,11 +35,12 @@ class Estimator:
         self._message: Any = None
         self._boot = -math.inf  # the autopilot's clock at the newest estimate
         self._offset = math.inf  # from its clock to ours
-        self._jump = 0.0
+        self._jump, self._has_fix = 0.0, False
         self._jumps = TimedFaults()
         self._pose: tuple[Vector, Quaternion] | None = None
         self._posed = -math.inf
         self._geoid: int | None = None  # mm from the ellipsoid up to sea level
+        self._cell, self._axes = (math.inf, math.inf), (0j, 0j, 0j)
         self._periods = deque([0.0], maxlen=5)
         self._fixed = -math.inf, fleet.safety.worst_accuracy  # the last fix's time and accuracy
 
@@ -51,7 +54,9 @@ class Estimator:
 
     def update(self, now: float) -> bool:
         """Read the link's newest position. Returns whether there is a new estimate."""
-        if (accuracy := self._fix_accuracy()) is not None:
+        accuracy = self._fix_accuracy()
+        self._has_fix = accuracy is not None
+        if accuracy is not None:
             self._fixed, receiver = (now, accuracy), self._link.newest("GPS_RAW_INT")
             if receiver.alt_ellipsoid:
                 self._geoid = receiver.alt_ellipsoid - receiver.alt
@@ -94,7 +99,7 @@ class Estimator:
         if not self.estimate or now - self.estimate.time > STALE:
             return {Fault.STALE_STATE: self._why_invalid(now) or "no new position is arriving"}
         faults, worst = self._jumps.at(now), self._fleet.safety.worst_accuracy
-        if self._fleet.origin and self._fix_accuracy() is None:
+        if self._fleet.origin and not self._has_fix:
             faults[Fault.POOR_ACCURACY] = "the receiver has no fix that the autopilot trusts"
         elif not self._reported_accuracy(self.estimate.position, now) <= worst:
             faults[Fault.POOR_ACCURACY] = f"the position is not known to within {worst:g} m"
@@ -126,9 +131,21 @@ class Estimator:
         millimetres = message.relative_alt if origin.datum == "takeoff" else message.alt
         if origin.datum == "ellipsoid":
             millimetres += self._geoid
-        x, y = origin.to_map(message.lat / 1e7, message.lon / 1e7)
+        x, y = self._to_map(origin, message.lat, message.lon)
         velocity = frames.swap_world((message.vx / 100, message.vy / 100, message.vz / 100))
         return (x, y, millimetres / 1000 - (origin.altitude or 0.0)), velocity
+
+    def _to_map(self, origin: Origin, latitude: int, longitude: int) -> tuple[float, float]:
+        """A place in 10⁻⁷ degrees, in the shared frame. The projection is linear within a cell."""
+        (row, north), (column, east) = divmod(latitude, CELL), divmod(longitude, CELL)
+        if (row, column) != self._cell:
+            corner, above, beside = (
+                complex(*origin.to_map((row + i) * CELL / 1e7, (column + j) * CELL / 1e7))
+                for i, j in ((0, 0), (1, 0), (0, 1))
+            )
+            self._cell, self._axes = (row, column), (corner, above - corner, beside - corner)
+        place = self._axes[0] + (self._axes[1] * north + self._axes[2] * east) / CELL
+        return place.real, place.imag
 
     def _accuracy(self, position: Vector | None, now: float) -> float:
         return self._reported_accuracy(position, now) + (self._jump if self._jumps.at(now) else 0.0)
@@ -155,8 +172,10 @@ class Estimator:
         self, last: Estimate, position: Vector, velocity: Vector, elapsed: float, now: float
     ) -> None:
         """Only horizontal jumps count: arming resets the height, and no separation rests on it."""
-        moves = zip(last.position[:2], last.velocity, velocity, strict=False)
-        jump = math.dist(position[:2], [at + (v0 + v1) / 2 * elapsed for at, v0, v1 in moves])
+        jump = math.hypot(
+            position[0] - last.position[0] - (last.velocity[0] + velocity[0]) / 2 * elapsed,
+            position[1] - last.position[1] - (last.velocity[1] + velocity[1]) / 2 * elapsed,
+        )
         if jump > self._fleet.safety.tracking_error / 2:
             self._jump = min(max(jump, self._jump if self._jumps.at(now) else 0.0), UNKNOWN)
             self._jumps.note(Fault.POSITION_JUMP, f"by {jump:.1f} m", now + JUMP_DURATION)

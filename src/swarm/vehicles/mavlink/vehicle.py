@@ -1,6 +1,7 @@
 """A PX4 or ArduPilot multicopter as a `Vehicle`."""
 
 import math
+from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
@@ -44,6 +45,7 @@ class MavlinkVehicle:
         max_error = 0.0 if firmware.keeps_path else fleet.safety.tracking_error
         self._reference = ReferenceModel(fleet.limits(name), fleet.safety.lag, max_error)
         self._status, self._status_time = VehicleStatus(), math.nan
+        self._fields: dict[str, Any] = {}
 
     @property
     def estimate(self) -> Estimate | None:
@@ -59,7 +61,9 @@ class MavlinkVehicle:
 
     def status(self, now: float) -> VehicleStatus:
         if now != self._status_time:
-            self._status, self._status_time = self._read_status(now), now
+            fields, self._status_time = self._status_fields(now), now
+            if fields != self._fields:  # it seldom changes, and is costly to build and to encode
+                self._status, self._fields = VehicleStatus(**fields), fields
         return self._status
 
     def prearm(self, now: float, run_checks: bool = False) -> str:
@@ -115,25 +119,25 @@ class MavlinkVehicle:
             self._posed = now
             self._link.send_pose(now, position, orientation)
 
-    def _read_status(self, now: float) -> VehicleStatus:
+    def _status_fields(self, now: float) -> dict[str, Any]:
         link = self._link
         heartbeat = link.newest("HEARTBEAT", now - 3)
         landed = link.newest("EXTENDED_SYS_STATE", now - SLOW_TIMEOUT)
         if now - link.heard > LINK_TIMEOUT or not heartbeat or not landed:
             quiet = "it is silent" if now - link.heard > LINK_TIMEOUT else SLOW_LINK
             cause = link.mismatch or link.port.trouble or quiet
-            return VehicleStatus(faults={Fault.LOST_AUTOPILOT: cause})
+            return {"faults": {Fault.LOST_AUTOPILOT: cause}}
         armed, mode = link.armed(), self._modes.get(heartbeat.custom_mode, FlightMode.OTHER)
         lifted = self._ground is None or mode is not FlightMode.ENGAGED
         charge = getattr(link.newest("SYS_STATUS"), "battery_remaining", -1)
-        return VehicleStatus(
-            armed=armed,
-            airborne=armed and landed.landed_state in IN_AIR and lifted,
-            mode=mode,
-            battery=charge if charge >= 0 else None,
-            accuracy=self._estimator.accuracy(now),
-            faults=self._faults(armed, now),
-        )
+        return {
+            "armed": armed,
+            "airborne": armed and landed.landed_state in IN_AIR and lifted,
+            "mode": mode,
+            "battery": charge if charge >= 0 else None,
+            "accuracy": self._estimator.accuracy(now),
+            "faults": self._faults(armed, now),
+        }
 
     def _faults(self, armed: bool, now: float) -> Faults:
         faults, (when, what) = self._estimator.faults(now), self._refused
