@@ -212,7 +212,7 @@ def test_a_human_keeps_control_and_is_given_way(firmware):
     emulator.switch("manual")
     emulator.conditions.sticks = (0, 3, 0)
     assert flight.reach(Stage.MANUAL, 1.3, ["a"])
-    emulator.conditions.battery = 5
+    emulator.conditions.battery = 12
     for verb in (OrderType.HOLD, OrderType.LAND, OrderType.RESUME, OrderType.TAKEOFF):
         assert "manual control" in flight.order(verb, ["a"])["a"]
         assert not flight.run(3.5, lambda: emulator.mode != "manual")

@@ -27,7 +27,9 @@ class EmulatorNode(SwarmNode):
         only = self.parameter("drone", "", "The one drone to emulate; empty is all.")
         now = time.monotonic()
         self._emulators = {
-            name: Emulator(fleet, name, UdpPort("127.0.0.1", first + index, listen=False), now)
+            name: Emulator(
+                fleet, name, UdpPort("127.0.0.1", first + index, listen=False), now, seed=0
+            )
             for index, name in enumerate(fleet.names)
             if only in ("", name)
         }

@@ -101,6 +101,13 @@ class Airframe:
         self.heading += yaw_rate * duration
         self._update()
 
+    def fall(self, duration: float) -> None:
+        """Move for `duration` s with no thrust."""
+        self._vertical.velocity += GRAVITY * duration
+        for loop in (self._plane, self._vertical):
+            loop.position += loop.velocity * duration
+        self._update()
+
     def _update(self) -> None:
         plane, vertical = self._plane, self._vertical
         self.landed = vertical.position.real >= self._floor

@@ -13,6 +13,8 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from swarm.common.errors import InputError
 from swarm.messages.vehicle import Vector
 from swarm.vehicles.emulator.airframe import Airframe
+from swarm.vehicles.emulator.battery import BatteryFailsafe, voltage
+from swarm.vehicles.emulator.noise import PositionNoise
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
 
@@ -21,9 +23,11 @@ COPTER_MODES = {"manual": 5, "offboard": 4, "hold": 17, "land": 9}
 PX4_PARAMETERS = {"COM_OF_LOSS_T": 0.5, "COM_OBL_RC_ACT": 5, "NAV_RCL_ACT": 1, "NAV_DLL_ACT": 0}
 PX4_PARAMETERS |= {"COM_LOW_BAT_ACT": 2, "GF_ACTION": 2, "MPC_XY_VEL_MAX": 12.0}
 PX4_PARAMETERS |= {"COM_FLTT_LOW_ACT": 1, "COM_FLT_TIME_MAX": -1, "MAV_FWDEXTSP": 1}
+PX4_PARAMETERS |= {"BAT_CRIT_THR": 0.07, "COM_FAIL_ACT_T": 5.0, "COM_POS_FS_EPH": 5.0}
 COPTER_PARAMETERS = {"GUID_TIMEOUT": 0.5, "FS_THR_ENABLE": 3, "FS_GCS_ENABLE": 0}
 COPTER_PARAMETERS |= {"BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ACTION": 4}
 COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
+COPTER_PARAMETERS |= {"BATT_LOW_VOLT": 14.2, "BATT_LOW_TIMER": 10}
 ZERO: Vector = (0.0, 0.0, 0.0)
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
 PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
@@ -37,7 +41,10 @@ DISARM_LANDED, DISARM_IDLE = 2.0, 10.0  # s on the ground: after a flight, and w
 class Conditions:
     """What a rehearsal may change at any time."""
 
-    battery: int = 95
+    battery: float = 95.0
+    """Percent. It drains in flight."""
+    endurance: float = 1200.0
+    """s of flight on a full battery."""
     accuracy: float = 0.6
     """m, as the receiver states it."""
     has_fix: bool = True
@@ -50,9 +57,14 @@ class Conditions:
 
 
 class Emulator:
-    """One drone of a fleet, standing on its pad, with the parameters that docs/deploy.md lists."""
+    """One drone of a fleet, standing on its pad, with the parameters that docs/deploy.md lists.
 
-    def __init__(self, fleet: Fleet, name: str, port: Port, now: float) -> None:
+    With a `seed`, its satellite position has noise, which stays within the accuracy that it states.
+    """
+
+    def __init__(
+        self, fleet: Fleet, name: str, port: Port, now: float, seed: int | None = None
+    ) -> None:
         aircraft, limits = fleet.aircraft(name), fleet.limits(name)
         if not aircraft.pad:
             raise InputError(f"drone '{name}' needs a pad: [x, y] to stand on in a rehearsal")
@@ -63,6 +75,11 @@ class Emulator:
         self.conditions = Conditions()
         self.parameters = dict(PX4_PARAMETERS if self.px4 else COPTER_PARAMETERS)
         self.mode, self.armed = "manual", False
+        self.fell = False
+        """Whether its battery has run out in the air."""
+        self._battery_failsafe = BatteryFailsafe(self.px4, self.parameters)
+        self._noise = PositionNoise(f"{seed} {name}")
+        self._noisy = seed is not None and bool(fleet.origin)
         self._origin, self._port = fleet.origin, port
         self._modes = PX4_MODES if self.px4 else COPTER_MODES
         self._mav = mavlink.MAVLink(port, aircraft.system_id or number, 1)
@@ -85,11 +102,15 @@ class Emulator:
     def step(self, now: float) -> None:
         """Listen, fly on to `now`, and speak."""
         elapsed, self._now = now - self._now, now
-        if self.conditions.has_fix:
+        if self._noisy:
+            self._noise.step(self.conditions.accuracy, elapsed)
+        if self._fix_is_usable():
             self._fixed = now
         for message in self._mav.parse_buffer(self._port.read()) or ():
             if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
                 self._take(message)
+        self._fall_back()
+        self._use_battery(elapsed)
         self._fly(elapsed)
         for kind, due in self._due.items():
             if now >= due - 1e-6:
@@ -110,6 +131,14 @@ class Emulator:
         timeout = self.parameters["COM_OF_LOSS_T" if self.px4 else "GUID_TIMEOUT"]
         return self._now - self._setpoint_at <= timeout
 
+    def _fix_is_usable(self) -> bool:
+        """PX4 gives up a position whose error is 2.5 times COM_POS_FS_EPH."""
+        worst = 2.5 * self.parameters["COM_POS_FS_EPH"] if self.px4 else math.inf
+        return self.conditions.has_fix and self._accuracy() / 2 < worst
+
+    def _accuracy(self) -> float:
+        return max(self.conditions.accuracy, abs(self._noise.error))
+
     def _located(self) -> bool:
         if self._origin:
             return self._now - self._fixed < (PX4_COAST if self.px4 else COPTER_COAST)
@@ -125,9 +154,18 @@ class Emulator:
                 fallback = "hold" if self._origin else "land"  # Hold needs a global position
                 self.mode = self._chosen if self._streaming() else fallback
 
+    def _use_battery(self, elapsed: float) -> None:
+        conditions, flying = self.conditions, self.armed and not self.airframe.landed
+        if flying:
+            conditions.battery = max(conditions.battery - 100 * elapsed / conditions.endurance, 0.0)
+        if conditions.battery <= 0:
+            self.fell, self.armed = self.fell or flying, False
+        action = self._battery_failsafe.step(conditions.battery, flying, elapsed)
+        if action and self.mode != "land":
+            self.switch(action if self._origin else "land")  # Hold needs a global position
+
     def _fly(self, elapsed: float) -> None:
         frame, target, lead = self.airframe, ZERO, ZERO
-        self._fall_back()
         if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
             self._takeoff_to = None
         following = self.mode == "offboard" and self._streaming() and (self.px4 or not frame.landed)
@@ -143,6 +181,8 @@ class Emulator:
         self._ramp = self._ramp + elapsed if rising else 0.0
         if self.armed and not (rising and self._ramp < PX4_RAMP):
             frame.fly(target, lead, self._yaw_rate if following else 0.0, elapsed, following)
+        elif not frame.landed:
+            frame.fall(elapsed)
         if not frame.landed:
             self._disarm_at = self._now + DISARM_LANDED
         elif self.armed and self._now > self._disarm_at:
@@ -205,7 +245,8 @@ class Emulator:
     def _ready(self) -> bool:
         no_signal = self.px4 and self.mode == "offboard" and not self._streaming()
         unfit = self.conditions.prearm_failure or no_signal or self.mode == "land"
-        return self._located() and self.conditions.has_fix and not unfit
+        low = self._battery_failsafe.is_low(self.conditions.battery, flying=False)
+        return self._located() and self._fix_is_usable() and not (unfit or low)
 
     def _arm(self) -> bool:
         if not self._ready():
@@ -231,12 +272,12 @@ class Emulator:
             mav.heartbeat_send(2, 12 if self.px4 else 3, base, self._modes[self.mode], 4)
         elif kind == "GPS_RAW_INT" and self._origin:
             place = self._geodetic(self._estimate())
-            extensions = place[2] + round(1000 * GEOID), round(1000 * conditions.accuracy)
+            extensions = place[2] + round(1000 * GEOID), math.ceil(1000 * self._accuracy() - 1e-6)
             fix = 3 if conditions.has_fix else 1
             mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
         elif kind == "ESTIMATOR_STATUS" and self.px4:
             flags = 0x3F if self._located() else 0x01
-            mav.estimator_status_send(ms, flags, *[0.1] * 6, conditions.accuracy / 2, 1.0)
+            mav.estimator_status_send(ms, flags, *[0.1] * 6, self._accuracy() / 2, 1.0)
         elif kind == "EKF_STATUS_REPORT" and not self.px4:
             mav.ekf_status_report_send(0x3F if self._located() else 0x01, *[0.1] * 5)
         elif kind == "EXTENDED_SYS_STATE":
@@ -244,12 +285,13 @@ class Emulator:
             mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)
         elif kind == "SYS_STATUS":
             stated, health = 0 if self.px4 else PREARM, PREARM if self._ready() else 0
-            mav.sys_status_send(
-                stated, stated, health, 0, 16_000, 500, conditions.battery, *[0] * 6
-            )
+            millivolts = round(1000 * voltage(conditions.battery, not frame.landed))
+            charge = round(conditions.battery)
+            mav.sys_status_send(stated, stated, health, 0, millivolts, 500, charge, *[0] * 6)
 
     def _estimate(self) -> Vector:
-        return _sum(self.airframe.position, self.conditions.error)
+        north, east, down = _sum(self.airframe.position, self.conditions.error)
+        return north + self._noise.error.real, east + self._noise.error.imag, down
 
     def _geodetic(self, position: Vector) -> tuple[int, int, int]:
         """Latitude and longitude in 10⁻⁷ degrees, and mm above sea level."""
