@@ -96,7 +96,7 @@ def test_setpoints_ignore_the_heading(degrees):
 def test_motion_capture_reaches_the_autopilot_as_ned(degrees):
     vehicle, _, sent = connect(None, pose="/a/pose")
     half = math.radians(90 - degrees) / 2
-    vehicle.send_pose((1.0, 2.0, 0.5), (0.0, 0.0, math.sin(half), math.cos(half)), 10.0)
+    vehicle.send_pose((1.0, 2.0, 0.5), (0.0, 0.0, math.sin(half), math.cos(half)), 0, 10.0)
     (pose,) = sent()
     assert (pose.x, pose.y, pose.z, pose.roll, pose.pitch) == pytest.approx(
         (2, 1, -0.5, 0, 0), abs=1e-6

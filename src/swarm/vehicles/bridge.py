@@ -127,4 +127,4 @@ class Bridge:
     def _on_pose(self, raw: bytes) -> None:
         with suppress(MessageError):
             if not self._poses.refusal(raw, self._stamp()):
-                self.vehicle.send_pose(*decode_pose(raw), self._steady())
+                self.vehicle.send_pose(*decode_pose(raw), self._stamp(), self._steady())

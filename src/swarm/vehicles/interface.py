@@ -36,8 +36,8 @@ class Vehicle(Protocol):
     def request(self, request: Request, now: float) -> None:
         """Take the next step of a take-off, a landing or a resumption. Repeat it on every tick."""
 
-    def send_pose(self, position: Vector, orientation: Quaternion, now: float) -> None:
-        """Give the estimator an external pose, such as one from motion capture."""
+    def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
+        """Give the estimator an external pose. `stamp` is `now` on the ROS clock, in ns."""
 
 
 def follows_setpoints(status: VehicleStatus) -> bool:

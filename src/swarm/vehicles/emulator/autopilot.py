@@ -33,6 +33,7 @@ GEOID = 47.0  # m by which sea level lies above the ellipsoid
 PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
 LAND_SPEED = 0.6  # m/s
 PX4_COAST, COPTER_COAST = 5.0, 7.0  # s without a fix, after which it has no position, and lands
+PX4_TIMESYNCS = 500  # answers after which it has converged
 PREARM = mavlink.MAV_SYS_STATUS_PREARM_CHECK
 DISARM_LANDED, DISARM_IDLE = 2.0, 10.0  # s on the ground: after a flight, and without one
 
@@ -54,6 +55,10 @@ class Conditions:
     sticks: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """The NED velocity that a human flies in the manual mode."""
     prearm_failure: str = ""
+    used_before_boot: float = 0.0
+    """Percent of the battery. ArduPilot counts from its boot, and so reports this much too much."""
+    estimator_fault: bool = False
+    """Such as a clipping accelerometer. PX4 1.15 then clears its position flags, and flies on."""
 
 
 class Emulator:
@@ -94,6 +99,7 @@ class Emulator:
         self._chosen = self._ground_mode = "manual"  # as asked for: last, and last but Land
         self._takeoff_to: float | None = None
         self._disarm_at, self._ramp = math.inf, 0.0
+        self._timesyncs, self._clock_offset = 0, 0.0
         # PX4 streams slowly by default; ArduPilot sends only heartbeats until it is asked.
         slow = ("GLOBAL_POSITION_INT", "ATTITUDE", "EXTENDED_SYS_STATE") if self.px4 else ()
         self._periods = dict.fromkeys(("HEARTBEAT", *slow), 1.0)
@@ -212,11 +218,20 @@ class Emulator:
             if whole and self.px4:
                 (value,) = struct.unpack("<f", struct.pack("<i", value))
             self._mav.param_value_send(message.param_id.encode(), value, 6 if whole else 9, 900, 0)
-        elif kind == "VISION_POSITION_ESTIMATE" and not self._origin:
+        elif kind == "TIMESYNC" and message.tc1:
+            self._timesyncs += 1
+            self._clock_offset = (message.ts1 - message.tc1) / 1e9
+        elif kind == "VISION_POSITION_ESTIMATE" and not self._origin and self._is_recent(message):
             self._local = _sum((message.x, message.y, message.z), self.airframe.position, -1.0)
             self._posed = self._now
         elif kind == "SET_GPS_GLOBAL_ORIGIN":
             self._has_origin = True
+
+    def _is_recent(self, pose: Any) -> bool:
+        """PX4 goes by a pose's arrival until TIMESYNC has converged, and then by its stamp."""
+        if not self.px4 or self._timesyncs < PX4_TIMESYNCS:
+            return True
+        return abs(pose.usec / 1e6 + self._clock_offset - (self._now - self._boot)) < 0.5
 
     def _obey(self, command: Any) -> bool:
         if command.command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
@@ -276,17 +291,19 @@ class Emulator:
             fix = 3 if conditions.has_fix else 1
             mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
         elif kind == "ESTIMATOR_STATUS" and self.px4:
-            flags = 0x3F if self._located() else 0x01
+            flags = 0x3F if self._located() and not conditions.estimator_fault else 0x01
             mav.estimator_status_send(ms, flags, *[0.1] * 6, self._accuracy() / 2, 1.0)
         elif kind == "EKF_STATUS_REPORT" and not self.px4:
             mav.ekf_status_report_send(0x3F if self._located() else 0x01, *[0.1] * 5)
         elif kind == "EXTENDED_SYS_STATE":
             aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
             mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)
+        elif kind == "TIMESYNC":
+            mav.timesync_send(0, ms * 1_000_000)
         elif kind == "SYS_STATUS":
             stated, health = 0 if self.px4 else PREARM, PREARM if self._ready() else 0
             millivolts = round(1000 * voltage(conditions.battery, not frame.landed))
-            charge = round(conditions.battery)
+            charge = round(conditions.battery + (0 if self.px4 else conditions.used_before_boot))
             mav.sys_status_send(stated, stated, health, 0, millivolts, 500, charge, *[0] * 6)
 
     def _estimate(self) -> Vector:

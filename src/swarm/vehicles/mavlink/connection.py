@@ -43,7 +43,7 @@ class MavlinkConnection:
         self._system = aircraft.system_id
         self._indoors = not fleet.origin
         self._rules = self.firmware.rules(fleet.limits(name), fleet.safety)
-        self._parameters: dict[str, float] = {}
+        self.parameters: dict[str, float] = {}
         self._newest: dict[str, tuple[Any, float]] = {}
         self._sent: dict[int, float] = {}
         self._heartbeat_sent = self._parameters_read = self._heartbeat_polled = -math.inf
@@ -67,7 +67,7 @@ class MavlinkConnection:
 
     def unsafe_parameters(self) -> list[str]:
         """Each parameter that would take the drone through its fleet."""
-        return violations(self._rules, self._parameters)
+        return violations(self._rules, self.parameters)
 
     def armed(self) -> bool:
         """Whether its last heartbeat said so."""
@@ -138,11 +138,11 @@ class MavlinkConnection:
             *(0, 0, 0, *frames.swap_world(velocity), *frames.swap_world(accel), 0, -yaw_rate),
         )
 
-    def send_pose(self, now: float, position: Vector, orientation: Quaternion) -> None:
-        """Give the estimator an ENU/FLU pose from motion capture."""
+    def send_pose(self, usec: int, position: Vector, orientation: Quaternion) -> None:
+        """Give the estimator an ENU/FLU pose from motion capture, with its stamp in µs."""
         unknown = [math.nan] + [0.0] * 20  # the covariance; the autopilot's own setting applies
         self._mav.vision_position_estimate_send(
-            int(now * 1e6), *frames.swap_world(position), *frames.attitude_of(orientation), unknown
+            usec, *frames.swap_world(position), *frames.attitude_of(orientation), unknown
         )
 
     def _is_ours(self, heartbeat: Any) -> bool:
@@ -173,7 +173,7 @@ class MavlinkConnection:
             value = message.param_value
             if self.firmware.packed_integers and message.param_type == mavlink.MAV_PARAM_TYPE_INT32:
                 (value,) = struct.unpack("<i", struct.pack("<f", value))
-            self._parameters[message.param_id] = value
+            self.parameters[message.param_id] = value
         elif kind == "COMMAND_ACK" and message.command in self._sent:
             addressee = message.target_system, message.target_component
             ours = addressee in ((0, 0), (self._system, COMPONENT))
@@ -189,7 +189,7 @@ class MavlinkConnection:
                 self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
         self._streams_requested = True
         due = now - self._parameters_read >= REREAD and not self.armed()
-        if due or unread(self._rules, self._parameters):
+        if due or unread(self._rules, self.parameters):
             self._parameters_read = now
             for name in self._rules:
                 self._mav.param_request_read_send(self._system, 1, name.encode(), -1)

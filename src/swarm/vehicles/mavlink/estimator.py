@@ -111,7 +111,10 @@ class Estimator:
             return "the motion-capture pose is missing or frozen"
         status = self._link.newest(self._link.estimator_type, now - SLOW_TIMEOUT)
         needed = POSITION_ABSOLUTE | (0 if origin else POSITION_RELATIVE)
-        if not status or not status.flags & needed:
+        # PX4 1.15 clears these flags on any fault, such as clipping, while its position is valid.
+        # In flight its stream tells instead, or indoors the distance from the motion capture.
+        flags_count = not (self._link.firmware.withholds_position and self._link.armed())
+        if not status or (not status.flags & needed and flags_count):
             return "the autopilot's estimator has no position"
         receiver = self._link.newest("GPS_RAW_INT")
         if origin and not receiver:

@@ -37,6 +37,12 @@ class Firmware:
     """Whether it ignores velocities on the ground, until it is told to take off."""
     keeps_path: bool
     """Whether it corrects its position to the path that its velocity setpoints trace."""
+    converts_stamps: bool
+    """Whether it reads a pose's stamp as Unix time, once MAVROS has answered its TIMESYNC."""
+    withholds_position: bool
+    """Whether it stops sending a global position, and lands, once that is not valid."""
+    counts_from_boot: bool
+    """Whether its battery percentage takes the pack to have been full at boot."""
     feedforward: float
     """The share of the acceleration that is fed forward; its own smoothing supplies the rest."""
     rules: Callable[[VehicleLimits, FleetSafety], dict[str, Rule]]
@@ -62,17 +68,24 @@ def _timeout(silence: float) -> Rule:
 
 def _px4_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, Rule]:
     off = Rule(lambda value: value <= 0, "-1 (off), since it returns home")
+    no_return = _one_of("0 (off), 1 (Warning), 2 (Error) or 4 (Land)", 0, 1, 2, 4)
     return {
         "COM_OF_LOSS_T": _timeout(safety.silence),
         "COM_OBL_RC_ACT": _one_of("5 (Hold) or 4 (Land)", 5, 4, required=True),
-        "NAV_RCL_ACT": _one_of("1 (Hold) or 3 (Land)", 0, 1, 3, required=True),
-        "NAV_DLL_ACT": _one_of("0 (off), 1 (Hold) or 3 (Land)", 0, 1, 3, 7),
-        "COM_LOW_BAT_ACT": _one_of("2 (Land)", 0, 2),
+        "NAV_RCL_ACT": _one_of("1 (Hold) or 3 (Land)", 0, 1, 3, 7, required=True),
+        "NAV_DLL_ACT": _one_of("0 (off), 1 (Hold) or 3 (Land)", 0, 1, 3),
+        "COM_LOW_BAT_ACT": _one_of("2 (Land)", 2),
         "COM_FLTT_LOW_ACT": _one_of("1 (Warning)", 0, 1),
         "GF_ACTION": _one_of("2 (Hold) or 5 (Land)", 0, 1, 2, 5),
         "COM_WIND_MAX_ACT": _one_of("1 (Warning), 2 (Hold) or 5 (Land)", 0, 1, 2, 5),
         "COM_IMB_PROP_ACT": _one_of("0 (Warning) or 2 (Land)", -1, 0, 2),
         "COM_ACT_FAIL_ACT": _one_of("0 (Warning), 1 (Hold) or 2 (Land)", 0, 1, 2, 4),
+        "NAV_TRAFF_AVOID": _one_of("1 (Warning), 3 (Land) or 4 (Hold)", 0, 1, 3, 4),
+        "COM_TRAFF_AVOID": no_return,
+        "COM_ARM_ODID": no_return,
+        "COM_GNSSLOSS_ACT": _one_of("0 (Warning) or 2 (Land)", 0, 2),
+        # Return is 2 in some versions, and 3 in others.
+        "COM_PARACHUTE": _one_of("0 (off) or 1 (Warning)", 0, 1, 4),
         "COM_FLT_TIME_MAX": off,
         "COM_POS_LOW_EPH": off,
         "MAV_FWDEXTSP": _one_of("1, or it ignores setpoints", 1),
@@ -90,13 +103,17 @@ def _ardupilot_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, R
         "FS_THR_ENABLE": _one_of("3 (Land) or 7 (Brake)", 0, 3, 7, required=True),
         "FS_GCS_ENABLE": _one_of("0 (off), 5 (Land) or 7 (Brake)", 0, 5, 7),
         "FS_DR_ENABLE": _one_of("1 (Land)", 0, 1),
-        "BATT_FS_LOW_ACT": battery,
+        # Only the voltage shows that a pack which was not full at boot is running out.
+        "BATT_FS_LOW_ACT": _one_of("1 (Land)", 1, 7),
+        "BATT_LOW_VOLT": Rule(lambda value: value > 0, "about 3.5 V for each cell"),
         "BATT_FS_CRT_ACT": battery,
+        **{f"BATT{n}_FS_{level}_ACT": battery for n in (2, 3) for level in ("LOW", "CRT")},
         "FENCE_ACTION": _one_of("4 (Brake) or 2 (Land)", 0, 2, 4),
         "GUID_OPTIONS": Rule(lambda value: not int(value) & 0x30, "without bits 4 and 5"),
         "WPNAV_ACCEL": _at_least(100 * vehicle.max_accel),
         "WP_ACC": _at_least(vehicle.max_accel),
         "PSC_JERK_XY": jerk,
+        "PSC_JERK_NE": jerk,
         "PSC_NE_JERK": jerk,
     }
 
@@ -111,6 +128,9 @@ FIRMWARES = {
         packed_integers=True,
         needs_takeoff=False,
         keeps_path=False,
+        converts_stamps=True,
+        withholds_position=True,
+        counts_from_boot=False,
         feedforward=1.0,
         rules=_px4_rules,
     ),
@@ -123,6 +143,9 @@ FIRMWARES = {
         packed_integers=False,
         needs_takeoff=True,
         keeps_path=True,
+        converts_stamps=False,
+        withholds_position=False,
+        counts_from_boot=True,
         feedforward=0.7,
         rules=_ardupilot_rules,
     ),

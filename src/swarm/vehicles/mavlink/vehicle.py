@@ -10,6 +10,7 @@ from swarm.messages.motion import Quaternion
 from swarm.messages.protocol import STALE, FlightMode, Request, VehicleStatus
 from swarm.messages.vehicle import Estimate, Vector
 from swarm.vehicles.interface import Setpoint, follows_setpoints
+from swarm.vehicles.mavlink.battery import uncounted_use
 from swarm.vehicles.mavlink.connection import MavlinkConnection
 from swarm.vehicles.mavlink.estimator import SLOW_TIMEOUT, Estimator
 from swarm.vehicles.mavlink.port import Port
@@ -22,6 +23,7 @@ LIFTOFF_HEIGHT = 0.5  # m that it must rise to count as airborne; less under a l
 REFUSAL_SHOWN = 3.0  # s
 POSE_PERIOD = 0.025  # s; the shortest time between poses that go to the autopilot
 SLOW_LINK = "its reports come too seldom; if that lasts, raise the baud rate or stream less"
+NO_VOLTAGE = 65535
 IN_AIR = (mavlink.MAV_LANDED_STATE_IN_AIR, mavlink.MAV_LANDED_STATE_LANDING)
 
 
@@ -42,6 +44,7 @@ class MavlinkVehicle:
         self._ground: float | None = None  # the z that it stands at, until it has lifted off
         self._climb = fleet.altitude - fleet.aircraft(name).pad_height
         self._refused = -math.inf, ""  # when, and what
+        self._uncounted = 0.0  # percent of the battery that was used before the autopilot's boot
         max_error = 0.0 if firmware.keeps_path else fleet.safety.tracking_error
         self._reference = ReferenceModel(fleet.limits(name), fleet.safety.lag, max_error)
         self._status, self._status_time = VehicleStatus(), math.nan
@@ -113,11 +116,12 @@ class MavlinkVehicle:
         elif request is Request.RESUME and status.airborne and status.mode is FlightMode.PARKED:
             self._set_mode(self._firmware.engaged, now)
 
-    def send_pose(self, position: Vector, orientation: Quaternion, now: float) -> None:
+    def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         due = now - self._posed >= POSE_PERIOD
         if due and self._estimator.take_pose(position, orientation, now):
             self._posed = now
-            self._link.send_pose(now, position, orientation)
+            usec = stamp // 1000 if self._firmware.converts_stamps else int(now * 1e6)
+            self._link.send_pose(usec, position, orientation)
 
     def _status_fields(self, now: float) -> dict[str, Any]:
         link = self._link
@@ -129,15 +133,24 @@ class MavlinkVehicle:
             return {"faults": {Fault.LOST_AUTOPILOT: cause}}
         armed, mode = link.armed(), self._modes.get(heartbeat.custom_mode, FlightMode.OTHER)
         lifted = self._ground is None or mode is not FlightMode.ENGAGED
-        charge = getattr(link.newest("SYS_STATUS"), "battery_remaining", -1)
         return {
             "armed": armed,
             "airborne": armed and landed.landed_state in IN_AIR and lifted,
             "mode": mode,
-            "battery": charge if charge >= 0 else None,
+            "battery": self._battery(armed),
             "accuracy": self._estimator.accuracy(now),
             "faults": self._faults(armed, now),
         }
+
+    def _battery(self, armed: bool) -> float | None:
+        report = self._link.newest("SYS_STATUS")
+        if not report or report.battery_remaining < 0:
+            return None
+        if self._firmware.counts_from_boot and not armed:  # under load the voltage sags
+            volts = report.voltage_battery / 1000 if report.voltage_battery != NO_VOLTAGE else 0.0
+            low_volts = self._link.parameters.get("BATT_LOW_VOLT", 0.0)
+            self._uncounted = uncounted_use(report.battery_remaining, volts, low_volts)
+        return max(report.battery_remaining - self._uncounted, 0.0)
 
     def _faults(self, armed: bool, now: float) -> Faults:
         faults, (when, what) = self._estimator.faults(now), self._refused
