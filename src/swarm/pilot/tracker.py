@@ -10,11 +10,11 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.pilot.quantize import quantize
+from swarm.world.braking import ACCEL_SHARE
 from swarm.world.kinematics import clamp, limited, norm, toward, wrap
 from swarm.world.records import COMMAND, REST_SPEED, STATE, TICK, Array, Phase, record
 from swarm.world.settings import Settings
 
-ACCEL_SHARE = 0.8
 SPEED_SHARE = 0.95
 STANDSTILL = 1e-6  # m/s; the top speed of a drone whose radio reaches no further than its own body
 GAIN = 1.5  # 1/s, on the distance from the reference

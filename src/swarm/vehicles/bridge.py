@@ -107,7 +107,7 @@ class Bridge:
         margin = max(status.accuracy, safety.position_error) + safety.tracking_error
         return Description(
             self._name,
-            *(limits.radius, round(margin, 2), limits.max_speed, limits.max_accel),
+            *(limits.radius, round(margin, 2), limits.max_speed, self._watchdog.deceleration),
             phase=phase,
             extras={"stage": Stage.ADRIFT.value, **self._fleet.conventions()},
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from swarm.world.braking import longest_timeout
 from swarm.world.fleet import FleetSafety
 from swarm.world.schema import VehicleLimits
 
@@ -61,8 +62,8 @@ def _at_least(least: float) -> Rule:
 
 
 def _timeout(silence: float) -> Rule:
-    """Longer than the bridge takes to stand in for a pilot, and in time to lean into braking."""
-    longest = max(0.5, silence - 0.5)
+    """Longer than the watchdog takes to replace a pilot, and short enough to brake in time."""
+    longest = longest_timeout(silence)
     return Rule(lambda value: 0.4 <= value <= longest + 1e-6, "0.5", required=True)
 
 
