@@ -1,9 +1,4 @@
-"""How far an aircraft flies beyond its planned stop when its pilot or its bridge dies.
-
-`PYTHONPATH=test python -m vehicles.overrun` prints the table of docs/autopilots.md.
-"""
-
-from itertools import product
+"""How far an aircraft flies beyond its planned stop when its pilot or its bridge dies."""
 
 from vehicles.bench import Bench
 
@@ -41,10 +36,3 @@ def overrun(firmware, fleet, failure, share, drag=0.3):
             bench.bridge = None
         tick(0.0)
     return max(furthest) - x, last_speed
-
-
-if __name__ == "__main__":
-    for fleet, (firmware, drag) in product(("field", "lab"), AIRCRAFT):
-        for failure in FAILURES:
-            metres = max(overrun(firmware, fleet, failure, share, drag)[0] for share in SHARES)
-            print(f"{fleet}, {firmware}, drag {drag}, {failure}: {metres:.2f} m")

@@ -67,12 +67,14 @@ def _installation(fleet: "Fleet", name: str) -> list["Finding"]:
     from swarm.onboard import bag_rotation, preflight
     from swarm.onboard.doctor import Finding
 
-    lacks = list(preflight.lacks(fleet))
+    problems = list(preflight.problems(fleet))
     if fleet.recording.max_megabytes and (
         why := bag_rotation.unwritable(fleet.recording.folder / name)
     ):
-        lacks.append(preflight.Lack("recording", why, "make room, or correct recording.folder"))
-    return [Finding(check, Level.ERROR, cause, remedy) for check, cause, remedy in lacks]
+        problems.append(
+            preflight.Problem("recording", why, "make room, or correct recording.folder")
+        )
+    return [Finding(check, Level.ERROR, cause, remedy) for check, cause, remedy in problems]
 
 
 def _examine(fleet: "Fleet", name: str, keyless: bool) -> list["Finding"]:

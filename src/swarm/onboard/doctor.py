@@ -33,7 +33,7 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-class Examination(NamedTuple):
+class AircraftHealth(NamedTuple):
     """What was learned of an aircraft, from its running nodes or from its links."""
 
     faults: Faults
@@ -84,7 +84,7 @@ def check_computer(fleet: Fleet | None) -> Iterator[Finding]:
         yield Finding("clock", Level.OK, "synchronized")
 
 
-def from_diagnostics(name: str, statuses: Mapping[str, Status]) -> Examination | None:
+def from_diagnostics(name: str, statuses: Mapping[str, Status]) -> AircraftHealth | None:
     """What a drone's running nodes say; None if none is running."""
     if not any(key.startswith((f"{name}/pilot", f"{name}/bridge")) for key in statuses):
         return None
@@ -101,10 +101,10 @@ def from_diagnostics(name: str, statuses: Mapping[str, Status]) -> Examination |
     clocks = clock.message if clock.level else ""
     prearm = statuses.get(f"{name}/bridge", Status("")).values.get("prearm", "")
     accuracy, battery = values.get("accuracy", ""), values.get("battery", "None")
-    return Examination(faults, accuracy, battery, clocks, prearm)
+    return AircraftHealth(faults, accuracy, battery, clocks, prearm)
 
 
-def from_links(fleet: Fleet, name: str) -> Examination:
+def from_links(fleet: Fleet, name: str) -> AircraftHealth:
     """Ask the autopilot and the radio directly. It sends no setpoint, and changes no mode."""
     vehicle, deadline = connect(fleet, name), time.monotonic() + LISTEN
     while (now := time.monotonic()) < deadline:
@@ -124,29 +124,29 @@ def from_links(fleet: Fleet, name: str) -> Examination:
         faults[Fault.MISMATCH] = f"another list of drones: {', '.join(others)}"
     late = [peer for peer in peers if abs(peer.ros_offset) > CLOCK_TOLERANCE]
     clocks = ", ".join(f"{peer.name} {peer.ros_offset:+.1f} s" for peer in late)
-    return Examination(faults, f"{status.accuracy:.2f}", str(status.battery), clocks, prearm)
+    return AircraftHealth(faults, f"{status.accuracy:.2f}", str(status.battery), clocks, prearm)
 
 
-def check_aircraft(seen: Examination) -> Iterator[Finding]:
+def check_aircraft(health: AircraftHealth) -> Iterator[Finding]:
     """A finding for each check, and one for each other fault."""
-    remaining = dict(seen.faults)
-    fine = {"position fix": f"within {seen.accuracy} m", "battery": f"{seen.battery}%"}
-    fine |= {"altitude": "agrees with its pad's", "peers": "all heard"}
+    remaining = dict(health.faults)
+    passed = {"position fix": f"within {health.accuracy} m", "battery": f"{health.battery}%"}
+    passed |= {"altitude": "agrees with its pad's", "peers": "all heard"}
     for check, (faults, needs) in _CHECKS.items():
-        if found := [fault for fault in faults if fault in seen.faults]:
+        if found := [fault for fault in faults if fault in health.faults]:
             yield from (_failure(check, fault, remaining.pop(fault)) for fault in found)
-        elif any(fault in seen.faults for fault in needs):
+        elif any(fault in health.faults for fault in needs):
             yield Finding(check, Level.STALE, "not checked")
-        elif check == "battery" and seen.battery == "None":
+        elif check == "battery" and health.battery == "None":
             remedy = "set up the autopilot's battery monitor, or no low battery will send it home"
             yield Finding(check, Level.WARN, "the autopilot reports no charge", remedy)
         else:
-            yield Finding(check, Level.OK, fine.get(check, "good"))
+            yield Finding(check, Level.OK, passed.get(check, "good"))
     yield from (_failure("readiness", *entry) for entry in remaining.items())
-    if seen.prearm and not any(fault in seen.faults for fault in _FIX):
-        yield Finding("pre-arm checks", Level.WARN, seen.prearm, REMEDIES[Fault.REFUSED])
-    if seen.clocks:
-        yield Finding("clock", Level.WARN, seen.clocks, SAME_SERVER)
+    if health.prearm and not any(fault in health.faults for fault in _FIX):
+        yield Finding("pre-arm checks", Level.WARN, health.prearm, REMEDIES[Fault.REFUSED])
+    if health.clocks:
+        yield Finding("clock", Level.WARN, health.clocks, SAME_SERVER)
 
 
 def _failure(check: str, fault: Fault, detail: str) -> Finding:

@@ -13,7 +13,7 @@ from swarm.world.fleet import Aircraft, Fleet
 ADD_RADIO = "run `swarm key fleet.key`, and add radio: {addresses: BROADCAST, key_file: fleet.key}"
 
 
-class Lack(NamedTuple):
+class Problem(NamedTuple):
     """Something that keeps a fleet on the ground."""
 
     check: str
@@ -21,11 +21,11 @@ class Lack(NamedTuple):
     remedy: str
 
 
-def lacks(fleet: Fleet, drone: str | None = None) -> Iterator[Lack]:
-    """Each lack of real aircraft. `drone` names one that is to run on a computer of its own."""
+def problems(fleet: Fleet, drone: str | None = None) -> Iterator[Problem]:
+    """What keeps real aircraft from flying. `drone` is one that is to run on its own computer."""
     if not fleet.radio:
-        if cause := _deafness(fleet, drone):
-            yield Lack(
+        if cause := _why_radio_is_needed(fleet, drone):
+            yield Problem(
                 "radio", f"with no radio, its drones cannot hear one another: {cause}", ADD_RADIO
             )
         return
@@ -33,18 +33,20 @@ def lacks(fleet: Fleet, drone: str | None = None) -> Iterator[Lack]:
         read_key(fleet.radio.key_file)
     except InputError as error:
         cause, _, remedy = str(error).rpartition("; ")
-        yield Lack("fleet key", cause or remedy, remedy if cause else "copy the fleet's key here")
+        yield Problem(
+            "fleet key", cause or remedy, remedy if cause else "copy the fleet's key here"
+        )
     for each in fleet.drones:
         if each.connection.startswith("udpin:0.0.0.0:"):
             cause = f"{each.name} takes unsigned MAVLink from anyone on the radio's network"
             remedy = "in place of 0.0.0.0, give 127.0.0.1 or the address of the autopilot's cable"
-            yield Lack("connection", cause, remedy)
+            yield Problem("connection", cause, remedy)
 
 
 def require_flyable(fleet: Fleet, file: str | Path, drone: str | None = None) -> None:
-    """Refuse a fleet that has a lack."""
-    for lack in lacks(fleet, drone):
-        raise InputError(f"{file}: {lack.check}: {lack.cause}; {lack.remedy}")
+    """Raise `InputError` for the first of the fleet's problems."""
+    for problem in problems(fleet, drone):
+        raise InputError(f"{file}: {problem.check}: {problem.cause}; {problem.remedy}")
 
 
 def require_room(fleet: Fleet, file: str | Path) -> None:
@@ -57,10 +59,10 @@ def require_room(fleet: Fleet, file: str | Path) -> None:
                 raise InputError(f"{file}: drones[{index}].pad: {cause}")
 
 
-def _deafness(fleet: Fleet, drone: str | None) -> str:
+def _why_radio_is_needed(fleet: Fleet, drone: str | None) -> str:
     """Why the fleet's pilots are not all on one computer; empty if they can be."""
     for first, second in combinations(fleet.drones, 2):
-        if _clash(first, second):
+        if _share_a_connection(first, second):
             names = f"{first.name} and {second.name}"
             return f"{names} cannot share {first.connection} on one computer"
     if fleet.origin and len(fleet.drones) > 1:
@@ -72,5 +74,5 @@ def _deafness(fleet: Fleet, drone: str | None) -> str:
     return ""
 
 
-def _clash(first: Aircraft, second: Aircraft) -> bool:
+def _share_a_connection(first: Aircraft, second: Aircraft) -> bool:
     return first.connection == second.connection and not first.connection.startswith("udpout")

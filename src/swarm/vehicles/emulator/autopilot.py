@@ -96,7 +96,7 @@ class Emulator:
         self._has_origin = self.px4 or bool(fleet.origin)
         self._posed = self._fixed = self._setpoint_at = -math.inf
         self._setpoint, self._lead, self._yaw_rate = ZERO, ZERO, 0.0
-        self._chosen = self._ground_mode = "manual"  # as asked for: last, and last but Land
+        self._intended_mode = self._ground_mode = "manual"  # as asked for: last, and last but Land
         self._takeoff_to: float | None = None
         self._disarm_at, self._ramp = math.inf, 0.0
         self._timesyncs, self._clock_offset = 0, 0.0
@@ -106,7 +106,7 @@ class Emulator:
         self._due = dict.fromkeys(self._periods, now)
 
     def step(self, now: float) -> None:
-        """Listen, fly on to `now`, and speak."""
+        """Read what has arrived, fly on to `now`, and send the messages that are due."""
         elapsed, self._now = now - self._now, now
         if self._noisy:
             self._noise.step(self.conditions.accuracy, elapsed)
@@ -114,8 +114,8 @@ class Emulator:
             self._fixed = now
         for message in self._mav.parse_buffer(self._port.read()) or ():
             if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
-                self._take(message)
-        self._fall_back()
+                self._handle(message)
+        self._apply_failsafes()
         self._use_battery(elapsed)
         self._fly(elapsed)
         for kind, due in self._due.items():
@@ -125,15 +125,15 @@ class Emulator:
 
     def switch(self, mode: str) -> bool:
         """Change to `manual`, `offboard`, `hold` or `land`, as a transmitter or a command does."""
-        can_run = self._located() and (self._streaming() or not self.px4)
+        can_run = self._has_position() and (self._has_setpoints() or not self.px4)
         if mode == "offboard" and self.armed and not can_run:
             return False
-        self.mode = self._chosen = mode
+        self.mode = self._intended_mode = mode
         self._ground_mode = self._ground_mode if mode == "land" else mode
         self._takeoff_to = None
         return True
 
-    def _streaming(self) -> bool:
+    def _has_setpoints(self) -> bool:
         timeout = self.parameters["COM_OF_LOSS_T" if self.px4 else "GUID_TIMEOUT"]
         return self._now - self._setpoint_at <= timeout
 
@@ -145,20 +145,20 @@ class Emulator:
     def _accuracy(self) -> float:
         return max(self.conditions.accuracy, abs(self._noise.error))
 
-    def _located(self) -> bool:
+    def _has_position(self) -> bool:
         if self._origin:
             return self._now - self._fixed < (PX4_COAST if self.px4 else COPTER_COAST)
         return self._has_origin and self._now - self._posed < 1
 
-    def _fall_back(self) -> None:
+    def _apply_failsafes(self) -> None:
         """PX4 leaves a failsafe by itself once its cause has gone. ArduPilot stays in Land."""
-        if self.armed and self._chosen in ("offboard", "hold"):
-            if not self._located():
+        if self.armed and self._intended_mode in ("offboard", "hold"):
+            if not self._has_position():
                 self.mode = "land"
-                self._chosen = self._chosen if self.px4 else "land"
+                self._intended_mode = self._intended_mode if self.px4 else "land"
             elif self.px4:
                 fallback = "hold" if self._origin else "land"  # Hold needs a global position
-                self.mode = self._chosen if self._streaming() else fallback
+                self.mode = self._intended_mode if self._has_setpoints() else fallback
 
     def _use_battery(self, elapsed: float) -> None:
         conditions, flying = self.conditions, self.armed and not self.airframe.landed
@@ -174,7 +174,9 @@ class Emulator:
         frame, target, lead = self.airframe, ZERO, ZERO
         if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
             self._takeoff_to = None
-        following = self.mode == "offboard" and self._streaming() and (self.px4 or not frame.landed)
+        following = (
+            self.mode == "offboard" and self._has_setpoints() and (self.px4 or not frame.landed)
+        )
         if self._takeoff_to is not None:
             target = (0.0, 0.0, -1.0)
         elif following:
@@ -195,7 +197,7 @@ class Emulator:
             self.armed = False
             self.switch(self._ground_mode if self.px4 else self.mode)
 
-    def _take(self, message: Any) -> None:
+    def _handle(self, message: Any) -> None:
         kind = message.get_type()
         if kind == "SET_POSITION_TARGET_LOCAL_NED":
             velocity = message.coordinate_frame == 1 and message.type_mask & 0x3F == 0x07
@@ -206,7 +208,7 @@ class Emulator:
                 self._yaw_rate = 0.0 if message.type_mask & 0x800 else message.yaw_rate
                 self._setpoint_at, self._takeoff_to = self._now, None
         elif kind == "COMMAND_LONG":
-            result, sender = 0 if self._obey(message) else 4, message.get_header()
+            result, sender = 0 if self._run_command(message) else 4, message.get_header()
             self._mav.command_ack_send(
                 message.command, result, 0, 0, sender.srcSystem, sender.srcComponent
             )
@@ -233,7 +235,7 @@ class Emulator:
             return True
         return abs(pose.usec / 1e6 + self._clock_offset - (self._now - self._boot)) < 0.5
 
-    def _obey(self, command: Any) -> bool:
+    def _run_command(self, command: Any) -> bool:
         if command.command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
             kind = mavlink.mavlink_map[int(command.param1)].msgname
             if self.px4 and kind == "HEARTBEAT":
@@ -258,10 +260,10 @@ class Emulator:
         return False
 
     def _ready(self) -> bool:
-        no_signal = self.px4 and self.mode == "offboard" and not self._streaming()
+        no_signal = self.px4 and self.mode == "offboard" and not self._has_setpoints()
         unfit = self.conditions.prearm_failure or no_signal or self.mode == "land"
         low = self._battery_failsafe.is_low(self.conditions.battery, flying=False)
-        return self._located() and self._fix_is_usable() and not (unfit or low)
+        return self._has_position() and self._fix_is_usable() and not (unfit or low)
 
     def _arm(self) -> bool:
         if not self._ready():
@@ -275,12 +277,16 @@ class Emulator:
         ms = round((self._now - self._boot) * 1000)
         if kind == "ATTITUDE":
             mav.attitude_send(ms, *frame.attitude(), 0, 0, frame.yaw_rate)
-        elif kind == "GLOBAL_POSITION_INT" and self._origin and (self._located() or not self.px4):
+        elif (
+            kind == "GLOBAL_POSITION_INT"
+            and self._origin
+            and (self._has_position() or not self.px4)
+        ):
             estimate, (north, east, down) = self._estimate(), frame.velocity
             above_home = round(1000 * (self._home[2] - estimate[2]))
             velocity = round(100 * north), round(100 * east), round(100 * down)
             mav.global_position_int_send(ms, *self._geodetic(estimate), above_home, *velocity, 0)
-        elif kind == "LOCAL_POSITION_NED" and self._located() and self._local is not None:
+        elif kind == "LOCAL_POSITION_NED" and self._has_position() and self._local is not None:
             mav.local_position_ned_send(ms, *_sum(self._estimate(), self._local), *frame.velocity)
         elif kind == "HEARTBEAT":
             base = 1 | (128 if self.armed else 0)
@@ -291,10 +297,10 @@ class Emulator:
             fix = 3 if conditions.has_fix else 1
             mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
         elif kind == "ESTIMATOR_STATUS" and self.px4:
-            flags = 0x3F if self._located() and not conditions.estimator_fault else 0x01
+            flags = 0x3F if self._has_position() and not conditions.estimator_fault else 0x01
             mav.estimator_status_send(ms, flags, *[0.1] * 6, self._accuracy() / 2, 1.0)
         elif kind == "EKF_STATUS_REPORT" and not self.px4:
-            mav.ekf_status_report_send(0x3F if self._located() else 0x01, *[0.1] * 5)
+            mav.ekf_status_report_send(0x3F if self._has_position() else 0x01, *[0.1] * 5)
         elif kind == "EXTENDED_SYS_STATE":
             aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
             mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)

@@ -31,13 +31,13 @@ class MavlinkConnection:
         self.firmware = FIRMWARES[aircraft.autopilot]
         self.port = port
         self.heard = -math.inf
-        """When the autopilot last said anything."""
+        """When the autopilot's last message arrived."""
         self.mismatch = ""
-        """Why the autopilot that speaks is not the one that the fleet file describes."""
+        """How the autopilot on the link differs from the one that the fleet file describes."""
         self.results: dict[int, int] = {}
         """The MAV_RESULT of each command since `forget_commands`."""
         self.ambiguity = ""
-        """Why it is in doubt which of the autopilots that speak is this drone's."""
+        """Set if the link has several autopilots, and no `system_id` says which is this drone's."""
         self._warning = "", -math.inf
         self._named = aircraft.system_id is not None
         self._system = aircraft.system_id
