@@ -2,6 +2,9 @@
 
 Where a vehicle lags, drifts or measures its position with noise, the pilot plans and broadcasts a
 reference that has part of its limits, and spends the rest on following that reference.
+
+The command feeds the reference's velocity and acceleration forward through the vehicle's lag, and
+feeds back only position: an autopilot closes its own loop on velocity, and a second would ring.
 """
 
 import math
@@ -17,7 +20,6 @@ from swarm.world.settings import Settings
 
 SPEED_SHARE = 0.95
 STANDSTILL = 1e-6  # m/s; the top speed of a drone whose radio reaches no further than its own body
-GAIN = 1.5  # 1/s, on the distance from the reference
 SMOOTHING = 0.5  # the weight of each tick's distance
 
 
@@ -131,23 +133,26 @@ def _track(
     velocities: Array,
 ) -> Array:
     commands = np.zeros(len(own), COMMAND)
-    lead = 1 / (1 - math.exp(-TICK / settings.lag)) if settings.lag > 0 else 1.0
+    lead, gain = settings.lag / TICK, settings.position_gain
     for i in range(len(own)):
         me, tracking, state, command = own[i], trackings[i], states[i], commands[i]
         if me.phase == Phase.LANDED:
             continue
         x, y, z = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
+        vx, vy, vz = me.vx, me.vy, me.vz
         me.vx, me.vy, me.vz = toward(me, x, y, z, me.max_accel)
         if me.max_accel < drones[i].max_accel:
             x, y, z = me.vx, me.vy, me.vz
         if settings.tracking_error > 0:
-            x = state.vx + lead * (me.vx + GAIN * tracking.error_x - state.vx)
-            y = state.vy + lead * (me.vy + GAIN * tracking.error_y - state.vy)
-            z = state.vz + lead * (me.vz + GAIN * tracking.error_z - state.vz)
+            x = me.vx + lead * (me.vx - vx) + gain * tracking.error_x
+            y = me.vy + lead * (me.vy - vy) + gain * tracking.error_y
+            z = me.vz + lead * (me.vz - vz) + gain * tracking.error_z
         command.vx, command.vy, command.vz = limited(x, y, z, drones[i].max_speed)
         speed = norm(me.vx, me.vy, 0.0)
         if speed >= REST_SPEED:
             tracking.course_x, tracking.course_y = me.vx / speed, me.vy / speed
-        turn = wrap(math.atan2(tracking.course_y, tracking.course_x) - state.yaw) / TICK
+        turn = wrap(math.atan2(tracking.course_y, tracking.course_x) - state.yaw) / max(
+            TICK, settings.lag
+        )
         command.yaw_rate = clamp(turn, -drones[i].max_yaw_rate, drones[i].max_yaw_rate)
     return commands

@@ -3,11 +3,13 @@
 import math
 from typing import NamedTuple
 
-from swarm.world.records import NOTICE
+from swarm.world.records import NOTICE, TICK
 from swarm.world.scenario import Airspace
 
 RARE_OUTAGE = 1e-4  # a run of losses less likely than this counts as a dead radio
 MOST_LOSS = 0.9  # on a worse link no drone can be sure to have heard the others, so none sets off
+MOST_GAIN = 1.5  # 1/s
+DAMPED = 0.4  # gain × lag, which gives the position loop a damping ratio of 0.8
 
 
 class Settings(NamedTuple):
@@ -24,6 +26,8 @@ class Settings(NamedTuple):
     position_error: float
     tracking_error: float
     lag: float
+    position_gain: float
+    """1/s; of the tracker, on the distance from the reference."""
     headwind: float
     x0: float
     x1: float
@@ -46,7 +50,8 @@ def settings_of(airspace: Airspace) -> Settings:
     error = given.get("position_error", faults.position_noise + faults.position_bias)
     lag = given.get("lag", faults.lag)
     wind = math.hypot(*faults.wind) + faults.gust
-    tracking = 1.5 * error + 0.8 * wind + 1.5 * lag
+    gain = min(MOST_GAIN, DAMPED / max(lag, TICK))
+    tracking = 1.5 * error + 1.2 * wind / gain + 1.5 * lag
     deaf = safety.filter and "silence" not in given and link.loss > MOST_LOSS
     (x0, x1), (y0, y1), (z0, z1) = airspace.fence().tolist()
     numbers = {
@@ -60,6 +65,7 @@ def settings_of(airspace: Airspace) -> Settings:
         "position_error": error,
         "tracking_error": given.get("tracking_error", tracking),
         "lag": lag,
+        "position_gain": gain,
         "headwind": wind,
     } | {"x0": x0, "x1": x1, "y0": y0, "y1": y1, "z0": z0, "z1": z1}
     return Settings(
