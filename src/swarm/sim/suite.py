@@ -16,14 +16,14 @@ from swarm.sim.layouts import Case, Data
 from swarm.sim.unseen import UNSEEN
 from swarm.world.formation import Formation
 from swarm.world.scenario import Airspace, Scenario, load_scenario
-from swarm.world.schema import VehicleLimits
+from swarm.world.schema import AIRCRAFT, SafetyBounds, VehicleLimits
 
 Condition = Callable[[Data, Generator, Generator], None]
 
 LAYOUT_SEEDS = 8  # in a row share their obstacles
 
 _LENGTHS = {"start", "goal", "waypoints", "center", "radius", "polygon", "x", "y", "z"}
-_LENGTHS |= {"height", "altitude"}
+_LENGTHS |= {"height", "altitude", "spacing", "separation", "offsets"}
 
 
 def _set(section: str, **values: Any) -> Condition:
@@ -68,17 +68,40 @@ def _sizes(data: Data, _: Generator, layout: Generator) -> None:
     scale = radius / usual.radius
     # Room to reach its speed, where the default vehicle takes 45 m.
     run_up = min(layout.uniform(0.3, 1) * speed**2 / accel / 45, 4) * 1.5 / usual.radius
-    room = scale if data.get("obstacles") else max(scale, run_up)
-    data.update(_scaled({"altitude": Airspace().altitude} | data, room))
-    top = usual.max_speed
-    for drone in data["drones"]:
-        own = drone.pop("vehicle", {})
-        drone["vehicle"] = {"max_speed": speed * own.get("max_speed", top) / top}
-        if "radius" in own:
-            drone["vehicle"]["radius"] = own["radius"] * scale / room
-    data["vehicle"] = {"radius": radius, "max_speed": speed, "max_accel": accel}
+    vehicle = VehicleLimits(radius=radius, max_speed=speed, max_accel=accel)
+    _refit(data, vehicle, scale if data.get("obstacles") else max(scale, run_up))
     data["goal_tolerance"] = radius * layout.uniform(1, 3)
     data["terminal_zone"] = data.get("terminal_zone", 0) * scale
+
+
+def _aircraft(data: Data, rng: Generator, layout: Generator) -> None:
+    """Fly with a fleet file's default vehicle and bounds, on errors that reach those bounds.
+
+    The airspace is scaled by the room that the safety filter gives each drone.
+    """
+    bounds, usual = SafetyBounds(), VehicleLimits(**data.get("vehicle", {}))
+    room = (AIRCRAFT.radius + bounds.position_error + bounds.tracking_error) / usual.radius
+    _refit(data, AIRCRAFT, room)
+    for key in ("goal_tolerance", "terminal_zone"):
+        data[key] = room * data.get(key, Airspace.model_fields[key].default)
+    error = bounds.position_error
+    errors = {"lag": bounds.lag, "position_noise": 0.05 * error, "position_bias": 0.95 * error}
+    _set("faults", **errors)(data, rng, layout)
+    _set("link", delay=bounds.delay / 2, jitter=bounds.delay / 2, loss=0.1)(data, rng, layout)
+    _set("safety", **bounds.model_dump())(data, rng, layout)
+
+
+def _refit(data: Data, vehicle: VehicleLimits, room: float) -> None:
+    """Put `vehicle` in place of the usual one, in an airspace that is `room` times the size."""
+    usual = VehicleLimits(**data.get("vehicle", {}))
+    scale, top, speed = vehicle.radius / usual.radius, usual.max_speed, vehicle.max_speed
+    data.update(_scaled({"altitude": Airspace().altitude} | data, room))
+    for each in [*data.get("drones", ()), *filter(None, [data.get("formation")])]:
+        own = each.pop("vehicle", {})
+        each["vehicle"] = {"max_speed": speed * own.get("max_speed", top) / top}
+        if "radius" in own:
+            each["vehicle"]["radius"] = own["radius"] * scale / room
+    data["vehicle"] = vehicle.model_dump()
     data["time_limit"] = data.get("time_limit", 120) * max(1, room * top / speed)
 
 
@@ -93,6 +116,7 @@ def _scaled(data: Any, scale: float, length: bool = False) -> Any:
 CONDITIONS: dict[str, Condition] = {
     "left": lambda data, rng, layout: data.update(traffic_side="left"),
     "sizes": _sizes,
+    "aircraft": _aircraft,
     "delay": _set("link", delay=0.1),
     "bad-link": _set("link", delay=0.3, loss=0.3),
     "jitter": _set("link", jitter=0.2),
