@@ -14,7 +14,7 @@ from swarm.messages.maps import encode_map
 from swarm.messages.motion import Motion, Pose, encode_odometry
 from swarm.messages.ranges import Cloud, Scan
 from swarm.messages.status import Status, encode_statuses
-from swarm.onboard.cockpit import survey
+from swarm.onboard.map_worker import load_map
 from swarm.radio.channels import DIAGNOSTICS, FLEET
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
@@ -71,7 +71,7 @@ def mapping(label, sensor, message):
         times.append(time.process_time())
         raw = encode_map(turn, mapper.grid(float(turn)))
         times.append(time.process_time())
-        survey(raw)
+        load_map(raw)
         spent += np.diff([*times, time.process_time()]) * bool(turn) * 1000 / 50
     print("{}: {:.1f} ms to take, {:.1f} to publish, {:.1f} in the pilot".format(label, *spent))
 

@@ -5,13 +5,13 @@ import time
 import numpy as np
 
 from swarm.messages.cdr import SECOND
-from swarm.messages.flight import encode_decision
-from swarm.messages.motion import decode_odometry, encode_command, encode_odometry
-from swarm.onboard.cockpit import Cockpit
+from swarm.messages.motion import decode_odometry, encode_odometry
+from swarm.onboard.adapter import AgentAdapter
+from swarm.onboard.agent import Agent
 from swarm.onboard.pilot_config import PilotConfig
+from swarm.onboard.warmup import warm_up
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
-from swarm.pilot.warmup import warm_up
 from swarm.sim.simulation import Simulation
 from swarm.sim.suite import Family
 
@@ -20,29 +20,30 @@ SEEDS = 8
 
 
 def ticks(seed):
-    """Seat a second pilot in the first drone of a dense crowd, with its nearest neighbors."""
-    scenario = Family("dense-crowd").scenario(seed)
+    """Put a second agent in the first drone of a dense crowd, with its nearest neighbors."""
+    scenario, sent = Family("dense-crowd").scenario(seed), {}
     flight = Simulation([scenario], [seed], Policy(Model()))
-    cockpit = Cockpit(PilotConfig(scenario, flight.roster, 0), Policy(Model()))
-    names, tracks = flight.roster.names, []
+    agent = Agent.of(PilotConfig(scenario, flight.roster, 0), Policy(Model()))
+    adapter = AgentAdapter(
+        agent, lambda topic, raw: sent.update({topic: (time.thread_time(), raw)})
+    )
+    names, tracks, inputs = flight.roster.names, [], adapter.inputs
     flight.run(lambda _, states: tracks.append(states.copy()))
     for tick, states in enumerate(tracks):
         now, gaps = tick * SECOND // 10, np.hypot(*(states[a] - states[a][0] for a in "xy"))
         near = np.argsort(gaps)[: NEIGHBORS + 1]
         own, *heard = (encode_odometry(now, names[k], states[k].item()[:-1]) for k in near)
-        for name in cockpit.listener.motions.keys() - {names[k] for k in near}:
-            cockpit.listener.forget(name)
+        for name in inputs.neighbors.motions.keys() - {names[k] for k in near}:
+            inputs.neighbors.forget(name)
         decode_odometry.cache_clear()
         marks = [time.thread_time()]
         for raw in heard:
-            cockpit.listener.hear_traffic(raw, now)
+            inputs.on_traffic(raw, now)
         marks.append(time.thread_time())
-        cockpit.take_odometry(own, now)
-        cockpit.listener.hear_traffic(cockpit.sense(now), now)
-        encode_command(cockpit.command())
-        marks.append(time.thread_time())
-        encode_decision(cockpit.conclude())
-        yield np.diff([*marks, time.thread_time()])
+        inputs.on_odometry(own, now)
+        adapter.tick(now)
+        inputs.on_traffic(sent["broadcast"][1], now)
+        yield np.diff([*marks, sent["cmd_vel"][0], time.thread_time()])
 
 
 def main():

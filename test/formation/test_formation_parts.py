@@ -6,7 +6,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from swarm.common import shipped
 from swarm.common.errors import InputError
-from swarm.formation import potential, wire
+from swarm.formation import adapter, potential
 from swarm.formation.follower import Followers
 from swarm.formation.network import Network
 from swarm.messages.cdr import SECOND, MessageError
@@ -56,7 +56,7 @@ def test_a_follower_ignores_old_future_foreign_and_unsound_references():
         (6, {"f1": (np.nan,) * 6}),
     ):
         raw = encode_reference(Reference(stamp * SECOND, slots, False))
-        wire.follow(follower, "f1", raw, 6 * SECOND)
+        adapter.follow(follower, "f1", raw, 6 * SECOND)
     assert follower.slots.tolist() == [(5, *SLOTS["f1"], 0)]
 
 

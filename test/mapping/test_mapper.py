@@ -1,5 +1,4 @@
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from swarm.messages.cdr import MessageError
 from swarm.messages.maps import decode_map, encode_map
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.ranges import Cloud, Scan
-from swarm.onboard.cockpit import Cockpit, survey
+from swarm.onboard.map_worker import load_map
 from swarm.sim.pilots import PilotChoice
 from swarm.world.equipment import Sensor
 from swarm.world.scenario import Airspace, Scenario
@@ -169,7 +168,6 @@ def fly(sensor, trees, goal, until=math.inf, yaw=None):
         time_limit=min(until + 8, 60),
     )
     flight, made, track = PilotChoice("rules").simulation([scenario], [0]), mapper(sensor), []
-    cockpit = SimpleNamespace(pilot=flight.pilot, refused={})  # the way that a node takes a map
     if yaw is not None:
         flight.states["yaw"] = yaw
 
@@ -178,7 +176,7 @@ def fly(sensor, trees, goal, until=math.inf, yaw=None):
         track.append((x, math.hypot(vx, vy)))
         if round(time * 10) % 2 == 0 and time < until:
             view = (x, y, z), trees, (0, 0, math.degrees(yaw)), sensor, (vx, vy, vz)
-            Cockpit.set_map(cockpit, survey(message(made, time + 1, *view)))
+            flight.pilot.set_fields(*load_map(message(made, time + 1, *view))[1:])
 
     return flight.run(sense).summary(), np.array(track)
 

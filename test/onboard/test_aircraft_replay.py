@@ -1,15 +1,15 @@
 """Replays what one drone of a rehearsed fleet would have recorded."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from swarm.analysis.aircraft_replay import AircraftReplay
+from swarm.analysis.replay import Replay
 from swarm.mapping.zones import zone_map
-from swarm.messages.flight import encode_decision
 from swarm.messages.maps import encode_map
-from swarm.messages.motion import encode_command
+from swarm.messages.motion import encode_goal
 from swarm.messages.protocol import OrderType, Stage
-from swarm.onboard.cockpit import survey
 from swarm.onboard.pilot_config import encode_config
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
@@ -28,42 +28,40 @@ FLEET = {
         {"name": "b", "autopilot": "ardupilot", "pad": [42, 0]},
     ],
 }
-REPORT, MOTION = "diagnostic_msgs/msg/DiagnosticArray", "nav_msgs/msg/Odometry"
+KINDS = {
+    "traffic": "nav_msgs/msg/Odometry",
+    "odom": "nav_msgs/msg/Odometry",
+    "cmd_vel": "geometry_msgs/msg/TwistStamped",
+    "map": "nav_msgs/msg/OccupancyGrid",
+}
 
 
-def record(flight, bag, model):
-    captain, fleet = flight.rigs["a"].captain, flight.fleet
+def record(rig, folder, model):
+    """Begin a bag of all that the drone's computer publishes from now on."""
+    bag, topics = BagWriter(folder), set()
 
-    def tap(owner, method, topic, kind, encode=None):
-        inner = getattr(owner, method)
+    def write(topic, raw, stamp):
+        if topic not in topics:
+            topics.add(topic)
+            kind = KINDS.get(topic.rpartition("/")[2], "diagnostic_msgs/msg/DiagnosticArray")
+            bag.add_topic(topic, kind)
+        bag.write(topic, raw, stamp)
 
-        def tapped(*arguments):
-            result = inner(*arguments)
-            bag.write(topic, encode(result) if encode else arguments[0], captain.now)
-            return result
-
-        bag.add_topic(topic, kind)
-        setattr(owner, method, tapped)
-
-    grid = encode_map(0, zone_map(fleet.airspace(), 0.5, fleet.reach("a")))
-    captain.set_map(survey(grid))
-    bag.add_topic("/a/map", "nav_msgs/msg/OccupancyGrid")
-    bag.add_topic("/a/brief", REPORT)
-    bag.write("/a/map", grid, captain.now)
-    bag.write("/a/brief", encode_config(captain.brief, model.sha256), captain.now)
-    tap(captain, "take_odometry", "/a/odom", MOTION)
-    tap(captain.listener, "hear_traffic", "/traffic", MOTION)
-    tap(captain.listener, "hear_fleet", "/fleet", REPORT)
-    tap(captain, "command", "/a/cmd_vel", "geometry_msgs/msg/TwistStamped", encode_command)
-    tap(captain, "conclude", "/a/decision", REPORT, encode_decision)
+    fleet = rig.pilot.agent.config.fleet
+    write("/a/map", encode_map(0, zone_map(fleet.airspace(), 0.5, fleet.reach("a"))), rig.stamp())
+    write("/a/brief", encode_config(rig.pilot.agent.config, model.sha256), rig.stamp())
+    return bag, write
 
 
 @pytest.fixture(scope="module")
-def bag(tmp_path_factory):
-    folder, model = tmp_path_factory.mktemp("replay") / "bag", Model()
+def bags(tmp_path_factory):
+    """One bag of a whole flight, and one that begins in the middle of it."""
+    folder, model = tmp_path_factory.mktemp("replay"), Model()
     flight = Rehearsal(Fleet(**FLEET), Policy(model), delay=0.1, loss=0.2)
+    rig = flight.rigs["a"]
+    recorders = [record(rig, folder / "whole", model)]
+    rig.tap = lambda *message: [write(*message) for _, write in recorders]
     flight.run(2)
-    record(flight, writer := BagWriter(folder), model)
     flight.order(OrderType.TAKEOFF)
     assert flight.reach(Stage.HOLD, 20)
     flight.order(OrderType.GOTO, ["a"], (42, 0))
@@ -73,35 +71,45 @@ def bag(tmp_path_factory):
     flight.run(1)
     flight.order(OrderType.GOTO, ["a"], (42, 0))
     flight.run(6)
-    flight.rigs["b"].on_air = False
+    recorders.append(record(rig, folder / "late", model))
+    flight.medium.down.add("b")
     flight.run(2)
-    flight.rigs["b"].on_air = True
+    flight.medium.down.clear()
     flight.run(3)
     assert flight.order(OrderType.FORMATION, goal=(20, 25)) == {}
     flight.run(3)
-    flight.order(OrderType.GOTO, ["a"], (10, 10))
+    rig.publish("/a/goal", encode_goal(0, 10, 10))
     flight.run(3)
-    flight.order(OrderType.LAND)
-    assert flight.reach(Stage.GROUND, 40)
-    writer.close()
+    rig.emulator.conditions.battery = 25
+    assert flight.reach(Stage.GROUND, 40, ["a"])
+    for bag, _ in recorders:
+        bag.close()
     return folder
 
 
-def test_the_same_model_gives_every_command_again(bag):
-    result = AircraftReplay(bag, Model()).run()
-    assert (result["same_model"], result["differing"]) == (True, 0)
-    assert 30 <= result["ticks"] - result["compared"] <= 50  # the formation, and the first second
-    assert result["notes"] == ["a ran no model while it flew in formation"]
-    assert "held" in {span["reason"] for span in result["replayed_interventions"]}
+def test_the_same_model_reruns_every_command_of_the_mission_and_its_failsafes(bags):
+    result = Replay(bags / "whole", Model()).run()
+    assert (result["same_model"], result["differing"], result["notes"]) == (True, 0, [])
+    assert result["compared"] == result["ticks"] > 400
+    assert result["replayed_interventions"] == result["interventions"]
 
 
-def test_another_model_differs_only_while_it_steers(bag):
+def test_a_bag_that_begins_in_flight_is_rerun_from_its_first_snapshot(bags):
+    result = Replay(bags / "late", Model()).run()
+    assert result["differing"] == 0 and 0 < result["ticks"] - result["compared"] <= 25
+
+
+def test_another_model_differs_only_while_it_steers(bags):
     class Idle(Model):
         def __call__(self, observations):
             return np.zeros((len(observations), 2))
 
     ticks = []
-    assert AircraftReplay(bag, Idle()).run(ticks.append)["differing"] > 30
-    compared = [tick for tick in ticks if tick.flown]
-    assert all(tick.flown.vz == tick.replayed.vz for tick in compared)
-    assert max(tick.difference for tick in compared[-30:]) < 1e-3  # no error has built up
+    assert Replay(bags / "whole", Idle()).run(ticks.append)["differing"] > 30
+    assert max(tick.difference for tick in ticks[-30:]) < 1e-3  # no error has built up
+
+
+def test_an_aircrafts_bag_of_the_first_release_still_replays():
+    result = Replay(Path(__file__).parents[1] / "stored" / "aircraft-bag", Model()).run()
+    assert result["compared"] > 0.9 * result["ticks"] > 100
+    assert result["differing"] == 0

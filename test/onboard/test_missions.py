@@ -10,10 +10,9 @@ import pytest
 from swarm.common.shipped import share
 from swarm.messages import protocol
 from swarm.messages.faults import Fault
-from swarm.messages.fleet import encode_description
+from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_goal
-from swarm.messages.protocol import Order, OrderType, Stage
-from swarm.onboard.captain import Captain
+from swarm.messages.protocol import NodeFaults, Order, OrderType, Stage
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.rehearsal.drill import fly_drill
@@ -120,7 +119,7 @@ def test_nothing_arms_by_itself(firmware):
     flight = parked(firmware, [(0, 0)])
     rig = flight.rigs["a"]
     assert flight.order(OrderType.GOTO, goal=(5, 5)) == {"a": "it has not taken off"}
-    rig.captain.take_goal(encode_goal(0, 5, 5))
+    rig.publish("/a/goal", encode_goal(0, 5, 5))
     for verb in (OrderType.HOLD, OrderType.RETURN, OrderType.LAND, OrderType.RESUME):
         flight.order(verb)
         assert not flight.run(2, lambda: rig.emulator.armed or rig.emulator.mode != "manual")
@@ -128,18 +127,17 @@ def test_nothing_arms_by_itself(firmware):
 
 def test_a_repeated_or_overtaken_takeoff_order_does_not_arm():
     flight = parked("px4", [(0, 0)])
-    captain = flight.rigs["a"].captain
     takeoff = Order(verb="takeoff", drones=["a"], given=100)
     hold = Order(verb="hold", drones=["a"], given=102)
     late = Order(verb="takeoff", drones=["a"], given=101)
     for order in (takeoff, hold, takeoff, late):
-        captain.take_order(protocol.decode(protocol.encode(0, order), protocol.Order))
+        flight.rigs["a"].publish("/orders", protocol.encode(0, order))
     assert not flight.run(5, lambda: flight.rigs["a"].emulator.armed)
 
 
 def test_takeoff_waits_for_every_peer_but_not_for_ever():
     flight = parked()
-    flight.rigs["b"].on_air = False
+    flight.medium.down.add("b")
     flight.run(2)
     flight.order(OrderType.TAKEOFF, ["a"])
     assert not flight.run(31, lambda: flight.rigs["a"].emulator.armed)
@@ -172,7 +170,7 @@ def test_a_landed_drone_blocks_its_pad_even_when_switched_off():
     flight = parked(pads=[(0, 0), (15, 0)])
     flight.order(OrderType.TAKEOFF, ["a"])
     flight.reach(Stage.HOLD, 20, ["a"])
-    flight.rigs["b"].on_air = False
+    flight.medium.down.add("b")
     flight.order(OrderType.GOTO, ["a"], (15, 1))
     assert flight.reach(Stage.HOLD, 20, ["a"])
     flight.order(OrderType.LAND, ["a"])
@@ -199,7 +197,7 @@ def test_goals_are_checked_and_zones_are_flown_round():
     flight = aloft("px4", [(0, 0)], obstacles=[{"center": (20, 0), "radius": 6}])
     assert "no-fly" in flight.order(OrderType.GOTO, goal=(20, 1))["a"]
     assert "fence" in flight.order(OrderType.GOTO, goal=(0, 61))["a"]
-    flight.rigs["a"].captain.take_goal(encode_goal(0, 40, 0, z=0))
+    flight.rigs["a"].publish("/a/goal", encode_goal(0, 40, 0, z=0))
     assert flight.reach(Stage.HOLD, 40)
     assert place(flight) == pytest.approx([40, 0, 6], abs=1)
     assert flight.monitor.summary()["collisions"] == 0
@@ -239,7 +237,7 @@ def test_a_human_can_take_over_a_landing(firmware):
 @both
 def test_a_crashed_pilot_is_held_and_spoken_for(firmware):
     flight, rig, start = head_on(firmware)
-    rig.captain = None
+    rig.pilot = None
     flight.run(5)
     stopped = place(flight)
     rig.emulator.airframe.gust[:] = (0.2, 0, 0)
@@ -247,7 +245,7 @@ def test_a_crashed_pilot_is_held_and_spoken_for(firmware):
     assert named_within_a_second(flight, "a", Fault.STALE_PILOT, start)
     assert math.dist(place(flight), stopped) < 0.6
     assert ("b", Fault.LOST_PEER) not in flight.faults
-    rig.captain = Captain(flight.fleet, "a", policy(), lambda: flight.time)
+    rig.start_pilot()
     assert flight.reach(Stage.HOLD, 1)
     flight.order(OrderType.LAND)
     assert flight.reach(Stage.GROUND, 30)
@@ -261,7 +259,7 @@ def test_a_crashed_bridge_leaves_the_autopilot_to_stop(firmware):
     flight.run(6)
     assert speed(flight) < 0.2
     assert named_within_a_second(flight, "a", Fault.LOST_BRIDGE, start)
-    rig.bridge = rig.new_bridge()
+    rig.start_bridge()
     flight.run(3)
     assert flight.order(OrderType.RESUME, ["a"]) == {}
     assert flight.reach(Stage.HOLD, 40)
@@ -269,24 +267,24 @@ def test_a_crashed_bridge_leaves_the_autopilot_to_stop(firmware):
     assert flight.monitor.summary()["min_separation"] > 3
 
 
-def unplug(rig):
+def unplug(flight, rig):
     rig.cable.trouble = "unplugged"
 
 
-def lose_fix(rig):
+def lose_fix(flight, rig):
     rig.emulator.conditions.has_fix = False
 
 
-def jump(rig):
+def jump(flight, rig):
     rig.emulator.conditions.error = (2.5, 0, 0)
 
 
-def degrade(rig):
+def degrade(flight, rig):
     rig.emulator.conditions.accuracy = 4.0
 
 
-def go_off_air(rig):
-    rig.on_air = False
+def go_off_air(flight, rig):
+    flight.medium.down.add(rig.name)
 
 
 @both
@@ -303,7 +301,7 @@ def go_off_air(rig):
 def test_each_fault_is_named_and_stops_the_drone(firmware, cause, fault):
     flight, rig, start = head_on(firmware)
     before = speed(flight)
-    cause(rig)
+    cause(flight, rig)
     if cause is jump:  # it flies on once the estimate has settled
         assert flight.run(3, lambda: speed(flight) < before / 2)
     else:
@@ -318,11 +316,11 @@ def test_two_that_lose_each_other_hold_although_a_third_hears_both():
     flight.order(OrderType.GOTO, ["a"], (50, 0))
     flight.order(OrderType.GOTO, ["b"], (0, 0))
     flight.run(3)
-    flight.rigs["a"].deaf_to, flight.rigs["b"].deaf_to = {"b"}, {"a"}
+    flight.medium.cut = {("a", "b"), ("b", "a")}
     flight.run(8)
     assert max(speed(flight, 0), speed(flight, 1)) < 0.2
     assert flight.faults["a", Fault.LOST_LINK][1] == "c hears b, and this drone does not"
-    flight.rigs["a"].deaf_to = flight.rigs["b"].deaf_to = set()
+    flight.medium.cut = set()
     assert flight.reach(Stage.HOLD, 30)
     assert flight.monitor.summary()["min_separation"] > 3
 
@@ -331,7 +329,7 @@ def test_reported_accuracy_widens_the_margin():
     flight = aloft()
     flight.rigs["a"].emulator.conditions.accuracy = 2.5
     flight.run(1)
-    said = flight.rigs["b"].captain.lookout.descriptions["a"]
+    said = flight.rigs["b"].pilot.inputs.neighbors.descriptions["a"]
     assert said.margin == pytest.approx(2.5 + 1.0, abs=0.05)
 
 
@@ -378,18 +376,23 @@ def test_a_sensor_that_falls_silent_stops_the_drone():
     fleet = fleet_of(pads=[(0, 0)]).model_dump(exclude_unset=True)
     fleet["drones"][0]["sensor"] = {"kind": "scan", "topic": "scan", "range": 30}
     flight = Rehearsal(Fleet(**fleet), policy())
-    captain = flight.rigs["a"].captain
+    rig = flight.rigs["a"]
+
+    def report(faults):
+        rig.publish(
+            "/a/faults", protocol.encode(rig.stamp(), NodeFaults(node="map", faults=faults))
+        )
+
     flight.run(2)
     assert "stale sensor" in flight.order(OrderType.TAKEOFF)["a"]
-    captain.map = 1
-    flight.watchers.append(lambda *_: captain.take_sensor_health(True))
+    flight.watchers.append(lambda *_: report({}))
     flight.run(0.3)
     flight.order(OrderType.TAKEOFF)
     flight.reach(Stage.HOLD, 20)
     flight.order(OrderType.GOTO, goal=(80, 0))
     assert flight.run(5, lambda: speed(flight) > 3)
     flight.watchers.clear()
-    captain.take_sensor_health(False)
+    report({Fault.STALE_SENSOR: "nothing on /a/scan"})
     assert flight.run(4, lambda: speed(flight) < 0.2)
 
 
@@ -438,19 +441,19 @@ def test_a_refusal_to_arm_is_reported_and_not_retried(firmware):
 )
 def test_a_peer_with_another_fleet_file_prevents_takeoff(change, cause):
     flight = parked()
-    flight.rigs["b"].captain = Captain(fleet_of(**change), "b", policy(), lambda: flight.time)
+    flight.rigs["b"].start_pilot(fleet_of(**change))
     flight.run(2)
     assert cause in flight.order(OrderType.TAKEOFF)["a"]
 
 
 def test_a_namesake_is_named_by_all_but_a_restart_is_not():
     flight = parked()
-    flight.rigs["b"].captain = Captain(flight.fleet, "b", policy(), lambda: flight.time)
+    flight.rigs["b"].start_pilot()
     flight.run(2)
     assert not any(fault is Fault.DUPLICATE_NAME for _, fault in flight.faults)
-    twin = encode_description(0, Captain(flight.fleet, "b", policy()).describe())
+    twin = encode_description(0, Description("b", boot_id="twin", phase=Phase.LANDED))
     for rig in flight.rigs.values():
-        rig.captain.listener.hear_fleet(twin, rig.captain.now)
+        rig.pilot.inputs.on_fleet(twin, rig.stamp())
     flight.run(1.2)
     assert all(
         "two drones are b" in refusal for refusal in map(flight.order(OrderType.TAKEOFF).get, "ab")
@@ -467,7 +470,7 @@ def test_a_wrong_altitude_datum_prevents_takeoff():
 
 def test_a_formation_keeps_its_shape_round_a_zone_and_outlives_a_member():
     flight = aloft(pads=[(0, 0), (9, 0), (4, 8)], obstacles=[{"center": (35, 3), "radius": 3}])
-    flight.delay, flight.loss = 0.1, 0.2
+    flight.medium.delay, flight.medium.loss = 0.1, 0.2
     gaps = watch_columns(flight)
     assert "a slot at the goal" in flight.order(OrderType.FORMATION, goal=(30, 3))["a"]
     assert flight.order(OrderType.FORMATION, goal=(70, 3)) == {}
@@ -496,7 +499,7 @@ def test_it_lands_without_a_position_if_told_to():
 
 def test_a_goal_publisher_left_running_does_not_undo_a_landing():
     flight = aloft("px4", [(0, 0)])
-    flight.watchers.append(lambda *_: flight.rigs["a"].captain.take_goal(encode_goal(0, 50, 0)))
+    flight.watchers.append(lambda *_: flight.rigs["a"].publish("/a/goal", encode_goal(0, 50, 0)))
     assert flight.run(5, lambda: speed(flight) > 2)
     flight.order(OrderType.LAND)
     assert flight.reach(Stage.GROUND, 20)
@@ -506,7 +509,7 @@ def test_a_goal_publisher_left_running_does_not_undo_a_landing():
 @pytest.mark.parametrize("seed", range(2))
 def test_no_run_of_orders_brings_two_columns_together(seed):
     flight = aloft("px4" if seed % 2 else "ardupilot", [(0, 0), (8, 0), (4, 8)])
-    flight.delay, flight.loss = 0.15, 0.25
+    flight.medium.delay, flight.medium.loss = 0.15, 0.25
     gaps, chance = watch_columns(flight), random.Random(seed)
     verbs = (
         [OrderType.GOTO] * 3
@@ -521,7 +524,7 @@ def test_no_run_of_orders_brings_two_columns_together(seed):
     assert min(gaps) > 3
 
 
-@pytest.mark.parametrize("part", ["captain", "bridge"])
+@pytest.mark.parametrize("part", ["pilot", "bridge"])
 def test_a_crash_at_full_speed_toward_the_fence_ends_inside_it(part):
     flight = aloft("ardupilot", ((0, 0),), bounds={"x": [-10, 36], "y": [-10, 10]})
     assert flight.order(OrderType.GOTO, ["a"], (33.2, 0)) == {}
@@ -545,12 +548,12 @@ def test_a_route_that_a_poor_fix_closed_opens_again():
 
 def test_a_formation_gathers_again_after_one_member_was_cut_off():
     flight = aloft("px4", ((0, 0), (-8, 5), (-8, -5)))
-    flight.loss = 0.2
+    flight.medium.loss = 0.2
     assert flight.order(OrderType.FORMATION, goal=(70, 0)) == {}
     flight.run(6)
-    flight.rigs["a"].on_air = False
+    flight.medium.down.add("a")
     flight.run(5)
-    flight.rigs["a"].on_air = True
+    flight.medium.down.remove("a")
     assert flight.reach(Stage.HOLD, 50)
     assert np.mean([place(flight, k)[:2] for k in range(3)], axis=0) == pytest.approx(
         [70, 0], abs=1

@@ -50,7 +50,7 @@ def test_a_packet_of_another_version_or_cut_short_never_raises():
     packet = packets.Packet("a", 7, 2.0, b"\1\2", [packets.Reply(SESSION, 1.0, 0.5)], [message])
     body = packets.encode(packet)
     assert packets.decode(body) == packet
-    assert packets.decode(b"\2" + body[1:]) is None
+    assert packets.decode(b"\1" + body[1:]) is None
     for at in range(len(body)):
         cut = packets.decode(body[:at])
         assert cut is None or cut.messages in ([], [message])

@@ -55,7 +55,7 @@ flown = fleet.load_fleet("lab")
 flown = flown.model_copy(update={"obstacles": (fleet.Obstacle(center=(0, -1.7), radius=0.05),)})
 flight = rehearsal.Rehearsal(flown, policy.Policy(model.Model(None)))
 flight.monitor.step = lambda *_: None  # it runs on the ground
-warmup.warm_up()
+warmup.warm_up(formations=True)
 before = compiled()
 assert [step.problem for step in drill.fly_drill(flight)] == [""] * 5
 assert compiled() == before, compiled() - before

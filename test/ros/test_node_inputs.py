@@ -111,7 +111,7 @@ def test_a_pilot_commands_on_among_oversized_and_malformed_messages():
                 send(raw)
 
         graph.until(lambda: len(commands) >= 5, feed)
-        assert not pilot.cockpit.listener.descriptions and pilot.cockpit.goal is None
+        assert not pilot.adapter.inputs.neighbors.descriptions and pilot.adapter.agent.goal is None
         (inputs,) = (status for status in pilot.health() if status.name == "a: inputs")
         assert inputs.values["too large"] and inputs.values["invalid"]
 
@@ -159,7 +159,7 @@ def test_a_map_is_taken_before_the_first_odometry():
     with hosting(wait_for_map=True) as graph:
         pilot = graph.add(PilotNode("a"))
         pilot.writer(OccupancyGrid, "map", latched())(encode_map(0, None))
-        graph.until(lambda: pilot.cockpit.ready)
+        graph.until(lambda: pilot.adapter.inputs.ready)
 
 
 @pytest.fixture

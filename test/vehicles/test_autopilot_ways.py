@@ -40,7 +40,7 @@ def test_stopping_and_starting_stays_within_the_default_bound(firmware, drag):
 @both
 def test_without_a_pilot_it_stops_where_its_neighbors_expect(firmware):
     flight, rig = cruising(firmware)
-    start, pace, rig.captain = place(flight)[0], speed(flight), None
+    start, pace, rig.pilot = place(flight)[0], speed(flight), None
     flight.run(8)
     hardest, announced = pace**2 / (2 * 2.0), pace * 0.1 + pace**2 / (2 * 1.6)
     assert hardest < place(flight)[0] - start < announced + 0.5

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 USUAL_FLEET = "/etc/swarm/fleet.yaml"
 VERBS = "takeoff, goto, formation, hold, return, land, resume or excuse"
-PATIENCE = 4.0  # s for ROS to find the fleet, and the fleet to answer
 
 FleetFile = Annotated[
     str, typer.Option("--fleet", envvar="FLEET", help="The fleet file.", show_default=True)
@@ -84,10 +83,11 @@ def _examine(fleet: "Fleet", name: str, keyless: bool) -> list["Finding"]:
 
     seen = None
     if find_spec("rclpy"):
+        from swarm.onboard import orders
         from swarm.ros.console import open_console
 
         with open_console() as console:
-            console.wait(PATIENCE)
+            console.wait(orders.PATIENCE)
             seen = from_diagnostics(name, console.statuses())
     if seen or not keyless:
         return list(check_aircraft(seen or from_links(fleet, name)))
@@ -140,23 +140,25 @@ def order(
         if verb == "status":
             return _show_status(console, names, as_json)
         if verb == "formation" and goal:
-            console.wait(PATIENCE, lambda: console.poses().keys() >= set(names))
+            console.wait(orders.PATIENCE, lambda: console.poses().keys() >= set(names))
             given = [orders.formation(fleet, names, goal, console.poses(), shape, spacing)]
         return _give(console, given, as_json)
 
 
 def _give(console: "Console", given: list["Order"], as_json: bool) -> None:
-    from swarm.ros.console import NO_ANSWER
+    from swarm.onboard import orders
 
     answers: dict[str, str] = {}
     for each in given:
-        answers |= {n: why for n, why in console.give(each, PATIENCE).items() if not answers.get(n)}
+        answers |= {
+            n: why for n, why in console.give(each, orders.PATIENCE).items() if not answers.get(n)
+        }
     if as_json:
         print_json({"refusals": {name: why for name, why in answers.items() if why}})
     else:
         for name, why in answers.items():
             out.print(f"{name}: {why or 'accepted'}", style="red" if why else "")
-        silent = [name for name, why in answers.items() if why == NO_ANSWER]
+        silent = [name for name, why in answers.items() if why == orders.NO_ANSWER]
         if starting := [name for name in silent if f"{name}/bridge" in console.statuses()]:
             err.print(f"the bridge of {', '.join(starting)} is heard; the pilot may be starting")
         elif len(silent) == len(answers):
@@ -166,8 +168,11 @@ def _give(console: "Console", given: list["Order"], as_json: bool) -> None:
 
 def _show_status(console: "Console", names: list[str], as_json: bool) -> None:
     from swarm.messages.protocol import Stage
+    from swarm.onboard import orders
 
-    console.wait(PATIENCE, lambda: all(f"{name}/pilot" in console.statuses() for name in names))
+    console.wait(
+        orders.PATIENCE, lambda: all(f"{name}/pilot" in console.statuses() for name in names)
+    )
     statuses, poses, drones = console.statuses(), console.poses(), {}
     for name in names:
         pilot, pose = statuses.get(f"{name}/pilot"), poses.get(name)

@@ -32,8 +32,8 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Rerun a model on a bag's inputs, and show where its commands differ from those flown."""
-    from swarm.analysis.aircraft_replay import AircraftReplay
     from swarm.analysis.readers import files_of
+    from swarm.analysis.replay import Replay
     from swarm.common.outputs import refuse_overwriting
     from swarm.pilot import model as models
 
@@ -44,7 +44,7 @@ def replay(
             raise InputError("--live runs no model: leave out --model, --drone and --commands")
         conclude(run_nodes(playback(bag, float(speed)), as_json), as_json)
     refuse_overwriting([commands], [*files_of([bag]), model])
-    rerun = AircraftReplay(bag, models.Model(model), drone or ())
+    rerun = Replay(bag, models.Model(model), drone or ())
     with ExitStack() as stack:
         result = rerun.run(*([stack.enter_context(_table(commands))] if commands else []))
     if as_json:

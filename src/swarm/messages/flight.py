@@ -1,6 +1,7 @@
 """The messages that pace a flight and make it auditable. Each is one DiagnosticStatus."""
 
 import json
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from swarm.messages.cdr import MessageError
@@ -44,8 +45,12 @@ class Decision(NamedTuple):
     margin: float
     heard: dict[str, tuple[int, int]]
     """For each neighbor, the stamp of its broadcast and the revision of its description."""
+    signals: dict[str, Any] | None = None
+    """The agent's other inputs. Bags of release 0.1.0 lack them."""
+    state: dict[str, Any] | None = None
+    """About once a second: the agent's snapshot from before the tick."""
     helm: dict[str, Any] | None = None
-    """Of an aircraft: its reference before the tick, and what its mission asked for."""
+    """In an aircraft's bags of release 0.1.0: its reference, and what its mission asked for."""
 
 
 class Gate(NamedTuple):
@@ -79,10 +84,15 @@ def decode_flight(raw: bytes) -> FlightState:
 
 def encode_decision(decision: Decision) -> bytes:
     """A message for /NAME/decision."""
-    used = decision._asdict()
+    used = {key: value for key, value in decision._asdict().items() if value is not None}
+    used["goal"] = decision.goal
     stamp, reason = used.pop("stamp"), used.pop("reason")
     heard = json.dumps(used.pop("heard"), separators=(",", ":"))
-    values = {"reason": reason, "used": json.dumps(used), "heard": heard}
+    values = {
+        "reason": reason,
+        "used": json.dumps(used, default=attrgetter("value")),
+        "heard": heard,
+    }
     return encode_record("decision", stamp, reason, values)
 
 

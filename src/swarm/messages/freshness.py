@@ -37,20 +37,20 @@ def _stamp(raw: bytes) -> int:
 
 
 class Playback:
-    """Judges what has no stamp by the company that it comes in."""
+    """Rejects unstamped messages while a bag is being played."""
 
-    def __init__(self) -> None:
-        self._heard = -math.inf
+    def __init__(self, steady: Callable[[], float] = time.monotonic) -> None:
+        self._steady, self._heard = steady, -math.inf
 
     def witness(self, raw: bytes, now: int) -> bool:
         """Take a message of a stream that bags hold. Returns whether it is a recorded one."""
         if recorded := bool(outdated(raw, now)):
-            self._heard = time.monotonic()
+            self._heard = self._steady()
         return recorded
 
     def doubt(self) -> str:
         """Why a message without a stamp is not to be obeyed; empty if it is."""
-        playing = time.monotonic() - self._heard < PLAYING
+        playing = self._steady() - self._heard < PLAYING
         return "it has no stamp, and a bag is being played" if playing else ""
 
     def refusal(self, raw: bytes, now: int) -> str:
@@ -59,7 +59,7 @@ class Playback:
 
 
 class Succession:
-    """For a topic whose stamps may rightly be old: one that is latched, or has its own clock."""
+    """Rejects recorded messages on a topic that is latched, or that has a clock of its own."""
 
     def __init__(self) -> None:
         self._last = 0

@@ -21,6 +21,9 @@ from swarm.world.schema import Length, Name, Point
 VERSION = "2"
 STALE = 0.35  # s, after which a state or a command is not acted on
 
+Place = tuple[float, float]
+"""m east and north."""
+
 
 class Request(Enum):
     """What a pilot asks of the autopilot besides a velocity. It repeats it on every tick."""
@@ -60,7 +63,7 @@ class VehicleRequest(Document):
 
 
 class NodeFaults(Document):
-    """NAME/faults: the faults that the relay or the map node has. Each repeats it once a second."""
+    """NAME/faults: the faults of the relay or the map node. Each repeats it twice a second."""
 
     node: Literal["relay", "map"]
     faults: Faults = Field(default_factory=dict)

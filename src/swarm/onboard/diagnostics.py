@@ -1,13 +1,21 @@
-"""What a cockpit has to tell an operator, as named diagnostics."""
+"""What a pilot tells an operator, as named diagnostics."""
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Callable
 
 from swarm.messages.cdr import SECOND
+from swarm.messages.faults import FaultDiagnostics
+from swarm.messages.protocol import Stage
 from swarm.messages.status import Level, Status
-from swarm.onboard.cockpit import NO_ODOMETRY, Cockpit
-from swarm.world.records import Phase
+from swarm.onboard.agent import NO_ODOMETRY, Agent
+from swarm.onboard.input_buffer import InputBuffer
+from swarm.onboard.signals import Outputs
+from swarm.world.records import TICK, Phase
 
 Finding = tuple[Level, str]
+
+LATE = 1.5 * TICK * SECOND  # between two ticks, from which the second counts as late
+DISCOVERY = 5.0  # s after starting, within which what is not yet heard is no error
 
 _ALARMS = {
     NO_ODOMETRY: (Level.ERROR, "braking: it has no fresh odometry"),
@@ -18,93 +26,130 @@ _ALARMS = {
 }
 
 
-class Health:
-    """Counts a cockpit's ticks by reason, and words its state."""
+class PilotDiagnostics:
+    """Call `update` after each tick."""
 
-    def __init__(self, cockpit: Cockpit, warnings: list[str]) -> None:
-        self.reasons: Counter[str] = Counter()
-        self._cockpit, self._warnings = cockpit, warnings
-        self._dropped = self._late = 0
+    def __init__(
+        self, agent: Agent, inputs: InputBuffer, model_sha256: str, steady: Callable[[], float]
+    ) -> None:
+        self.warnings: list[str] = []
+        """How the vehicle lies outside the model's trained range."""
+        self.tick_times: deque[float] = deque([0.0], maxlen=50)
+        self._agent, self._inputs, self._model = agent, inputs, model_sha256
+        self._name, self._steady, self._started = agent.config.name, steady, steady()
+        self._faults = FaultDiagnostics(self._name, "pilot")
+        self._last: Outputs | None = None
+        self._trouble: tuple = ()
+        self._reasons: Counter[str] = Counter()
+        self._late = self._late_shown = self._dropped_shown = 0
+
+    def update(self, outputs: Outputs) -> bool:
+        """Count a tick. Returns whether something has gone wrong, or come right."""
+        self._reasons[outputs.reason] += 1
+        self._late += bool(self._last and outputs.command.stamp - self._last.command.stamp > LATE)
+        alarm = outputs.reason in (NO_ODOMETRY, "bad_command") and outputs.reason
+        trouble = (alarm, outputs.stage, bool(self._inputs.maps.refusal), *self._inputs.refused)
+        self._last, self._trouble, before = outputs, trouble, self._trouble
+        return self._faults.update(outputs.faults, self._steady()) or trouble != before
 
     def statuses(self, now: int) -> list[Status]:
-        """One status for each thing that can go wrong."""
-        cockpit, listener = self._cockpit, self._cockpit.listener
-        ticks = {f"ticks: {reason}": count for reason, count in self.reasons.items()}
-        dropped = {f"dropped: {cause}": count for cause, count in listener.dropped.items()}
-        traffic = {"neighbors": len(listener.motions), "dropped": listener.dropped.total()}
-        vehicle = (Level.WARN, self._warnings[0]) if self._warnings else (Level.OK, "in range")
+        """An aircraft's stage and faults; of another pilot, one status for each input."""
+        vehicle = (Level.WARN, self.warnings[0]) if self.warnings else (Level.OK, "in range")
         parts: dict[str, tuple[Finding, dict]] = {
-            "pilot": (
-                self._pilot(),
-                {"reason": cockpit.reason, "late": cockpit.late_ticks, **ticks},
-            ),
-            "odometry": (self._odometry(now), {}),
-            "traffic": (self._traffic(), traffic | dropped),
-            "goal": (self._goal(), {"goal": cockpit.goal}),
+            "goal": (self._goal(), {"goal": self._agent.goal}),
             "map": (self._map(), {}),
-            "model": (vehicle, {"sha256": cockpit.extras.get("model", "")}),
+            "model": (vehicle, {"sha256": self._model}),
         }
-        name = cockpit.brief.name
+        if cause := self._inputs.refused.get("order"):
+            parts["orders"] = (Level.WARN, f"an order was refused: {cause}"), {}
+        if self._agent.config.fleet:
+            return self._aircraft() + [each for each in self._named(parts) if each.level]
+        cache, reason = self._inputs.neighbors, self._last.reason if self._last else NO_ODOMETRY
+        ticks = {f"ticks: {each}": count for each, count in self._reasons.items()}
+        dropped = {f"dropped: {cause}": count for cause, count in cache.dropped.items()}
+        traffic = {"neighbors": len(cache.motions), "dropped": cache.dropped.total(), **dropped}
+        flight: dict[str, tuple[Finding, dict]] = {
+            "pilot": (self._pilot(reason), {"reason": reason, "late": self._late, **ticks}),
+            "odometry": (self._odometry(now), {}),
+            "traffic": (self._traffic(now), traffic),
+        }
+        return self._named(flight | parts)
+
+    def _named(self, parts: dict[str, tuple[Finding, dict]]) -> list[Status]:
         return [
-            Status(f"{name}: {part}", *finding, values, name)
+            Status(f"{self._name}: {part}", *finding, values, self._name)
             for part, (finding, values) in parts.items()
         ]
 
-    def _pilot(self) -> Finding:
-        late, self._late = self._cockpit.late_ticks - self._late, self._cockpit.late_ticks
-        if not self.reasons:
+    def _aircraft(self) -> list[Status]:
+        if not (self._last and self._last.stage and self._agent.situation):
+            return []
+        vehicle, stage = self._agent.situation.inputs.signals.vehicle, self._last.stage
+        values = {
+            "battery": vehicle and vehicle.battery,
+            "accuracy": f"{vehicle.accuracy if vehicle else 0:.2f}",
+            "safeguard": self._last.reason,
+            "longest_tick": f"{max(self.tick_times):.3f}",
+        }
+        faults = self._faults.statuses()
+        if stage is Stage.GROUND and self._steady() < self._started + DISCOVERY:
+            faults = [fault._replace(level=min(fault.level, Level.WARN)) for fault in faults]
+        return [Status(f"{self._name}/pilot", Level.OK, stage.value, values, self._name), *faults]
+
+    def _pilot(self, reason: str) -> Finding:
+        late, self._late_shown = self._late - self._late_shown, self._late
+        if not self._last:
             return Level.OK, "waiting for odometry"
-        reason, phase = self._cockpit.reason, self._cockpit.describe().phase.name.lower()
-        acting = "" if reason == "none" else f"; safeguard: {reason.replace('_', ' ')}"
         if late and reason not in _ALARMS:
             return Level.WARN, f"late ticks: {late}; the safety filter needs a command every 0.1 s"
-        return _ALARMS.get(reason, (Level.OK, phase + acting))
+        acting = "" if reason == "none" else f"; safeguard: {reason.replace('_', ' ')}"
+        return _ALARMS.get(reason, (Level.OK, self._agent.describe().phase.name.lower() + acting))
 
     def _odometry(self, now: int) -> Finding:
-        cockpit = self._cockpit
-        if cause := cockpit.refused.get("odometry"):
+        if cause := self._inputs.refused.get("odometry"):
             return Level.ERROR, f"odometry refused: {cause}"
-        if cockpit.odometry is None:
+        if not (odometry := self._inputs.odometry):
             return Level.WARN, "no odometry yet"
-        if not (cockpit.blind and self.reasons):
+        if not (self._last and self._last.reason == NO_ODOMETRY):
             return Level.OK, "fresh"
-        age = (now - cockpit.odometry.stamp) / SECOND
+        age = (now - odometry.stamp) / SECOND
         when = f"{age:.1f} s old" if age >= 0 else f"{-age:.1f} s ahead of this node's clock"
         return Level.ERROR, f"stale odometry: its stamp is {when}"
 
-    def _traffic(self) -> Finding:
-        listener, side = self._cockpit.listener, self._cockpit.brief.airspace.traffic_side
-        fresh, self._dropped = listener.dropped.total() - self._dropped, listener.dropped.total()
-        mirrored = [
-            name
-            for name, said in listener.descriptions.items()
-            if said.extras.get("traffic_side", side) != side
-        ]
-        if mirrored:
+    def _traffic(self, now: int) -> Finding:
+        cache, side = self._inputs.neighbors, self._agent.config.airspace.traffic_side
+        fresh, self._dropped_shown = (
+            cache.dropped.total() - self._dropped_shown,
+            cache.dropped.total(),
+        )
+        described = cache.descriptions.items()
+        if mirrored := [
+            n for n, said in described if said.extras.get("traffic_side", side) != side
+        ]:
             return Level.ERROR, f"another traffic side: {_some(mirrored)}"
         notes = [f"dropped {fresh} messages"] if fresh else []
-        if unheard := self._cockpit.unheard:
+        if unheard := self._inputs.unheard:
             notes.append(f"braking: it has yet to hear {_some(sorted(unheard))}")
-        if silent := listener.table.silent():
+        if self._last and (silent := cache.silent(now, self._agent.pilot.settings.silence)):
             notes.append(f"silent, and kept as hazards until cleared: {_some(silent)}")
         return (Level.WARN, "; ".join(notes)) if notes else (Level.OK, "heard")
 
     def _goal(self) -> Finding:
-        cockpit = self._cockpit
-        if cause := cockpit.refused.get("goal"):
+        if cause := self._inputs.refused.get("goal"):
             return Level.ERROR, f"goal refused: {cause}"
-        if cockpit.goal is None:
+        if self._agent.goal is None:
             return Level.OK, "no goal yet"
-        if cockpit.pilot.own["phase"][0] == Phase.STRANDED:
+        if self._agent.describe().phase == Phase.STRANDED:
             return Level.ERROR, "unreachable: there is no route to the goal"
         return Level.OK, "accepted"
 
     def _map(self) -> Finding:
-        if cause := self._cockpit.refused.get("map"):
+        inputs = self._inputs
+        if cause := inputs.refused.get("map") or inputs.maps.refusal:
             return Level.ERROR, f"map refused: {cause}"
-        if self._cockpit.needs_map and not self._cockpit.map:
+        if inputs.options.needs_map and not inputs.maps.map:
             return Level.WARN, "braking: it has no map yet"
-        return Level.OK, "accepted" if self._cockpit.map else "none: the sky is taken to be open"
+        return Level.OK, "accepted" if inputs.maps.map else "none: the sky is taken to be open"
 
 
 def _some(names: list[str]) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from swarm.common.errors import InputError
 from swarm.messages.faults import REMEDIES, Fault, Faults
 from swarm.messages.status import Level, Status
-from swarm.onboard.mission import misplaced
+from swarm.onboard.stages import misplaced
 from swarm.onboard.warmup import tick_times, warm_up
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
@@ -71,7 +71,7 @@ def check_computer(fleet: Fleet | None) -> Iterator[Finding]:
         yield Finding("model", Level.WARN, warnings[0], "rehearse it, or train for this vehicle")
     else:
         yield Finding("model", Level.OK, f"SHA-256 {model.sha256[:12]}")
-    warm_up()
+    warm_up(formations=True)
     longest = sorted(tick_times(Policy(model), ticks=100))[94]
     took = f"{1000 * longest:.1f} ms with 20 neighbors, at the 95th percentile"
     if longest <= TICK_SHARE * TICK:

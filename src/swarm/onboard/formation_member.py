@@ -75,6 +75,8 @@ class FormationMember:
         """What its members broadcast as their formation."""
         self.spots = formation.spots(radius, fleet.altitude)
         self.index = order.drones.index(name)
+        self.goal: tuple[float, float] = tuple(self.spots.goals[self.index, :2].tolist())
+        """This member's final slot."""
         self._follower = Followers.of(formation, radius, np.array([0]))
         self._rows = {rank(member): row for row, member in enumerate(order.drones)}
 

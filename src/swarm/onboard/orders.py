@@ -9,13 +9,14 @@ import numpy as np
 from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.messages.motion import Pose
-from swarm.messages.protocol import Order, OrderType
+from swarm.messages.protocol import Order, OrderType, Place
 from swarm.world import slots
 from swarm.world.fleet import Fleet
 from swarm.world.formation import SPACING
 
-Place = tuple[float, float]
-
+PATIENCE = 4.0  # s for ROS to find the fleet, and the fleet to answer
+REPEAT = 0.25  # s between its copies
+NO_ANSWER = "no answer"
 FAR = 1000.0  # m outside the fence; a nearer goal is left for the drone to refuse
 TIGHTEST = 1.3  # separations; mates that are nearer hold one another back
 

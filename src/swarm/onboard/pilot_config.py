@@ -1,7 +1,9 @@
 """All that a pilot is told before it flies, and its form as a message."""
 
 import json
+import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -9,6 +11,8 @@ from pydantic import TypeAdapter
 from swarm.common import documents
 from swarm.messages.flight import decode_record, encode_record
 from swarm.messages.status import parsing
+from swarm.world.fleet import Fleet
+from swarm.world.kinematics import Vector
 from swarm.world.records import DRONE
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
@@ -18,19 +22,33 @@ from swarm.world.settings import settings_of
 
 @dataclass(frozen=True)
 class PilotConfig:
-    """The airspace, the fleet, and which of it this drone is. Its goal may be NaN: none yet."""
+    """The airspace, the fleet, and which of it this drone is."""
 
     airspace: Airspace
     roster: Roster
     index: int
+    fleet: Fleet | None = None
+    """Of a real or rehearsed aircraft."""
+
+    @classmethod
+    def aboard(cls, fleet: Fleet, name: str) -> "PilotConfig":
+        """That of one of a fleet's aircraft."""
+        fleet.aircraft(name)
+        return cls(fleet.airspace(), fleet.roster(), fleet.names.index(name), fleet)
 
     @property
     def name(self) -> str:
         """This drone's name."""
         return self.roster.names[self.index]
 
+    @property
+    def goal(self) -> Vector | None:
+        """Where this drone is to go, if that is known beforehand."""
+        goal: Any = self.roster.drones[["goal_x", "goal_y", "goal_z"]].item(self.index)
+        return None if math.isnan(goal[0]) else goal
+
     def delayed(self, latency: float) -> "PilotConfig":
-        """This brief, allowing for messages that take `latency` s longer than the link's bound."""
+        """This config, allowing for messages that take `latency` s longer than the link's bound."""
         if not latency:
             return self
         delay = float(settings_of(self.airspace).delay) + latency
@@ -38,24 +56,29 @@ class PilotConfig:
         return replace(self, airspace=self.airspace.model_copy(update={"safety": safety}))
 
 
-def encode_config(brief: PilotConfig, model_sha256: str) -> bytes:
+def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
     """A message for /NAME/brief, from which a replay builds the same pilot."""
-    rules = {key: getattr(brief.airspace, key) for key in Airspace.model_fields}
+    rules = {key: getattr(config.airspace, key) for key in Airspace.model_fields}
     airspace = Airspace(**rules | {"obstacles": ()})  # a pilot knows only those of its map
-    waypoints = brief.roster.waypoints.get(brief.index)
+    waypoints = config.roster.waypoints.get(config.index)
     values = {
         "model_sha256": model_sha256,
         "airspace": documents.dump(airspace, defaults=True),
-        "names": json.dumps(brief.roster.names),
-        "drones": json.dumps({key: brief.roster.drones[key].tolist() for key in DRONE.names or ()}),
-        "index": brief.index,
+        "names": json.dumps(config.roster.names),
+        "drones": json.dumps(
+            {key: config.roster.drones[key].tolist() for key in DRONE.names or ()}
+        ),
+        "index": config.index,
         "waypoints": json.dumps([] if waypoints is None else waypoints.tolist()),
     }
-    return encode_record("brief", 0, brief.name, values)
+    if config.fleet:
+        local = {"radio", "recording", "model"}  # no concern of the flight, and full of paths
+        values["fleet"] = config.fleet.model_dump_json(exclude=local, exclude_unset=True)
+    return encode_record("brief", 0, config.name, values)
 
 
 def decode_config(raw: bytes) -> tuple[PilotConfig, str]:
-    """The brief in a message from /NAME/brief, and the hash of the model that flew it."""
+    """The config in a message from /NAME/brief, and the hash of the model that flew it."""
     with parsing():
         values = decode_record(raw)[1]
         names, index = TypeAdapter(list[str]).validate_json(values["names"]), int(values["index"])
@@ -65,4 +88,7 @@ def decode_config(raw: bytes) -> tuple[PilotConfig, str]:
         points = TypeAdapter(list[Point]).validate_json(values["waypoints"])
         roster = Roster(names, drones, {index: np.array(points, float)} if points else {})
         airspace = documents.parse(values["airspace"], Airspace, f"the brief of {names[index]}")
+        if "fleet" in values:
+            fleet = documents.validate(json.loads(values["fleet"]), Fleet, "a brief's fleet")
+            return PilotConfig.aboard(fleet, names[index]), values["model_sha256"]
         return PilotConfig(airspace, roster, index), values["model_sha256"]

@@ -1,4 +1,4 @@
-"""Compiles every kernel that an aircraft can call, so that none is compiled in flight."""
+"""Compiles every kernel that an agent can call, so that none is compiled in flight."""
 
 import time
 from functools import cache
@@ -7,27 +7,27 @@ import numpy as np
 
 from swarm.common.kernel_cache import compile_lock
 from swarm.messages.cdr import SECOND
-from swarm.messages.motion import encode_odometry
+from swarm.messages.motion import Motion, Pose
+from swarm.messages.neighbors import Neighbor
 from swarm.messages.protocol import FlightMode, Order, OrderType, VehicleStatus
-from swarm.onboard.captain import Captain
-from swarm.pilot import warmup
+from swarm.onboard.agent import Agent
+from swarm.onboard.pilot_config import PilotConfig
+from swarm.onboard.signals import Inputs, Signals
 from swarm.pilot.context import Guidance
-from swarm.pilot.layout import SIZE
 from swarm.pilot.policy import Policy
 from swarm.world.fleet import Fleet
 
 
 @cache
-def warm_up() -> None:
-    """Compile the pilot's kernels, and those that only an aircraft uses."""
-    warmup.warm_up()
+def warm_up(formations: bool = False) -> None:
+    """Fly a made-up aircraft for a few ticks. Only an aircraft needs a formation's kernels."""
     with compile_lock():
-        tick_times(Policy(lambda seen: np.zeros((seen.size // SIZE, 2))), ticks=6)
+        tick_times(Policy(lambda obs: np.zeros((len(obs), 2))), ticks=6, formation=formations)
 
 
-def tick_times(guidance: Guidance, ticks: int, neighbors: int = 20) -> list[float]:
-    """The CPU time in s of each tick of a made-up drone, which is on the ground for the first."""
-    names = [f"n{index}" for index in range(neighbors)]
+def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[float]:
+    """The CPU time in s of each tick of a flight round a zone, among 20 neighbors, one silent."""
+    names = [f"n{index}" for index in range(20)]
     fleet = Fleet.model_validate(
         {
             "origin": {"latitude": 0, "longitude": 0},
@@ -36,23 +36,22 @@ def tick_times(guidance: Guidance, ticks: int, neighbors: int = 20) -> list[floa
             "drones": [{"name": name, "autopilot": "px4"} for name in ("own", *names)],
         }
     )
-    captain, times = Captain(fleet, "own", guidance, lambda: 0.0), []
+    orders = {2: Order(verb=OrderType.GOTO, drones=("own",), goal=(40, -40))}
+    if formation:
+        places = {"start": (0, 0), "goal": (40, -40)}
+        orders[ticks - 2] = Order(verb=OrderType.FORMATION, drones=("own", names[0]), **places)
+    agent, times = Agent.of(PilotConfig.aboard(fleet, "own"), guidance), []
     for tick in range(ticks):
-        began, now = time.process_time(), SECOND + tick * SECOND // 10
+        now, neighbors = 10 * SECOND + tick * SECOND // 10, {}
         for index, name in enumerate(names):
-            place = (8.0 * (index % 5 - 2), 8.0 * (index // 5 + 1), 10.0)
-            captain.listener.hear_traffic(encode_odometry(now, name, (*place, 0, 0, 0, 0)), now)
-        captain.take_craft(
-            VehicleStatus(armed=tick > 0, airborne=tick > 0, mode=FlightMode.ENGAGED)
-        )
-        captain.take_odometry(encode_odometry(now, "own", (0, 0, 10, 0, 0, 0, 0)), now)
-        captain.listener.hear_traffic(captain.sense(now) or b"", now)
-        captain.command()
-        captain.conclude()
-        if tick == 1:
-            captain.take_order(Order(verb=OrderType.GOTO, drones=("own",), goal=(40, -40)))
-        elif tick == ticks - 3:
-            places = {"start": (0, 0), "goal": (40, -40)}
-            captain.take_order(Order(verb=OrderType.FORMATION, drones=("own", names[0]), **places))
+            pose = Pose(8.0 * (index % 5 - 2), 8.0 * (index // 5 + 1), 10.0, *[0.0] * 4)
+            neighbors[name] = Neighbor(Motion(now if index < 19 else 0, name, pose), None)
+        vehicle = VehicleStatus(armed=tick > 0, airborne=tick > 0, mode=FlightMode.ENGAGED)
+        given = (orders[tick],) if tick in orders else ()
+        odometry = Motion(now, "own", Pose(0.0, 0.0, 10.0, *[0.0] * 4))
+        signals = Signals(now / SECOND, orders=given, vehicle=vehicle)
+        began = time.process_time()
+        agent.step(Inputs(now, odometry, neighbors, now / SECOND, None, signals))
+        agent.plan()
         times.append(time.process_time() - began)
     return times

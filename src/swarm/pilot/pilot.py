@@ -6,6 +6,8 @@ Each tick: `sense`, broadcast what it returns, `command`, send that, then `plan`
 """
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +50,7 @@ class Pilot:
             own[field] = self.drones[field]
         own["phase"] = np.where(self.drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
         own["max_speed"], own["max_accel"] = derate(self.drones, settings)
-        self.set_accuracy(0.0)
+        own["margin"] = self._margin(0.0)
         self.now = 0.0
         self.reasons = np.zeros(count, np.int64)
         """The `Reason` for each drone's last command."""
@@ -56,10 +58,11 @@ class Pilot:
 
         self.router = Router(own, roster, settings)
         self.progress = ProgressChecker(count)
-        self.progress.restart(np.arange(count))
+        self.progress.restart(slice(None))
         self.zones = LostPeerZones(count)
         self.guidance = guidance
-        behaviors: list[Behavior] = [make_way, CorridorYield(count), leave_column, back_off]
+        self._corridors = CorridorYield(count)
+        behaviors: list[Behavior] = [make_way, self._corridors, leave_column, back_off]
         self.behaviors = [*behaviors, level_off, avoid_intruders] if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
         self.link_failsafe = LinkFailsafe(count)
@@ -80,13 +83,26 @@ class Pilot:
         if self.own["phase"][row] != Phase.UNYIELDING:
             self.own["phase"][row] = Phase.CRUISE
         self.router.set_goal(row, goal)
-        self.progress.restart(np.array([row]))
+        self.progress.restart(row)
         self.safety_filter.set_goal_heights(row, goal[2])
 
     def set_accuracy(self, error: float) -> None:
         """Allow for a position error of `error` m, or of the airspace's bound if that is more."""
-        errors = max(error, self.settings.position_error) + self.settings.tracking_error
-        self.own["margin"] = CLEARANCE * self.own["radius"] + errors
+        wider, self.own["margin"] = self.own["margin"].copy(), self._margin(error)
+        for row in np.flatnonzero(
+            self.own["margin"] < wider
+        ).tolist():  # a better way may have opened
+            self.router.replan(row)
+            self.progress.restart(row)
+
+    def set_phase(self, row: int, phase: Phase | None) -> None:
+        """Have a drone say that it is LANDED or UNYIELDING; with None, that it is flown again."""
+        if phase is not None or self.own["phase"][row] >= Phase.UNYIELDING:
+            self.own["phase"][row] = Phase.CRUISE if phase is None else phase
+
+    def set_formation(self, row: int, number: int) -> None:
+        """Have a drone say which formation it is in; 0 for none."""
+        self.own["formation"][row] = number
 
     def hold(self, held: bool) -> None:
         """Brake every drone, until this is called with False."""
@@ -135,6 +151,39 @@ class Pilot:
     def plan(self) -> None:
         """Work on routes, to a fixed budget."""
         self.router.plan()
+
+    def snapshot(self) -> dict[str, Any]:
+        """All that it has learned in flight, as plain values. A search under way is left out."""
+        return {name: _plain(array) for name, array in self._states().items()}
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Go on from a `snapshot`, or from a part of one."""
+        for name, array in self._states().items():
+            if array.dtype.names:
+                for field in snapshot.get(name, {}).keys() & set(array.dtype.names):
+                    array[field] = snapshot[name][field]
+            elif name in snapshot:
+                array[:] = snapshot[name]
+
+    def _states(self) -> dict[str, Array]:
+        return self.router.states() | {
+            "own": self.own,
+            "progress": self.progress.state,
+            "zones": self.zones.state,
+            "corridors": self._corridors.state,
+            "link": self.link_failsafe.state,
+            "floors": self.safety_filter.floors,
+            "tracking": self.tracker.state,
+        }
+
+    def _margin(self, error: float) -> Array:
+        errors = max(error, self.settings.position_error) + self.settings.tracking_error
+        return np.asarray(CLEARANCE * self.own["radius"] + errors)
+
+
+def _plain(array: Array) -> Any:
+    fields = array.dtype.names
+    return {field: array[field].tolist() for field in fields} if fields else array.tolist()
 
 
 @kernel

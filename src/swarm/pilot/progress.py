@@ -21,7 +21,7 @@ class ProgressChecker:
     def __init__(self, count: int) -> None:
         self.state = np.zeros(count, PROGRESS)
 
-    def restart(self, rows: Array) -> None:
+    def restart(self, rows: Array | int | slice) -> None:
         """Begin a new leg."""
         self.state[rows] = (np.inf, 0.0, False)
 

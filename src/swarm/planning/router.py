@@ -30,7 +30,7 @@ class Router:
         self.routes = np.zeros(len(own), ROUTE)
         self.routes["look"] = look_ahead(own["radius"], own["max_speed"], own["max_accel"])
         self.routes["dir_x"] = 1.0
-        self.corners = np.zeros((len(own), MAX_CORNERS, 2))
+        self._corners = np.zeros((len(own), MAX_CORNERS, 2))
         self._own, self._settings = own, settings
         self._goals = np.column_stack([roster.drones[f"goal_{axis}"] for axis in "xyz"])
         self._itinerary = Itinerary(roster, settings.tolerance)
@@ -48,11 +48,30 @@ class Router:
         self._goals[row], self._itinerary.next[row] = goal, self._itinerary.end[row]
         self._begin_leg(np.array([row]))
 
+    def replan(self, row: int) -> None:
+        """Find a drone's route anew."""
+        self.routes["status"][row] = RouteStatus.NEW
+
+    @property
+    def searching(self) -> bool:
+        """Whether a search is under way."""
+        return bool(self._searches)
+
+    def states(self) -> dict[str, Array]:
+        """Its state while it is not `searching`."""
+        waypoints = self._itinerary.next
+        return {
+            "routes": self.routes,
+            "corners": self._corners,
+            "goals": self._goals,
+            "next": waypoints,
+        }
+
     def follow(self) -> Array:
         """Update each waypoint and pace, in a short time. Returns the rows that began a new leg."""
         if len(passed := self._itinerary.advance(self._own)):
             self._begin_leg(passed)
-        _follow(self._own, self.routes, self.corners, self.field, self._settings)
+        _follow(self._own, self.routes, self._corners, self.field, self._settings)
         return passed
 
     def plan(self) -> None:
@@ -72,7 +91,7 @@ class Router:
                 if route["zone_width"] and not len(kept):  # the drone waits as near as it can get
                     route["zone_width"], status[row] = 0.0, RouteStatus.WANTED
                     continue
-                self.corners[row, : len(kept)] = kept
+                self._corners[row, : len(kept)] = kept
                 route["corner"], route["corners"], route["hidden"] = 0, len(kept), 0
                 status[row] = RouteStatus.FOUND if len(kept) else RouteStatus.NONE
 

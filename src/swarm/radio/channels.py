@@ -20,6 +20,7 @@ class Channel(NamedTuple):
 TRAFFIC = Channel("/traffic", "Odometry", 0.0)
 FLEET = Channel("/fleet", "DiagnosticArray", 0.1)
 DIAGNOSTICS = Channel("/diagnostics", "DiagnosticArray", 0.1)
+ANSWERS = Channel("/answers", "DiagnosticArray", 0.1)
 ORDERS = Channel("/orders", "DiagnosticArray", ORDER_LIFE)
 
 
@@ -30,9 +31,11 @@ def goal(name: str) -> Channel:
 
 def outgoing(name: str, drones: Sequence[str]) -> list[Channel]:
     """What a station sends, besides a drone's own broadcast."""
-    return [TRAFFIC, ORDERS, *map(goal, drones)] if name == GROUND else [FLEET, DIAGNOSTICS]
+    return (
+        [TRAFFIC, ORDERS, *map(goal, drones)] if name == GROUND else [FLEET, DIAGNOSTICS, ANSWERS]
+    )
 
 
 def incoming(name: str) -> list[Channel]:
     """What a station takes."""
-    return [TRAFFIC, FLEET, DIAGNOSTICS] if name == GROUND else [TRAFFIC, FLEET, ORDERS, goal(name)]
+    return [TRAFFIC, FLEET, *((DIAGNOSTICS, ANSWERS) if name == GROUND else (ORDERS, goal(name)))]

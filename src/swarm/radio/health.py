@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import combinations
 
+from swarm.messages.faults import Fault, Faults
 from swarm.messages.status import Level, Status
 from swarm.radio.channels import GROUND
 from swarm.radio.peers import Peer
@@ -25,7 +26,7 @@ def _overlap(a: Peer, b: Peer) -> bool:
     return min(a.sent, b.sent) > max(a.first_arrival, b.first_arrival)
 
 
-class Health:
+class RelayHealth:
     """Watches a station. `silence` is how long, in s, a working link may go without a packet."""
 
     def __init__(self, station: Station, silence: float) -> None:
@@ -52,6 +53,16 @@ class Health:
             ),
             _listing("packets", Level.WARN, "refused", self._refusals(now)),
         ]
+
+    def faults(self, now: float) -> Faults:
+        """Those of the checks that must stop the drone's pilot."""
+        station, faults = self._station, {}
+        live = [peer for peer in station.peers() if now - peer.arrival < self._silence]
+        if twins := namesakes(station, now, self._silence):
+            faults[Fault.DUPLICATE_NAME] = f"two drones are {', '.join(twins)}"
+        if others := [peer.name for peer in live if not peer.same_roster]:
+            faults[Fault.MISMATCH] = f"another list of drones: {', '.join(others)}"
+        return faults
 
     def _link(self, live: list[Peer], now: float, fault: str) -> Status:
         station, heard = self._station, {peer.name for peer in live}

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-VERSION = 1
+VERSION = 2
 MAX_CONTENT = 1_000_000  # bytes, inflated
 
 _BEACON = struct.Struct("<BIdBBB")  # version, roster, clock, and three lengths

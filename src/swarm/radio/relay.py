@@ -9,7 +9,7 @@ from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
 from swarm.messages.fleet import decode_descriptions
 from swarm.radio.channels import FLEET, ORDERS, TRAFFIC, Channel
-from swarm.radio.health import Health, namesakes
+from swarm.radio.health import RelayHealth, namesakes
 from swarm.radio.station import Delivery, Instant, Station
 from swarm.world.records import NOTICE, TICK, Phase
 from swarm.world.schema import SafetyBounds
@@ -35,7 +35,7 @@ class Relay:
         publish: Callable[[Channel, bytes], None],
     ) -> None:
         self.station = Station(name, drones, key, max(HORIZON, 2 * safety.delay + 1), now)
-        self.health = Health(self.station, safety.silence)
+        self.health = RelayHealth(self.station, safety.silence)
         self._send, self._publish, self._silence = send, publish, safety.silence
         # A pilot brakes `delay + NOTICE` after its last echo, and its peers expect that of it
         # `silence` after the last broadcast that they heard. An echo may run ahead by the rest.

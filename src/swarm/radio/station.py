@@ -13,6 +13,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from swarm.radio import packets
@@ -178,7 +179,7 @@ class Station:
             if now - peer.answered > RESYNC or not peer.hears_us or now - peer.first_arrival < 1
         ]
         replies = []
-        for _, session in sorted(due)[:MAX_REPLIES]:
+        for _, session in sorted(due, key=itemgetter(0))[:MAX_REPLIES]:
             peer = self._peers[session]
             peer.answered = now
             replies.append(Reply(session, peer.their_time, now - peer.arrival))

@@ -13,16 +13,14 @@ from rclpy.signals import SignalHandlerOptions
 
 from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, MessageError
-from swarm.messages.fleet import decode_descriptions
 from swarm.messages.motion import Motion, Pose, decode_odometry
 from swarm.messages.protocol import Order
 from swarm.messages.status import Status, decode_statuses
+from swarm.onboard.orders import NO_ANSWER, REPEAT
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode, best_effort
 
-REPEAT = 0.25  # s between copies of an order
 RECENT = 1.5  # s; an older broadcast or diagnostic no longer counts
-NO_ANSWER = "no answer"
 
 
 class Console(SwarmNode):
@@ -34,7 +32,7 @@ class Console(SwarmNode):
         self._statuses: dict[str, tuple[float, Status]] = {}
         self._awaited, self._answers = "", dict[str, str]()
         self._send = self.writer(DiagnosticArray, "/orders")
-        self.reader(DiagnosticArray, "/fleet", self._on_fleet, best_effort(256))
+        self.reader(DiagnosticArray, "/answers", self._on_answer, best_effort(256))
         self.reader(Odometry, "/traffic", self._on_traffic, best_effort(256))
         self.reader(DiagnosticArray, "/diagnostics", self._on_diagnostics, best_effort(256))
         self._spinner = SingleThreadedExecutor()
@@ -66,11 +64,10 @@ class Console(SwarmNode):
         earliest = time.monotonic() - RECENT
         return {name: status for name, (at, status) in self._statuses.items() if at > earliest}
 
-    def _on_fleet(self, raw: bytes) -> None:
+    def _on_answer(self, raw: bytes) -> None:
         with suppress(MessageError):
-            for said in decode_descriptions(raw):
-                if said.extras.get("order") == self._awaited:
-                    self._answers[said.name] = said.extras.get("refusal", "")
+            if (answer := protocol.decode(raw, protocol.Answer)).order == self._awaited:
+                self._answers[answer.drone] = answer.refusal
 
     def _on_traffic(self, raw: bytes) -> None:
         with suppress(MessageError):

@@ -14,15 +14,17 @@ from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 
 from swarm.common.errors import InputError
-from swarm.messages.cdr import MessageError, Reader
+from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Fault, FaultDiagnostics
 from swarm.messages.freshness import SIMULATED, Playback, Repeats
 from swarm.messages.motion import decode_goal
 from swarm.messages.protocol import Order, OrderType
 from swarm.messages.status import Status
+from swarm.messages.typestore import decode_string
 from swarm.onboard import orders
+from swarm.onboard.orders import NO_ANSWER
 from swarm.ros import host
-from swarm.ros.console import NO_ANSWER, Console
+from swarm.ros.console import Console
 from swarm.ros.node import SwarmNode, best_effort
 from swarm.world.fleet import load_fleet
 from swarm.world.records import TICK
@@ -113,7 +115,7 @@ class DispatcherNode(SwarmNode):
         try:
             if cause := self._playback.doubt():
                 raise MessageError(cause)
-            absent = Reader(raw).text()
+            absent = decode_string(raw)
             self._give(orders.excuse(self._fleet.names, [absent], absent))
         except (InputError, MessageError) as error:
             self.get_logger().warning(f"an excuse was refused: {error}")

@@ -10,8 +10,8 @@ import numpy as np
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.motion import decode_goal, decode_odometry
+from swarm.messages.neighbors import stamped
 from swarm.messages.status import Level, Status
-from swarm.onboard.listener import stamped
 from swarm.ros.resampler import STEP, Resampler
 from swarm.rules.events import EventType, Violation
 from swarm.rules.monitor import Monitor

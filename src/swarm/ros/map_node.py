@@ -5,11 +5,14 @@ import time
 from contextlib import suppress
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from swarm.mapping.zones import zone_map
+from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
+from swarm.messages.faults import Fault
 from swarm.messages.freshness import outdated
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import decode_attitude, decode_odometry
@@ -59,7 +62,9 @@ class MapNode(SwarmNode):
         self.reader(kind, self._topic, self._on_sensor, best_effort(1))
         self.reader(Odometry, f"/{name}/odom", self._on_odometry)
         self.reader(Odometry, "/traffic", self._on_traffic, best_effort(256))
+        self._report = self.writer(DiagnosticArray, f"/{name}/faults")
         self.every(TICK, self._watch, steady=True)
+        self.every(0.5, self._send_faults, steady=True)
         self._watch()
 
     def _on_odometry(self, raw: bytes) -> None:
@@ -92,7 +97,12 @@ class MapNode(SwarmNode):
             status = self._diagnosis(Level.ERROR, f"stale sensor: {cause}")
         if status != self._status:
             self._status = status
+            self._send_faults()
             self.alert()
+
+    def _send_faults(self) -> None:
+        faults = {Fault.STALE_SENSOR: self._status.message} if self._status.level else {}
+        self._report(protocol.encode(self.now(), protocol.NodeFaults(node="map", faults=faults)))
 
     def _diagnosis(self, level: Level, message: str) -> Status:
         return Status(f"{self._name}/map: sensor", level, message, hardware_id=self._name)

@@ -8,6 +8,7 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 
 from swarm.common.errors import InputError
+from swarm.messages import protocol
 from swarm.messages.cdr import SECOND
 from swarm.messages.freshness import SIMULATED, Playback, outdated
 from swarm.messages.status import Level, Status
@@ -65,6 +66,8 @@ class RelayNode(SwarmNode):
             self.collect(_KINDS[channel.kind], channel.topic, qos)
         if name != GROUND:
             self.reader(Odometry, f"/{name}/broadcast", self._broadcast)
+            report = self.writer(DiagnosticArray, f"/{name}/faults")
+            self.every(0.5, lambda: report(self._faults()), steady=True)
         self._playback = Playback()
         self._checks: list[Status] = []
         self._patience = steady() + MEETING
@@ -88,6 +91,11 @@ class RelayNode(SwarmNode):
 
     def _instant(self) -> Instant:
         return Instant(steady(), self.now() / SECOND)
+
+    def _faults(self) -> bytes:
+        with self._lock:
+            faults = self._relay.health.faults(steady())
+        return protocol.encode(self.now(), protocol.NodeFaults(node="relay", faults=faults))
 
     def _broadcast(self, data: bytes) -> None:
         if outdated(data, self.now()):

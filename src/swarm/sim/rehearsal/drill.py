@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from swarm.messages.protocol import OrderType, Stage
-from swarm.onboard.mission import Place
+from swarm.messages.protocol import OrderType, Place, Stage
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.world import slots
 from swarm.world.fleet import Fleet
@@ -19,7 +18,7 @@ from swarm.world.obstacles import shapes
 START_UP = 3.0  # s
 
 
-class Step(NamedTuple):
+class DrillStep(NamedTuple):
     """How one part of the drill went."""
 
     name: str
@@ -28,7 +27,7 @@ class Step(NamedTuple):
     """Empty if every drone did its part."""
 
 
-def fly_drill(flight: Rehearsal) -> Iterator[Step]:
+def fly_drill(flight: Rehearsal) -> Iterator[DrillStep]:
     """Fly each part in turn, up to the first that fails."""
     fleet = flight.fleet
     flight.run(START_UP)
@@ -37,12 +36,12 @@ def fly_drill(flight: Rehearsal) -> Iterator[Step]:
     span = max(abs(a - b) for a in ring for b in ring) + size * len(ring)
     patience = 60 + 6 * span / slowest + 2 * fleet.altitude / fleet.climb_speed
 
-    def step(name: str, refusals: dict[str, str], stage: Stage) -> Step:
+    def step(name: str, refusals: dict[str, str], stage: Stage) -> DrillStep:
         began = flight.time
         if not refusals and not flight.reach(stage, patience):
             refusals = _stragglers(flight, stage)
         problem = "; ".join(f"{drone}: {why}" for drone, why in refusals.items())
-        return Step(name, flight.time - began, problem)
+        return DrillStep(name, flight.time - began, problem)
 
     def scatter(goals: list[complex]) -> dict[str, str]:
         refusals: dict[str, str] = {}
@@ -50,7 +49,7 @@ def fly_drill(flight: Rehearsal) -> Iterator[Step]:
             refusals |= flight.order(OrderType.GOTO, [name], _place(goal))
         return refusals
 
-    def parts() -> Iterator[Step]:
+    def parts() -> Iterator[DrillStep]:
         yield step("take off", flight.order(OrderType.TAKEOFF), Stage.HOLD)
         yield step("spread out", scatter(ring), Stage.HOLD)
         half = len(ring) // 2
@@ -68,11 +67,10 @@ def fly_drill(flight: Rehearsal) -> Iterator[Step]:
 def _stragglers(flight: Rehearsal, stage: Stage) -> dict[str, str]:
     return {
         name: ", ".join(
-            [f"still {rig.captain.mission.stage.value}"]
-            + [f"{fault.value}: {why}" for fault, why in rig.captain.situation.faults.items()]
+            [f"still {rig.stage.value}"] + [f"{f.value}: {why}" for f, why in rig.faults.items()]
         )
         for name, rig in flight.rigs.items()
-        if rig.captain and rig.captain.mission.stage is not stage
+        if rig.stage is not stage
     }
 
 

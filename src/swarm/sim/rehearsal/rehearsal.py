@@ -1,83 +1,53 @@
 """Flies a fleet file against emulated autopilots, in one process and as fast as it can.
 
-The pilots, the bridges and their MAVLink and ROS bytes are the real ones. The radio is not.
+The agents, bridges and relays, and their MAVLink, ROS and radio bytes, are the real ones.
 """
 
-import heapq
-import itertools
-import random
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from swarm.messages import protocol
-from swarm.messages.cdr import nanoseconds
+from swarm.mapping.zones import zone_map
 from swarm.messages.faults import Fault
-from swarm.messages.fleet import Description, encode_description
-from swarm.messages.motion import Pose, encode_command
-from swarm.messages.protocol import OrderType, Stage
-from swarm.messages.vehicle import encode_pose
+from swarm.messages.maps import encode_map
+from swarm.messages.protocol import OrderType, Place, Stage
 from swarm.onboard import orders
-from swarm.onboard.captain import Captain
-from swarm.onboard.mission import Place
 from swarm.pilot.context import Guidance
+from swarm.radio.channels import GROUND
 from swarm.rules.monitor import Monitor
-from swarm.vehicles.backends import connect
-from swarm.vehicles.bridge import Bridge
-from swarm.vehicles.emulator.autopilot import Emulator
-from swarm.vehicles.mavlink.port import MemoryPort
+from swarm.sim.rehearsal.ground import GroundStation
+from swarm.sim.rehearsal.radio import Medium
+from swarm.sim.rehearsal.rig import Rig, Site
+from swarm.vehicles.bridge import POLL
+from swarm.world.equipment import RadioSettings
 from swarm.world.fleet import Fleet
 from swarm.world.records import STATE, TICK, Array, Phase
 
-STEPS = 4  # of the autopilots and bridges in a tick
+STEPS = round(TICK / POLL)  # of the autopilots and bridges in a tick
 
-
-class Rig:
-    """One drone. Set `captain` or `bridge` to None to crash it."""
-
-    def __init__(self, flight: "Rehearsal", name: str, steering: Guidance) -> None:
-        self.name, self.cable, self._flight = name, MemoryPort(), flight
-        fleet = flight.fleet
-        self.emulator = Emulator(fleet, name, self.cable.far, flight.time)
-        self.bridge: Bridge | None = self.new_bridge()
-        self.captain: Captain | None = Captain(fleet, name, steering, lambda: flight.time)
-        self.tracked = not fleet.origin
-        """Whether motion capture sees it."""
-        self.on_air = True
-        self.deaf_to: set[str] = set()
-        self.clock = 0.0
-        """s that its ROS clock has jumped by."""
-        self.said: Description | None = None
-
-    def new_bridge(self) -> Bridge:
-        """A bridge that has just started."""
-        flight = self._flight
-        return Bridge(
-            flight.fleet,
-            self.name,
-            connect(flight.fleet, self.name, self.cable),
-            lambda topic, raw: flight._from_bridge(self, topic, raw),
-            lambda: flight.time,
-            lambda: flight._stamp(self),
-        )
+_RADIO = RadioSettings(addresses=("127.0.0.1",), key_file=Path())  # no socket is opened
 
 
 class Rehearsal:
     """`delay` (s) and `loss` are the radio's. `monitor` judges the true positions."""
 
     def __init__(
-        self, fleet: Fleet, steering: Guidance, delay: float = 0.0, loss: float = 0.0, seed: int = 0
+        self, fleet: Fleet, guidance: Guidance, delay: float = 0.0, loss: float = 0.0, seed: int = 0
     ) -> None:
-        self.fleet, self.delay, self.loss = fleet, delay, loss
+        self.fleet = fleet = fleet.model_copy(update={"radio": _RADIO})
         self.time = 0.0
-        self.rigs = {name: Rig(self, name, steering) for name in fleet.names}
+        self.medium = Medium([*fleet.names, GROUND], delay, loss, seed)
+        smallest = min(fleet.limits(name).radius for name in fleet.names)
+        zones = zone_map(fleet.airspace(), smallest, max(map(fleet.reach, fleet.names)))
+        site = Site(fleet, guidance, self.medium, lambda: self.time, encode_map(0, zones))
+        self.rigs = {name: Rig(site, name, seed + k) for k, name in enumerate(fleet.names)}
+        self.ground = GroundStation(site)
         self.monitor = Monitor(fleet.airspace(), fleet.roster())
         self.watchers: list[Callable[[float, Array], None]] = []
         self.faults: dict[tuple[str, Fault], tuple[float, str]] = {}
         """When each drone first had each fault, and its particulars."""
-        self._random, self._steps = random.Random(seed), 0
-        self._serial = itertools.count()
-        self._in_flight: list[tuple[float, int, Rig, bool, bytes]] = []
+        self._steps = 0
 
     def order(
         self,
@@ -86,32 +56,26 @@ class Rehearsal:
         goal: Place | None = None,
         absent: str | None = None,
     ) -> dict[str, str]:
-        """Give an order, by default to all. Returns the refusals."""
+        """Give an order, by default to all, and fly until it is answered. Returns the refusals."""
         drones = drones or self.fleet.names
         if verb is OrderType.FORMATION and goal:
-            poses = {name: Pose(*rig.emulator.airframe.pose()) for name, rig in self.rigs.items()}
-            order = orders.formation(self.fleet, drones, goal, poses)
+            order = orders.formation(self.fleet, drones, goal, self.ground.poses())
         else:
             order = orders.compose(verb, drones, goal=goal, absent=absent)
-        refusals = {}
-        for name in order.drones:
-            if captain := self.rigs[name].captain:
-                captain.take_order(protocol.decode(protocol.encode(0, order), protocol.Order))
-                refusals[name] = captain.extras["refusal"]
-        return {name: refusal for name, refusal in refusals.items() if refusal}
+        self.ground.give(order)
+        self.run(orders.PATIENCE, lambda: not self.ground.pending)
+        return {name: refusal for name, refusal in self.ground.answers(order).items() if refusal}
 
     def stages(self) -> dict[str, Stage]:
         """Each drone's stage."""
-        return {
-            name: rig.captain.mission.stage if rig.captain else Stage.ADRIFT
-            for name, rig in self.rigs.items()
-        }
+        return {name: rig.stage for name, rig in self.rigs.items()}
 
     def run(self, seconds: float, until: Callable[[], bool] = lambda: False) -> bool:
         """Fly for so long, or until something holds. Returns whether it did."""
         for _ in range(round(seconds / TICK)):
             for _ in range(STEPS):
                 self._step()
+            self.ground.tick()
             states = self.states()
             self.monitor.step(self.time, states)
             for watch in self.watchers:
@@ -122,72 +86,25 @@ class Rehearsal:
 
     def reach(self, stage: Stage, seconds: float, drones: Sequence[str] = ()) -> bool:
         """Fly until these drones, or all, are in a stage. Returns whether that came in time."""
-        names = drones or self.fleet.names
-        return self.run(seconds, lambda: all(self.stages()[name] is stage for name in names))
+        rigs = [self.rigs[name] for name in drones or self.fleet.names]
+        return self.run(seconds, lambda: all(rig.stage is stage for rig in rigs))
 
     def states(self) -> Array:
         """The true STATE records."""
-        states = np.zeros(len(self.rigs), STATE)
-        for index, rig in enumerate(self.rigs.values()):
-            frame = rig.emulator.airframe
-            states[index] = (*frame.pose(), Phase.LANDED if frame.landed else Phase.CRUISE)
-        return states
+        frames = (rig.emulator.airframe for rig in self.rigs.values())
+        rows = [(*each.pose(), Phase.LANDED if each.landed else Phase.CRUISE) for each in frames]
+        return np.array(rows, STATE)
 
     def _step(self) -> None:
         self._steps += 1
         self.time = self._steps * TICK / STEPS
-        while self._in_flight and self._in_flight[0][0] <= self.time:
-            _, _, rig, described, raw = heapq.heappop(self._in_flight)
-            if rig.captain and rig.on_air:
-                listener = rig.captain.listener
-                (listener.hear_fleet if described else listener.hear_traffic)(raw, self._stamp(rig))
+        self.medium.deliver(self.time, self._receive)
         for index, rig in enumerate(self.rigs.values()):
-            ticking = (self._steps + index) % STEPS == 0  # no two clocks tick together
-            rig.emulator.step(self.time)
-            if rig.bridge:
-                self._run_bridge(rig, rig.bridge, ticking)
-            if rig.captain and ticking:
-                self._run_captain(rig, rig.captain)
+            rig.poll()
+            if (self._steps + index) % STEPS == 0:  # the drones' clocks do not tick together
+                rig.tick()
+                for fault, detail in rig.faults.items():
+                    self.faults.setdefault((rig.name, fault), (self.time, detail))
 
-    def _run_bridge(self, rig: Rig, bridge: Bridge, ticking: bool) -> None:
-        if rig.tracked and (topic := self.fleet.aircraft(rig.name).pose):
-            pose = rig.emulator.airframe.mocap_pose(self._random)
-            bridge.subscriptions[topic](encode_pose(self._stamp(rig), *pose))
-        bridge.poll()
-        if ticking and bridge.tick() and Fault.STALE_PILOT in bridge.faults:
-            self.faults.setdefault((rig.name, Fault.STALE_PILOT), (self.time, ""))
-
-    def _from_bridge(self, rig: Rig, topic: str, raw: bytes) -> None:
-        if topic in ("/fleet", self.fleet.broadcast_topic(rig.name)):
-            self._broadcast(rig, topic == "/fleet", raw)
-        elif rig.captain and topic.endswith("/odom"):
-            rig.captain.take_odometry(raw, self._stamp(rig))
-        elif rig.captain:
-            rig.captain.take_craft(protocol.decode(raw, protocol.VehicleStatus))
-
-    def _run_captain(self, rig: Rig, captain: Captain) -> None:
-        if broadcast := captain.sense(self._stamp(rig)):
-            self._broadcast(rig, False, broadcast)
-        command = captain.command()
-        if rig.bridge:
-            request = protocol.encode(
-                command.stamp, protocol.VehicleRequest(request=captain.request)
-            )
-            rig.bridge.subscriptions[f"/{rig.name}/request"](request)
-            rig.bridge.subscriptions[f"/{rig.name}/cmd_vel"](encode_command(command))
-        captain.conclude()
-        if captain.describe() is not rig.said or self._steps % (10 * STEPS) < STEPS:
-            rig.said = captain.describe()
-            self._broadcast(rig, True, encode_description(0, rig.said))
-        for fault, detail in captain.situation.faults.items():
-            self.faults.setdefault((rig.name, fault), (self.time, detail))
-
-    def _stamp(self, rig: Rig) -> int:
-        return nanoseconds(1000 + rig.clock + self.time)
-
-    def _broadcast(self, sender: Rig, described: bool, raw: bytes) -> None:
-        for rig in self.rigs.values() if sender.on_air else ():
-            lost = sender.name in rig.deaf_to or self._random.random() < self.loss
-            if rig is sender or not lost:
-                arrival = self.time + self.delay
-                heapq.heappush(self._in_flight, (arrival, next(self._serial), rig, described, raw))
+    def _receive(self, station: str, datagram: bytes) -> None:
+        (self.ground if station == GROUND else self.rigs[station]).receive(datagram)

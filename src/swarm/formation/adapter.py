@@ -1,4 +1,4 @@
-"""The leader and a follower behind their messages: all of their nodes that needs no ROS."""
+"""Connects a formation's leader and followers to their messages. It needs no ROS."""
 
 from contextlib import suppress
 
@@ -7,10 +7,10 @@ import numpy as np
 from swarm.formation.follower import SLOT, Followers
 from swarm.formation.leader import Leader
 from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache
 from swarm.messages.reference import Reference, decode_reference, encode_reference
-from swarm.onboard.listener import Listener
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.traffic import CLOCK_SLACK, TrafficTable
+from swarm.pilot.traffic_table import TrafficTable
 from swarm.world.formation import LEADER, Formation
 from swarm.world.obstacles import Grid
 from swarm.world.records import REPORT, Array
@@ -18,12 +18,18 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 
-def lead(leader: Leader, followers: list[str], listener: Listener, now: int) -> bytes:
-    """Step the leader on what `listener` has heard, and return the message for /reference."""
-    own = leader.own.copy()
-    own["x"], own["y"], own["z"] = position = leader.position
-    traffic = listener.table.view(own, now / SECOND)
-    rows = dict(zip(listener.table.stamps(), traffic.heard.tolist(), strict=True))
+def lead(
+    leader: Leader, followers: list[str], cache: NeighborCache, table: TrafficTable, now: int
+) -> bytes:
+    """Step the leader on what it has heard, and return the message for /reference.
+
+    `table` must have been made with `leader.own`.
+    """
+    leader.own["x"], leader.own["y"], leader.own["z"] = position = leader.position
+    traffic = table.view(cache.neighbors(), cache.echo, now / SECOND)
+    for name in table.gone:
+        cache.forget(name)
+    rows = {name: row for row, name in enumerate(table.names)}
     for index, name in enumerate(followers):
         if name in rows:
             leader.reports[index] = traffic.reports[rows.pop(name)]
@@ -35,21 +41,22 @@ def lead(leader: Leader, followers: list[str], listener: Listener, now: int) -> 
 
 def follow(follower: Followers, name: str, raw: bytes, now: int) -> None:
     """Give a lone follower its slot from a message on /reference, if that is sound and has one."""
-    if follower.slots["stamp"][0] > now / SECOND + CLOCK_SLACK:  # the clock has stepped back
+    if follower.slots["stamp"][0] > (now + CLOCK_SLACK) / SECOND:  # the clock has stepped back
         follower.slots["stamp"] = -np.inf
     with suppress(MessageError):
         stamp, slots, final = decode_reference(raw)
-        if name in slots and stamp <= now + CLOCK_SLACK * SECOND:
+        if name in slots and stamp <= now + CLOCK_SLACK:
             follower.hear(0, np.void((stamp / SECOND, *slots[name], final), SLOT))
 
 
-def rehearse() -> None:
+def warm_up() -> None:
     """Plan round a wall and fly a tick, which compiles every kernel that a formation can call."""
     formation = Formation(start=(0, 0, 0), goal=(30, 0, 0), count=2)
     airspace, grid = Airspace(), Grid(np.ones((10, 2), bool), 1.0, 15.0, -5.0)
     Leader(airspace, formation.model_copy(update={"planner": "router"}), grid)
     follower = Followers.of(formation, airspace.vehicle.radius, np.array([0]))
     follower.hear(0, Leader(airspace, formation, grid).step(0.0, np.zeros(0, REPORT))[0])
-    pilot = Pilot(airspace, Roster.of(["own"], [airspace.vehicle]), follower)
+    roster = Roster.of(["own"], [airspace.vehicle])
+    pilot = Pilot(airspace, roster, follower)
     pilot.set_goal(0, (0.0, 0.0, 0.0))
-    pilot.command(TrafficTable(pilot.settings).view(pilot.own[0], 0.0))
+    pilot.command(TrafficTable(roster, pilot.own[0], pilot.settings).view({}, 0.0, 0.0))

@@ -8,10 +8,12 @@ from wired import wired_tracks
 from swarm.messages.cdr import SECOND
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.maps import encode_map
-from swarm.messages.motion import encode_goal, encode_odometry
-from swarm.onboard.cockpit import Cockpit, survey
-from swarm.onboard.diagnostics import Health
-from swarm.onboard.listener import MAX_STRANGERS
+from swarm.messages.motion import decode_command, encode_goal, encode_odometry
+from swarm.messages.neighbors import MAX_STRANGERS
+from swarm.messages.typestore import encode_string
+from swarm.onboard.adapter import AgentAdapter
+from swarm.onboard.agent import Agent
+from swarm.onboard.input_buffer import InputOptions
 from swarm.onboard.pilot_config import PilotConfig, decode_config, encode_config
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
@@ -24,37 +26,44 @@ STEP = SECOND // 10
 
 
 class Drone:
-    """A cockpit with no scenario, on a wall clock, in a vehicle that obeys at 5 m/s²."""
+    """An agent with no scenario, on a wall clock, in a vehicle that obeys at 5 m/s²."""
 
-    def __init__(self, model=None, goal=(100, 0)):
-        brief = PilotConfig(Airspace(), Roster.of(["me"], [Airspace().vehicle]), 0).delayed(0.1)
-        self.cockpit = Cockpit(brief, Policy(model or Model()))
-        self.health, self.now = Health(self.cockpit, []), 1_800_000_000 * SECOND
+    def __init__(self, model=None, goal=(100, 0), **options):
+        config = PilotConfig(Airspace(), Roster.of(["me"], [Airspace().vehicle]), 0).delayed(0.1)
+        self.sent, self.now = {}, 1_800_000_000 * SECOND
+        agent = Agent.of(config, Policy(model or Model()))
+        self.adapter = AgentAdapter(agent, self.sent.__setitem__, InputOptions(**options))
+        self.inputs, self.cache = self.adapter.inputs, self.adapter.inputs.neighbors
         self.place, self.velocity = np.array([0.0, 0.0, 7.0]), np.zeros(3)
         if goal:
-            self.cockpit.take_goal(encode_goal(0, *goal))
+            self.send_to(*goal)
+
+    def send_to(self, x, y):
+        self.inputs.on_goal(encode_goal(0, x, y, 0), self.now)
 
     def hear(self, name, x, y, vx=0.0, stamp=None):
         raw = encode_odometry(self.now if stamp is None else stamp, name, (x, y, 7, 0, vx, 0, 0))
-        self.cockpit.listener.hear_traffic(raw, self.now)
+        self.inputs.on_traffic(raw, self.now)
 
     def fly(self, ticks, odometry=True):
         for _ in range(ticks):
             self.now += STEP
+            self.sent.clear()
             if odometry:
                 pose = (*self.place, 1.0, *self.velocity)
-                self.cockpit.take_odometry(encode_odometry(self.now, "base", pose), self.now)
-            if broadcast := self.cockpit.sense(self.now):
-                self.cockpit.listener.hear_traffic(broadcast, self.now)
-            command = np.array(self.cockpit.command()[1:4])
-            self.health.reasons[self.cockpit.conclude().reason] += 1
+                self.inputs.on_odometry(encode_odometry(self.now, "base", pose), self.now)
+            self.adapter.tick(self.now)
+            if "broadcast" in self.sent:
+                self.inputs.on_traffic(self.sent["broadcast"], self.now)
+            command = np.array(decode_command(self.sent["cmd_vel"])[1:4])
             change = command - self.velocity
             self.velocity += change * min(1, 0.5 / max(np.linalg.norm(change), 1e-9))
             self.place += self.velocity / 10
         return command
 
     def says(self, part):
-        return next(s for s in self.health.statuses(self.now) if s.name == f"me: {part}")
+        statuses = self.adapter.diagnostics.statuses(self.now)
+        return next(status for status in statuses if status.name == f"me: {part}")
 
 
 @pytest.mark.parametrize("name", ["merge", "door+left", "converge+bad-link+noise+lag+blackout"])
@@ -75,12 +84,11 @@ def test_slow_or_late_odometry_flies_the_same_tracks(period, age):
 
 
 def test_it_brakes_until_it_has_heard_those_that_it_waits_for():
-    drone = Drone()
-    drone.cockpit.awaited = {"slow"}
+    drone = Drone(awaited=frozenset({"slow"}))
     assert not drone.fly(10).any() and "yet to hear slow" in drone.says("traffic").message
-    assert drone.cockpit.describe().extras["ready"] == "false"
-    drone.cockpit.listener.hear_fleet(encode_description(0, Description("slow")), drone.now)
-    assert drone.fly(1)[0] > 0 and drone.cockpit.describe().extras["ready"] == "true"
+    assert drone.adapter.description.extras["ready"] == "false"
+    drone.inputs.on_fleet(encode_description(0, Description("slow")), drone.now)
+    assert drone.fly(1)[0] > 0 and drone.adapter.description.extras["ready"] == "true"
 
 
 def test_a_late_tick_is_reported():
@@ -96,9 +104,9 @@ def test_a_late_tick_is_reported():
 def test_it_waits_for_a_goal_keeps_its_height_and_takes_a_new_goal_in_flight():
     drone = Drone(goal=None)
     assert not drone.fly(10).any()
-    drone.cockpit.take_goal(encode_goal(0, 100, 0, 0))
+    drone.send_to(100, 0)
     assert drone.fly(30)[0] > 5
-    drone.cockpit.take_goal(encode_goal(0, -20, 40, 0))
+    drone.send_to(-20, 40)
     drone.fly(250)
     assert math.dist(drone.place, (-20, 40, 7)) < 3 and drone.place[2] == pytest.approx(7)
 
@@ -107,7 +115,7 @@ def test_stale_odometry_brakes_in_silence_and_fresh_odometry_resumes():
     drone = Drone()
     drone.fly(20)
     assert not drone.fly(4, odometry=False).any()
-    assert drone.cockpit.sense(drone.now) is None
+    assert "broadcast" not in drone.sent
     assert drone.says("odometry").level == 2 and "stale" in drone.says("odometry").message
     assert drone.fly(20)[0] > 5
 
@@ -133,14 +141,13 @@ def test_unsound_traffic_is_counted_and_changes_no_command():
 def test_a_flood_of_names_is_bounded_and_hides_no_one_near():
     drone = Drone()
     drone.fly(1)
-    listener = drone.cockpit.listener
     for k in range(2000):
-        listener.hear_fleet(encode_description(0, Description(f"n{k}")), drone.now)
+        drone.inputs.on_fleet(encode_description(0, Description(f"n{k}")), drone.now)
         drone.hear(f"n{k}", 5000 + k, 0)
     drone.hear("near", 30, 0)
     assert np.isfinite(drone.fly(1)).all()
-    assert "near" in listener.motions and len(listener.motions) == MAX_STRANGERS
-    assert len(listener.descriptions) < 3 * MAX_STRANGERS
+    assert "near" in drone.cache.motions and len(drone.cache.motions) == MAX_STRANGERS
+    assert len(drone.cache.descriptions) < 3 * MAX_STRANGERS
 
 
 @pytest.mark.parametrize("speed", [0, 3, 8, 15])
@@ -160,7 +167,7 @@ def test_a_silent_neighbor_stays_a_hazard_until_it_is_cleared():
     drone.hear("quiet", 40, 0)
     drone.fly(150)
     assert math.dist(drone.place[:2], (40, 0)) > 3 and "quiet" in drone.says("traffic").message
-    drone.cockpit.listener.forget("quiet")
+    drone.inputs.on_clear(encode_string("quiet"), drone.now)
     drone.fly(100)
     assert math.dist(drone.place[:2], (40, 0)) < 3
 
@@ -172,7 +179,7 @@ def test_a_neighbor_is_still_heard_after_the_clock_steps_back():
     drone.now -= 10 * SECOND
     drone.fly(1)
     drone.hear("other", 60, 60)
-    assert drone.cockpit.listener.motions["other"].pose.x == 60
+    assert drone.cache.motions["other"].pose.x == 60
     assert drone.fly(20)[0] > 1
 
 
@@ -180,7 +187,8 @@ def test_a_map_that_walls_in_the_goal_is_reported():
     drone, ring = Drone(goal=(60, 0)), np.ones((30, 30), bool)
     ring[2:-2, 2:-2] = False
     drone.fly(10)
-    drone.cockpit.set_map(survey(encode_map(0, Grid(ring, 1.0, 45.0, -15.0))))
+    drone.inputs.on_map(encode_map(0, Grid(ring, 1.0, 45.0, -15.0)), drone.now)
+    drone.inputs.maps.collect(block=True)
     drone.fly(100)
     assert "unreachable" in drone.says("goal").message and drone.place[0] < 43.5
 
@@ -189,5 +197,12 @@ def test_a_brief_survives_its_message():
     scenario = Family("converge+bad-link+sizes+left").scenario(2)
     brief = PilotConfig(scenario, Roster.draw(scenario, 2), 3).delayed(0.1)
     again, model = decode_config(encode_config(brief, "abc"))
-    first, second = (Cockpit(told, Policy(Model())).pilot for told in (brief, again))
+    first, second = (Agent.of(told, Policy(Model())).pilot for told in (brief, again))
     assert (model, first.settings, first.drones[0]) == ("abc", second.settings, second.drones[0])
+
+
+def test_late_and_repeated_broadcasts_do_no_harm():
+    drone = Drone()
+    for age in (3, 1, 2, 1):
+        drone.hear("b", 10 * age, 50, stamp=drone.now - age * STEP)
+    assert (drone.cache.motions["b"].pose.x, drone.cache.dropped) == (10, {"out of order": 2})

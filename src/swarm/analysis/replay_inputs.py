@@ -31,7 +31,7 @@ _TYPES = {
 }
 
 
-class Inputs:
+class BagInputs:
     """Reads a bag once, in bounded memory."""
 
     def __init__(self, bag: Bag) -> None:
@@ -40,9 +40,9 @@ class Inputs:
         self._bag = bag
         self._store: defaultdict[tuple[str, str], OrderedDict] = defaultdict(OrderedDict)
 
-    def find(self, topic: str, drone: str, key: int) -> Any:
-        """A drone's message, or None. `key` is a stamp, a `fleet` revision or a `map` checksum."""
-        return self._store[topic, drone].get(key, (0, None))[1]
+    def find(self, namespace: str, topic: str, key: int, neighbor: str = "") -> Any:
+        """A message of a pilot or its `neighbor`, by its stamp, revision or checksum; or None."""
+        return self._store[topic, neighbor or namespace].get(key, (0, None))[1]
 
     def decisions(self) -> Iterator[tuple[str, Decision]]:
         """Each namespace and decision, at a time when `find` has what it used."""

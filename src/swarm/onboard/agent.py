@@ -1,0 +1,230 @@
+"""One drone: a pilot, a mission and the failsafes. Nodes, rehearsals and replays all call it."""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from swarm.messages.cdr import SECOND
+from swarm.messages.faults import Fault, Faults
+from swarm.messages.fleet import Description
+from swarm.messages.motion import Command, Motion, Pose
+from swarm.onboard.dead_reckoning import reckon
+from swarm.onboard.failsafes import Failsafe, VehicleFailsafes
+from swarm.onboard.fleet_mission import FleetMission
+from swarm.onboard.mission import GoalMission, Mission, Situation, Task
+from swarm.onboard.peer_monitor import PeerMonitor
+from swarm.onboard.pilot_config import PilotConfig
+from swarm.onboard.signals import Inputs, Map, Outputs
+from swarm.pilot.context import Guidance, Reason
+from swarm.pilot.pilot import Pilot
+from swarm.pilot.traffic import Traffic
+from swarm.pilot.traffic_table import TrafficTable
+from swarm.world.kinematics import Vector
+from swarm.world.obstacles import rasterize
+from swarm.world.records import STATE, Phase
+
+NO_ODOMETRY = "no_odometry"  # the reason of a tick on which the drone braked blind
+
+_DESCRIBED = ["radius", "margin", "max_speed", "max_accel", "aim_x", "aim_y", "phase", "formation"]
+
+
+class Agent:
+    """Each tick: `step`, send what it returns, then `plan`.
+
+    With a `layer`, the pilot flies in the plane at that height, and the mission sets the climb.
+    """
+
+    def __init__(
+        self,
+        config: PilotConfig,
+        guidance: Guidance,
+        mission: Mission,
+        failsafes: Sequence[Failsafe] = (),
+        layer: float | None = None,
+    ) -> None:
+        self.config, self.mission, self.failsafes = config, mission, failsafes
+        self.pilot = Pilot(config.airspace, config.roster.only(config.index), guidance)
+        self.goal = config.goal
+        """Where the pilot is going."""
+        self.situation: Situation | None = None
+        """As of the last tick."""
+        self._parts: list[Mission | Failsafe] = [mission, *failsafes]
+        self._guidance, self._layer = guidance, layer
+        self._own, self._described = self.pilot.own[0], self.pilot.own[_DESCRIBED]
+        self._table = TrafficTable(config.roster, self._own, self.pilot.settings, layer)
+        self._task = Task(self.goal, hold=False)
+        self._map, self._accuracy, self._jumped = 0, 0.0, False
+        self._stamp, self._sensed = 0, False
+        self._height = 0.0
+        self._broadcast: Motion | None = None
+        self._states = np.zeros(1, STATE)
+        self._commands: deque[Command] = deque(maxlen=16)
+
+    @classmethod
+    def of(cls, config: PilotConfig, guidance: Guidance) -> "Agent":
+        """An aircraft's agent if the config has a fleet, or else one that only follows goals."""
+        if not (fleet := config.fleet):
+            return cls(config, guidance, GoalMission(config.goal))
+        peers = PeerMonitor(fleet, config.name)
+        mission = FleetMission(fleet, config.name, peers)
+        agent = cls(config, guidance, mission, [VehicleFailsafes(), peers], fleet.altitude)
+        agent.pilot.set_map(rasterize(fleet.obstacles, fleet.limits(config.name).radius, -math.inf))
+        return agent
+
+    def step(self, inputs: Inputs) -> Outputs:
+        """Decide one tick. The command is always finite."""
+        broadcast, self._sensed = self.sense(inputs), False
+        traffic = self._table.view(inputs.neighbors, inputs.echo, inputs.stamp / SECOND)
+        self.situation = situation = self._situation(inputs, traffic)
+        faults: Faults = {}
+        for failsafe in self.failsafes:
+            faults |= failsafe.check(situation)
+        self._task = task = self.mission.step(situation, faults)
+        self._assign(task)
+        command, reason = self._command(task, traffic)
+        self._commands.append(command)
+        return Outputs(
+            broadcast,
+            command,
+            reason,
+            task.hold,
+            task.stage,
+            faults | task.faults,
+            task.request,
+            list(task.answers),
+            [*self._table.gone, *task.forget],
+        )
+
+    def sense(self, inputs: Inputs) -> Motion | None:
+        """The start of `step`, which returns the broadcast. Lockstep calls it ahead of the rest."""
+        if self._sensed and inputs.stamp == self._stamp:
+            return self._broadcast
+        if inputs.stamp < self._stamp:
+            self.pilot.link_failsafe.restart()
+            self._commands.clear()
+        self._stamp, self._sensed, self._broadcast = inputs.stamp, True, None
+        if inputs.map:
+            self.set_map(inputs.map)
+        if vehicle := inputs.signals.vehicle:
+            self._allow_for(vehicle.accuracy)
+            jumped, self._jumped = self._jumped, Fault.POSITION_JUMP in vehicle.faults
+            if self._jumped and not jumped:
+                self.pilot.tracker.reset()
+        if not self._task.steers:
+            self.pilot.tracker.reset()
+        if inputs.odometry:
+            self._broadcast = Motion(inputs.stamp, self.config.name, self._locate(inputs.odometry))
+        return self._broadcast
+
+    def plan(self) -> None:
+        """Work on the route. Call it once the command has gone out."""
+        if self._broadcast:
+            self.pilot.plan()
+
+    def describe(self) -> Description:
+        """What to say on /fleet."""
+        *limits, phase, formation = self._described.item(0)
+        accuracy = str(self._accuracy or self.pilot.settings.position_error)
+        extras = {"accuracy": accuracy, "traffic_side": self.config.airspace.traffic_side}
+        extras = {"origin": "", **extras, **self._task.extras}
+        return Description._make(
+            (self.config.name, *limits, Phase(phase), formation, "", 0, extras)
+        )
+
+    def snapshot(self) -> dict[str, Any] | None:
+        """Its state between two ticks, as plain values; None in a formation or a route search."""
+        if self._task.formation or self.pilot.router.searching:
+            return None
+        return {
+            "pilot": self.pilot.snapshot(),
+            "parts": [asdict(part.state) for part in self._parts],
+            "agent": [self.goal, self._accuracy, self._jumped, self._task.steers, self._height],
+            "silent": sorted(self._table.silent),
+        }
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Go on from a `snapshot`. Give it the map of that time first."""
+        self.pilot.restore(snapshot["pilot"])
+        for part, state in zip(self._parts, snapshot["parts"], strict=True):
+            part.state = TypeAdapter(type(part.state)).validate_python(state)
+        own = TypeAdapter(tuple[Vector | None, float, bool, bool, float])
+        self.goal, self._accuracy, self._jumped, steers, self._height = own.validate_python(
+            snapshot["agent"]
+        )
+        self._task = Task(self.goal, hold=False, steers=steers)
+        self._table.silent = set(snapshot["silent"])
+
+    def set_map(self, loaded: Map) -> None:
+        """Fly by a map, unless it is the one in use."""
+        if loaded.checksum != self._map:
+            self._map = loaded.checksum
+            self.pilot.set_fields(loaded.field, loaded.seen)
+
+    def _allow_for(self, accuracy: float) -> None:
+        """Set the margin in steps, so that a wavering accuracy is not news on every tick."""
+        step = self.pilot.settings.position_error / 4
+        if not self._accuracy - 2 * step < accuracy <= self._accuracy:
+            self._accuracy = round(math.ceil(accuracy / step) * step, 4)
+            self.pilot.set_accuracy(self._accuracy)
+
+    def _locate(self, odometry: Motion) -> Pose:
+        """Bring the reference up to now, and return it at the height that is measured."""
+        pose = odometry.pose
+        if odometry.stamp < self._stamp:
+            # A vehicle with a tracking error is not taken to obey, so it is taken to coast.
+            obeyed = () if self.pilot.settings.tracking_error else self._commands
+            pose = reckon(odometry, obeyed, float(self.pilot.drones["max_accel"][0]), self._stamp)
+        level = pose if self._layer is None else pose._replace(z=self._layer, vz=0.0)
+        self._states[0] = (*level, Phase.CRUISE.value)
+        reference = Pose(*self.pilot.sense(self._states, self._stamp / SECOND).item(0)[1:8])
+        if self._layer is None:
+            self._height = pose.z
+            return reference
+        self._height = odometry.pose.z
+        return reference._replace(z=odometry.pose.z, vz=odometry.pose.vz)
+
+    def _situation(self, inputs: Inputs, traffic: Traffic) -> Situation:
+        pilot, own = self.pilot, self._own
+        return Situation(
+            inputs,
+            pilot.settings,
+            own,
+            (float(own["x"]), float(own["y"]), self._height),
+            self.goal,
+            float(pilot.router.routes["remaining"][0]),
+            bool(pilot.tracker.state["strayed"][0]),
+            pilot.router.field,
+            traffic,
+            self._table.names,
+        )
+
+    def _assign(self, task: Task) -> None:
+        pilot = self.pilot
+        if task.goal is None:  # it holds, and has nowhere to be stuck on the way to
+            pilot.set_goal(0, self._own.item()[1:4])
+        elif task.goal != self.goal:
+            pilot.set_goal(0, task.goal)
+        self.goal = task.goal
+        if self._layer is not None:
+            pilot.set_phase(0, task.phase)
+            pilot.set_formation(0, task.formation.number if task.formation else 0)
+        pilot.guidance = task.formation or self._guidance
+        pilot.hold(task.hold)
+
+    def _command(self, task: Task, traffic: Traffic) -> tuple[Command, str]:
+        if not self._broadcast:
+            return Command(self._stamp, 0.0, 0.0, 0.0, 0.0), NO_ODOMETRY
+        vx, vy, vz, yaw_rate = self.pilot.command(traffic).item(0)
+        reason = Reason(self.pilot.reasons[0])
+        if not math.isfinite(vx + vy + vz + yaw_rate):
+            vx, vy, vz, yaw_rate, reason = 0.0, 0.0, 0.0, 0.0, Reason.BAD_COMMAND
+            self.pilot.tracker.reset()
+        if not task.steers:
+            vx = vy = yaw_rate = 0.0
+        climb = vz if task.climb is None else task.climb
+        return Command(self._stamp, vx, vy, climb, yaw_rate), reason.name.lower()

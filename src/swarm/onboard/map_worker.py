@@ -1,0 +1,53 @@
+"""Turns map messages into distance fields on another thread, so that no map delays a command."""
+
+import zlib
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+from swarm.common.errors import InputError
+from swarm.mapping.distance_field import distance_field_of, seen_field_of
+from swarm.messages.cdr import MessageError
+from swarm.messages.maps import decode_map
+from swarm.onboard.signals import Map
+
+_THREAD = ThreadPoolExecutor(1)
+
+
+def load_map(raw: bytes) -> Map:
+    """Read a map message, and compute its distance fields. That is slow for a large map."""
+    grid = decode_map(raw)
+    return Map(zlib.crc32(raw), distance_field_of(grid), seen_field_of(grid))
+
+
+class MapWorker:
+    """Takes map messages, and has the newest map that is ready."""
+
+    def __init__(self) -> None:
+        self.map: Map | None = None
+        self.refusal = ""
+        """Why the last message that was worked on could not be used."""
+        self._message = b""
+        self._pending: list[Future[Map]] = []
+
+    @property
+    def busy(self) -> bool:
+        """Whether a message is yet to be collected."""
+        return bool(self._pending)
+
+    def submit(self, raw: bytes) -> None:
+        """Take a message from NAME/map."""
+        if raw == self._message:
+            return
+        if self._pending and self._pending[-1].cancel():  # it had not been begun, and is outdated
+            self._pending.pop()
+        self._message = raw
+        self._pending.append(_THREAD.submit(load_map, raw))
+
+    def collect(self, block: bool = False) -> None:
+        """Take up the maps that are ready; with `block`, all of them."""
+        if block:
+            wait(self._pending)
+        while self._pending and self._pending[0].done():
+            try:
+                self.map, self.refusal = self._pending.pop(0).result(), ""
+            except (MessageError, InputError) as error:
+                self.refusal = str(error)

@@ -1,0 +1,68 @@
+"""What an agent takes in and gives out on each tick. All are plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from swarm.mapping.distance_field import DistanceField
+from swarm.messages.faults import Faults
+from swarm.messages.motion import Command, Motion
+from swarm.messages.neighbors import Neighbor
+from swarm.messages.protocol import Answer, Order, Place, Request, Stage, VehicleStatus
+
+
+class Map(NamedTuple):
+    """A map that is ready to fly by, and the checksum of its message."""
+
+    checksum: int
+    field: DistanceField
+    seen: DistanceField | None
+
+
+@dataclass(frozen=True)
+class Signals:
+    """The small inputs, which a bag holds whole in each decision."""
+
+    steady: float = 0.0
+    """s, on a clock that never jumps."""
+    goal: Place | None = None
+    """From NAME/goal, if one has come since the last tick."""
+    hold: bool = False
+    """Brake: the operator says so, or the drone still waits for its map or its neighbors."""
+    orders: tuple[Order, ...] = ()
+    """Those that have come since the last tick, each once."""
+    vehicle: VehicleStatus | None = None
+    """The bridge's newest report; None if there is no bridge, or it is silent."""
+    faults: Faults = field(default_factory=dict)
+    """Those that the other nodes report, or that show in the streams of messages."""
+
+
+class Inputs(NamedTuple):
+    """All that an agent is told on one tick."""
+
+    stamp: int
+    """ns, on the ROS clock."""
+    odometry: Motion | None
+    """None if there is none that is fresh."""
+    neighbors: Mapping[str, Neighbor]
+    echo: float
+    """s; the stamp of the newest of its own broadcasts that has come back."""
+    map: Map | None
+    signals: Signals
+
+
+class Outputs(NamedTuple):
+    """All that an agent decides on one tick."""
+
+    broadcast: Motion | None
+    """None without odometry: a blind drone brakes, as its neighbors assume of a silent one."""
+    command: Command
+    reason: str
+    """Why the command is not the guidance's own; `none` if it is."""
+    held: bool
+    stage: Stage | None
+    faults: Faults
+    request: Request
+    answers: list[Answer]
+    forget: list[str]
+    """The neighbors whose broadcasts it has no more use for."""
