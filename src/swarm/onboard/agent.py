@@ -13,6 +13,7 @@ from swarm.messages.cdr import SECOND
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.fleet import Description
 from swarm.messages.motion import Command, Motion, Pose
+from swarm.messages.protocol import Stage
 from swarm.onboard.dead_reckoning import reckon
 from swarm.onboard.failsafes import Failsafe, VehicleFailsafes
 from swarm.onboard.fleet_mission import FleetMission
@@ -215,6 +216,7 @@ class Agent:
             pilot.set_formation(0, task.formation.number if task.formation else 0)
         pilot.guidance = task.formation or self._guidance
         pilot.hold(task.hold)
+        pilot.set_urgent(0, task.stage in (Stage.RETURN, Stage.SETTLE))
 
     def _command(self, task: Task, traffic: Traffic) -> tuple[Command, str]:
         if not self._broadcast:

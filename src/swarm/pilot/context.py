@@ -21,9 +21,11 @@ class Reason(IntEnum):
     TOO_CLOSE = 4  # it is moving away from a neighbor
     MAKING_WAY = 5
     INTRUDER = 6  # it is dodging a drone that does not yield
-    NO_LINK = 7  # its radio is down, or it has yet to hear everyone
-    BAD_COMMAND = 8  # the guidance's output was not a finite number
-    HELD = 9  # it was told to stop
+    WAITING = 7  # another drone has its goal, or cuts it off from it
+    UNSEEN = 8  # it could not have stopped short of what its map does not show
+    NO_LINK = 9  # its radio is down, or it has yet to hear everyone
+    BAD_COMMAND = 10  # the guidance's output was not a finite number
+    HELD = 11  # it was told to stop
 
 
 class Context(NamedTuple):

@@ -1,7 +1,7 @@
 """Routes a drone round the zones in which silent neighbors must have stopped.
 
-It aims along the edge of the nearest zone in its way. If walls make that fail, it has the router
-search for a way round.
+It aims along the edge of the nearest zone in its way. If that gets it nowhere, or the zone lies on
+its goal, it has the router plan round the zone, which may find that the drone is cut off.
 """
 
 import math
@@ -12,41 +12,29 @@ from swarm.common.compiled import kernel
 from swarm.pilot.context import Context
 from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.pilot.traffic import heard_by, is_silent, joint_size
-from swarm.planning.route import keep_out
-from swarm.world.kinematics import norm
-from swarm.world.records import TICK, Array, Phase, Record
+from swarm.planning.route import RouteStatus, keep_out, lift_zone
+from swarm.world.kinematics import nearest_share, norm
+from swarm.world.records import TICK, Phase, Record
+from swarm.world.settings import Settings
 
 SEARCH_AFTER = 2.0  # s without progress
-ATTEMPT = 8.0  # s for which it tries one way round
-
-
-class LostPeerZones:
-    """The last stage of routing. `state` holds the rank of the drone that each route goes round."""
-
-    def __init__(self, count: int) -> None:
-        self.state = np.zeros(count, np.int64)
-
-    def __call__(self, context: Context) -> None:
-        """Turn each route's direction, or ask for a new route."""
-        _avoid_zones(context, self.state)
+ATTEMPT = 8.0  # s for which it tries one way round, or waits before it looks for one again
 
 
 @kernel
-def _avoid_zones(context: Context, avoided: Array) -> None:
+def avoid_zones(context: Context) -> None:
+    """The last stage of routing: turn each route's direction, or ask for a new route."""
     now, settings, traffic = context.now, context.settings, context.traffic
     scratch = np.empty(1, ENVELOPE)
-    for i in range(len(avoided)):
-        me, route, stuck, zone = (
-            context.own[i],
-            context.routes[i],
-            context.progress[i].stuck,
-            scratch[0],
-        )
-        if me.phase > Phase.BLOCKED:
+    for i in range(len(context.own)):
+        me, route, zone = context.own[i], context.routes[i], scratch[0]
+        if me.phase > Phase.HOVER:
             continue
+        stuck, planned = context.progress[i].stuck, route.zone_width > 0 or route.cut_off != 0
         nearest, x, y, radius = route.look, 0.0, 0.0, 0.0
         closest, kept = route.look, False
-        due = stuck > SEARCH_AFTER and (stuck - SEARCH_AFTER) % ATTEMPT < TICK
+        due = me.phase == Phase.BLOCKED and stuck > SEARCH_AFTER and not me.formation
+        due = due and (stuck - SEARCH_AFTER) % ATTEMPT < TICK
         for row in heard_by(traffic, i):
             other = traffic.reports[row]
             if not is_silent(other, now, settings) or other.phase == Phase.LANDED:
@@ -58,31 +46,68 @@ def _avoid_zones(context: Context, avoided: Array) -> None:
             size += 1.2 * joint_size(me, other)
             if abs(other.z - me.z) >= size:
                 continue
-            if due and context.field.columns and norm(dx, dy, 0.0) - size < closest:
-                closest, avoided[i] = norm(dx, dy, 0.0) - size, other.rank
-                _route_round(route, other, zone)
-            if route.zone_width > 0 and avoided[i] == other.rank:
-                kept = True
-                continue
+            gap, avoided = norm(dx, dy, 0.0) - size, planned and route.zone_rank == other.rank
+            again = avoided and now % ATTEMPT < TICK and _outdated(route, other, zone)
+            if again or (gap < closest and (due or (not planned and _covers(me, route, zone)))):
+                if again or not avoided:
+                    keep_out(route, other.rank, _extent(other, zone))
+                closest, avoided = gap, True
+            kept = kept or avoided
             along, aside = dx * route.dir_x + dy * route.dir_y, dy * route.dir_x - dx * route.dir_y
-            if 0 < along < route.distance and abs(aside) < size and along - size < nearest:
+            ahead = 0 < along < route.distance and abs(aside) < size and me.phase != Phase.HOVER
+            if ahead and not avoided and along - size < nearest:
                 nearest, x, y, radius = along - size, dx, dy, size
         if radius:
             _skirt(route, stuck, x, y, radius, settings.side)
-        if not kept and norm(route.zone_x - me.x, route.zone_y - me.y, 0.0) < route.look:
-            keep_out(route, (0.0, 0.0, 0.0, 0.0, 0.0))  # its drone is heard again, or was cleared
+        near = route.cut_off or norm(route.zone_x - me.x, route.zone_y - me.y, 0.0) < route.look
+        if planned and near and not kept:  # its drone is heard again, or was cleared
+            lift_zone(route)
 
 
 @kernel
-def _route_round(route: Record, other: Record, zone: Record) -> None:
-    x, y, span = (
-        zone.x + zone.vx * zone.early,
-        zone.y + zone.vy * zone.early,
-        zone.late - zone.early,
-    )
-    keep_out(
-        route, (x, y, zone.vx * span, zone.vy * span, zone.width + other.radius + other.margin)
-    )
+def off_zone(report: Record, x: float, y: float, now: float, settings: Settings) -> float:
+    """How far, in m, (x, y) is from every place where a silent drone's reference may be."""
+    scratch = np.empty(1, ENVELOPE)
+    widen(report, now, settings, scratch[0])
+    return _distance(scratch[0], x, y)
+
+
+@kernel
+def from_axis(zone: Record, x: float, y: float) -> tuple[float, float]:
+    """The vector to (x, y) from the nearest point on the axis of an ENVELOPE, seen from above."""
+    x, y = x - zone.x - zone.vx * zone.early, y - zone.y - zone.vy * zone.early
+    dx, dy = zone.vx * (zone.late - zone.early), zone.vy * (zone.late - zone.early)
+    share = nearest_share(-x, -y, 0.0, dx, dy, 0.0)
+    return x - share * dx, y - share * dy
+
+
+@kernel
+def _distance(zone: Record, x: float, y: float) -> float:
+    x, y = from_axis(zone, x, y)
+    return norm(x, y, 0.0) - zone.width
+
+
+@kernel
+def _covers(me: Record, route: Record, zone: Record) -> bool:
+    """Whether a zone leaves a free drone no room at the end of its leg."""
+    size = joint_size(me, zone)
+    level = abs(zone.z - route.leg_z) < size and not me.formation
+    return level and _distance(zone, route.target_x, route.target_y) < size
+
+
+@kernel
+def _outdated(route: Record, other: Record, zone: Record) -> bool:
+    """Whether a new plan could be better: the last one failed, or the zone has changed."""
+    known = (route.zone_x, route.zone_y, route.zone_dx, route.zone_dy, route.zone_width)
+    return route.status == RouteStatus.FOUND and _extent(other, zone) != known
+
+
+@kernel
+def _extent(other: Record, zone: Record) -> tuple[float, float, float, float, float]:
+    """An ENVELOPE, and the drone in it, as the values of a route's `ZONE`."""
+    x, y = zone.x + zone.vx * zone.early, zone.y + zone.vy * zone.early
+    span = zone.late - zone.early
+    return x, y, zone.vx * span, zone.vy * span, zone.width + other.radius + other.margin
 
 
 @kernel

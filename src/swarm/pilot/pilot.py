@@ -15,10 +15,12 @@ from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, distance_field_of, seen_field_of
 from swarm.pilot.behaviors.corridor_yield import CorridorYield
 from swarm.pilot.behaviors.deadlock_recovery import back_off, make_way
+from swarm.pilot.behaviors.goal_wait import GoalWait
 from swarm.pilot.behaviors.intruder_avoidance import avoid_intruders
 from swarm.pilot.behaviors.vertical_deconfliction import leave_column, level_off
+from swarm.pilot.behaviors.zone_passage import pass_zone
 from swarm.pilot.context import Behavior, Context, Guidance, Intent, Reason, stop, straight
-from swarm.pilot.lost_peer_zones import LostPeerZones
+from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
 from swarm.pilot.safety.filter import SafetyFilter
 from swarm.pilot.safety.link_failsafe import LinkFailsafe
@@ -59,11 +61,13 @@ class Pilot:
         self.router = Router(own, roster, settings)
         self.progress = ProgressChecker(count)
         self.progress.restart(slice(None))
-        self.zones = LostPeerZones(count)
         self.guidance = guidance
-        self._corridors = CorridorYield(count)
-        behaviors: list[Behavior] = [make_way, self._corridors, leave_column, back_off]
-        self.behaviors = [*behaviors, level_off, avoid_intruders] if settings.filtered else []
+        self._goal_wait, self._corridors = GoalWait(count), CorridorYield(count)
+        self.blockers = self._goal_wait.state["blocker"]
+        """The `rank` of the drone that keeps each from its goal, or -1."""
+        behaviors: list[Behavior] = [self._goal_wait, pass_zone, make_way, self._corridors]
+        behaviors += [leave_column, back_off, level_off, avoid_intruders]
+        self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
         self.link_failsafe = LinkFailsafe(count)
         self.safety_filter = SafetyFilter(self.drones)
@@ -104,6 +108,10 @@ class Pilot:
         """Have a drone say which formation it is in; 0 for none."""
         self.own["formation"][row] = number
 
+    def set_urgent(self, row: int, urgent: bool) -> None:
+        """Have a drone ask for room at its goal rather than queue, as on its way to land."""
+        self._goal_wait.state["urgent"][row] = urgent
+
     def hold(self, held: bool) -> None:
         """Brake every drone, until this is called with False."""
         self._held[:] = held
@@ -130,7 +138,7 @@ class Pilot:
         if len(passed := self.router.follow()):
             self.progress.restart(passed)
         self.progress.update(self.own, routes, self.settings)
-        self.zones(self.context)
+        avoid_zones(self.context)
         return preferred_velocities(routes)
 
     def commit(self, velocities: Array) -> Array:
@@ -169,7 +177,7 @@ class Pilot:
         return self.router.states() | {
             "own": self.own,
             "progress": self.progress.state,
-            "zones": self.zones.state,
+            "waits": self._goal_wait.state,
             "corridors": self._corridors.state,
             "link": self.link_failsafe.state,
             "floors": self.safety_filter.floors,

@@ -41,6 +41,13 @@ def cap_stuck_time(progress: Record, seconds: float) -> None:
 
 
 @kernel
+def arrival_tolerance(settings: Settings) -> float:
+    """How near its goal, in m, a reference must be for the vehicle to be within tolerance."""
+    error = settings.position_error + settings.tracking_error
+    return max(settings.tolerance - error, 0.3 * settings.tolerance)
+
+
+@kernel
 def _excuse(state: Array, waiting: Array) -> None:
     for i in range(len(state)):
         if waiting[i]:
@@ -55,8 +62,7 @@ def _update(own: Array, routes: Array, state: Array, settings: Settings) -> None
             continue
         speed = norm(me.vx, me.vy, me.vz)
         distance = norm(route.leg_x - me.x, route.leg_y - me.y, route.leg_z - me.z)
-        error = settings.position_error + settings.tracking_error
-        tolerance = max(settings.tolerance - error, 0.3 * settings.tolerance)
+        tolerance = arrival_tolerance(settings)
         settled = route.remaining < 0.05 * tolerance and distance < settings.tolerance
         there = has_arrived(distance, speed, me.max_accel, tolerance) or (
             settled and speed < REST_SPEED
@@ -72,6 +78,10 @@ def _update(own: Array, routes: Array, state: Array, settings: Settings) -> None
             me.phase = Phase.STRANDED.value
         else:
             _under_way(me, route, progress)
+        # Each change is a message on /fleet, so an aim does not follow every small move.
+        moved = norm(route.target_x - me.aim_x, route.target_y - me.aim_y, 0.0) > 0.05 * me.radius
+        if moved and me.phase != Phase.BLOCKED and not me.formation:
+            me.aim_x, me.aim_y = route.target_x, route.target_y
 
 
 @kernel

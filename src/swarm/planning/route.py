@@ -31,7 +31,9 @@ ROUTE = record(
     # The distance left, the speeds to fly if nothing were in the way, and the look-ahead distance.
     "remaining pace climb look " + " ".join(ZONE),
     # The index of the next corner, their number, and the ticks for which it has been out of sight.
-    "status corner corners hidden last_leg",
+    "status corner corners hidden last_leg "
+    # The rank of the drone whose zone it keeps out of, and whether that leaves it no way.
+    "zone_rank cut_off",
 )
 
 
@@ -45,8 +47,13 @@ def retarget(route: Record, place: Vector, final: bool) -> None:
 
 
 @kernel
-def keep_out(route: Record, zone: tuple[float, float, float, float, float]) -> None:
-    """Route round the `ZONE` from now on, with a new search. A width of 0 lifts the last one."""
+def keep_out(route: Record, rank: int, zone: tuple[float, float, float, float, float]) -> None:
+    """Plan anew, round the `ZONE` of the drone with this rank."""
     route.zone_x, route.zone_y, route.zone_dx, route.zone_dy, route.zone_width = zone
-    if route.zone_width:
-        route.status = RouteStatus.WANTED.value
+    route.zone_rank, route.status = rank, RouteStatus.NEW.value
+
+
+@kernel
+def lift_zone(route: Record) -> None:
+    """Plan anew, with no zone."""
+    route.zone_width, route.cut_off, route.status = 0.0, False, RouteStatus.NEW.value

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField, clearance
+from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField
 from swarm.planning.route import ROUTE, ZONE, RouteStatus
-from swarm.planning.search import Search, in_sight
+from swarm.planning.search import Search, in_sight, room_at
 from swarm.world.itinerary import Itinerary
 from swarm.world.kinematics import Vector, approach_speed, clamp, look_ahead, norm
 from swarm.world.records import Array, Phase, Record
@@ -76,10 +76,8 @@ class Router:
 
     def plan(self) -> None:
         """Spend one tick's budget on each search. Call it once the command has gone out."""
-        if self.field is EMPTY_FIELD and not self._searches:
-            return
         status = self.routes["status"]
-        for row in np.flatnonzero(status == RouteStatus.WANTED).tolist():
+        for row in (status == RouteStatus.WANTED.value).nonzero()[0].tolist():
             self._searches[row] = self._search(row)
             status[row] = RouteStatus.SEARCHING
         for row, search in list(self._searches.items()):
@@ -89,7 +87,7 @@ class Router:
                 del self._searches[row]
                 route, kept = self.routes[row], corners[:MAX_CORNERS]
                 if route["zone_width"] and not len(kept):  # the drone waits as near as it can get
-                    route["zone_width"], status[row] = 0.0, RouteStatus.WANTED
+                    route["zone_width"], route["cut_off"], status[row] = 0.0, True, RouteStatus.NEW
                     continue
                 self._corners[row, : len(kept)] = kept
                 route["corner"], route["corners"], route["hidden"] = 0, len(kept), 0
@@ -103,7 +101,7 @@ class Router:
             routes[f"{end}_x"][rows], routes[f"{end}_y"][rows] = points.T
         routes["leg_z"][rows] = self._goals[rows, 2]
         routes["last_leg"][rows] = stops.next[rows] == stops.end[rows]
-        routes["status"][rows] = RouteStatus.NEW
+        routes["status"][rows], routes["cut_off"][rows] = RouteStatus.NEW, False
 
     def _search(self, row: int) -> Search:
         own, route, settings = self._own[row], self.routes[row], self._settings
@@ -139,15 +137,14 @@ def _follow(
         if me.phase == Phase.LANDED:
             continue
         if route.status == RouteStatus.NEW:
-            route.corner, route.corners, route.hidden, route.status = (
-                0,
-                0,
-                0,
-                RouteStatus.FOUND.value,
-            )
+            route.corner = route.corners = route.hidden = 0
+            route.status = RouteStatus.FOUND.value
             _aim(me, route, field, settings)
-        if field.columns and route.status != RouteStatus.NONE and me.phase != Phase.UNYIELDING:
+        obstructed = field.columns > 0 or route.zone_width > 0
+        if obstructed and route.status != RouteStatus.NONE and me.phase != Phase.UNYIELDING:
             _advance(me, route, corners[i], field)
+            if route.zone_width and route.corners:
+                route.cut_off = False
         else:
             route.corners = 1 if route.status != RouteStatus.NONE else 0
             route.corner, corners[i, 0, 0], corners[i, 0, 1] = 0, route.target_x, route.target_y
@@ -175,6 +172,15 @@ def _aim_all(own: Array, routes: Array, field: DistanceField, settings: Settings
 @kernel
 def _aim(me: Record, route: Record, field: DistanceField, settings: Settings) -> None:
     """Choose the point nearest to the leg's end, and within tolerance, at which the drone fits."""
+    while not _fit_target(me, route, field, settings):
+        if not route.zone_width:
+            route.status = RouteStatus.NONE.value
+            return
+        route.zone_width, route.cut_off = 0.0, True
+
+
+@kernel
+def _fit_target(me: Record, route: Record, field: DistanceField, settings: Settings) -> bool:
     inset, reach = 2 * me.margin, 0.9 * settings.tolerance
     for ring in range(13):
         best = 1.01 * SLACK * berth(me)
@@ -184,12 +190,12 @@ def _aim(me: Record, route: Record, field: DistanceField, settings: Settings) ->
             y = route.leg_y + reach * ring / 12 * math.sin(k * math.pi / 16)
             inside_x = settings.x0 + inset <= x <= settings.x1 - inset
             inside = inside_x and settings.y0 + inset <= y <= settings.y1 - inset
-            room = clearance(field, x, y)
+            room = room_at(field, route, x, y)
             if (inside and room > best) or me.phase == Phase.UNYIELDING:
                 route.target_x, route.target_y, best, found = x, y, room, True
         if found:
-            return
-    route.status = RouteStatus.NONE.value
+            return True
+    return False
 
 
 @kernel

@@ -39,10 +39,10 @@ class Search:
         fence: Array,
         zone: tuple[float, ...] = (0.0,) * len(ZONE),
     ) -> None:
-        pitch = max(radius, field.cell)
-        corner = np.array([field.x, field.y])
-        size = np.array([field.columns, field.rows]) * field.cell
-        points = [corner, corner + size]
+        pitch, points = radius, []
+        if field.columns:
+            pitch, corner = max(radius, field.cell), np.array([field.x, field.y])
+            points += [corner, corner + np.array([field.columns, field.rows]) * field.cell]
         if width := zone[4]:
             ends = np.cumsum(np.reshape(zone[:4], (2, 2)), axis=0)
             points += [*(ends - width), *(ends + width)]
@@ -122,13 +122,13 @@ def _roomiest(
     """A square's node: its center or, near a wall, its point of most room, which finds doors."""
     left, bottom = job.x0 + column * job.pitch, job.y0 + row * job.pitch
     x, y = min(left + job.pitch / 2, job.x1), min(bottom + job.pitch / 2, job.y1)
-    room = _room(field, job, x, y)
+    room = room_at(field, job, x, y)
     if job.radius - 0.71 * job.pitch < room < job.radius + job.pitch / 2:
         for j in range(6):
             for i in range(6):
                 px = min(left + (i + 0.5) * job.pitch / 6, job.x1)
                 py = min(bottom + (j + 0.5) * job.pitch / 6, job.y1)
-                there = _room(field, job, px, py)
+                there = room_at(field, job, px, py)
                 if there > room:
                     x, y, room = px, py, there
     return x, y, room >= SLACK * job.radius
@@ -158,9 +158,19 @@ def in_sight(
 
 
 @kernel
-def _room(field: DistanceField, job: Record, x: float, y: float) -> float:
+def room_at(field: DistanceField, route: Record, x: float, y: float) -> float:
+    """The distance, in m, to the nearest obstacle or to the keep-out zone of a ROUTE or a JOB."""
     room = clearance(field, x, y)
-    return min(room, _off_zone(job, x, y)) if job.zone_width else room
+    return min(room, _off_zone(route, x, y)) if route.zone_width else room
+
+
+@kernel
+def run_to_zone(route: Record, x: float, y: float, ux: float, uy: float, radius: float) -> float:
+    """About how far, in m, a disc can go in the direction (ux, uy) before a ROUTE's zone."""
+    run = 0.0
+    for _ in range(12):
+        run += max(_off_zone(route, x + run * ux, y + run * uy) - radius, 0.0)
+    return run
 
 
 @kernel
@@ -199,11 +209,11 @@ def _widened(
 ) -> tuple[float, float]:
     """Move a corner off the wall, if both of its legs stay clear, to leave room to turn."""
     x, y = corner
-    room = _room(field, job, x, y)
+    room = room_at(field, job, x, y)
     for k in range(8):
         px = clamp(corner[0] + 0.5 * job.radius * math.cos(k * math.pi / 4), job.x0, job.x1)
         py = clamp(corner[1] + 0.5 * job.radius * math.sin(k * math.pi / 4), job.y0, job.y1)
-        there = _room(field, job, px, py)
+        there = room_at(field, job, px, py)
         reached = there > room and _sees(field, job, from_x, from_y, px, py)
         if reached and _sees(field, job, px, py, ahead[0], ahead[1]):
             x, y, room = px, py, there

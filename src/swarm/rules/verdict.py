@@ -37,6 +37,8 @@ def details(summary: dict[str, Any]) -> list[str]:
     for label, names in (("did not arrive", late), ("no route to the goal", list(unreachable))):
         if names:
             lines.append(f"{label}: {listed(names, SHOWN)}")
+    if waits := [f"{name} for {other}" for name, other in summary.get("blocked_by", {}).items()]:
+        lines.append(f"waiting: {listed(waits, SHOWN)}")
     sides = Counter(encounter["compliant"] for encounter in summary["encounters"])
     lines.append(
         f"encounters: {sides[True]} lawful, {sides[False]} on the wrong side, "

@@ -91,6 +91,7 @@ class Simulation:
             | flown
             | {
                 "unreachable": [self.roster.names[index] for index in stranded],
+                "blocked_by": self._blocked_by(),
                 "interventions": {
                     reason.name.lower(): totals[reason]
                     for reason in Reason
@@ -98,6 +99,11 @@ class Simulation:
                 },
             }
         )
+
+    def _blocked_by(self) -> dict[str, str]:
+        names, blockers = self.roster.names, self.pilot.blockers.tolist()
+        named = dict(zip(self.roster.drones["rank"].tolist(), names, strict=True))
+        return {name: named[rank] for name, rank in zip(names, blockers, strict=True) if rank >= 0}
 
 
 @kernel

@@ -49,7 +49,7 @@ STATE = record("x y z yaw vx vy vz", "phase")
 COMMAND = record("vx vy vz yaw_rate")
 
 # One broadcast: the state on /traffic and the description on /fleet. `margin` bounds how far the
-# drone may be from (x, y, z); `aim` is where a BLOCKED drone wants to go.
+# drone may be from (x, y, z); `aim` is the end of its leg or, while BLOCKED, its next waypoint.
 REPORT = record(
     "stamp x y z yaw vx vy vz radius margin max_speed max_accel aim_x aim_y",
     "phase rank formation",

@@ -13,6 +13,7 @@ from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, free_run, to_fence
 from swarm.pilot.context import Context, Intent, Reason, steer
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent
+from swarm.planning.search import run_to_zone
 from swarm.world.kinematics import approach_speed, norm
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
@@ -29,7 +30,7 @@ DIRECTIONS = 16
 # will wait; below zero, for how long it will wait for none.
 YIELD = record("x y time", "rank")
 
-Walls = tuple[DistanceField, Settings]  # the map and the fence
+Walls = tuple[DistanceField, Settings, Record]  # the map, the fence, and a ROUTE for its zone
 
 
 class CorridorYield:
@@ -40,15 +41,18 @@ class CorridorYield:
 
     def __call__(self, context: Context, intent: Intent) -> None:
         """See `Behavior`."""
-        if context.field.columns:
+        if context.field.columns or context.routes["zone_width"].any():
             _take_turns(context, intent, self.state)
 
 
 @kernel
 def _take_turns(context: Context, intent: Intent, state: Array) -> None:
-    traffic, walls = context.traffic, (context.field, context.settings)
+    traffic = context.traffic
     for i in range(len(state)):
-        me, turn = context.own[i], state[i]
+        me, turn, route = context.own[i], state[i], context.routes[i]
+        walls = (context.field, context.settings, route)
+        if not (context.field.columns or route.zone_width):
+            continue
         if me.phase >= Phase.UNYIELDING or me.formation or intent.reasons[i] == Reason.TOO_CLOSE:
             continue
         slow = min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
@@ -56,7 +60,7 @@ def _take_turns(context: Context, intent: Intent, state: Array) -> None:
         if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > slow):
             continue
         if waiting == 0:
-            turn.rank = _first_due(context, i, turn)
+            turn.rank = _first_due(context, i, turn, intent.waiting[i])
         for row in heard_by(traffic, i):
             other = traffic.reports[row]
             if other.rank != turn.rank or is_silent(other, context.now, context.settings):
@@ -72,15 +76,16 @@ def _take_turns(context: Context, intent: Intent, state: Array) -> None:
 
 
 @kernel
-def _first_due(context: Context, i: int, turn: Record) -> int:
+def _first_due(context: Context, i: int, turn: Record, waiting: bool) -> int:
     """The rank of the nearest drone to which drone `i` must give way, or -1."""
     me, route, progress = context.own[i], context.routes[i], context.progress[i]
-    nearest, walls = (math.inf, -1), (context.field, context.settings)
+    nearest, walls = (math.inf, -1), (context.field, context.settings, route)
+    idle = waiting or progress.arrived != 0 or me.phase >= Phase.HOVER
     for row in heard_by(context.traffic, i):
         other = context.traffic.reports[row]
         place = (norm(other.x - me.x, other.y - me.y, 0.0), other.rank)
         heeded = place < nearest and not is_silent(other, context.now, context.settings)
-        if heeded and _must_yield(me, route, progress, turn, other, walls):
+        if heeded and _must_yield(me, route, progress.stuck, idle, turn, other, walls):
             nearest = place
     return nearest[1]
 
@@ -114,14 +119,14 @@ def _oncoming(me: Record, turn: Record, other: Record, room: float) -> bool:
 
 @kernel
 def _must_yield(
-    me: Record, route: Record, progress: Record, turn: Record, other: Record, walls: Walls
+    me: Record, route: Record, stuck: float, idle: bool, turn: Record, other: Record, walls: Walls
 ) -> bool:
     x, y, room = other.x - me.x, other.y - me.y, elbow_room(me, other, walls[1])
     turn.x = turn.y = 0.0
     if not _oncoming(me, turn, other, room):
         return False
     ux, uy, need = turn.x, turn.y, 1.05 * (room + me.radius + other.radius)
-    if progress.arrived or me.phase >= Phase.HOVER:
+    if idle:
         due = other.phase == Phase.BLOCKED and _ahead(-x, -y, ux, uy, room)
         due = due and _narrow(me, ux, uy, need, walls)
     else:
@@ -130,7 +135,7 @@ def _must_yield(
             and ux * route.dir_x + uy * route.dir_y < -0.3
         )
         due = due and _narrow(other, ux, uy, need, walls)
-        refused = other.phase == Phase.BLOCKED and progress.stuck > PATIENCE
+        refused = other.phase == Phase.BLOCKED and stuck > PATIENCE
         loses = refused or x * EAST[0] + y * EAST[1] < 0
         due = due and (loses or not _narrow(me, ux, uy, need, walls))
     return due and free_run(walls[0], me.x, me.y, x, y, 0.1 * me.radius) == 1
@@ -154,6 +159,8 @@ def _narrow(drone: Record, ux: float, uy: float, need: float, walls: Walls) -> b
 def _reach(drone: Record, ux: float, uy: float, most: float, radius: float, walls: Walls) -> float:
     """How far, up to `most` m, a disc can go from a drone in the direction (ux, uy)."""
     most = min(most, to_fence(drone.x, drone.y, ux, uy, walls[1]) + drone.radius - radius)
+    if walls[2].zone_width:
+        most = min(most, run_to_zone(walls[2], drone.x, drone.y, ux, uy, radius))
     return most * free_run(walls[0], drone.x, drone.y, ux * most, uy * most, radius)
 
 

@@ -24,7 +24,7 @@ def make_way(context: Context, intent: Intent) -> None:
             continue
         w = velocity_of(intent, i)
         pushing = (progress.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2
-        if me.phase == Phase.BLOCKED and pushing:
+        if me.phase == Phase.BLOCKED and pushing and not intent.waiting[i]:
             w = (route.dir_x * route.pace, route.dir_y * route.pace, w[2])
             steer(intent, i, w, Reason.NONE)
         apart_x = apart_y = way_x = way_y = 0.0
@@ -41,7 +41,7 @@ def make_way(context: Context, intent: Intent) -> None:
             distance = max(norm(x, y, 0.0), 1e-9)
             if norm(distance, me.z - other.z, 0.0) < size:
                 apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
-            if _owes_way(me, progress, other):
+            if _owes_way(me, progress, other, intent.waiting[i]):
                 hemmed = clearance(field, me.x, me.y) < 1.5 * (me.radius + me.margin)
                 lane = elbow_room(me, other, settings)
                 dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
@@ -93,12 +93,12 @@ def _slow_speed(me: Record) -> float:
 
 
 @kernel
-def _owes_way(me: Record, progress: Record, other: Record) -> bool:
+def _owes_way(me: Record, progress: Record, other: Record, waiting: bool) -> bool:
     """Idle drones yield to a blocked one; in a long stand-off, so does the one of higher rank."""
     if other.phase != Phase.BLOCKED:
         return False
     idle = me.phase >= Phase.HOVER or (progress.arrived != 0 and me.phase != Phase.BLOCKED)
-    return idle or (progress.stuck > PUSH_AFTER and me.rank > other.rank)
+    return idle or waiting or (progress.stuck > PUSH_AFTER and me.rank > other.rank)
 
 
 @kernel
