@@ -3,7 +3,8 @@
     PYTHONPATH=test python test/benchmarks/aircraft_load.py [MINUTES]
 
 The drone and its ground relay are real nodes in network namespaces. The neighbors are 20 relays
-in one process, which circle it and send what real drones send.
+in one process, which circle it and send what real drones send. Where `ros2` is on the path and
+finds this package, `ros2 launch` starts the drone's nodes, and is counted with them.
 """
 
 import cmath
@@ -11,10 +12,13 @@ import itertools
 import math
 import os
 import random
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -106,8 +110,29 @@ def anonymous(processes):
     return sum(part.anonymous for process in processes for part in process.memory_maps()) / 1e6
 
 
-def measure(field, minutes):
-    processes = [psutil.Process(field.children["own", name].pid) for name in STACK]
+@contextmanager
+def flying_stack(field):
+    """Yield the drone's processes by name, once it is on the ground and ready."""
+    if not shutil.which("ros2"):
+        field.reach("on the ground", 300)
+        yield {name: psutil.Process(field.children["own", name].pid) for name in STACK}
+        return
+    for executable in STACK:
+        field.kill("own", executable)
+    command = ["ros2", "launch", "swarm", "onboard.launch.py", "drone:=own", f"fleet:={field.file}"]
+    command = ["env", "-u", "SWARM_PARENT", *command]  # the nodes' parent is the launcher
+    launcher = psutil.Process(field.run("own", "launch", command).pid)
+    try:
+        field.reach("on the ground", 300)
+        nodes = {Path(child.cmdline()[1]).name: child for child in launcher.children()}
+        yield nodes | {"launch": launcher}
+    finally:
+        launcher.send_signal(signal.SIGINT)
+        field.children["own", "launch"].wait()
+
+
+def measure(field, stack, minutes):
+    processes = stack.values()
     chance = random.Random(0)
 
     def used():
@@ -115,7 +140,7 @@ def measure(field, minutes):
 
     print(
         "minute   PSS MB ("
-        + ", ".join(STACK)
+        + ", ".join(stack)
         + ")   MB alone   anonymous   % of a core   radio B/s"
     )
     for minute in range(1, minutes + 1):
@@ -143,11 +168,11 @@ def main(minutes):
         file = write_fleet(Path(folder), NAMES)
         with Field(file, flying=["own"], others=["crowd"], ground=["relay"]) as field:
             field.run("crowd", "crowd", [sys.executable, __file__, "--crowd", file])
-            field.reach("on the ground", 300)
-            while field.stage("own") != "holding":  # a busy computer makes it wait, or refuse
-                field.swarm("order", "takeoff", "own")
-                time.sleep(15)
-            measure(field, minutes)
+            with flying_stack(field) as stack:
+                while field.stage("own") != "holding":  # a busy computer makes it wait, or refuse
+                    field.swarm("order", "takeoff", "own")
+                    time.sleep(15)
+                measure(field, stack, minutes)
             starts = [time_a_start(field) for _ in range(3)]
             print(f"first command after {', '.join(f'{each:.2f}' for each in starts)} s")
 

@@ -1,5 +1,7 @@
 """The commands of a lone pilot while another process floods one of its topics.
 
+First it times the two ways to read a waiting message: an inbox, and rclpy's executor.
+
 python test/benchmarks/pilot_flood.py [SECONDS]
 """
 
@@ -11,11 +13,12 @@ from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
-from graph import among
+from graph import among, hosting
 from nav_msgs.msg import Odometry
 
 from swarm.messages.motion import encode_goal, encode_odometry
 from swarm.messages.status import Status, encode_statuses
+from swarm.ros.node import SwarmNode, best_effort
 from swarm.ros.plan import Process
 
 
@@ -62,7 +65,26 @@ def stamp(message):
     return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 
+def time_reading(messages=2000):
+    with hosting() as graph:
+        node, read = graph.add(SwarmNode("reader")), []
+        inbox = node.inbox(Odometry, "/traffic", best_effort(messages))
+        node.reader(Odometry, "/traffic", read.append, best_effort(messages))
+        send = node.writer(Odometry, "/traffic")
+        for _ in range(messages):
+            send(odometry("b"))
+        began = time.thread_time()
+        taken = len(list(inbox.take()))
+        between = time.thread_time()
+        while len(read) < taken:
+            graph.executor.spin_once()
+        polled, executed = between - began, time.thread_time() - between
+    print(f"a message: {polled / taken * 1e6:.0f} µs from an inbox, ", end="")
+    print(f"{executed / taken * 1e6:.0f} µs through the executor")
+
+
 def main():
+    time_reading()
     seconds = float(sys.argv[1]) if sys.argv[1:] else 5.0
     pilot = Process("pilot", {}, ("a",))
     with tempfile.TemporaryDirectory() as folder, among([pilot], Path(folder)) as outsider:
