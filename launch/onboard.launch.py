@@ -1,7 +1,6 @@
 """One drone's nodes, on its companion computer. A node that ends is started again."""
 
-from swarm.ros import deployment
-from swarm.ros.launching import LaunchDescription, describe, nodes
+from swarm.ros.launching import LaunchDescription, describe, nodes, onboard_processes
 
 ARGUMENTS = {
     "drone": (None, "This drone's name in the fleet file; all starts every one, for a lab."),
@@ -10,8 +9,8 @@ ARGUMENTS = {
 
 
 def start(values: dict[str, str]) -> list:
-    listed = deployment.onboard(values["fleet"], values["drone"])
-    return nodes(listed, respawn=True, respawn_delay=0.5)
+    planned = onboard_processes(values["fleet"], values["drone"])
+    return nodes(planned, respawn=True, respawn_delay=0.5)
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,18 @@ def nodes(planned: Sequence[Process], **options: Any) -> list[Node]:
         )
         for process in planned
     ]
+
+
+def onboard_processes(fleet: str, drone: str) -> list[Process]:
+    """`deployment.onboard`, run in a child, so that the launcher never loads its libraries."""
+    with ProcessPoolExecutor(1) as child:
+        return child.submit(_onboard, fleet, drone).result()
+
+
+def _onboard(fleet: str, drone: str) -> list[Process]:
+    from swarm.ros import deployment
+
+    return deployment.onboard(fleet, drone)
 
 
 def rviz(simulated: bool, **options: Any) -> Node:
