@@ -8,6 +8,6 @@ def warm() -> None:
     from swarm.mapping import mapper
     from swarm.onboard import warmup
 
-    warmup.warm_up()
+    warmup.warm_up(formations=True)
     mapper.warm_up()
     typer.echo("The flight code is compiled.")
