@@ -35,7 +35,7 @@ def nodes():
     return [node]
 
 host.run(nodes)
-assert "slow" * 5 not in "".join(calls)
+assert "slow" * 5 not in "".join(calls[calls.index("count") :])  # by then, all are late
 """
 
 
