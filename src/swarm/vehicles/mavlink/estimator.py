@@ -12,6 +12,7 @@ from swarm.messages.vehicle import Estimate, Vector
 from swarm.vehicles.mavlink import frames
 from swarm.vehicles.mavlink.connection import MavlinkConnection
 from swarm.world.fleet import Fleet
+from swarm.world.measurement import PoseFilter
 from swarm.world.origin import Origin
 
 JUMP_DURATION = 2.0  # s for which a jump counts as an error of position
@@ -37,20 +38,15 @@ class Estimator:
         self._offset = math.inf  # from its clock to ours
         self._jump, self._has_fix = 0.0, False
         self._jumps = TimedFaults()
-        self._pose: tuple[Vector, Quaternion] | None = None
-        self._posed = -math.inf
+        self._poses = PoseFilter()
         self._geoid: int | None = None  # mm from the ellipsoid up to sea level
         self._cell, self._axes = (math.inf, math.inf), (0j, 0j, 0j)
         self._periods = deque([0.0], maxlen=5)
         self._fixed = -math.inf, fleet.safety.worst_accuracy  # the last fix's time and accuracy
 
     def take_pose(self, position: Vector, orientation: Quaternion, now: float) -> bool:
-        """Take a pose from motion capture, unless it is void or frozen. Returns whether it was."""
-        sound = math.isfinite(sum(position)) and abs(math.hypot(*orientation) - 1) < 0.01
-        if not sound or (position, orientation) == self._pose:
-            return False
-        self._pose, self._posed = (position, orientation), now
-        return True
+        """Take a pose from motion capture if it is a measurement. Returns whether it was."""
+        return self._poses.accept(position, orientation, now)
 
     def update(self, now: float) -> bool:
         """Read the link's newest position. Returns whether there is a new estimate."""
@@ -107,7 +103,7 @@ class Estimator:
 
     def _why_invalid(self, now: float) -> str:
         origin = self._fleet.origin
-        if not origin and now - self._posed > STALE / 2:
+        if not origin and now - self._poses.time > STALE / 2:
             return "the motion-capture pose is missing or frozen"
         status = self._link.newest(self._link.estimator_type, now - SLOW_TIMEOUT)
         needed = POSITION_ABSOLUTE | (0 if origin else POSITION_RELATIVE)
@@ -155,9 +151,9 @@ class Estimator:
 
     def _reported_accuracy(self, position: Vector | None, now: float) -> float:
         if not self._fleet.origin:
-            if not (self._pose and position):
+            if not (self._poses.position and position):
                 return UNKNOWN
-            return min(math.dist(self._pose[0], position), UNKNOWN)
+            return min(math.dist(self._poses.position, position), UNKNOWN)
         when, accuracy = self._fixed
         return min(accuracy + COAST_ERROR / 2 * min(now - when, COAST) ** 2, UNKNOWN)
 
