@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from analysis.bagging import FIX, FORMATS, ODOMETRY, write_bag
 from analysis.flights import audit, eastward, stream, times, westward, write_rows
-from analysis.test_logs import WRITERS
+from analysis.logs import WRITERS
 from analysis.test_other_stacks import PAIR, record, tf_with_parts
 from fuzzing import damaged, fuzz, restated
 

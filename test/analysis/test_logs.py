@@ -1,84 +1,10 @@
-import struct
-
 import pytest
 from analysis.bagging import EPOCH, FIX, write_bag
-from analysis.flights import assert_lawful_pass, audit, eastward, geodetic, stream, times, westward
-from pymavlink.dialects.v20 import common
+from analysis.flights import assert_lawful_pass, audit, eastward, stream, westward
+from analysis.logs import WRITERS, write_dataflash, write_tlog, write_ulog
 
-from swarm.analysis.readers.logs import LOG_READERS
+from swarm.analysis.readers.ulog import read_ulog
 from swarm.common.errors import InputError
-
-
-def write_ulog(path, where, boot, landed=0, drift=0.0):
-    """`boot` is the autopilot's own clock at t = 0, in s."""
-
-    def entry(kind, body):
-        return struct.pack("<HB", len(body), ord(kind)) + body
-
-    formats = {
-        "vehicle_global_position": "double lat;double lon;float alt;",
-        "vehicle_gps_position": "uint64_t time_utc_usec;",
-        "vehicle_land_detected": "bool landed;",
-    }
-    data = b"ULog\x01\x12\x35\x01" + bytes(8)
-    for name, fields in formats.items():
-        data += entry("F", f"{name}:uint64_t timestamp;{fields}".encode())
-    for key, name in enumerate(formats):
-        data += entry("A", struct.pack("<BH", 0, key) + name.encode())
-    for t in times(5):
-        now, utc = round((boot + t * (1 + drift)) * 1e6), round((EPOCH + t) * 1e6) * (t > 2)
-        data += entry("D", struct.pack("<HQddf", 0, now, *geodetic(*where(t))))
-        data += entry("D", struct.pack("<HQQ", 1, now, utc))
-        data += entry("D", struct.pack("<HQ?", 2, now, landed))
-    path.write_bytes(data)
-    return path
-
-
-def write_dataflash(path, where, boot, landed=0):
-    formats = [
-        (1, "POS", "QLLf", "<Qiif", "TimeUS,Lat,Lng,Alt"),
-        (2, "GPS", "QBBIHLLf", "<QBBIHiif", "TimeUS,I,Status,GMS,GWk,Lat,Lng,Alt"),
-        (3, "EV", "QB", "<QB", "TimeUS,Id"),
-    ]
-
-    def entry(key, *values):
-        return bytes([0xA3, 0x95, key]) + struct.pack(formats[key - 1][3], *values)
-
-    data = b""
-    for key, name, letters, packing, columns in formats:
-        texts = (text.encode() for text in (name, letters, columns))
-        data += b"\xa3\x95\x80" + struct.pack(
-            "BB4s16s64s", key, struct.calcsize(packing) + 3, *texts
-        )
-    data += entry(3, round(boot * 1e6), 18 if landed else 28)
-    for t in times(10):
-        latitude, longitude, altitude = geodetic(*where(t))
-        now, place = round((boot + t) * 1e6), (round(latitude * 1e7), round(longitude * 1e7))
-        # 2025-06-15 15:06:40 UTC is 54,418 s into GPS week 2371.
-        data += entry(2, now, 0, 3, 54_418_000 + round(t * 1e3), 2371, *place, altitude)
-        data += entry(1, now, *place, altitude)
-    path.write_bytes(data)
-    return path
-
-
-def write_tlog(path, where, boot, landed=0, system=1, component=1, lost_at=99):
-    link = common.MAVLink(None, system, component)
-    with path.open("ab") as file:
-        for t in times(4):
-            latitude, longitude, altitude = geodetic(*where(t))
-            now, place = round((boot + t) * 1e3), (round(latitude * 1e7), round(longitude * 1e7))
-            for message in (
-                link.system_time_encode(round((EPOCH + t) * 1e6), now),
-                link.estimator_status_encode(0, 0x33F if t < lost_at else 0xA7, *[0] * 8),
-                link.extended_sys_state_encode(0, 1 if landed else 2),
-                link.global_position_int_encode(now, *place, round(altitude * 1e3), 0, 0, 0, 0, 0),
-            ):
-                station_clock = round((EPOCH + 77 + t) * 1e6)
-                file.write(struct.pack(">Q", station_clock) + message.pack(link))
-    return path
-
-
-WRITERS = {"ulg": write_ulog, "BIN": write_dataflash, "tlog": write_tlog}
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
@@ -101,7 +27,7 @@ def test_the_autopilot_says_whether_it_is_on_the_ground(tmp_path, suffix, landed
 def test_a_clock_that_drifts_is_followed(tmp_path):
     def flown(**clock):
         path = write_ulog(tmp_path / "a.ulg", eastward, 1, **clock)
-        return LOG_READERS[".ulg"](path, [])["a"]["time"][20:40] - EPOCH
+        return read_ulog(path, [])[0].samples["time"][20:40] - EPOCH
 
     assert flown(drift=0.05) == pytest.approx(flown(), abs=0.005)
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from analysis.flights import eastward, westward
-from analysis.test_logs import write_dataflash, write_tlog, write_ulog
+from analysis.logs import write_dataflash, write_tlog, write_ulog
 from manual.pages import ROOT
 
 STORED = ROOT / "test" / "stored"

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from swarm.analysis.dataset import Dataset
+from swarm.analysis.dataset import Dataset, Trait
 from swarm.analysis.mapping import Mapping
-from swarm.analysis.sample_store import SampleStore, latest_at, picked
+from swarm.analysis.sample_store import NEW_FILE, SampleStore, blank, latest_at, picked
 from swarm.analysis.tracks import Track, east_north, unusable_stamps
 from swarm.world.records import Array, record
+
+MARGIN = 2.0  # s by which other topics may outlast the one that is used
 
 # A goal that was recorded at `received`; `time` is that of its track's first sample after that.
 GOAL = record("received time x y", "track")
@@ -22,15 +24,25 @@ class TrackAligner:
     ) -> None:
         self._dataset, self._altitudes = dataset, altitudes
         self._owner = np.full(len(dataset.streams), -1)
+        labels = {(track.stream.label, track.stream.kind): at for at, track in enumerate(tracks)}
+        for stream in dataset.streams.keys() - dataset.starts().keys():  # which only show a drone
+            self._owner[dataset.streams[stream]] = labels.get((stream.label, stream.kind), -1)
         for index, track in enumerate(tracks):
             self._owner[[dataset.streams[stream] for stream in track.streams]] = index
         distrusted = unusable_stamps(tracks, dataset)
         self._late = np.array([stream.source in distrusted for stream in dataset.streams])
+        lags = [0 if t.stream.source in distrusted else t.stats["least_lag"] for t in tracks]
+        self._lags = np.array(lags)
+        self._signs = _signs(tracks, dataset)
         self._geodetic = np.array([track.stream.geodetic for track in tracks])
         self._flat = np.array([track.stats["heights"] == 0 for track in tracks])
         self._offsets = np.array([(*track.offset, track.mapped.time_offset) for track in tracks])
         self._turns = np.array([track.link.yaw if track.link else 0.0 for track in tracks])
-        self._origin = mapping.origin or _origin(tracks, dataset.notes)
+        relative = all(Trait.ABOVE_TAKEOFF in track.stream.traits for track in tracks)
+        self._origin = mapping.origin or _origin(tracks, relative, dataset.notes)
+        if relative:
+            self._origin = (*self._origin[:2], 0.0)
+            dataset.notes.append("heights are above each take-off point, taken to be on one level")
         self._simulated = np.array([track.simulated for track in tracks])
         self._landings = {
             index: rows
@@ -49,18 +61,26 @@ class TrackAligner:
         """Add the tracks' samples to `out`, with the index of their track as their `stream`."""
         for window in self._dataset.store.windows():
             samples = picked(window, self._owner[window["stream"]] >= 0)
+            first = samples["time"] == self._dataset.stats["time"][samples["stream"]]
+            samples["marks"] = NEW_FILE * first
             if self._late.any():
                 late = self._late[samples["stream"]]
                 samples["time"][late] = samples["received"][late]
             samples["stream"] = self._owner[samples["stream"]]
-            self._move(samples)
+            missing = np.isnan(samples["x"])
+            self._move(samples, missing)
             self._annotate(samples)
-            placed = ~np.isnan(samples["z"])
-            self._dataset.unusable += int((~placed).sum())
-            out.add(samples if placed.all() else picked(samples, placed))
+            no_height = np.isnan(samples["z"]) & ~missing
+            self._dataset.unusable += int(no_height.sum())
+            samples["x"][no_height] = np.nan
+            out.add(samples)
+        self._move(self._signs, np.ones(len(self._signs), bool))
+        out.add(self._signs)
 
-    def _move(self, samples: Array) -> None:
+    def _move(self, samples: Array, missing: Array) -> None:
         track = samples["stream"]
+        # A message with no position may have no stamp either, so it has its time of receipt.
+        samples["time"][missing] -= self._lags[track[missing]]
         if (rows := self._geodetic[track]).any():
             places = east_north(samples["x"][rows], samples["y"][rows], self._origin)
             samples["x"][rows], samples["y"][rows] = places
@@ -93,7 +113,23 @@ class TrackAligner:
             self.goals["time"][goals] = np.minimum(self.goals["time"][goals], times)
 
 
-def _origin(tracks: list[Track], notes: list[str]) -> tuple[float, float, float]:
+def _signs(tracks: list[Track], dataset: Dataset) -> Array:
+    """Samples with no position, at times when /fleet or a drone's other streams show it flying."""
+    rows = []
+    for index, track in enumerate(tracks):
+        if track.simulated or track.stats["most_lag"] - track.stats["least_lag"] > 10 * MARGIN:
+            continue  # its clock does not keep pace with the recorder's
+        stats = dataset.stats[[dataset.streams[stream] for stream in track.others]]
+        spans = stats[["aloft_since", "aloft_until"]].tolist()
+        for start, end in spans + dataset.history.airborne_spans(track.name):
+            if end - start > 2 * MARGIN:
+                rows += [(index, start + MARGIN), (index, end - MARGIN)]
+    signs = blank(len(rows))
+    signs["stream"], signs["time"] = np.reshape(rows, (-1, 2)).T
+    return signs
+
+
+def _origin(tracks: list[Track], relative: bool, notes: list[str]) -> tuple[float, float, float]:
     """Where the first GPS track begins, at the altitude at which the lowest begins."""
     starts = [
         (track.stats["y"], track.stats["x"], track.stats["z"] + track.offset[2])
@@ -102,7 +138,7 @@ def _origin(tracks: list[Track], notes: list[str]) -> tuple[float, float, float]
     ]
     if not starts:
         return 0.0, 0.0, 0.0
-    low = min((float(z) for *_, z in starts if not math.isnan(z)), default=0.0)
+    low = min((float(z) for *_, z in starts if not (math.isnan(z) or relative)), default=0.0)
     latitude, longitude, _ = starts[0]
     notes.append(f"(0, 0, 0) is at {latitude:.7f}°, {longitude:.7f}°, {low:.1f} m")
     return float(latitude), float(longitude), low

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, Flag, auto
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
@@ -12,20 +13,29 @@ from swarm.analysis.sample_store import SAMPLE, SampleStore, picked
 from swarm.analysis.transforms import TransformTree
 from swarm.common.compiled import kernel
 from swarm.common.errors import InputError
-from swarm.world.records import Array, record
+from swarm.world.kinematics import norm
+from swarm.world.records import Array, Record, record
 
 MAX_STREAMS = 200_000
 MAX_DISTANCE = 1e8  # m; a coordinate beyond it is no position
+DATED = 1e8  # s; a time beyond this counts from 1970
+ALOFT, GPS_ALOFT = 0.5, 5.0  # m; a drone this far above its first position is evidently flying
 
 # Of a stream: its earliest sample, the least and greatest time from stamp to receipt, and the
-# furthest that a stamp fell back behind the one before it.
-STREAM_STATS = record("time x y z vx vy least_lag most_lag latest setback", "count heights")
+# furthest that a stamp fell back behind the one before it. By the times of receipt: `since` and
+# `until` when it has positions, and when it is `aloft`. `reach` is its greatest distance from its
+# start. `placed` counts the samples that are not exactly (0, 0, 0).
+STREAM_STATS = record(
+    "time x y z vx vy least_lag most_lag latest setback since until aloft_since aloft_until reach",
+    "count heights placed geodetic",
+)
 
 
 class StreamType(Enum):
     """The message or file type of a stream. Of a drone's streams, the first listed is used."""
 
     TABLE = "rows"
+    EXPORT = "rows of one drone"
     ODOMETRY = "Odometry"
     POSE = "PoseStamped"
     NAMED = "NamedPoseArray"
@@ -36,6 +46,17 @@ class StreamType(Enum):
     LOG = "autopilot log"
     PX4_GLOBAL = "VehicleGlobalPosition"
     FIX = "NavSatFix"
+
+
+class Trait(Flag):
+    """What a file's format says of a stream."""
+
+    OWN_FRAME = auto()  # its origin is where its autopilot was switched on
+    OWN_CLOCK = auto()  # its times count from then too
+    SEA_LEVEL = auto()  # what its altitudes are above
+    ELLIPSOID = auto()
+    ABOVE_TAKEOFF = auto()
+    AIRBORNE_ONLY = auto()  # it has no samples of a drone that has landed
 
 
 @dataclass(frozen=True)
@@ -53,11 +74,12 @@ class Stream:
     geodetic: bool = False
     frame: str = ""
     body: str = ""
+    traits: Trait = Trait(0)  # noqa: RUF009
 
     @property
     def in_a_bag(self) -> bool:
         """Whether its label is a topic."""
-        return self.kind not in (StreamType.TABLE, StreamType.LOG)
+        return self.kind not in (StreamType.TABLE, StreamType.EXPORT, StreamType.LOG)
 
 
 class Dataset:
@@ -71,8 +93,14 @@ class Dataset:
         """A line for each part of the input that could not be read."""
         self.notes: list[str] = []
         """A line for each assumption."""
-        self.topics: dict[str, str] = {}
-        """The type of every topic of the bags, usable or not."""
+        self.topics: dict[str, dict[str, str]] = {}
+        """The type of every topic of each bag, usable or not."""
+        self.pose_topics: set[tuple[str, str]] = set()
+        """The bag and name of each topic whose type holds one body's position."""
+        self.causes: dict[Stream, str] = {}
+        """Why a stream has no position, should it have none."""
+        self.grounded: list[str] = []
+        """The same, for aircraft that say that they never left the ground."""
         self.history = FleetHistory()
         self.tree = TransformTree()
         self.unusable = 0
@@ -86,13 +114,27 @@ class Dataset:
             )
         return self.streams.setdefault(stream, len(self.streams))
 
-    def add(self, samples: Array) -> None:
-        """Keep those of the SAMPLE records that hold a time and a position."""
-        if (missing := len(self.streams) - len(self.stats)) > 0:
-            self.stats = np.concatenate([self.stats, np.zeros(missing, STREAM_STATS)])
+    def add(self, samples: Array, expected: Array | bool = True) -> None:
+        """Keep SAMPLE records. One with no position is kept with an x of NaN, as a sign of life.
+
+        `expected` says which of them should have had a position.
+        """
+        if count := len(self.streams) - len(self.stats):
+            missing = list(islice(reversed(self.streams), count))[::-1]
+            self.stats = np.concatenate([self.stats, np.zeros(len(missing), STREAM_STATS)])
+            self.stats["geodetic"][-len(missing) :] = [stream.geodetic for stream in missing]
         usable = _update_stats(samples.view(SAMPLE), self.stats)
-        self.unusable += len(samples) - int(usable.sum())
-        self.store.add(samples if usable.all() else picked(samples, usable))
+        self.unusable += int((~usable & expected).sum())
+        self.store.add(samples if usable.all() else picked(samples, np.isfinite(samples["time"])))
+
+    def stats_of(self, stream: Stream) -> Record:
+        """A stream's STREAM_STATS record."""
+        return self.stats[self.streams[stream]]
+
+    def starts(self) -> dict[Stream, tuple[float, float]]:
+        """The x and y at which each stream begins, of those that hold any position."""
+        firsts = self.stats[["x", "y", "placed"]].tolist()
+        return {s: row[:2] for s, row in zip(self.streams, firsts, strict=False) if row[2]}
 
 
 @kernel
@@ -102,15 +144,24 @@ def _update_stats(samples: Array, stats: Array) -> Array:
         now, total = samples[i], stats[samples[i].stream]
         placed = abs(now.x) + abs(now.y) < MAX_DISTANCE and not abs(now.z) > MAX_DISTANCE
         if not (placed and math.isfinite(now.time)):
+            now.x, now.y, now.z, now.time = math.nan, math.nan, math.nan, now.received
             continue
         usable[i], lag = True, now.received - now.time
         if total.count == 0:
             total.time, total.least_lag, total.most_lag, total.latest = math.inf, lag, lag, now.time
+            total.since, total.until = now.received, now.received
+            total.aloft_since, total.aloft_until = math.inf, -math.inf
         if now.time < total.time:
             total.time, total.x, total.y, total.z = now.time, now.x, now.y, now.z
             total.vx, total.vy = now.vx, now.vy
         total.least_lag, total.most_lag = min(total.least_lag, lag), max(total.most_lag, lag)
         total.setback, total.latest = max(total.setback, total.latest - now.time), now.time
+        total.since, total.until = min(total.since, now.received), max(total.until, now.received)
+        if now.z - total.z > (GPS_ALOFT if total.geodetic else ALOFT):
+            total.aloft_since = min(total.aloft_since, now.received)
+            total.aloft_until = max(total.aloft_until, now.received)
+        total.reach = max(total.reach, norm(now.x - total.x, now.y - total.y, now.z - total.z))
         total.count += 1
         total.heights += not math.isnan(now.z)
+        total.placed += not (now.x == 0 and now.y == 0 and now.z == 0)
     return usable

@@ -1,5 +1,6 @@
 """Collects the scenario, sizes, phases and goals from a bag of swarm's own topics."""
 
+import json
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -15,9 +16,11 @@ from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.flight import FlightState, decode_flight
 from swarm.messages.motion import decode_goal
-from swarm.messages.status import parsing
+from swarm.messages.status import decode_statuses, parsing
 from swarm.world.records import Array, Phase
 from swarm.world.scenario import Airspace, Scenario
+
+SILENCE = 5.0  # s without a description, which ends a span of flight
 
 _STATUSES, _POSE = "diagnostic_msgs/msg/DiagnosticArray", "geometry_msgs/msg/PoseStamped"
 
@@ -40,13 +43,17 @@ class FleetHistory:
         self.fleet: dict[str, Description] = {}
         self.faults: set[str] = set()
         self._landings: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+        self._autopilots: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+        self._airborne: dict[str, list[list[float]]] = defaultdict(list)
         self._goals: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
 
     @staticmethod
     def wants(topic: Topic) -> bool:
         """Whether `add` takes the messages of a topic."""
         goal = topic.type == _POSE and re.fullmatch(r"/\w+/goal", topic.name)
-        status = topic.type == _STATUSES and topic.name in ("/flight", "/fleet")
+        status = topic.type == _STATUSES and re.fullmatch(
+            r"/(flight|fleet|\w+/autopilot)", topic.name
+        )
         return topic.encoding == "cdr" and bool(goal or status)
 
     def add(self, message: BagMessage) -> None:
@@ -64,6 +71,9 @@ class FleetHistory:
                 self.faults.add(f"a message on /flight was not read: {error}")
             return
         with suppress(MessageError):
+            if name.endswith("/autopilot"):
+                _changed(self._autopilots[name.split("/")[1]], (time, not _airborne(message.data)))
+                return
             if name != "/fleet":
                 _changed(self._goals[name.split("/")[1]], (time, *decode_goal(message.data)))
                 return
@@ -71,10 +81,16 @@ class FleetHistory:
                 if said.supersedes(self.fleet.get(said.name)):
                     self.fleet[said.name] = said
                     _changed(self._landings[said.name], (time, said.phase == Phase.LANDED))
+                    if said.phase != Phase.LANDED:
+                        _extend(self._airborne[said.name], time)
 
     def landings(self, name: str) -> Array:
         """Rows of a time, and of whether the drone said from then on that it had landed."""
-        return _rows(self._landings.get(name, []), 2)
+        return _rows(self._autopilots.get(name) or self._landings.get(name, []), 2)
+
+    def airborne_spans(self, name: str) -> list[list[float]]:
+        """The start and end of each time in which the drone was heard to say that it flew."""
+        return self._airborne.get(name, [])
 
     def goals(self, name: str) -> Array:
         """Rows of a time, and of the x and y of the goal that the drone was given then."""
@@ -106,6 +122,24 @@ class FleetHistory:
                 f"the recorder missed {self.flight.states - truths:,} of the simulator's states"
             ]
         return []
+
+
+def _airborne(raw: bytes) -> bool:
+    """Read a VehicleStatus. Release 0.1.0 recorded its fields as separate values."""
+    with parsing():
+        values = decode_statuses(raw)[1][0].values
+        return bool(
+            json.loads(values["json"])["airborne"]
+            if "json" in values
+            else values["airborne"] == "True"
+        )
+
+
+def _extend(spans: list[list[float]], time: float) -> None:
+    if spans and 0 <= time - spans[-1][1] <= SILENCE:
+        spans[-1][1] = time
+    else:
+        spans.append([time, time])
 
 
 def _changed(history: list, entry: tuple) -> None:

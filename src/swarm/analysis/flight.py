@@ -10,26 +10,32 @@ from typing import Any
 
 import numpy as np
 
-from swarm.analysis import readers
+from swarm.analysis.accounting import Accounting
 from swarm.analysis.alignment import TrackAligner
-from swarm.analysis.bags import natural
-from swarm.analysis.coverage import resampling_of, unobserved
-from swarm.analysis.dataset import Dataset, StreamType
+from swarm.analysis.coverage import (
+    GROUND_BAND,
+    cut_off,
+    extent,
+    never_together,
+    resampling_of,
+    unobserved,
+)
+from swarm.analysis.dataset import DATED, Dataset
 from swarm.analysis.limits import check_size
 from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
 from swarm.analysis.participants import check_scale, roster_of
+from swarm.analysis.readers import read_all
 from swarm.analysis.sample_store import SampleStore
+from swarm.analysis.screening import SCREENING, ScreenedStore
 from swarm.analysis.timeline import Timeline
-from swarm.analysis.track_stats import track_stats
-from swarm.analysis.tracks import Track, select_tracks
+from swarm.analysis.track_stats import GPS_BAND, track_stats
+from swarm.analysis.tracks import Track, check_clocks, select_tracks
 from swarm.common.errors import InputError
 from swarm.common.words import listed
 from swarm.rules.monitor import Monitor
 from swarm.world.records import TICK, Array, Phase
 from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
-
-DATED = 1e8  # s; a time beyond this counts from 1970
 
 _GAP = "{drone} was unobserved from {start:.1f} s to {end:.1f} s"
 
@@ -38,11 +44,10 @@ _GAP = "{drone} was unobserved from {start:.1f} s to {end:.1f} s"
 def open_flight(paths: list[Path], options: Options | None = None) -> Iterator["RecordedFlight"]:
     """Read the files of one flight into temporary files that last as long as the block."""
     with TemporaryFile() as raw, TemporaryFile() as aligned:
-        dataset = Dataset(raw)
-        for path in readers.sources(paths):
-            readers.read(path, dataset)
+        dataset, options = Dataset(raw), options or Options()
+        read_all(paths, dataset, options.mapping)
         try:
-            flight = RecordedFlight(dataset, SampleStore(aligned), options or Options())
+            flight = RecordedFlight(dataset, SampleStore(aligned), options)
         except InputError as error:
             raise InputError(f"{listed([str(path) for path in paths])}: {error}") from None
         raw.truncate(0)
@@ -57,7 +62,8 @@ class RecordedFlight:
         """A line for each choice and assumption."""
         options = history.completed(options, self.notes)
         self.airspace = options.airspace or Airspace()
-        found = {track.name: track for track in _tracks(dataset, options)}
+        accounting = _account(dataset, options)
+        found = {track.name: track for track in accounting.tracks}
         self.roster = roster_of(found, options, history.fleet, self.notes)
         self._rows = np.array([row for row, name in enumerate(self.roster.names) if name in found])
         self._tracks = tracks = [found[self.roster.names[row]] for row in self._rows]
@@ -65,17 +71,21 @@ class RecordedFlight:
         altitudes = np.nan_to_num(drones["start_z"], nan=self.airspace.altitude)
         alignment = TrackAligner(tracks, dataset, options.mapping, altitudes)
         alignment.fill(store)
-        self._stats = track_stats(store, tracks, ground)
+        self._store = ScreenedStore(store, _screening(tracks, drones, ground))
+        self._stats = track_stats(self._store, tracks, ground)
         resampling = resampling_of(tracks, self._stats, drones, ground, options.max_gap, self.notes)
         check_scale(tracks, self._stats, options, history.fleet)
-        check_size(self._stats, resampling, drones)
-        self._timeline = Timeline(store, resampling, float(self._stats["first"].min()))
+        first, last = extent(self._stats, self._store)
+        check_size(last - first, self._stats, resampling, drones)
+        self._timeline = Timeline(self._store, resampling, first)
         self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
-        self.end = self._clock(self._stats["last"].max())
+        self.end = self._clock(last)
         """s; the time of the last sample."""
         self._goals = np.sort(alignment.goals, order=["time", "received"])
         truths = self._stats["count"][[track.simulated for track in tracks]].sum()
-        self._lost = dataset.lost + history.missing(int(truths))
+        self._lost = accounting.lines + history.missing(int(truths))
+        self._lost += _without_heights(tracks, drones)
+        self.notes += never_together(tracks, self._stats)
         self._simulators_notes = history.flight.notes if history.flight else {}
         if len(tracks) == 1:
             self.notes.append("only one drone was found, so no pair was judged")
@@ -114,6 +124,8 @@ class RecordedFlight:
         vanished = {gap["drone"] for gap in gaps if gap["end"] >= self.end - TICK}
         dated = datetime.fromtimestamp(start, timezone.utc) if DATED < start < 1e11 else None
         lines = [_GAP.format(**gap) for gap in gaps]
+        if not (lines or self._lost):
+            self._lost = cut_off(self._tracks, self._timeline)
         # Of a drone whose last moments are missing, nobody knows whether it arrived.
         late = [name for name in judged["not_arrived"] if not (self._lost or name in vanished)]
         return (
@@ -133,7 +145,9 @@ class RecordedFlight:
 
     def _gaps(self) -> list[dict[str, Any]]:
         lands = self.airspace.on_arrival == "land" if isinstance(self.airspace, Scenario) else None
-        spans = unobserved(self._tracks, self._stats, self._timeline, lands, self.notes)
+        spans = unobserved(
+            self._tracks, self._stats, self._store, self._timeline, lands, self.notes
+        )
         absent = set(self.roster.names) - {track.name for track in self._tracks}
         spans += [(name, 0.0, self.end - self._zero) for name in absent]
         return [
@@ -146,45 +160,61 @@ class RecordedFlight:
         ]
 
 
-def _tracks(dataset: Dataset, options: Options) -> list[Track]:
-    firsts = dataset.stats[["x", "y", "count"]].tolist()
-    starts = {
-        stream: firsts[at][:2]
-        for stream, at in dataset.streams.items()
-        if at < len(firsts) and firsts[at][2]
-    }
-    drones = name_streams(starts, options.mapping, dataset.tree)
-    if not drones:
-        topics = [f"\n  {name} ({kind})" for name, kind in sorted(dataset.topics.items())[:200]]
-        raise InputError(
-            "no usable topic or row: none gives a drone's position (in a bag, as Odometry, "
-            "PoseStamped, NavSatFix, a transform, named poses or PX4's own messages)"
-            + "".join(f"; {text}" for text in dataset.lost)
-            + (". Its topics are:" + "".join(topics) if topics else "")
-        )
+def _account(dataset: Dataset, options: Options) -> Accounting:
+    """Select the tracks, and account for the rest of the input."""
+    drones = name_streams(dataset.starts(), options.mapping, dataset.tree)
     if len(drones) > MAX_DRONES:
         raise InputError(f"more than the limit of {MAX_DRONES:,} drones")
     airspace = options.airspace or Airspace()
     placed = isinstance(airspace, Scenario) or bool(airspace.obstacles or airspace.bounds)
-    tracks = select_tracks(drones, dataset, options.mapping, placed)
-    for track in tracks:
-        label, frame = track.stream.label, track.stream.frame
-        if others := {s.frame for s in drones[track.name] if s.label == label} - {frame}:
-            cause = f"only '{frame}' was used, not '{min(others)}'"
-            dataset.lost.append(f"{track.name} changes frames on {label}: {cause}")
+    tracks = select_tracks(drones, dataset, options.mapping, placed) if drones else []
+    check_clocks(tracks)
+    contact = 2 * (options.radius or airspace.vehicle.radius)
+    accounting = Accounting(dataset, options.mapping, tracks, contact)
+    if not tracks:
+        raise InputError(_why_empty(dataset, accounting.lines + dataset.grounded))
     frames = {track.stream.frame for track in tracks if not track.stream.geodetic} - {""}
     if len(frames) > 1 and not any(track.mapped.offset or track.link for track in tracks):
         dataset.notes.append(f"the frames {listed(sorted(frames))} were taken to be one")
-    used = {stream.label for track in tracks for stream in track.streams}
-    others = {
-        stream.label
-        for stream in dataset.streams
-        if stream.kind != StreamType.TF or dataset.tree.is_a_vehicle(stream.body)
-    }
-    unused = sorted(others - used, key=natural)
-    if unused and not tracks[0].simulated:
-        dataset.notes.append(f"not used: {listed(unused)}")
-    return tracks
+    return accounting
+
+
+def _why_empty(dataset: Dataset, causes: list[str]) -> str:
+    types = sorted({item for topics in dataset.topics.values() for item in topics.items()})
+    if not dataset.topics:
+        return "no drone has a position: " + ("; ".join(causes[:10]) or "all are ignored")
+    return (
+        "no usable topic: none gives a drone's position as Odometry, PoseStamped, NavSatFix, a "
+        "transform, named poses or PX4's own messages"
+        + "".join(f"; {text}" for text in causes[:10])
+        + ". Its topics are:" * bool(types)
+        + "".join(f"\n  {name} ({kind})" for name, kind in types[:200])
+    )
+
+
+def _screening(tracks: list[Track], drones: Array, ground: float) -> Array:
+    """The SCREENING records of tracks with these DRONE records."""
+    records = np.zeros(len(tracks), SCREENING)
+    for field in ("radius", "goal_x", "goal_y"):
+        records[field] = drones[field]
+    for record, track in zip(records, tracks, strict=True):
+        geodetic = track.stream.geodetic
+        record["x"], record["y"], record["z"] = (np.nan,) * 3 if geodetic else track.offset
+        record["floor"] = ground + (GPS_BAND if geodetic else GROUND_BAND)
+        if track.simulated:  # which is exact
+            record["radius"], record["x"] = np.inf, np.nan
+    return records
+
+
+def _without_heights(tracks: list[Track], drones: Array) -> list[str]:
+    """A line on the drones whose heights are unknown while those of others are known."""
+    flat = np.array([track.stats["heights"] == 0 for track in tracks])
+    names = [tracks[row].name for row in np.flatnonzero(flat & np.isnan(drones["start_z"]))]
+    return (
+        [f"{listed(names)}: no heights, though others have them"]
+        if names and not flat.all()
+        else []
+    )
 
 
 def _described(track: Track, drone: Any) -> dict[str, Any]:

@@ -11,9 +11,9 @@ MAX_DRONE_TICKS = 10**10
 MAX_SPAN = 1e10  # s from the first sample to the last, beyond which a tick is lost in rounding
 
 
-def check_size(stats: Array, resampling: Array, drones: Array) -> None:
-    """Check tracks by their TRACK_STATS, RESAMPLING and DRONE records."""
-    if not (span := stats["last"].max() - stats["first"].min()) <= MAX_SPAN:
+def check_size(span: float, stats: Array, resampling: Array, drones: Array) -> None:
+    """Check tracks by their TRACK_STATS, RESAMPLING and DRONE records. They last `span` s."""
+    if not span <= MAX_SPAN:
         raise InputError(f"its times span {span:.3g} s; are they all in one unit?")
     spans = stats["last"] - stats["first"]
     seconds = min(span, np.minimum(spans, stats["count"] * resampling["max_gap"]).sum())

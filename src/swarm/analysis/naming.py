@@ -27,6 +27,8 @@ _PLUMBING = re.compile(
     r"estimation_manager|hw_api|ekf|vio|vins(_\w+)?|slam|camera|lidar|filtered|state)_?\d*"
 )
 _TRACKERS = ("vrpn_client_node", "vrpn_mocap", "vicon", "qualisys", "optitrack", "mocap", "model")
+_AUTOPILOT = re.compile(r"/(mavros|fmu|ap|dji_o?sdk(_ros)?)/")
+_STATUS = re.compile(r"/(battery|imu|odom|pose|state|status|gps)[^/]*$")
 _GENERIC = ("", "base_link", "base_link_frd", "base_footprint", "body")
 _SUFFIX = re.compile(r"(?<=\d)_(visual_slam|odom(etry)?|pose|fix|gps)$")
 # Of these types, each gives way to those before it.
@@ -34,7 +36,7 @@ _TRACKED = (StreamType.NAMED, StreamType.TRANSFORM, StreamType.TF)
 
 TWO_BODIES = 2.0  # m; two tracks that begin further apart in one frame are not of one aircraft
 ONE_BODY = 0.1  # m; two that begin about this near are
-DEGREE = 1e5  # m, roughly
+DEGREE = 111_200.0  # m, roughly
 
 Starts = dict[Stream, tuple[float, float]]
 """The x and y at which each stream begins."""
@@ -46,7 +48,7 @@ def name_streams(starts: Starts, mapping: Mapping, tree: TransformTree) -> dict[
     """Each drone's streams. A stream that is no drone's is left out."""
     drones: dict[str, list[Stream]] = defaultdict(list)
     streams, ignored = list(starts), set(mapping.ignore)
-    names = _found(starts, tree, ignored)
+    names = found_names(starts, tree, ignored)
     claimed: set[tuple[str, str | None]] = set()
     spelled = _by_spelling(streams, names) if mapping.drones else {}
     for name, entry in mapping.drones.items():
@@ -118,7 +120,7 @@ def _names(starts: Starts) -> dict[Stream, str]:
     return names | _told_apart(names)
 
 
-def _found(starts: Starts, tree: TransformTree, ignored: set[str]) -> dict[Stream, str]:
+def found_names(starts: Starts, tree: TransformTree, ignored: set[str]) -> dict[Stream, str]:
     """Names for the streams that are drones'.
 
     Beside other topics, motion capture and /tf mostly repeat them under other names, or follow
@@ -208,13 +210,52 @@ def _told_apart(names: dict[Stream, str]) -> dict[Stream, str]:
     folders = {
         stream: Path(stream.source).absolute().parent
         for stream, name in names.items()
-        if stream.kind != StreamType.TABLE and name == Path(stream.source).name.split(".")[0]
+        if is_named_after_file(name, stream)
     }
     uses = Counter(name for name, _ in {(names[s], folder) for s, folder in folders.items()})
     return {
         stream: f"{printable(folder.name)}/{names[stream]}"
         for stream, folder in folders.items()
         if uses[names[stream]] > 1
+    }
+
+
+def is_named_after_file(name: str, stream: Stream) -> bool:
+    """Whether nothing but the file that a stream is in gives it `name`."""
+    file = Path(stream.source)
+    own = name.rpartition("/")[2] in (file.stem, file.name.split(".")[0])
+    return own and stream.kind != StreamType.TABLE and name not in stream.label.split("/")[1:]
+
+
+def is_a_free_body(stream: Stream, tree: TransformTree) -> bool:
+    """Whether motion capture or /tf follows a body that is no setpoint and no part of another."""
+    if stream.kind == StreamType.TF:
+        return tree.is_a_vehicle(stream.body) and not _is_a_setpoint(stream.body)
+    part = BODY.search(stream.frame) or _is_a_setpoint(stream.label)
+    return stream.kind in _TRACKED and not part
+
+
+def look_alike(one: Stream, other: Stream) -> bool:
+    """Whether two topics differ only in a word that may be a name, as /odom/red and /odom/tan."""
+    ours, theirs = _words(one.label), _words(other.label)
+    differ = [word for pair in zip(ours, theirs, strict=False) if len({*pair}) > 1 for word in pair]
+    alike = (one.source, one.kind, one.frame) == (other.source, other.kind, other.frame)
+    named = len(differ) == 2 and not any(map(_PLUMBING.fullmatch, differ))
+    return alike and named and len(ours) == len(theirs)
+
+
+def vehicle_topics(topics: list[str], used: list[str]) -> set[str]:
+    """The topics that some vehicle sends, whatever their type. `used` are drones' topics."""
+    sent = [t for t in topics if _namespace(t) and not (_is_a_setpoint(t) or "/fmu/in/" in t)]
+    drones = {_namespace(topic) for topic in used}
+    tails = {topic: topic.split(_namespace(topic)[-1], 1)[-1] for topic in sent}
+    usual = {tails[t] for t in sent if _namespace(t) in drones and _STATUS.search(tails[t])}
+    return {
+        topic
+        for topic in sent
+        if NUMBERED.fullmatch(_namespace(topic)[-1])
+        or _AUTOPILOT.match(tails[topic])
+        or tails[topic] in usual
     }
 
 

@@ -9,7 +9,8 @@ from swarm.world.records import Array, record
 
 # One position of one stream. `received` is when a recorder logged it; `landed` is 1 or 0 where the
 # source says so. What a source does not give is NaN.
-SAMPLE = record("time received x y z yaw vx vy vz landed", "stream")
+SAMPLE = record("time received x y z yaw vx vy vz landed", "stream marks")
+NEW_FILE, AFTER_MISSING = 1, 2  # marks: the first of its file; follows a sample with no position
 
 _RUN = 1 << 16  # samples sorted at a time
 _PAGE = 1 << 11  # samples read at a time
@@ -24,7 +25,7 @@ class _Page(NamedTuple):
 def blank(count: int) -> Array:
     """SAMPLE records of stream 0 of which nothing is known."""
     samples = np.full((count, SAMPLE.itemsize // 8), np.nan).view(SAMPLE)[:, 0]
-    samples["stream"] = 0
+    samples["stream"] = samples["marks"] = 0
     return samples
 
 

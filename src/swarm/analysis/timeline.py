@@ -6,13 +6,15 @@ from itertools import chain
 
 import numpy as np
 
-from swarm.analysis.sample_store import SampleStore, blank, joined, picked
+from swarm.analysis.sample_store import AFTER_MISSING, NEW_FILE, blank, joined, picked
+from swarm.analysis.screening import ScreenedStore
 from swarm.common.compiled import kernel
 from swarm.world.kinematics import norm, wrap
 from swarm.world.records import STATE, TICK, Array, Phase, Record, record
 
 ON_TICK = 1e-4  # s; a sample this near a tick is taken as it is
 STILL = 0.5  # m/s; slower than this, a drone at ground level is on the ground
+DRIFT = 5.0  # m; how far the position of a parked drone may wander
 
 # How to resample a track: samples more than `max_gap` apart are not joined; within `band` of
 # `ground` it may have landed; `yaw` stands in where none is given; its velocities count if
@@ -27,7 +29,7 @@ _STATES = 1 << 16  # made at a time
 class Timeline:
     """The states of every drone on each tick from `start`, which is a time of the samples."""
 
-    def __init__(self, store: SampleStore, resampling: Array, start: float) -> None:
+    def __init__(self, store: ScreenedStore, resampling: Array, start: float) -> None:
         self.resampling, self.start = resampling, start
         self.gaps: list[tuple[int, float, float]] = []
         """The drone, start and end of each gap so far, in s from `start`."""
@@ -63,10 +65,23 @@ class Timeline:
         before, after = held[:-1], held[1:]
         limits = self.resampling["max_gap"][after["stream"]] + ON_TICK
         wide = (after["time"] - before["time"] > limits) & (after["stream"] == before["stream"])
-        parked = (before["landed"] == 1) & (after["landed"] == 1)
-        rows = np.flatnonzero(wide & ~parked & (after["time"] > since))
-        columns = (after["stream"][rows], before["time"][rows], after["time"][rows])
-        self.gaps += zip(*(column.tolist() for column in columns), strict=True)
+        for row in np.flatnonzero(wide & (after["time"] > since)):
+            if not _parked(before[row], after[row], self.resampling[after[row]["stream"]]):
+                self.gaps.append((after["stream"].item(row), *held["time"][row : row + 2].tolist()))
+
+
+def _parked(before: Record, after: Record, rule: Record) -> bool:
+    """Whether a drone stayed on the ground between two samples that are far apart in time."""
+    if after["marks"] & AFTER_MISSING:
+        return False
+    if after["marks"] & NEW_FILE:  # it may have been carried elsewhere while it was switched off
+        return all(
+            end["landed"] == 1
+            or (end["landed"] != 0 and abs(end["z"] - rule["ground"]) <= rule["band"])
+            for end in (before, after)
+        )
+    moved = math.hypot(after["x"] - before["x"], after["y"] - before["y"])
+    return bool(before["landed"] == after["landed"] == 1 and moved <= DRIFT)
 
 
 @kernel
@@ -128,7 +143,7 @@ def _place(track: Array, row: int, time: float, max_gap: float, state: Record) -
     state.y, state.vy = a.y + share * (b.y - a.y), a.vy + share * (b.vy - a.vy)
     state.z, state.vz = a.z + share * (b.z - a.z), a.vz + share * (b.vz - a.vz)
     state.yaw = a.yaw + share * wrap(b.yaw - a.yaw) if math.isfinite(b.yaw - a.yaw) else math.nan
-    return True
+    return math.isfinite(state.x)
 
 
 @kernel

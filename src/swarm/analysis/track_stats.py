@@ -4,40 +4,43 @@ import math
 
 import numpy as np
 
-from swarm.analysis.dataset import StreamType
-from swarm.analysis.sample_store import SAMPLE, SampleStore
+from swarm.analysis.dataset import DATED, StreamType
+from swarm.analysis.sample_store import SAMPLE
+from swarm.analysis.screening import ScreenedStore
 from swarm.analysis.tracks import Track
 from swarm.common.compiled import kernel
 from swarm.common.errors import InputError
 from swarm.world.kinematics import norm
 from swarm.world.records import Array, Record, record
 
-APART = 86_400.0  # s; a track that begins this long after the others end is on another clock
 STRIDE = 0.5  # s over which a velocity is compared with the positions
 GPS_BAND = 1.5  # m; how far a GPS altitude wanders on the ground
 CRUISE_SPEED = 2.0  # m/s; faster than a GPS position wanders
 LEAP, LEAP_SPEED = 2.0, 30.0  # m and m/s; a move that is reversed at once was not flown
 
-# Of a drone: the times of its first and last samples, the box round its track, its usual `period`,
-# and a time of `clash` (two places) or NaN. Summed over `strides`: the squares of the distance
-# `flown` and of its velocities' `error`, and the distance of `low_flight` at GPS ground level.
-# `flagged` counts the samples that say whether it has landed.
+# Of a drone: the times of its first and last samples, the box round its track, and its usual
+# `period`. `clashes` counts the times at which it is in two places, and `clash` is the first.
+# Summed over `strides`: the squares of the distance `flown` and of its velocities' `error`, and the
+# distance of `low_flight` at GPS ground level. `flagged` samples say whether it has landed.
 TRACK_STATS = record(
-    "first last x0 y0 z0 x1 y1 z1 period clash flown error low_flight",
-    "count strides flagged leaps",
+    "first last x0 y0 z0 x1 y1 z1 period clash flown error low_flight radius",
+    "count strides flagged leaps clashes",
 )
 
 # A stride began at (x, y) at `time`, and its velocities add up to (dx, dy). (mx, my, mz) is the
 # drone's last move.
 _STRIDE = record("time x y dx dy mx my mz")
-_SHORTEST, _BINS, _BINS_AN_OCTAVE = 1e-3, 96, 4  # the histogram of times between samples
+_SHORTEST, _BINS, _BINS_AN_OCTAVE = 1e-3, 180, 4  # the histogram of times between samples
+# How often a table may put a drone in two places at once. DJI's last row resets the height.
+_CLASHES = {StreamType.TABLE: 0, StreamType.EXPORT: 1}
 
 
-def track_stats(store: SampleStore, tracks: list[Track], ground: float) -> Array:
+def track_stats(store: ScreenedStore, tracks: list[Track], ground: float) -> Array:
     """A TRACK_STATS record for each track."""
     count = len(tracks)
     drones, intervals = np.zeros(count, TRACK_STATS), np.zeros((count, _BINS), np.int64)
-    drones["clash"] = np.nan
+    drones["clash"], drones["leaps"] = np.nan, store.drones["spikes"]
+    drones["radius"] = store.drones["radius"]
     latest, strides = np.zeros(count, SAMPLE), np.zeros(count, _STRIDE)
     for window in store.windows():
         _accumulate(window, latest, strides, drones, intervals, ground)
@@ -46,30 +49,29 @@ def track_stats(store: SampleStore, tracks: list[Track], ground: float) -> Array
     drones["period"] = _SHORTEST * 2 ** (middle / _BINS_AN_OCTAVE)
     for track, drone in zip(tracks, drones, strict=True):
         _check_identity(track, drone)
-    _check_overlap(tracks, drones)
+    dated = drones["first"] > DATED
+    if dated.any() and drones["last"].min() < drones["first"][dated].min() - DATED:
+        raise InputError(
+            f"the times of {tracks[dated.argmax()].name} are dates, but those of "
+            f"{tracks[drones['last'].argmin()].name} count from another start, so they never fly "
+            "together: give one a `time_offset` in a --mapping file"
+        )
     return drones
 
 
 def _check_identity(track: Track, drone: Record) -> None:
-    if track.stream.kind == StreamType.TABLE and not math.isnan(drone["clash"]):
+    hint = "; name each with --map NAME=FILE" if len(track.streams) > 1 else ""
+    if track.stream.kind == StreamType.EXPORT:
+        hint = " (name their column as `columns: {drone: NAME}` in a --mapping file)"
+    if not drone["count"]:
+        raise InputError(f"{track.name} has no position that was measured, with a height")
+    if drone["clashes"] > _CLASHES.get(track.stream.kind, 5 + drone["count"]):
         raise InputError(
             f"{track.name} is in two places at t = {round(float(drone['clash']), 6)}: "
-            "were the times rounded, or do two drones share the name?"
+            f"were the times rounded, or do two drones share the name{hint}?"
         )
     if drone["leaps"] > max(5, 0.05 * drone["count"]):
-        hint = "; name each with --map NAME=FILE" if len(track.streams) > 1 else ""
         raise InputError(f"{track.name} leaps to and fro, as if two drones shared the name{hint}")
-
-
-def _check_overlap(tracks: list[Track], drones: Array) -> None:
-    order = drones["first"].argsort()
-    waits = drones["first"][order][1:] - np.maximum.accumulate(drones["last"][order])[:-1]
-    if waits.max(initial=0) > APART:
-        before, after = (tracks[order[waits.argmax() + k]].name for k in (0, 1))
-        raise InputError(
-            f"{after} begins {waits.max() / APART:,.0f} days after {before} ends: if they flew "
-            "together, give one a `time_offset` in a --mapping file"
-        )
 
 
 @kernel
@@ -77,6 +79,8 @@ def _accumulate(
     samples: Array, latest: Array, strides: Array, drones: Array, intervals: Array, ground: float
 ) -> None:
     for now in samples:
+        if math.isnan(now.x):
+            continue
         drone, was, stride = drones[now.stream], latest[now.stream], strides[now.stream]
         wait = now.time - was.time
         if drone.count == 0:
@@ -92,7 +96,7 @@ def _accumulate(
         drone.x0, drone.x1 = min(drone.x0, now.x), max(drone.x1, now.x)
         drone.y0, drone.y1 = min(drone.y0, now.y), max(drone.y1, now.y)
         drone.z0, drone.z1 = min(drone.z0, now.z), max(drone.z1, now.z)
-        drone.last, drone.count = now.time, drone.count + 1
+        drone.last, drone.count = now.time, drone.count + (wait > 0 or drone.count == 0)
         drone.flagged += not math.isnan(now.landed)
         latest[now.stream] = now
 
@@ -101,10 +105,11 @@ def _accumulate(
 def _follow(was: Record, now: Record, stride: Record, drone: Record) -> None:
     wait, x, y, z = now.time - was.time, now.x - was.x, now.y - was.y, now.z - was.z
     move = norm(x, y, z)
-    if wait == 0 and move > 1e-3:
-        drone.clash = np.fmin(drone.clash, now.time)
-    if move > max(LEAP, LEAP_SPEED * wait):
-        drone.leaps += x * stride.mx + y * stride.my + z * stride.mz < 0
+    if wait == 0 and move > drone.radius / 2:
+        drone.clash, drone.clashes = np.fmin(drone.clash, now.time), drone.clashes + 1
+    if move > max(min(LEAP, 2 * drone.radius), LEAP_SPEED * wait):
+        drone.leaps += x * stride.mx + y * stride.my + z * stride.mz < -move * move / 2
+    if move > 0:
         stride.mx, stride.my, stride.mz = x, y, z
     stride.dx += (now.vx + was.vx) / 2 * wait
     stride.dy += (now.vy + was.vy) / 2 * wait

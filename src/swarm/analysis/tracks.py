@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pymap3d
 
-from swarm.analysis.dataset import Dataset, Stream, StreamType
+from swarm.analysis.dataset import Dataset, Stream, StreamType, Trait
 from swarm.analysis.mapping import Mapped, Mapping
 from swarm.analysis.naming import TRAFFIC, TRUTH
 from swarm.analysis.transforms import LevelTransform, TransformTree
@@ -28,9 +28,14 @@ _AUTOPILOTS = re.compile(r"/mavros/(.*/)?(local_position/|global_position/local)
 _PX4 = (StreamType.PX4_LOCAL, StreamType.PX4_ODOMETRY, StreamType.PX4_GLOBAL)
 
 _SHARE_HINT = (
-    "Record a GPS topic for each drone, or write a --mapping file with each drone's "
-    "`offset`, or with `shared_frame: true` if they do share a frame"
+    "Write a --mapping file with each drone's `offset`, or with `shared_frame: true` if they do "
+    "share a frame. GPS positions of every drone would also do"
 )
+_DATUMS = {
+    Trait.ELLIPSOID: "the ellipsoid",
+    Trait.SEA_LEVEL: "sea level",
+    Trait.ABOVE_TAKEOFF: "its take-off point",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Track:
     stats: Record
     """The STREAM_STATS record of the stream that begins first."""
     mapped: Mapped
+    others: list[Stream]
+    """The drone's streams that are not used."""
     link: LevelTransform | None = None
     """The place of its frame, according to the bag's transforms."""
 
@@ -71,7 +78,7 @@ def select_tracks(
     entries = {printable(name): entry for name, entry in mapping.drones.items()}
     local, fixes = (
         {
-            name: _best(name, some, dataset, entries.get(name) or Mapped())
+            name: _best(name, some, streams, dataset, entries.get(name) or Mapped())
             for name, streams in drones.items()
             if (some := [stream for stream in streams if stream.geodetic == geodetic])
         }
@@ -149,9 +156,10 @@ def east_north(longitudes: Array, latitudes: Array, origin: tuple[float, ...]) -
     return np.array(pymap3d.geodetic2enu(latitudes, longitudes, origin[2], *origin)[:2])
 
 
-def _best(name: str, streams: list[Stream], dataset: Dataset, mapped: Mapped) -> Track:
-    def stats(stream: Stream) -> Record:
-        return dataset.stats[dataset.streams[stream]]
+def _best(
+    name: str, streams: list[Stream], every: list[Stream], dataset: Dataset, mapped: Mapped
+) -> Track:
+    stats = dataset.stats_of
 
     def rank(stream: Stream) -> tuple[bool, bool, int, int, str]:
         too_short = stats(stream)["count"] < 2
@@ -168,7 +176,7 @@ def _best(name: str, streams: list[Stream], dataset: Dataset, mapped: Mapped) ->
     best = min(streams, key=lambda s: (s.label != TRUTH, s.label == TRAFFIC, rank(s)))
     same = [s for s in streams if (s.label, s.kind, s.frame) == (best.label, best.kind, best.frame)]
     same.sort(key=lambda stream: stats(stream)["time"])
-    return Track(name, same, stats(same[0]), mapped)
+    return Track(name, same, stats(same[0]), mapped, [s for s in every if s not in same])
 
 
 def _linked(tracks: list[Track], tree: TransformTree) -> list[Track] | None:
@@ -196,7 +204,11 @@ def _separate_frames(tracks: list[Track], checkable: bool) -> str | None:
         together = abs(starts[0] - starts[1]) <= SAME_START
         if together and np.linalg.norm(np.nan_to_num(apart)) < SAME_SPOT:
             return f"{one.name} and {other.name} both begin at the origin"
-    own = [track for track in unplaced if _AUTOPILOTS.search(track.stream.label)]
+    own = [
+        track
+        for track in unplaced
+        if _AUTOPILOTS.search(track.stream.label) or Trait.OWN_FRAME in track.stream.traits
+    ]
     if len(own) > 1 and not checkable:
         return f"{own[0].name} and {own[1].name} each have their autopilot's own"
     return None
@@ -212,13 +224,28 @@ def _agree(local: dict[str, Track], fixes: dict[str, Track]) -> bool:
     return bool(np.ptp(origins, axis=1).max() <= FRAME_ERROR and np.ptp(heights) <= 2 * FRAME_ERROR)
 
 
-def _check_datums(tracks: list[Track]) -> None:
-    kinds = {track.stream.kind: track.name for track in tracks if track.mapped.offset is None}
-    fix = StreamType.FIX if StreamType.FIX in kinds else StreamType.PX4_GLOBAL
-    if fix in kinds and StreamType.LOG in kinds:
+def check_clocks(tracks: list[Track]) -> None:
+    """Refuse files whose times count from their own starts, unless the user has related them."""
+    unset = [track for track in tracks if "time_offset" not in track.mapped.model_fields_set]
+    own = [track for track in unset if Trait.OWN_CLOCK in track.stream.traits]
+    if own and len({track.stream.source for track in unset}) > 1:
         raise InputError(
-            f"the altitude of {kinds[fix]} ({fix.value}) is above the ellipsoid and that of "
-            f"{kinds[StreamType.LOG]} (autopilot log) above sea level, which differ by tens of "
-            "metres: give the drones of one kind an `offset: [0, 0, difference]` in a --mapping "
-            "file"
+            f"{own[0].stream.source} has no GPS time or date, so its clock cannot be matched with "
+            "the other drones': give each such drone a `time_offset` in a --mapping file"
+        )
+
+
+def _check_datums(tracks: list[Track]) -> None:
+    found = {
+        f"above {datum}": track.name
+        for track in tracks
+        for trait, datum in _DATUMS.items()
+        if trait in track.stream.traits and track.mapped.offset is None
+    }
+    if len(found) > 1:
+        (datum, one), (other_datum, other), *_ = found.items()
+        raise InputError(
+            f"the altitude of {one} is {datum} and that of {other} {other_datum}, which may differ "
+            "by tens of metres or more: give the drones of one kind an "
+            "`offset: [0, 0, difference]` in a --mapping file"
         )

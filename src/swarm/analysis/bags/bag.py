@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -54,14 +55,15 @@ class Bag:
 
     def rows(self, wanted: Callable[[Topic], bool]) -> Iterator[Row]:
         """The same messages as plain tuples, which are quicker to make."""
-        for path in self.files:
-            file = BagFile(str(path), self.contents, wanted)
-            for row in self._read(path, file):
-                try:  # rosbag2 may compress each message; none that is plain begins like that
-                    packed = row[2].startswith(_ZSTD)
-                    yield (*row[:2], decompressed(row[2], "zstd")) if packed else row
-                except DamageError as error:
-                    file.lose(f"has a damaged message: {error}")
+        return chain.from_iterable(self._rows(path, wanted) for path in self.files)
+
+    def _rows(self, path: Path, wanted: Callable[[Topic], bool]) -> Iterator[Row]:
+        file = BagFile(str(path), self.contents, wanted)
+        rows = self._read(path, file)
+        first = list(islice(rows, 1))
+        # rosbag2 may compress each message of a file. None that is plain begins like that.
+        packed = first and first[0][2].startswith(_ZSTD)
+        return _inflated(chain(first, rows), file) if packed else chain(first, rows)
 
     def _read(self, path: Path, file: BagFile) -> Iterator[Row]:
         with path.open("rb") as stream, TemporaryDirectory(prefix="swarm-") as folder:
@@ -98,6 +100,14 @@ class Bag:
             for name in listed
             if name.removesuffix(".zstd") not in there
         ]
+
+
+def _inflated(rows: Iterator[Row], file: BagFile) -> Iterator[Row]:
+    for topic, time, data in rows:
+        try:
+            yield topic, time, decompressed(data, "zstd")
+        except DamageError as error:
+            file.lose(f"has a damaged message: {error}")
 
 
 def is_bag_file(path: Path) -> bool:

@@ -11,6 +11,7 @@ from swarm.analysis.bags.contents import BagFile, Row
 
 MAGIC = b"SQLite format 3\0"
 
+_ROWS = 128  # fetched at a time
 _TABLE_LEAF = 13
 _FIXED_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0)  # bytes, by serial type
 
@@ -20,20 +21,23 @@ def sqlite_rows(path: Path, file: BagFile) -> Iterator[Row]:
     last = -1  # the id of the last row given
     option = "" if Path(f"{path}-wal").exists() else "?immutable=1"
     with (
-        suppress(sqlite3.DatabaseError, UnicodeError),
+        suppress(sqlite3.DatabaseError, UnicodeError, KeyError),
         closing(sqlite3.connect(path.resolve().as_uri() + option, uri=True)) as database,
     ):
         topics = "SELECT CAST(id AS INTEGER), name, type, serialization_format FROM topics"
         for key, *texts in database.execute(topics):
             file.add_topic(key, *map(str, texts))
-        keys = ",".join(str(key) for key, topic in file.items() if topic)
-        for key, time, data, last in database.execute(  # noqa: B007
-            "SELECT topic_id, timestamp, data, id FROM messages "
+        wanted = {key: topic for key, topic in file.items() if topic}
+        keys = ",".join(map(str, wanted))
+        cursor = database.execute(
+            "SELECT id, topic_id, timestamp, data FROM messages "
             f"WHERE topic_id IN ({keys}) AND typeof(data) = 'blob' "
             "AND typeof(timestamp) = 'integer' ORDER BY id"
-        ):
-            if topic := file[key]:
-                yield topic, time, data
+        )
+        while rows := cursor.fetchmany(_ROWS):
+            ids, topic_ids, times, payloads = zip(*rows, strict=True)
+            yield from zip(map(wanted.__getitem__, topic_ids), times, payloads, strict=True)
+            last = ids[-1]
         if path.stat().st_size % _page_size(path) == 0:
             return
     file.lose("is cut short or damaged; its remaining pages were salvaged")

@@ -2,49 +2,29 @@
 
 from pathlib import Path
 
-from swarm.analysis.bags import Bag, is_bag_file, natural
+from swarm.analysis.bags import Bag, is_bag_file
 from swarm.analysis.dataset import Dataset
+from swarm.analysis.mapping import Mapping
 from swarm.analysis.readers.bag import read_bag
-from swarm.analysis.readers.logs import LOG_READERS, read_log
+from swarm.analysis.readers.files import files_of, sources
+from swarm.analysis.readers.logs import log_format, read_log
 from swarm.analysis.readers.table import read_table
 from swarm.common.errors import InputError
 
-
-def sources(paths: list[Path]) -> list[Path]:
-    """The bags, logs and tables that `paths` name; a folder that is no bag stands for its own."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder")
-        inside = [path]
-        if path.is_dir() and not _is_bag_folder(path):
-            inside = sorted(filter(_is_source, path.iterdir()), key=lambda at: natural(at.name))
-        if not inside:
-            raise InputError(f"{path}: holds no bag, autopilot log or CSV file")
-        found |= {source.resolve(): source for source in inside}
-    return list(found.values())
+__all__ = ["files_of", "read_all"]
 
 
-def files_of(paths: list[Path]) -> list[Path]:
-    """Every file that is, or belongs to, one of the sources."""
-    bags = [path.parent if path.name == "metadata.yaml" else path for path in sources(paths)]
-    return [file for path in bags for file in (path.iterdir() if path.is_dir() else [path])]
-
-
-def read(path: Path, dataset: Dataset) -> None:
-    """Add the streams of one source."""
-    if path.suffix.lower() in LOG_READERS:
-        read_log(path, dataset)
-    elif path.is_dir() or (path.is_file() and is_bag_file(path)):
-        read_bag(Bag(path), dataset)
-    else:
-        read_table(path, dataset)
-
-
-def _is_bag_folder(path: Path) -> bool:
-    return path.is_dir() and any(at.suffix in (".mcap", ".db3", ".zstd") for at in path.iterdir())
-
-
-def _is_source(path: Path) -> bool:
-    known = path.suffix.lower() in (".csv", ".bag", ".active", *LOG_READERS)
-    return not path.name.startswith(".") and (known or _is_bag_folder(path))
+def read_all(paths: list[Path], dataset: Dataset, mapping: Mapping) -> None:
+    """Add the streams of every source. A file of a folder that cannot be read counts as lost."""
+    for path in sources(paths, mapping.ignore):
+        try:
+            if path.is_file() and (form := log_format(path)):
+                read_log(path, form, dataset)
+            elif path.is_dir() or (path.is_file() and is_bag_file(path)):
+                read_bag(Bag(path), dataset)
+            else:
+                read_table(path, dataset, mapping.columns)
+        except (InputError, OSError) as error:
+            if path in paths:
+                raise
+            dataset.lost.append(f"{error} (if it is no aircraft's, list it under `ignore`)")

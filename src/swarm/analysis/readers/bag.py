@@ -1,10 +1,12 @@
 """Takes the positions out of a bag's serialized messages, a batch at a time."""
 
+from typing import Any
+
 import numpy as np
 
 from swarm.analysis.bags import Bag, BagMessage, Topic
 from swarm.analysis.bags.contents import BLOCK
-from swarm.analysis.dataset import Dataset, Stream, StreamType
+from swarm.analysis.dataset import Dataset, Stream, StreamType, Trait
 from swarm.analysis.fleet_history import FleetHistory
 from swarm.analysis.readers.fast_poses import FIX, ODOMETRY, POSE, decode
 from swarm.analysis.readers.other_poses import OTHER_TYPES, BodyPose, poses_in
@@ -20,6 +22,7 @@ FAST_TYPES = {
     "sensor_msgs/msg/NavSatFix": (StreamType.FIX, FIX),
 }
 _TYPES = {name: kind for name, (kind, _) in [*FAST_TYPES.items(), *OTHER_TYPES.items()]}
+_LISTS = (StreamType.TF, StreamType.NAMED)  # whose messages hold several bodies
 
 
 def is_usable(topic: Topic) -> bool:
@@ -31,23 +34,28 @@ def is_usable(topic: Topic) -> bool:
 def read_bag(bag: Bag, dataset: Dataset) -> None:
     """Add a stream for each topic of positions, and for each pair of frames on it."""
     reader = _PoseReader(str(bag.path), dataset)
-    fast: list[tuple[int, int, bytes]] = []
-    size = 0
-    for row in bag.rows(lambda topic: is_usable(topic) or FleetHistory.wants(topic)):
-        topic, time, data = row
-        if (number := reader.topics.get(topic)) is not None:
-            fast.append((number, time, data))
+    fast: list[Any] = []
+    size, number_of = 0, reader.topics.get
+    for topic, time, data in bag.rows(lambda topic: is_usable(topic) or FleetHistory.wants(topic)):
+        if (number := number_of(topic)) is not None:
+            fast += number, time, data
         elif FleetHistory.wants(topic):
-            dataset.history.add(BagMessage(*row))
+            dataset.history.add(BagMessage(topic, time, data))
         elif topic.type in OTHER_TYPES:
-            reader.add_other(BagMessage(*row))
+            reader.add_other(BagMessage(topic, time, data))
         else:
-            fast.append((reader.topics.setdefault(topic, len(reader.topics)), time, data))
+            fast += reader.topics.setdefault(topic, len(reader.topics)), time, data
         if (size := size + len(data) + 32) > BLOCK:  # an empty message takes room too
             reader.flush(fast)
             fast, size = [], 0
     reader.flush(fast)
-    dataset.topics |= {printable(t.name): printable(t.type) for t in bag.contents.topics}
+    source, topics = str(bag.path), bag.contents.topics
+    dataset.topics[source] = {_label(topic): printable(topic.type) for topic in topics}
+    dataset.pose_topics |= {
+        (source, _label(topic))
+        for topic in topics
+        if is_usable(topic) and _TYPES[topic.type] not in _LISTS
+    }
     dataset.lost += bag.contents.lost
     dataset.notes += bag.contents.notes
 
@@ -73,7 +81,7 @@ class _PoseReader:
             if stream.kind == StreamType.TF:
                 self._add_transform(stream, pose)
 
-    def flush(self, fast: list[tuple[int, int, bytes]]) -> None:
+    def flush(self, fast: list[Any]) -> None:
         """Store the poses so far, and those of these messages of the FAST_TYPES."""
         samples, fields = blank(len(self._poses)), ("stream", "received", *BodyPose._fields[:5])
         for field, column in zip(fields, np.reshape(self._poses, (-1, 7)).T, strict=True):
@@ -88,7 +96,7 @@ class _PoseReader:
             samples["yaw"][rows] = np.pi / 2 - samples["yaw"][rows]
         self._dataset.add(samples)
 
-    def _decoded(self, fast: list[tuple[int, int, bytes]]) -> Array:
+    def _decoded(self, fast: list[Any]) -> Array:
         topics = list(self.topics)
         layouts = [(FAST_TYPES[topic.type][1], topic.encoding == "ros1") for topic in topics]
         samples, frames = decode(fast, np.array(layouts, np.int64))
@@ -97,7 +105,7 @@ class _PoseReader:
         keys, firsts, inverse = np.unique(frames["key"][whole], True, True)
         for key, row in zip(keys.tolist(), whole[firsts].tolist(), strict=True):
             if key not in self._streams:
-                (topic, _, data), (_, a, b, c, d) = fast[row], frames.item(row)
+                (topic, _, data), (_, a, b, c, d) = fast[3 * row : 3 * row + 3], frames.item(row)
                 names = (raw.decode(errors="replace") for raw in (data[a:b], data[c:d]))
                 self._streams[key] = self._stream(topics[topic], *names)
         samples = picked(samples, whole)
@@ -106,10 +114,11 @@ class _PoseReader:
 
     def _stream(self, topic: Topic, *frames: str) -> tuple[int, Stream]:
         frame, body = (printable(name.strip("/\0")) for name in frames)
-        kind, name = _TYPES[topic.type], "/" + printable(topic.name).lstrip("/")
-        label = f"{name}:{body}" if kind in (StreamType.TF, StreamType.NAMED) else name
+        kind, name = _TYPES[topic.type], _label(topic)
+        label = f"{name}:{body}" if kind in _LISTS else name
         geodetic = kind in (StreamType.FIX, StreamType.PX4_GLOBAL)
-        stream = Stream(self._source, label, kind, geodetic, frame, body)
+        traits = Trait.ELLIPSOID if geodetic else Trait(0)
+        stream = Stream(self._source, label, kind, geodetic, frame, body, traits)
         if _is_ned(frame) and not geodetic:
             self._ned.append(self._dataset.number(stream))
         return self._dataset.number(stream), stream
@@ -121,6 +130,10 @@ class _PoseReader:
         tree.add(stream.frame, stream.body, link, pose.level and ned == _is_ned(stream.body))
         if not stream.label.partition(":")[0].endswith("tf_static"):
             tree.tracked.add(stream.body)
+
+
+def _label(topic: Topic) -> str:
+    return "/" + printable(topic.name).lstrip("/")
 
 
 def _is_ned(frame: str) -> bool:

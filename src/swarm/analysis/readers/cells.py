@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
@@ -14,6 +15,7 @@ _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 # A separator of thousands: a space, or a point or comma that the other of the two follows.
 _GROUPING = re.compile(r"(?<=\d)([\s'’](?=\d{3}(\D|$))|,(?=[\d,]{3,}\.)|\.(?=[\d.]{3,},))")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MILLIONS = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3}){2,}|(\.\d{3}){2,})")
 _MOMENT = TypeAdapter(datetime)
 
 
@@ -25,11 +27,18 @@ class CellError(Exception):
         self.row = row
 
 
+def _only_thousands(cells: Sequence[str]) -> bool:
+    """Whether a column is of whole numbers, if its points separate thousands."""
+    pointed = [cell.strip().replace(".", ",") for cell in cells if "." in cell]
+    return len(pointed) < len(cells) and all(map(_THOUSANDS.fullmatch, pointed))
+
+
 class CellParser:
     """Parses the cells of one file, which must keep to one decimal mark and one form of time."""
 
     def __init__(self, delimiter: str) -> None:
-        self._decimal_comma = delimiter == ";"  # known not to separate thousands
+        self._semicolons = delimiter == ";"  # as where a comma marks decimals
+        self._decimal_comma = self._semicolons  # known not to separate thousands
         self._forms: dict[str, tuple[str, str]] = {}  # each convention's form, and a cell with it
 
     def numbers(self, key: str, cells: Sequence[str]) -> Array:
@@ -41,6 +50,9 @@ class CellParser:
             return np.array([parse(key, cell, row) for row, cell in enumerate(cells)])
         if "." in "".join(cells):
             row = next(row for row, cell in enumerate(cells) if "." in cell)
+            if self._semicolons and _only_thousands(cells):
+                cause = f"the point of {cells[row]!r} may mark decimals or thousands"
+                raise CellError(row, f"{key}: {cause}; save it with no separator of thousands")
             self._keep_to("decimal mark", ".", cells[row], row)
         if key == "t":
             self._keep_to("form of time", "number", cells[0], 0)
@@ -54,7 +66,9 @@ class CellParser:
         return None
 
     def _number(self, key: str, cell: str, row: int) -> float:
-        text = _GROUPING.sub("", cell.strip()).replace("−", "-")
+        text = _GROUPING.sub("", unicodedata.normalize("NFKC", cell).strip()).replace("−", "-")
+        if _MILLIONS.fullmatch(text):
+            text = re.sub("[.,]", "", text)
         if text.lower() in _NO_VALUE:
             return math.nan
         try:

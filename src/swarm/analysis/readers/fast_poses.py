@@ -1,6 +1,7 @@
 """A compiled decoder for the few message types that make up nearly all of a long bag."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +19,15 @@ _CURSOR = record("", "at origin end aligned big")
 _TWIST = 36 * 8  # bytes of covariance between an Odometry's pose and its twist
 
 
-def decode(messages: list[tuple[int, int, bytes]], layouts: Array) -> tuple[Array, Array]:
-    """A SAMPLE and a FRAMES record for each topic number, time and data.
+def decode(messages: list[Any], layouts: Array) -> tuple[Array, Array]:
+    """A SAMPLE and a FRAMES record for each message.
 
+    `messages` has the topic number, time and data of each in turn, which is quicker than tuples.
     `layouts` has each topic's form, and whether it is serialized as in ROS 1 or in CDR.
     """
-    topics, times, payloads = zip(*messages, strict=True)
+    topics, times, payloads = messages[::3], messages[1::3], messages[2::3]
     heads = np.array([topics, times, list(map(len, payloads))], np.int64)
-    samples, frames = blank(len(messages)), np.zeros(len(messages), FRAMES)
+    samples, frames = blank(len(times)), np.zeros(len(times), FRAMES)
     data = np.frombuffer(b"".join(payloads), np.uint8)
     _decode(data, heads, layouts, samples, frames, np.zeros(1, _CURSOR))
     return samples, frames

@@ -1,21 +1,24 @@
-"""Reads a tracks file: a CSV file with a row for each drone at each time."""
+"""Reads a table of positions: of several drones with a column of names, or else of one."""
 
 import csv
-import io
-import json
+import math
+import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from itertools import islice
+from contextlib import closing, suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 import numpy as np
 
-from swarm.analysis.dataset import MAX_DISTANCE, Dataset, Stream, StreamType
+from swarm.analysis.dataset import DATED, MAX_DISTANCE, Dataset, Stream, StreamType, Trait
+from swarm.analysis.mapping import Columns
 from swarm.analysis.readers.cells import CellError, CellParser
-from swarm.analysis.readers.columns import Column, find_columns, required
+from swarm.analysis.readers.columns import Layout, layout_of
+from swarm.analysis.readers.files import ULOG_EXPORT
+from swarm.analysis.readers.log_track import FIX_3D
+from swarm.analysis.readers.text import delimiter_of, text_lines
 from swarm.analysis.sample_store import blank
 from swarm.common.errors import InputError
 from swarm.common.words import printable
@@ -23,23 +26,21 @@ from swarm.report.tracks import name_in
 from swarm.world.records import Array
 
 TITLE_LINES = 50  # may come before the header
-MAX_LINE = 250_000  # characters
 TYPO = 0.1  # of a drone's rows; as few under a like name may be a typing error
 
 _ROWS = 1 << 9  # parsed at a time; few enough that the garbage collector seldom sees them
-_FIELDS = {"t": "time", "lon": "x", "lat": "y"}
+_FIELDS = {"t": "time", "lon": "x", "lat": "y", "down": "z"}
+_FIELDS |= {key: key for key in ("x", "y", "z", "yaw", "vx", "vy", "vz")}
 _LIMITS = {"t": 1e19, "lat": 90.0, "lon": 360.0}
-_SNIFFER = csv.Sniffer()
-_SNIFFER.preferred = list("\t;|, ")
+_TUM = ["timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw"]
+_KINDS = "a bag, an autopilot log or a table of positions"
 
 
-def read_table(path: Path, dataset: Dataset) -> None:
+def read_table(path: Path, dataset: Dataset, named: Columns) -> None:
     """Add a stream for each drone of a CSV file."""
-    with path.open("rb") as raw:
-        text = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "replace", newline="")
-        lines = _lines(text, path)
-        above, table = _find_header(lines, str(path), dataset)
-        reader = csv.reader(lines, delimiter=table.delimiter, skipinitialspace=True)
+    with closing(text_lines(path)) as source:
+        above, unread, table = _find_header(source, path, named, dataset)
+        reader = csv.reader(chain(unread, source), delimiter=table.delimiter, skipinitialspace=True)
         try:
             line = above + 1
             while rows := list(islice(reader, _ROWS)):
@@ -50,53 +51,64 @@ def read_table(path: Path, dataset: Dataset) -> None:
         table.finish()
 
 
-def _lines(text: TextIO, path: Path) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
-        if len(line) > MAX_LINE:
-            raise InputError(f"{path}:{number}: longer than the limit of {MAX_LINE:,} characters")
-        yield line
-
-
-def _find_header(lines: Iterator[str], source: str, dataset: Dataset) -> tuple[int, "_Table"]:
-    """Read up to the first line that names the required columns, and return its number."""
-    most, cause = 1, "no line names the columns t, drone, x and y"
+def _find_header(
+    lines: Iterator[str], path: Path, named: Columns, dataset: Dataset
+) -> tuple[int, list[str], "_Table"]:
+    """The number of lines above the first row, that row if it has been read, and the table."""
+    most, cause = 1, f"not {_KINDS}: no line names the columns t, x and y, or t, lat and lon"
+    number = 0
     for number, line in enumerate(islice(lines, TITLE_LINES + 1), 1):
-        line = line.lstrip("\ufeff# ").rstrip()
+        if "\0" in line and most == 1:
+            cause = f"not {_KINDS}: unpack an archive, and save a spreadsheet as CSV"
+        text = unicodedata.normalize("NFKC", line).lstrip("\ufeff# ").rstrip()
         try:
-            delimiter = _SNIFFER.sniff(line[:1000], "".join(_SNIFFER.preferred)).delimiter
-            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            columns = find_columns(header := [cell.strip().lower() for cell in row])
+            delimiter = delimiter_of(text)
+            if delimiter == " ":  # a unit belongs to the name before it
+                text = re.sub(r" +(?=[(\[])", "", text)
+            row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+            header = [cell.strip("# ").lower() for cell in row]
+            unread = [line] if _is_a_tum_row(header) and most == 1 else []
+            layout = layout_of(header := _TUM if unread else header, named)
         except csv.Error:
             continue
         except InputError as error:
             most, cause = len(line), f"line {number}: {error}"
             continue
-        if not (missing := [key for key in required(columns) if key not in columns]):
-            return number, _Table(source, delimiter, header, columns, dataset)
-        if len(columns) > most:
-            has = printable(", ".join(row))[:200]
+        if not layout.missing:
+            return number - len(unread), unread, _Table(path, delimiter, header, layout, dataset)
+        if (found := len(layout.columns)) > most:
+            has, example = printable(", ".join(row))[:200], f"{{{layout.missing[0]}: NAME}}"
             most, cause = (
-                len(columns),
-                f"line {number} lacks a column for {', '.join(missing)}: {has}",
+                found,
+                f"line {number} lacks a column for {', '.join(layout.missing)}: {has}. "
+                f"If it has another name, write `columns: {example}` in a --mapping file",
             )
-    raise InputError(f"{source}: not a bag, a log or a tracks file: {cause}")
+    raise InputError(f"{path}: {cause if number else 'the file is empty'}")
+
+
+def _is_a_tum_row(cells: list[str]) -> bool:
+    """Whether a row is a time, a position and a unit quaternion, as TUM writes with no header."""
+    with suppress(ValueError):
+        values = [float(cell.replace(",", ".").replace("−", "-")) for cell in cells if cell]
+        return len(values) == len(_TUM) and abs(math.hypot(*values[4:]) - 1) < 0.01
+    return False
 
 
 class _Table:
     """The rows below the header of one file."""
 
     def __init__(
-        self,
-        source: str,
-        delimiter: str,
-        header: list[str],
-        columns: dict[str, Column],
-        dataset: Dataset,
+        self, path: Path, delimiter: str, header: list[str], layout: Layout, dataset: Dataset
     ) -> None:
-        self._source, self.delimiter, self._dataset = source, delimiter, dataset
-        self._header, self._columns, self._parser = header, columns, CellParser(delimiter)
+        self._source, self.delimiter, self._dataset = str(path), delimiter, dataset
+        self._header, self._parser = header, CellParser(delimiter)
+        self._columns, self._traits = layout.columns, layout.traits
+        self._geodetic = "x" not in self._columns
+        self._name = hit[1] if (hit := ULOG_EXPORT.fullmatch(path.name)) else path.stem
         self._streams: dict[str, int] = {}
-        self._least = 1 + max(columns[key].place for key in required(columns))
+        self._epoch: float | None = None  # what is added to the times
+        needed = ("t", "drone", "x", "y", "lat", "lon", "lat_lon")
+        self._least = 1 + max(self._columns[key].place for key in needed if key in self._columns)
 
     def add(self, rows: list[list[str]], first_line: int) -> None:
         if set(map(len, rows)) == {len(self._header)}:
@@ -121,8 +133,10 @@ class _Table:
 
     def _is_data(self, row: list[str]) -> bool:
         cells = [cell.strip().lower() for cell in row]
-        remark = any(cells) and cells[0].startswith("#") and sum(map(bool, cells)) < self._least
-        return any(cells) and not remark and cells != self._header
+        # A drone may be called `#1`, in which case its row is full.
+        full = "drone" in self._columns and sum(map(bool, cells)) >= self._least
+        remark = any(cells) and cells[0].startswith("#") and not full
+        return any(cells) and not remark and [cell.strip("# ") for cell in cells] != self._header
 
     def _padded(self, row: list[str], at: int) -> list[str]:
         width = len(self._header)
@@ -132,29 +146,58 @@ class _Table:
         return row[:width] + [""] * (width - len(row))
 
     def _samples(self, rows: list[list[str]]) -> Array:
-        cells, samples = list(zip(*rows, strict=True)), blank(len(rows))
-        for key, column in self._columns.items():
-            if key != "drone":
-                samples[_FIELDS.get(key, key)] = self._values(key, column, cells[column.place])
-        samples["received"] = samples["time"]
-        names = cells[self._columns["drone"].place]
+        table, samples = list(zip(*rows, strict=True)), blank(len(rows))
+        cells: dict[str, Any] = {key: table[column.place] for key, column in self._columns.items()}
+        if "lat_lon" in cells:
+            cells["lat"], _, cells["lon"] = zip(
+                *(cell.partition(",") for cell in cells["lat_lon"]), strict=True
+            )
+        for key in [key for key in cells if key in _FIELDS]:
+            samples[_FIELDS[key]] = self._values(key, cells[key]) * (-1 if key == "down" else 1)
+        for key, least in (("valid", 1), ("fix", FIX_3D)):
+            with suppress(KeyError, ValueError):  # a column of words is no flag of PX4's
+                samples["x"][np.array(cells[key], float) < least] = np.nan
+        if self._geodetic:
+            samples["x"][(samples["x"] == 0) & (samples["y"] == 0)] = np.nan
+        if self._epoch is None:
+            self._epoch = self._first_date(samples["time"], cells.get("date"))
+        samples["received"] = samples["time"] = samples["time"] + self._epoch
+        names = cells.get("drone", (self._name,) * len(rows))
         for cell in [name for name in dict.fromkeys(names) if name not in self._streams]:
             if not cell.strip():
                 raise CellError(names.index(cell), "drone: the name is blank")
             name = printable(name_in(unicodedata.normalize("NFKC", cell).strip()))
-            stream = Stream(self._source, name, StreamType.TABLE, "lat" in self._columns)
+            kind = StreamType.TABLE if "drone" in cells else StreamType.EXPORT
+            stream = Stream(self._source, name, kind, self._geodetic, traits=self._traits)
+            self._dataset.causes[stream] = f"none of its rows in {self._source} has a position"
             self._streams[cell] = self._dataset.number(stream)
         samples["stream"] = np.fromiter(map(self._streams.__getitem__, names), np.int64, len(names))
         return samples
 
-    def _values(self, key: str, column: Column, cells: tuple[str, ...]) -> Array:
+    def _first_date(self, times: Array, cells: tuple[str, ...] | None) -> float:
+        """The UTC time at which t was 0, if t counts from the start and there are dates too."""
+        if cells is None or times.max() > DATED:
+            return 0.0
+        unit = self._columns["date"].unit or 1
+        with suppress(CellError):
+            dates = CellParser(self.delimiter).numbers("t", cells) * unit
+            # Dates may be rounded down to the second. A spreadsheet may have dropped the seconds.
+            if (dated := dates > DATED).any() and not re.search(r" \d+:\d+$", cells[0].strip()):
+                self._traits &= ~Trait.OWN_CLOCK
+                epochs = np.sort((dates - times)[dated])
+                return float(epochs[epochs < epochs[len(epochs) // 2] + 1].max())
+        self._traits |= Trait.OWN_CLOCK
+        return 0.0
+
+    def _values(self, key: str, cells: tuple[str, ...]) -> Array:
         """A column in SI units. Only a time may not be blank."""
-        values = self._parser.numbers(key, cells)
-        wrong = np.abs(values) > _LIMITS.get(key, MAX_DISTANCE)
+        values, column = self._parser.numbers(key, cells), self._columns.get(key)
+        unit = column.unit if column and ":" not in cells[0] else None
+        wrong = np.abs(values * (unit or 1)) > _LIMITS.get(key, MAX_DISTANCE)
         if (wrong := wrong | np.isnan(values) if key == "t" else wrong).any():
             row = int(wrong.argmax())
             raise CellError(row, f"{key}: {cells[row][:40]!r} is blank or out of range")
-        if key != "t" or ":" in cells[0] or column.unit or values.max() < 1e11:
-            return values if ":" in cells[0] else values * (column.unit or 1)
+        if key != "t" or unit or values.max() < 1e11:
+            return values * (unit or 1)
         # Times so large can only count ms, µs or ns from 1970.
         return values / np.select([values > 1e17, values > 1e14, values > 1e11], [1e9, 1e6, 1e3], 1)
