@@ -71,6 +71,7 @@ REFUSED = {
     "decimal commas unquoted": text().replace(".", ","),
     "disagree on the decimal mark": text(comma=";").replace("-47.5", "-1,234"),
     "point of '1.100'": "t;drone;x;y;z\n0;a;0;0;950\n1;a;0;0;1.100\n",
+    "'66.814' and '20.471.648' disagree": "t;drone;x;y;z\n20.471.648;a;0;0;66.814\n",
     "decimals or thousands": 't,drone,x,y\n0,a,"1,234",0\n',
     "is not an ISO time": timed(lambda t: f"01/02/2025 12:00:{t:05.2f}"),
     "a is in two places at t = 0": timed(round),

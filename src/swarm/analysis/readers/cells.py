@@ -67,7 +67,9 @@ class CellParser:
 
     def _number(self, key: str, cell: str, row: int) -> float:
         text = _GROUPING.sub("", unicodedata.normalize("NFKC", cell).strip()).replace("−", "-")
-        if _MILLIONS.fullmatch(text):
+        if _MILLIONS.fullmatch(text):  # so the other of the two marks is the decimal one
+            self._keep_to("decimal mark", "." if "," in text else ",", cell, row)
+            self._decimal_comma |= "." in text
             text = re.sub("[.,]", "", text)
         if text.lower() in _NO_VALUE:
             return math.nan
