@@ -38,7 +38,7 @@ _HOLD = record("stream start end x y z speed landed done")
 _CONTEXT = 4  # positions on either side that are needed to judge one
 
 
-class Jump(NamedTuple):
+class PositionJump(NamedTuple):
     """A step from the time `start` to the time `end` that no aircraft could have flown."""
 
     drone: int
@@ -53,7 +53,7 @@ class ScreenedStore:
     def __init__(self, store: SampleStore, drones: Array) -> None:
         self.drones = drones
         """SCREENING records."""
-        self.jumps: list[Jump] = []
+        self.jumps: list[PositionJump] = []
         """Those that were never undone, so that it is unknown which side of them is true."""
         self._store, self._held = store, np.zeros(0, _HOLD)
         self._rejected: list[tuple[float, float, float]] = []  # drone, start and end
@@ -67,8 +67,8 @@ class ScreenedStore:
 
     def windows(self) -> Iterator[Array]:
         """As `SampleStore.windows`. For one tick after a jump, x is NaN."""
-        rejected = _Spans(self._rejected)
-        blanked = _Spans([(jump.drone, jump.end, jump.end + TICK) for jump in self.jumps])
+        rejected = _Intervals(self._rejected)
+        blanked = _Intervals([(jump.drone, jump.end, jump.end + TICK) for jump in self.jumps])
         marks = np.zeros(len(self.drones), np.int64)
         self.drones["first_missing"], self.drones["last_missing"] = np.inf, -np.inf
         self.drones["rejected"] = 0
@@ -105,13 +105,15 @@ class ScreenedStore:
             rows = these & todo
             spans += zip(stream[rows], first[rows], end[rows], strict=True)
         self.jumps += [
-            Jump(int(owner[row]), float(end[row - 1]), float(start[row]), steps.move[:, row].copy())
+            PositionJump(
+                int(owner[row]), float(end[row - 1]), float(start[row]), steps.move[:, row].copy()
+            )
             for row in np.flatnonzero(jump & todo)
         ]
 
     def _pair_jumps(self) -> None:
         """Reject what lies between a jump and another that undoes it."""
-        lasting: list[Jump] = []
+        lasting: list[PositionJump] = []
         for back in sorted(self.jumps, key=lambda jump: jump[:3]):
             out = lasting[-1] if lasting else None
             near = out and out.drone == back.drone and back.start - out.end <= SPIKE
@@ -191,7 +193,7 @@ class _Steps:
         return self._drones[field][self.owner]
 
 
-class _Spans:
+class _Intervals:
     """Stretches of time, each a drone, a start and an end."""
 
     def __init__(self, spans: list[tuple[float, float, float]]) -> None:

@@ -77,7 +77,7 @@ class Column(NamedTuple):
     spelling: str
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """What the columns of one table hold."""
 
     columns: dict[str, Column]
@@ -86,7 +86,7 @@ class Layout(NamedTuple):
     """The columns that it needs and lacks."""
 
 
-def layout_of(header: list[str], named: Columns) -> Layout:
+def layout_of(header: list[str], named: Columns) -> TableLayout:
     """Read a header in lower case. `named` has the columns that the user has named."""
     cells, traits = list(header), Trait(0)
     for signature, meanings, known in _EXPORTS:
@@ -121,7 +121,7 @@ def layout_of(header: list[str], named: Columns) -> Layout:
                 f"is {cell[:40]!r} the height? Write `columns: {{z: {cell[:40]!r}}}` in a "
                 "--mapping file, or `columns: {z: ''}` if the file has no heights"
             )
-    return Layout(columns, traits, missing)
+    return TableLayout(columns, traits, missing)
 
 
 def _find(key: str, cells: list[str]) -> Column | None:

@@ -15,7 +15,7 @@ import numpy as np
 from swarm.analysis.dataset import DATED, MAX_DISTANCE, Dataset, Stream, StreamType, Trait
 from swarm.analysis.mapping import Columns
 from swarm.analysis.readers.cells import CellError, CellParser
-from swarm.analysis.readers.columns import Layout, layout_of
+from swarm.analysis.readers.columns import TableLayout, layout_of
 from swarm.analysis.readers.files import ULOG_EXPORT
 from swarm.analysis.readers.log_track import FIX_3D
 from swarm.analysis.readers.text import delimiter_of, text_lines
@@ -98,7 +98,7 @@ class _Table:
     """The rows below the header of one file."""
 
     def __init__(
-        self, path: Path, delimiter: str, header: list[str], layout: Layout, dataset: Dataset
+        self, path: Path, delimiter: str, header: list[str], layout: TableLayout, dataset: Dataset
     ) -> None:
         self._source, self.delimiter, self._dataset = str(path), delimiter, dataset
         self._header, self._parser = header, CellParser(delimiter)
