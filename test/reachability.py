@@ -54,12 +54,18 @@ def can_arrive(scenario, name, me, silent, settings):
     size = SPARE * (me["radius"] + me["margin"])
     (x0, x1), (y0, y1), _ = np.clip(scenario.fence(), -1e4, 1e4)
     free = shapely.box(x0, y0, x1, y1).buffer(me["radius"] - me["margin"] - size)
+    here = shapely.Point(me["x"], me["y"])
     for each in scenario.obstacles:
         core = shapely.Polygon(each.polygon) if each.polygon else shapely.Point(each.center)
         free -= core.buffer((each.radius or 0) + size)
     if silent["phase"] != Phase.LANDED:
-        free -= zone_of(silent, settings).buffer(size)
-    here = shapely.Point(me["x"], me["y"])
+        zone = zone_of(silent, settings)
+        way_out = shapely.shortest_line(here, zone.buffer(size / SPARE).exterior)
+        if zone.distance(here) < size / SPARE and not free.buffer(size - size / SPARE).covers(
+            way_out
+        ):
+            return False  # the zone has grown over it, and pins it against a wall
+        free -= zone.buffer(size)
     region = min(shapely.get_parts(free), key=here.distance)
     stops = shapely.points([stop[:2] for stop in (*drone.waypoints, drone.goal)])
     return bool((shapely.distance(region, stops) < scenario.goal_tolerance / SPARE).all())

@@ -39,10 +39,10 @@ class Search:
         fence: Array,
         zone: tuple[float, ...] = (0.0,) * len(ZONE),
     ) -> None:
-        pitch, points = radius, []
+        pitch, points = radius, [start, goal]
         if field.columns:
             pitch, corner = max(radius, field.cell), np.array([field.x, field.y])
-            points += [corner, corner + np.array([field.columns, field.rows]) * field.cell]
+            points = [corner, corner + np.array([field.columns, field.rows]) * field.cell]
         if width := zone[4]:
             ends = np.cumsum(np.reshape(zone[:4], (2, 2)), axis=0)
             points += [*(ends - width), *(ends + width)]

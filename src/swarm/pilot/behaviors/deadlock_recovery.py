@@ -3,6 +3,7 @@
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import clearance
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
 from swarm.world.kinematics import Vector, approach_speed, clamp, nearest_share, norm
 from swarm.world.records import Array, Phase, Record
@@ -17,7 +18,7 @@ BACK_OFF = 2.0  # s; how long for
 @kernel
 def make_way(context: Context, intent: Intent) -> None:
     """The `Behavior` that leaves a neighbor that is too close, or a blocked one's lane."""
-    now, settings, field, traffic = context.now, context.settings, context.field, context.traffic
+    now, settings, traffic = context.now, context.settings, context.traffic
     for i in range(len(context.own)):
         me, route, progress = context.own[i], context.routes[i], context.progress[i]
         if me.phase >= Phase.UNYIELDING:
@@ -42,7 +43,7 @@ def make_way(context: Context, intent: Intent) -> None:
             if norm(distance, me.z - other.z, 0.0) < size:
                 apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
             if _owes_way(me, progress, other, intent.waiting[i]):
-                hemmed = clearance(field, me.x, me.y) < 1.5 * (me.radius + me.margin)
+                hemmed = _room(context, i) < 1.5 * (me.radius + me.margin)
                 lane = elbow_room(me, other, settings)
                 dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
                 way_x, way_y = way_x + dx, way_y + dy
@@ -72,6 +73,20 @@ def back_off(context: Context, intent: Intent) -> None:
         if x or y or z:
             scale = _slow_speed(me) / norm(x, y, z)
             steer(intent, i, (scale * x, scale * y, scale * z), Reason.MAKING_WAY)
+
+
+@kernel
+def _room(context: Context, i: int) -> float:
+    """How far, in m, drone `i` is from the nearest obstacle or silent drone's zone."""
+    me, now, settings = context.own[i], context.now, context.settings
+    room = clearance(context.field, me.x, me.y)
+    for row in heard_by(context.traffic, i):
+        other = context.traffic.reports[row]
+        if is_silent(other, now, settings) and other.phase != Phase.LANDED:
+            room = min(
+                room, off_zone(other, me.x, me.y, now, settings) - other.radius - other.margin
+            )
+    return room
 
 
 @kernel

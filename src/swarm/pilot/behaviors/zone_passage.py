@@ -1,4 +1,4 @@
-"""Takes a drone along its route round a silent drone's zone, whose size the policy cannot see."""
+"""Takes a drone out of and round a silent drone's zone, whose size the policy cannot see."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from swarm.common.compiled import kernel
 from swarm.pilot.context import Context, Intent, Reason, steer
 from swarm.pilot.lost_peer_zones import from_axis
 from swarm.pilot.safety.envelope import ENVELOPE, widen
-from swarm.pilot.traffic import heard_by, joint_size
+from swarm.pilot.traffic import heard_by, is_silent, joint_size
 from swarm.world.kinematics import approach_speed, norm
 from swarm.world.records import TICK, Phase
 
@@ -15,23 +15,30 @@ NEAR = 2.0  # times the joint size, from the edge of the zone
 
 @kernel
 def pass_zone(context: Context, intent: Intent) -> None:
-    """The `Behavior` that leaves the zone that a route goes round, and then keeps to that route."""
+    """The `Behavior` that keeps to a route round a zone.
+
+    A drone that is too near the zone to follow that route, or to make way, first backs off.
+    """
     scratch = np.empty(1, ENVELOPE)
     for i in range(len(context.own)):
         me, route, zone = context.own[i], context.routes[i], scratch[0]
-        if not (route.zone_width or route.cut_off) or me.phase > Phase.BLOCKED or me.formation:
+        planned = (route.zone_width > 0 or route.cut_off != 0) and me.phase <= Phase.BLOCKED
+        asked = intent.reasons[i] == Reason.MAKING_WAY
+        if me.formation or not (planned or asked):
             continue
         for row in heard_by(context.traffic, i):
             other = context.traffic.reports[row]
-            if other.rank != route.zone_rank:
+            size, avoided = joint_size(me, other), planned and other.rank == route.zone_rank
+            level = abs(other.z - me.z) < size and other.phase != Phase.LANDED
+            if not (level and is_silent(other, context.now, context.settings)):
                 continue
             widen(other, context.now, context.settings, zone)
             x, y = from_axis(zone, me.x, me.y)
             distance, climb = max(norm(x, y, 0.0), 1e-9), intent.velocities[i, 2]
-            room = (distance - zone.width) / joint_size(me, other)
-            if room < 1:
+            room = (distance - zone.width) / size
+            if room < 1 and (avoided or (asked and room > 0)):
                 scale = me.max_accel * TICK / distance  # the filter lets it only creep out
                 steer(intent, i, (scale * x, scale * y, climb), Reason.TOO_CLOSE)
-            elif room < NEAR and not intent.waiting[i]:
+            elif room < NEAR and avoided and intent.reasons[i] == Reason.NONE:
                 speed = min(route.pace, approach_speed(2 * me.radius, me.max_accel))
                 steer(intent, i, (speed * route.dir_x, speed * route.dir_y, climb), Reason.NONE)
