@@ -12,6 +12,7 @@ from swarm.sim import comparison
 from swarm.sim.formations import leader_of
 from swarm.sim.pilots import PilotChoice
 from swarm.world.scenario import Scenario, load_scenario
+from swarm.world.slots import SHAPES
 
 EAST = {"start": [-50, 0, 5], "goal": [50, 0, 15], "count": 5, "spacing": 5, "separation": 3}
 LEVEL = {"start": [-50, 0], "goal": [50, 0]}
@@ -204,3 +205,44 @@ def test_smoothness_is_degrees_a_metre():
     assert figures["path"] == pytest.approx(20 * np.pi, rel=1e-4)
     assert figures["smoothness"] == pytest.approx(np.degrees(1 / 20), rel=0.04)
     assert figures["raw_smoothness"] == pytest.approx(np.degrees(1 / 20), rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_followers_reach_their_slots_through_changes_of_shape_on_a_slow_link(seed):
+    rng = np.random.default_rng(seed)
+    shapes, separation = rng.choice(list(SHAPES), 3).tolist(), rng.uniform(2.5, 4)
+    changes = [{"at": at, "shape": shape} for at, shape in zip((2, 8), shapes[1:], strict=True)]
+    sizes = {"separation": separation, "spacing": 1.6 * separation}
+    scenario = scenario_of(
+        {"start": [0, 0], "goal": [30, 10], "shape": shapes[0], "changes": changes, **sizes},
+        vehicle={"radius": 0.5, "max_speed": 10},
+        link={"delay": rng.uniform(0.2, 0.35)},
+        faults={"wind": [0.2, 0.2], "gust": 0.3, "lag": 0.1},
+        goal_tolerance=1.5,
+    )
+    summary, _ = fly(scenario)
+    assert (summary["not_arrived"], summary["collisions"]) == ([], 0)
+    assert summary["min_separation"] > 0.9 * separation
+
+
+def test_a_shape_that_is_tighter_than_the_error_bounds_opens_out_and_arrives():
+    summary, _ = fly(scenario_of(faults={"position_bias": 0.3, "gust": 0.4}))
+    assert (summary["not_arrived"], summary["collisions"]) == ([], 0)
+
+
+def stopping_dead(shape, speed, spacing, delay=0.0):
+    formation = {"start": [0, 0], "goal": [30 * speed, 0], "shape": shape, "spacing": spacing}
+    formation["freeze_at"] = {"f2": 8.05}
+    rest = {"vehicle": {"max_speed": speed}, "link": {"delay": delay}, "time_limit": 14}
+    return fly(scenario_of(formation, **rest))[0]["collisions"]
+
+
+@pytest.mark.parametrize(("speed", "delay"), [(5, 0), (8, 0), (8, 0.2)])
+def test_a_column_with_the_manuals_spacing_stops_behind_a_mate_that_stops_dead(speed, delay):
+    cruise = 0.85 * speed
+    spacing = 3.09 + cruise * (delay + 0.1) + cruise**2 / (2 * 5)
+    assert stopping_dead("column", speed, spacing, delay) == 0
+
+
+def test_followers_swerve_round_a_mate_that_stops_dead_if_they_have_the_room():
+    assert (stopping_dead("triangle", 8, 5), stopping_dead("column", 8, 5) > 0) == (0, True)

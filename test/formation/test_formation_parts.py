@@ -47,7 +47,7 @@ def test_the_reference_is_a_standard_message():
 
 
 def test_a_follower_ignores_old_future_foreign_and_unsound_references():
-    follower = Followers(np.array([0]), GAINS)
+    follower = Followers(np.array([0]), GAINS, 5.0)
     for stamp, slots in (
         (5, SLOTS),
         (4, {"f1": (0.0,) * 6}),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
+from swarm.formation.latency import filtered_separation
 from swarm.formation.potential import (
     SEPARATION,
     attraction_gain,
@@ -15,7 +16,7 @@ from swarm.formation.potential import (
 )
 from swarm.formation.space import Space, room
 from swarm.mapping.distance_field import free_run
-from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER
+from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER, PUSH_CYCLE
 from swarm.pilot.context import Context, Intent
 from swarm.pilot.progress import cap_stuck_time
 from swarm.pilot.safety.filter import filter_commands
@@ -35,6 +36,8 @@ SLOT = record("stamp x y z vx vy vz", "final")
 _FORCE = record("x y xx xy yy")
 
 STACKED = 0.95 * DOWNWASH  # radii of height, beyond which a mate may be right overhead
+CREEP = 0.15  # separations flown in the time that a message takes
+CRAWL = 0.1  # of the top speed; a slower slot is waiting for its follower
 LOOK_AHEAD = 1.0  # s of flight within which an obstacle counts as ahead
 
 
@@ -44,17 +47,18 @@ class Followers:
     One that has no fresh reference holds its position.
     """
 
-    def __init__(self, rows: Array, gains: Record) -> None:
-        self.rows, self.gains = rows, gains
+    def __init__(self, rows: Array, gains: Record, spacing: float) -> None:
+        self.rows, self.gains, self._spacing = rows, gains, spacing
         self.slots = np.zeros(len(rows), SLOT)
         self.slots["stamp"] = -np.inf
         self._space: Space | None = None
+        self._separation = 0.0
 
     @classmethod
     def of(cls, formation: Formation, radius: float, rows: Array) -> "Followers":
         """Followers of this radius in a scenario's formation."""
         gaps = formation.least_gap(radius), formation.least_spacing(radius)
-        return cls(rows, gains_of(formation.apf, *gaps))
+        return cls(rows, gains_of(formation.apf, *gaps), gaps[1])
 
     def hear(self, index: int, slot: Record) -> None:
         """Take a SLOT record, unless it is unsound or no newer than the last."""
@@ -74,9 +78,10 @@ class Followers:
             fence = np.array([[settings.x0, settings.x1], [settings.y0, settings.y1]])
             sizes = float(me["radius"]), float(me["margin"]), separation
             self._space = Space.of(context.field, fence, *sizes)
+            self._separation = filtered_separation(me, settings, separation, self._spacing)
         _steer(context, self.rows, self.slots, self._space, self.gains, velocities)
         if settings.filtered and self.gains["enhanced"]:
-            _keep_apart(context, self.rows, separation, velocities)
+            _keep_apart(context, self.rows, self._separation, velocities)
 
 
 @kernel
@@ -97,6 +102,12 @@ def _keep_apart(context: Context, rows: Array, separation: float, velocities: Ar
                 mates[count] = other
                 mate, count = mates[count], count + 1
                 mate.z, mate.vz, mate.margin = me.z, 0.0, other.margin + spare
+                # Between two that creep, the age of a message is no reason to keep further apart.
+                speed = max(norm(me.vx, me.vy, 0.0), norm(other.vx, other.vy, 0.0))
+                age = now - other.stamp
+                if speed * age < CREEP * separation and not is_silent(other, now, settings):
+                    mate.x, mate.y = other.x + other.vx * age, other.y + other.vy * age
+                    mate.stamp = now
         if count:
             level, wish = own[i : i + 1].copy(), velocities[i : i + 1].copy()
             level[0].vz = wish[0, 2] = 0.0
@@ -137,13 +148,21 @@ def _steer(
         retarget(route, place if stale else leg, slot.final != 0)
         if not slot.final and me.phase >= Phase.HOVER:
             me.phase = Phase.CRUISE.value
-        # It may ask for room, but never forces its way; to wait in its slot is not to be blocked.
+        # The behaviors for a long stand-off ignore the separation, so it never counts as in one.
         in_slot = distance < 2 * space.radius and not slot.final
         cap_stuck_time(progress, 0.0 if in_slot else PUSH_AFTER / 2)
         to_go, lead = (dx, dy, dz), (slot.vx, slot.vy, slot.vz)
         if hidden and gains.enhanced:
             to_go, lead = (route.dir_x * distance, route.dir_y * distance, dz), (0.0, 0.0, 0.0)
         velocities[i] = _field(context, i, to_go, lead, space, gains, forces[k])
+        # Mates can make a local minimum of the field. It then heads for its slot regardless:
+        # `_keep_apart` holds the separation, and the mates' own fields move them aside.
+        pushing = me.phase == Phase.BLOCKED and (now + me.rank) % PUSH_CYCLE < PUSH_CYCLE / 2
+        waited_for = norm(slot.vx, slot.vy, 0.0) < CRAWL * me.max_speed
+        if pushing and waited_for and gains.enhanced and context.settings.filtered:
+            speed = approach_speed(min(distance, space.scale), 0.5 * me.max_accel)
+            scale = speed / max(distance, 1e-9)
+            velocities[i, 0], velocities[i, 1] = scale * to_go[0], scale * to_go[1]
 
 
 @kernel

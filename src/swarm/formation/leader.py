@@ -10,7 +10,7 @@ from swarm.formation import timetable
 from swarm.formation.escort import Escort
 from swarm.formation.follower import SLOT
 from swarm.formation.lanes import Order
-from swarm.formation.latency import allowance
+from swarm.formation.latency import allowance, flyable, stopping_gap
 from swarm.formation.network import load_network
 from swarm.formation.pacing import Pacing
 from swarm.formation.planner import NoRoute, Plan, plan_path, potential_path
@@ -57,7 +57,8 @@ class Leader:
         self.facing = slots.heading(start, self._goal)
         self.plan = self._plan(self._space, start)
         """The path that it set out on."""
-        self.offsets, *later = formation.layouts(vehicle.radius)
+        layouts = formation.layouts(vehicle.radius)
+        self.offsets, *later = (flyable(self.own, self.settings, each) for each in layouts)
         self._changes = list(zip((change.at for change in formation.changes), later, strict=True))
         self.places = slots.placed(self.offsets, start, self.facing)
         """Where the slots are."""
@@ -104,7 +105,7 @@ class Leader:
             raise InputError(f"no shape is named {shape[:40]!r}; use {', '.join(slots.SHAPES)}")
         spacing = self._formation.spacing or SPACING * self.separation
         offsets = slots.shape_offsets(name, len(self.offsets), spacing)
-        offsets = offsets[slots.assign(self.offsets, offsets)]
+        offsets = flyable(self.own, self.settings, offsets[slots.assign(self.offsets, offsets)])
         finals = slots.placed(offsets, self._goal, self.facing)
         if rooms(self._space, finals[:, :2].copy()).min() < self._space.radius:
             raise InputError(f"a {name} has a final slot inside an obstacle, or out of bounds")
@@ -213,12 +214,16 @@ class Leader:
         order = Order(self._path, self.offsets, self.facing, starts)
         spacing = min(slots.level_gaps(self.offsets, self._space.radius).min(), 1e9)
         speed, needed = allowance(self.own, self.settings, self.separation, spacing)
+        speed = min(speed, SPEED_SHARE * self._limits[0])
         if self._formation.close_up and self.plan.planner != "apf":
             gap, opening = max(GAP * self.separation, needed), max(needed / spacing, 1.0)
+            # A shape that leaves room to stop behind a mate that stops dead keeps that room.
+            stopping = stopping_gap(self.own, self.settings, speed)
+            gap = max(gap, stopping) if stopping <= spacing else gap
             table = timetable.closing_slots(self._space, order, gap, opening)
         else:
             table = timetable.rigid_slots(order)
-        return timetable.timed(table, min(speed, SPEED_SHARE * self._limits[0]), self._limits[1])
+        return timetable.timed(table, speed, self._limits[1])
 
     def _shift(self) -> Array:
         return np.array([self._right_of_way.shift.real, self._right_of_way.shift.imag, 0.0])

@@ -1,1 +1,1 @@
-"""Plain rules that may overrule the guidance. The safety filter checks their output too."""
+"""Plain rules that may overrule the guidance. The safety filter checks all but the swerve."""
