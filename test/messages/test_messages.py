@@ -122,6 +122,23 @@ def test_a_turned_map_covers_all_of_its_obstacles(degrees):
     assert grid.occupied.sum() <= (2 if degrees % 90 == 0 else 18)
 
 
+@pytest.mark.parametrize("degrees", [0, 30, 90, 217])
+def test_a_turned_map_leaves_none_of_its_unknown_cells_free(degrees):
+    rotation, rng = Rotation.from_euler("z", degrees, degrees=True), np.random.default_rng(0)
+    cells = rng.choice(np.array([-1, 0, 100], np.int8), (30, 20), p=[0.05, 0.93, 0.02])
+
+    def fill(message):
+        turn(message.info.origin.orientation, rotation)
+        message.data = cells.ravel()
+
+    grid = maps.decode_map(edited(maps.encode_map(0, Grid(cells > 0, 0.5, 0.0, 0.0)), MAP, fill))
+    for row, column in np.argwhere(cells < 0):
+        inside = (rng.uniform(0.001, 0.999, (50, 3)) + np.array([column, row, 0])) * 0.5
+        x, y, _ = ((rotation.apply(inside) - [grid.x, grid.y, 0]) // 0.5).astype(int).T
+        assert (grid.unseen | grid.occupied)[y, x].all()
+    assert grid.unseen.sum() <= (1 if degrees % 90 == 0 else 7) * (cells < 0).sum()
+
+
 def test_a_description_keeps_every_digit_and_any_further_key():
     said = fleet.Description("a", 0.1 + 0.2, 0.045, 15.0, 5.0, 1 / 3, 0.0, Phase.BLOCKED, 2, "x", 9)
     said = said._replace(extras={"origin": "1 2 3"})

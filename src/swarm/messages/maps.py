@@ -12,8 +12,8 @@ from swarm.world.obstacles import Grid
 from swarm.world.records import Array
 from swarm.world.schema import MAX_COORDINATE
 
-OCCUPIED = 50  # percent, from which a cell is an obstacle; an unknown cell (-1) is free
-UNSEEN = -2  # a cell that a drone may plan through, but must be able to stop short of
+OCCUPIED = 50  # percent, from which a cell is an obstacle
+UNSEEN = -2  # as is any cell below 0: a route may cross it, but a drone stops short of it
 MAX_CELLS = 25_000_000
 
 EMPTY = Grid(np.zeros((1, 1), bool), 1.0, 0.0, 0.0)
@@ -51,18 +51,20 @@ def decode_map(raw: bytes) -> Grid:
         raise MessageError("its resolution or origin is absurd")
     _require_small(count)
     cells = message.data.reshape(rows, columns)
-    occupied = cells >= OCCUPIED
+    grid = Grid(cells >= OCCUPIED, resolution, x, y, cells < 0 if cells.min() < 0 else None)
     turn = np.array(rotation((q.x, q.y, q.z, q.w)))
     if abs(turn[2, 2]) < 0.999:
         raise MessageError("it is not horizontal")
     if np.allclose(turn, np.eye(3), rtol=0, atol=1e-9):
-        return Grid(occupied, resolution, x, y, cells == UNSEEN if UNSEEN in cells else None)
-    return _axis_aligned(Grid(occupied, resolution, x, y), turn[:2, :2])
+        return grid
+    return _axis_aligned(grid, turn[:2, :2])
 
 
 def _axis_aligned(grid: Grid, turn: Array) -> Grid:
-    """Mark each axis-aligned cell that the bounding box of a rotated, occupied cell overlaps."""
-    rows, columns = np.nonzero(grid.occupied)
+    """Mark each axis-aligned cell that the bounding box of a marked, rotated cell overlaps."""
+    rows, columns = np.nonzero(
+        grid.occupied if grid.unseen is None else grid.occupied | grid.unseen
+    )
     if not len(rows):
         return EMPTY
     centers = turn @ np.stack([columns + 0.5, rows + 0.5])
@@ -72,13 +74,14 @@ def _axis_aligned(grid: Grid, turn: Array) -> Grid:
     low, high = low - corner, high - corner
     shape = high.max(axis=1)[::-1] + 1
     _require_small(math.prod(shape.tolist()))
-    occupied = np.zeros(shape, bool)
+    marked, hit = np.zeros((2, *shape), bool), grid.occupied[rows, columns].astype(int)
     spans = (low, (low + high) // 2, high)
     for across in spans:
         for along in spans:
-            occupied[along[1], across[0]] = True
+            marked[hit, along[1], across[0]] = True
     dx, dy = (corner[:, 0] * grid.resolution).tolist()
-    return Grid(occupied, grid.resolution, grid.x + dx, grid.y + dy)
+    unseen = None if grid.unseen is None else marked[0] & ~marked[1]
+    return Grid(marked[1], grid.resolution, grid.x + dx, grid.y + dy, unseen)
 
 
 def _require_small(cells: int) -> None:

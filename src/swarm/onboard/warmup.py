@@ -41,6 +41,8 @@ def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[f
         places = {"start": (0, 0), "goal": (40, -40)}
         orders[ticks - 2] = Order(verb=OrderType.FORMATION, drones=("own", names[0]), **places)
     agent, times = Agent.of(PilotConfig.aboard(fleet, "own"), guidance), []
+    field = agent.pilot.router.field
+    agent.pilot.set_fields(field, seen=field)  # as a sensor's map, which calls more kernels
     for tick in range(ticks):
         now, neighbors = 10 * SECOND + tick * SECOND // 10, {}
         for index, name in enumerate(names):

@@ -15,6 +15,7 @@ from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, distance_field_of, seen_field_of
 from swarm.pilot.behaviors.corridor_yield import CorridorYield
 from swarm.pilot.behaviors.deadlock_recovery import back_off, make_way
+from swarm.pilot.behaviors.emergency_swerve import swerve
 from swarm.pilot.behaviors.goal_wait import GoalWait
 from swarm.pilot.behaviors.intruder_avoidance import avoid_intruders
 from swarm.pilot.behaviors.vertical_deconfliction import leave_column, level_off
@@ -26,6 +27,7 @@ from swarm.pilot.safety.filter import SafetyFilter
 from swarm.pilot.safety.link_failsafe import LinkFailsafe
 from swarm.pilot.tracker import Tracker, derate
 from swarm.pilot.traffic import Traffic
+from swarm.pilot.unseen_space import filter_within
 from swarm.planning.router import Router, preferred_velocities
 from swarm.world.kinematics import Vector
 from swarm.world.obstacles import Grid
@@ -34,6 +36,7 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.settings import settings_of
 
+WAIT_TO_SEE = 3.0  # s for which a drone waits for unseen cells to be seen
 CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
 
 
@@ -65,7 +68,7 @@ class Pilot:
         self._goal_wait, self._corridors = GoalWait(count), CorridorYield(count)
         self.blockers = self._goal_wait.state["blocker"]
         """The `rank` of the drone that keeps each from its goal, or -1."""
-        behaviors: list[Behavior] = [self._goal_wait, pass_zone, make_way, self._corridors]
+        behaviors: list[Behavior] = [self._goal_wait, make_way, pass_zone, self._corridors]
         behaviors += [leave_column, back_off, level_off, avoid_intruders]
         self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
@@ -79,8 +82,7 @@ class Pilot:
 
     def set_fields(self, field: DistanceField, seen: DistanceField | None) -> None:
         """Plan routes on `field`. If there is a `seen`, stay able to stop within it."""
-        self.router.set_field(field)
-        self.safety_filter.seen = seen
+        self.router.set_fields(field, seen)
 
     def set_goal(self, row: int, goal: Vector) -> None:
         """Send a drone to a new goal, in place of any waypoints."""
@@ -151,9 +153,7 @@ class Pilot:
         self.link_failsafe(context, intent)
         self.progress.excuse(intent.waiting)
         if self.settings.filtered:
-            self.safety_filter(context, intent)
-        if self.safety_filter.seen:  # a drone that is stopped by what it has not seen turns to look
-            self.tracker.face(self.reasons == Reason.OBSTACLE.value, context.routes)
+            self._filter(context, intent)
         return self.tracker.command(velocities)
 
     def plan(self) -> None:
@@ -172,6 +172,17 @@ class Pilot:
                     array[field] = snapshot[name][field]
             elif name in snapshot:
                 array[:] = snapshot[name]
+
+    def _filter(self, context: Context, intent: Intent) -> None:
+        if seen := self.router.seen:
+            filter_within(seen, self.safety_filter, context, intent)
+            blind = self.reasons == Reason.UNSEEN.value
+            # A drone that is held back turns to look. If that shows nothing, it tries to go round.
+            self.tracker.face(blind | (self.reasons == Reason.OBSTACLE.value), context.routes)
+            self.router.keep_to_seen(blind & (context.progress["stuck"] > WAIT_TO_SEE))
+        else:
+            self.safety_filter(context, intent)
+        swerve(context, intent)
 
     def _states(self) -> dict[str, Array]:
         return self.router.states() | {

@@ -17,6 +17,14 @@ class RouteStatus(IntEnum):
     NONE = 4  # the goal cannot be reached
 
 
+class Caution(IntEnum):
+    """Whether a route may cross the cells that have not been seen."""
+
+    NONE = 0
+    SEEN_ONLY = 1
+    FAILED = 2  # it has to, since this map has no way that is all seen
+
+
 # A keep-out zone: all that lies within `zone_width` of the line from (x, y) along (dx, dy). A width
 # of 0 is no zone.
 ZONE = ["zone_x", "zone_y", "zone_dx", "zone_dy", "zone_width"]
@@ -33,7 +41,9 @@ ROUTE = record(
     # The index of the next corner, their number, and the ticks for which it has been out of sight.
     "status corner corners hidden last_leg "
     # The rank of the drone whose zone it keeps out of, and whether that leaves it no way.
-    "zone_rank cut_off",
+    "zone_rank cut_off "
+    # Its `Caution`.
+    "caution",
 )
 
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField
-from swarm.planning.route import ROUTE, ZONE, RouteStatus
+from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField, clearance
+from swarm.planning.route import ROUTE, ZONE, Caution, RouteStatus
 from swarm.planning.search import Search, in_sight, room_at
 from swarm.world.itinerary import Itinerary
 from swarm.world.kinematics import Vector, approach_speed, clamp, look_ahead, norm
@@ -27,6 +27,8 @@ class Router:
 
     def __init__(self, own: Array, roster: Roster, settings: Settings) -> None:
         self.field = EMPTY_FIELD
+        self.seen: DistanceField | None = None
+        """The map with its unseen cells as obstacles, if it has any."""
         self.routes = np.zeros(len(own), ROUTE)
         self.routes["look"] = look_ahead(own["radius"], own["max_speed"], own["max_accel"])
         self.routes["dir_x"] = 1.0
@@ -37,11 +39,17 @@ class Router:
         self._searches: dict[int, Search] = {}
         self._begin_leg(np.arange(len(own)))
 
-    def set_field(self, field: DistanceField) -> None:
+    def set_fields(self, field: DistanceField, seen: DistanceField | None) -> None:
         """Take a new map. Routes are kept while they stay clear, and failures are retried."""
-        self.field, status = field, self.routes["status"]
+        self.field, self.seen = field, seen
+        status, caution = self.routes["status"], self.routes["caution"]
+        caution[caution == Caution.FAILED.value] = Caution.NONE
         status[status == RouteStatus.NONE] = RouteStatus.NEW
         _aim_all(self._own, self.routes, field, self._settings)
+
+    def keep_to_seen(self, chosen: Array) -> None:
+        """Seek the drones that are `chosen` a way through seen cells alone, if it could exist."""
+        _keep_to_seen(self._own, self.routes, self.seen or self.field, chosen)
 
     def set_goal(self, row: int, goal: Vector) -> None:
         """Send a drone to a new goal, in place of any waypoints."""
@@ -71,7 +79,8 @@ class Router:
         """Update each waypoint and pace, in a short time. Returns the rows that began a new leg."""
         if len(passed := self._itinerary.advance(self._own)):
             self._begin_leg(passed)
-        _follow(self._own, self.routes, self._corners, self.field, self._settings)
+        fields = self.field, self.seen or self.field
+        _follow(self._own, self.routes, self._corners, *fields, self._settings)
         return passed
 
     def plan(self) -> None:
@@ -86,6 +95,9 @@ class Router:
             elif (corners := search.advance(BUDGET)) is not None:
                 del self._searches[row]
                 route, kept = self.routes[row], corners[:MAX_CORNERS]
+                if route["caution"] == Caution.SEEN_ONLY and not len(kept):
+                    route["caution"], status[row] = Caution.FAILED, RouteStatus.NEW
+                    continue
                 if route["zone_width"] and not len(kept):  # the drone waits as near as it can get
                     route["zone_width"], route["cut_off"], status[row] = 0.0, True, RouteStatus.NEW
                     continue
@@ -102,6 +114,7 @@ class Router:
         routes["leg_z"][rows] = self._goals[rows, 2]
         routes["last_leg"][rows] = stops.next[rows] == stops.end[rows]
         routes["status"][rows], routes["cut_off"][rows] = RouteStatus.NEW, False
+        routes["caution"][rows] = Caution.NONE
 
     def _search(self, row: int) -> Search:
         own, route, settings = self._own[row], self.routes[row], self._settings
@@ -109,7 +122,8 @@ class Router:
         fence += [2 * own["margin"], -2 * own["margin"]]
         start = np.array([own["x"], own["y"]])
         goal = np.array([route["target_x"], route["target_y"]])
-        return Search(self.field, start, goal, berth(own), fence, route[ZONE].item())
+        field = self.seen if route["caution"] == Caution.SEEN_ONLY else None
+        return Search(field or self.field, start, goal, berth(own), fence, route[ZONE].item())
 
 
 @kernel
@@ -129,17 +143,33 @@ def berth(own: Record) -> float:
 
 
 @kernel
+def _keep_to_seen(own: Array, routes: Array, seen: DistanceField, chosen: Array) -> None:
+    for i in range(len(own)):
+        me, route = own[i], routes[i]
+        if chosen[i] and route.caution == Caution.NONE:
+            fits = clearance(seen, route.target_x, route.target_y) > SLACK * berth(me)
+            if fits and clearance(seen, me.x, me.y) > me.radius:
+                route.caution, route.status = Caution.SEEN_ONLY.value, RouteStatus.WANTED.value
+
+
+@kernel
 def _follow(
-    own: Array, routes: Array, corners: Array, field: DistanceField, settings: Settings
+    own: Array,
+    routes: Array,
+    corners: Array,
+    known: DistanceField,
+    seen: DistanceField,
+    settings: Settings,
 ) -> None:
     for i in range(len(own)):
         me, route = own[i], routes[i]
+        field = seen if route.caution == Caution.SEEN_ONLY else known
         if me.phase == Phase.LANDED:
             continue
         if route.status == RouteStatus.NEW:
             route.corner = route.corners = route.hidden = 0
             route.status = RouteStatus.FOUND.value
-            _aim(me, route, field, settings)
+            _aim(me, route, known, settings)
         obstructed = field.columns > 0 or route.zone_width > 0
         if obstructed and route.status != RouteStatus.NONE and me.phase != Phase.UNYIELDING:
             _advance(me, route, corners[i], field)

@@ -36,8 +36,6 @@ class SafetyFilter:
     """The last word on each velocity."""
 
     def __init__(self, drones: Array) -> None:
-        self.seen: DistanceField | None = None
-        """If set, the map with its unseen cells as obstacles: a drone can always stop within it."""
         self.floors = np.empty(len(drones))
         """The height below which each may not sink, since its map leaves out what is lower."""
         self._drones = drones
@@ -45,7 +43,6 @@ class SafetyFilter:
 
     def __call__(self, context: Context, intent: Intent) -> None:
         """Replace each velocity with the nearest one that is safe for the coming tick."""
-        context = context._replace(field=self.seen) if self.seen else context
         filter_commands(context, intent, self.floors)
 
     def set_goal_heights(self, rows: int | slice, heights: Array | float) -> None:

@@ -1,0 +1,77 @@
+"""Keeps a drone able to stop within the part of its map that has been seen."""
+
+import math
+
+import numpy as np
+
+from swarm.common.compiled import kernel
+from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
+from swarm.pilot.context import Behavior, Context, Intent, Reason, steer
+from swarm.pilot.safety.envelope import coasting
+from swarm.world.kinematics import norm
+from swarm.world.records import REST_SPEED, TICK, Array, Phase
+
+REACH = 3.0  # times its size: how far a drone creeps through unseen cells to get out of them
+STEPS, DIRECTIONS = 24, 32  # of the places that it considers
+
+
+def filter_within(
+    seen: DistanceField, safety_filter: Behavior, context: Context, intent: Intent
+) -> None:
+    """Run the filter on `seen`, the map with its unseen cells as obstacles.
+
+    A drone that already stands in such cells creeps to seen space if some is near, or else waits.
+    """
+    creeping = Intent(*map(np.copy, intent))
+    inside = _creep_out(seen, context, creeping)
+    safety_filter(context._replace(field=seen), intent)
+    _blame_unseen(seen, context, intent)
+    if inside.any():
+        safety_filter(context, creeping)
+        for kept, found in zip(intent, creeping, strict=True):
+            kept[inside] = found[inside]
+
+
+@kernel
+def _creep_out(seen: DistanceField, context: Context, intent: Intent) -> Array:
+    """Steer the drones that want to move and overlap unseen cells. Returns which those are."""
+    inside = np.zeros(len(context.own), np.bool_)
+    for i in range(len(inside)):
+        me, w = context.own[i], intent.velocities[i]
+        size, room = SLACK * (me.radius + me.margin), clearance(seen, me.x, me.y)
+        inside[i] = room < min(size, clearance(context.field, me.x, me.y))
+        inside[i] &= me.phase < Phase.UNYIELDING and norm(w[0], w[1], 0.0) > REST_SPEED / 4
+        if inside[i]:
+            x, y = _way_out(seen, context.field, me.x, me.y, size)
+            speed = min(me.max_accel * TICK, me.max_speed)
+            steer(intent, i, (speed * x, speed * y, w[2]), Reason.UNSEEN)
+    return inside
+
+
+@kernel
+def _way_out(
+    seen: DistanceField, field: DistanceField, x: float, y: float, size: float
+) -> tuple[float, float]:
+    """The direction of the nearest seen place at which a disc fits; zero if none is in reach."""
+    for step in range(1, STEPS + 1):
+        reach, most, way = REACH * size * step / STEPS, 1.01 * size, (0.0, 0.0)
+        for k in range(DIRECTIONS):
+            ux, uy = math.cos(2 * math.pi * k / DIRECTIONS), math.sin(2 * math.pi * k / DIRECTIONS)
+            room = clearance(seen, x + reach * ux, y + reach * uy)
+            if room > most and free_run(field, x, y, reach * ux, reach * uy, size / 2) == 1:
+                most, way = room, (ux, uy)
+        if way != (0.0, 0.0):
+            return way
+    return 0.0, 0.0
+
+
+@kernel
+def _blame_unseen(seen: DistanceField, context: Context, intent: Intent) -> None:
+    """Tell the drones that unseen cells hold back from those that an obstacle does."""
+    for i in range(len(context.own)):
+        me = context.own[i]
+        if intent.reasons[i] == Reason.OBSTACLE:
+            time = coasting(norm(me.vx, me.vy, 0.0), me.max_accel * TICK, math.inf)
+            x, y = me.x + me.vx * time, me.y + me.vy * time
+            if clearance(seen, x, y) < clearance(context.field, x, y):
+                intent.reasons[i] = Reason.UNSEEN.value
