@@ -14,6 +14,7 @@ from reachability import outcomes
 from swarm.sim.evaluation import expand
 from swarm.sim.suite import LAYOUT_SEEDS, Family
 
+SEEDS = range(1000, 10**6)  # no rule was tuned on these
 CASES = ["lane", "maze", "packed", "door", "corridor", "landing", "unseen"]
 
 
@@ -22,7 +23,7 @@ def main(flights="300", *cases):
         family, found = Family(name), []
         episodes = math.ceil(int(flights) / len(family.scenario(0).names))
         for first in range(0, episodes, LAYOUT_SEEDS):
-            found += outcomes(family, range(first, min(first + LAYOUT_SEEDS, episodes)))
+            found += outcomes(family, SEEDS[first : min(first + LAYOUT_SEEDS, episodes)])
         count = Counter((each.reachable, each.arrived) for each in found)
         waiting = [each for each in found if not (each.reachable or each.arrived)]
         missed = [f"{o.seed}:{o.name}" for o in found if o.reachable and not o.arrived]

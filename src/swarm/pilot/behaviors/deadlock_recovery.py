@@ -1,7 +1,7 @@
 """Clears jams: drones part when too close, make way for a blocked one, and back off when wedged."""
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import clearance
+from swarm.mapping.distance_field import FAR, clearance
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
@@ -18,7 +18,7 @@ BACK_OFF = 2.0  # s; how long for
 @kernel
 def make_way(context: Context, intent: Intent) -> None:
     """The `Behavior` that leaves a neighbor that is too close, or a blocked one's lane."""
-    now, settings, traffic = context.now, context.settings, context.traffic
+    now, settings, field, traffic = context.now, context.settings, context.field, context.traffic
     for i in range(len(context.own)):
         me, route, progress = context.own[i], context.routes[i], context.progress[i]
         if me.phase >= Phase.UNYIELDING:
@@ -29,7 +29,8 @@ def make_way(context: Context, intent: Intent) -> None:
             w = (route.dir_x * route.pace, route.dir_y * route.pace, w[2])
             steer(intent, i, w, Reason.NONE)
         apart_x = apart_y = way_x = way_y = 0.0
-        for row in heard_by(traffic, i):
+        heard, waiting = heard_by(traffic, i), intent.waiting[i]
+        for row in heard:
             other = traffic.reports[row]
             age = max(now - other.stamp, 0.0)
             x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
@@ -42,8 +43,9 @@ def make_way(context: Context, intent: Intent) -> None:
             distance = max(norm(x, y, 0.0), 1e-9)
             if norm(distance, me.z - other.z, 0.0) < size:
                 apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
-            if _owes_way(me, progress, other, intent.waiting[i]):
-                hemmed = _room(context, i) < 1.5 * (me.radius + me.margin)
+            if _owes_way(me, progress, other, waiting):
+                room = _off_zones(me, traffic.reports, heard, now, settings)
+                hemmed = min(room, clearance(field, me.x, me.y)) < 1.5 * (me.radius + me.margin)
                 lane = elbow_room(me, other, settings)
                 dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
                 way_x, way_y = way_x + dx, way_y + dy
@@ -76,16 +78,14 @@ def back_off(context: Context, intent: Intent) -> None:
 
 
 @kernel
-def _room(context: Context, i: int) -> float:
-    """How far, in m, drone `i` is from the nearest obstacle or silent drone's zone."""
-    me, now, settings = context.own[i], context.now, context.settings
-    room = clearance(context.field, me.x, me.y)
-    for row in heard_by(context.traffic, i):
-        other = context.traffic.reports[row]
+def _off_zones(me: Record, reports: Array, heard: Array, now: float, settings: Settings) -> float:
+    """How far, in m, a drone is from the nearest place where it could touch a silent one."""
+    room = FAR
+    for row in heard:
+        other = reports[row]
         if is_silent(other, now, settings) and other.phase != Phase.LANDED:
-            room = min(
-                room, off_zone(other, me.x, me.y, now, settings) - other.radius - other.margin
-            )
+            size = other.radius + other.margin
+            room = min(room, off_zone(other, me.x, me.y, now, settings) - size)
     return room
 
 

@@ -13,19 +13,21 @@ from swarm.mapping.distance_field import free_run
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.progress import arrival_tolerance
-from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
+from swarm.pilot.traffic import Traffic, heard_by, is_silent, joint_size
 from swarm.world.kinematics import approach_speed, limited, norm
-from swarm.world.records import REST_SPEED, Array, Phase, Record, record
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
+from swarm.world.settings import Settings
 
 NOBODY = -1
 GAP = 1.1  # times the room that two need: how far from another a drone stops
 QUEUE_STEP = 0.5  # times that gap: how much further out each next place in a queue is
 NEAR = 3.0  # times that gap: from here on, it flies straight to its place
-GIVE_UP_AFTER = 12.0  # s without progress, after which it stops asking one on its goal to leave
+GIVE_UP_AFTER = 20.0  # s for which it asks one that stands still on its goal to leave
+SLANT = math.radians(50)  # to the lawful side, as on a roundabout, on the way to its place
 BRAKING = 0.7  # of its acceleration
 
-# The ranks of the drone in its way and of one that stays on its goal, and whether it is urgent.
-WAIT = record("", "blocker occupant urgent")
+# For how long one on its goal has ignored it, the rank of the drone in its way, and its urgency.
+WAIT = record("ignored", "blocker urgent")
 
 
 class GoalWait:
@@ -33,7 +35,7 @@ class GoalWait:
 
     def __init__(self, count: int) -> None:
         self.state = np.zeros(count, WAIT)
-        self.state[["blocker", "occupant"]] = NOBODY
+        self.state["blocker"] = NOBODY
 
     def __call__(self, context: Context, intent: Intent) -> None:
         """See `Behavior`."""
@@ -42,39 +44,63 @@ class GoalWait:
 
 @kernel
 def _wait(context: Context, intent: Intent, state: Array) -> None:
-    for i in range(len(state)):
-        me, route, wait = context.own[i], context.routes[i], state[i]
-        wait.blocker = NOBODY
-        in_reach = route.remaining < 2 * route.look and route.corner + 1 == route.corners
-        if me.phase > Phase.HOVER or me.formation or not (in_reach or route.cut_off):
-            continue
-        row, ahead = _fixed_blocker(context, i, wait)
+    for i in _contested(context.own, context.routes, context.traffic, context.settings, state):
+        route, wait = context.routes[i], state[i]
+        (row, ahead), slant = _fixed_blocker(context, i, wait), 0.0
         if row == NOBODY and route.last_leg and not wait.urgent:
-            row, ahead = _queue(context, i)
+            (row, ahead), slant = _queue(context, i), -context.settings.side * SLANT
         if row != NOBODY:
-            _stop_short(context, intent, i, context.traffic.reports[row], ahead, wait)
+            _stop_short(context, intent, i, context.traffic.reports[row], ahead, slant, wait)
+
+
+@kernel
+def _resting_gap(me: Record, other: Record, settings: Settings) -> float:
+    """About how near, in m, the safety filter lets a drone come to another that is at rest."""
+    unknown = max(settings.delay, settings.listen / 2) + 2 * TICK  # s
+    return joint_size(me, other) + other.max_accel * unknown**2
+
+
+@kernel
+def _contested(
+    own: Array, routes: Array, traffic: Traffic, settings: Settings, state: Array
+) -> Array:
+    """The rows of the drones that may have to wait, by a quick test. The others' waits end."""
+    rows, count = np.empty(len(own), np.int64), 0
+    for i in range(len(own)):
+        me, route, contested = own[i], routes[i], routes[i].cut_off != 0
+        if route.remaining < 2 * route.look and route.corner + 1 == route.corners:
+            for row in heard_by(traffic, i):
+                other = traffic.reports[row]
+                aim = max(abs(other.aim_x - route.target_x), abs(other.aim_y - route.target_y))
+                place = max(abs(other.x - route.target_x), abs(other.y - route.target_y))
+                contested |= min(aim, place) < _resting_gap(me, other, settings)
+        state[i].blocker = NOBODY
+        if contested and me.phase <= Phase.HOVER and not me.formation:
+            rows[count], count = i, count + 1
+        else:
+            state[i].ignored = 0.0
+    return rows[:count]
 
 
 @kernel
 def _fixed_blocker(context: Context, i: int, wait: Record) -> tuple[int, float]:
     """The row of a drone that will not leave, and how far, in m, drone `i` may yet fly."""
     me, route, settings = context.own[i], context.routes[i], context.settings
-    occupant, wait.occupant = NOBODY if wait.urgent else wait.occupant, NOBODY
-    refused = context.progress[i].stuck > GIVE_UP_AFTER and not wait.urgent
+    ignored, wait.ignored = wait.ignored, 0.0
     for row in heard_by(context.traffic, i):
         other = context.traffic.reports[row]
         if route.cut_off and other.rank == route.zone_rank:
-            gap = GAP * elbow_room(me, other, settings)
+            gap = GAP * _resting_gap(me, other, settings)
             return row, max(off_zone(other, me.x, me.y, context.now, settings) - gap, 0.0)
         if other.phase < Phase.HOVER or other.phase == Phase.LANDED:
             continue
-        if other.rank == occupant or refused or other.phase == Phase.UNYIELDING:
-            off = norm(other.x - route.target_x, other.y - route.target_y, other.z - route.leg_z)
-            still = other.rank == occupant or norm(other.vx, other.vy, other.vz) < REST_SPEED
-            if still and off < joint_size(me, other) - arrival_tolerance(settings):
-                wait.occupant = other.rank
+        off = norm(other.x - route.target_x, other.y - route.target_y, other.z - route.leg_z)
+        still = norm(other.vx, other.vy, other.vz) < REST_SPEED
+        if still and off < joint_size(me, other) - arrival_tolerance(settings):
+            wait.ignored = 0.0 if wait.urgent else ignored + TICK * (me.phase == Phase.BLOCKED)
+            if wait.ignored > GIVE_UP_AFTER or other.phase == Phase.UNYIELDING:
                 apart = norm(other.x - me.x, other.y - me.y, other.z - me.z)
-                return row, max(apart - GAP * elbow_room(me, other, settings), 0.0)
+                return row, max(apart - GAP * _resting_gap(me, other, settings), 0.0)
     return NOBODY, 0.0
 
 
@@ -92,7 +118,7 @@ def _queue(context: Context, i: int) -> tuple[int, float]:
     for row in heard_by(context.traffic, i):
         other = context.traffic.reports[row]
         x, y = other.aim_x - route.target_x, other.aim_y - route.target_y
-        size = joint_size(me, other)
+        size = _resting_gap(me, other, settings) if arrived else joint_size(me, other)
         if abs(x) >= size or other.phase > Phase.HOVER or other.formation:
             continue
         offset, level = norm(x, y, other.z - route.leg_z), abs(rise) < size
@@ -104,7 +130,7 @@ def _queue(context: Context, i: int) -> tuple[int, float]:
         place = (norm(x, y, 0.0), other.rank)
         sooner = place < (route.remaining, me.rank) if level else other.phase == Phase.HOVER
         if sooner and free_run(context.field, other.x, other.y, x, y, 0.1 * me.radius) == 1:
-            gap, before = GAP * elbow_room(me, other, settings), before + 1
+            gap, before = GAP * _resting_gap(me, other, settings), before + 1
             standoff = max(standoff, gap * (1 + QUEUE_STEP * (before - 1)) - offset)
         elif not arrived:
             continue
@@ -119,13 +145,21 @@ def _queue(context: Context, i: int) -> tuple[int, float]:
 
 @kernel
 def _stop_short(
-    context: Context, intent: Intent, i: int, blocker: Record, ahead: float, wait: Record
+    context: Context,
+    intent: Intent,
+    i: int,
+    blocker: Record,
+    ahead: float,
+    slant: float,
+    wait: Record,
 ) -> None:
     """Slow drone `i` so that it stops `ahead` m on, or behind whoever is already there."""
     me, route = context.own[i], context.routes[i]
-    gap = GAP * elbow_room(me, blocker, context.settings)
+    gap = GAP * _resting_gap(me, blocker, context.settings)
     wanted, near = norm(route.pace, route.climb, 0.0), ahead < NEAR * gap
-    way = (route.dir_x, route.dir_y, 0.0)
+    slant = slant if 0 < ahead < route.remaining - gap / 2 else 0.0
+    cos, sin = math.cos(slant), math.sin(slant)
+    way = (route.dir_x * cos - route.dir_y * sin, route.dir_y * cos + route.dir_x * sin, 0.0)
     if wanted > 0:
         way = (way[0] * route.pace / wanted, way[1] * route.pace / wanted, route.climb / wanted)
     if near and ahead > 0:
@@ -156,7 +190,7 @@ def _free_ahead(context: Context, i: int, way: tuple[float, float, float]) -> fl
         time = norm(other.vx, other.vy, other.vz) / (2 * other.max_accel)
         x, y = other.x + other.vx * time - me.x, other.y + other.vy * time - me.y
         z = other.z + other.vz * time - me.z
-        along, gap = x * way[0] + y * way[1] + z * way[2], elbow_room(me, other, context.settings)
+        along, gap = x * way[0] + y * way[1] + z * way[2], _resting_gap(me, other, context.settings)
         depth = (GAP * gap) ** 2 - (x * x + y * y + z * z - along * along)
         if along > 0 and depth > 0:
             free = min(free, max(along - math.sqrt(depth), 0.0))
