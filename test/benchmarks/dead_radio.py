@@ -14,7 +14,7 @@ from reachability import outcomes
 from swarm.sim.evaluation import expand
 from swarm.sim.suite import LAYOUT_SEEDS, Family
 
-SEEDS = range(1000, 10**6)  # no rule was tuned on these
+SEEDS = range(2000, 10**6)  # no rule was tuned on these
 CASES = ["lane", "maze", "packed", "door", "corridor", "landing", "unseen"]
 
 

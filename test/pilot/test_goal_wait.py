@@ -132,3 +132,9 @@ def test_five_aircraft_sent_to_one_point_rest_and_still_come_home():
     blockers = [rig.pilot.agent.pilot.blockers[0] for rig in flight.rigs.values()]
     assert blockers == [-1] + 4 * [rank("a")]
     assert flight.order(OrderType.RETURN) == {} and flight.reach(Stage.GROUND, 60)
+
+
+def test_idle_drones_spread_out_for_one_that_they_pen_against_a_silent_drone():
+    family = Family("packed+dead-radio")
+    found = outcomes(family, [10, 20, 1018])
+    assert [each for each in found if each.reachable and not each.arrived] == []

@@ -14,7 +14,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, distance_field_of, seen_field_of
 from swarm.pilot.behaviors.corridor_yield import CorridorYield
-from swarm.pilot.behaviors.deadlock_recovery import back_off, make_way
+from swarm.pilot.behaviors.deadlock_recovery import BackOff, make_way
 from swarm.pilot.behaviors.emergency_swerve import swerve
 from swarm.pilot.behaviors.goal_wait import GoalWait
 from swarm.pilot.behaviors.intruder_avoidance import avoid_intruders
@@ -66,10 +66,11 @@ class Pilot:
         self.progress.restart(slice(None))
         self.guidance = guidance
         self._goal_wait, self._corridors = GoalWait(count), CorridorYield(count)
+        self._back_off = BackOff(count)
         self.blockers = self._goal_wait.state["blocker"]
         """The `rank` of the drone that keeps each from its goal, or -1."""
         behaviors: list[Behavior] = [self._goal_wait, make_way, pass_zone, self._corridors]
-        behaviors += [leave_column, back_off, level_off, avoid_intruders]
+        behaviors += [leave_column, self._back_off, level_off, avoid_intruders]
         self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
         self.link_failsafe = LinkFailsafe(count)
@@ -189,6 +190,7 @@ class Pilot:
             "own": self.own,
             "progress": self.progress.state,
             "waits": self._goal_wait.state,
+            "penning": self._back_off.state,
             "corridors": self._corridors.state,
             "link": self.link_failsafe.state,
             "floors": self.safety_filter.floors,

@@ -1,18 +1,23 @@
 """Clears jams: drones part when too close, make way for a blocked one, and back off when wedged."""
 
+import numpy as np
+
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import FAR, clearance
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
 from swarm.world.kinematics import Vector, approach_speed, clamp, nearest_share, norm
-from swarm.world.records import Array, Phase, Record
+from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.settings import Settings
 
 PUSH_AFTER = 4.0  # s without progress, after which a drone follows its route, through the filter
 PUSH_CYCLE = 8.0  # s; it takes turns with the guidance, in case either is what is stuck
 BACK_OFF_AFTER = 12.0  # s, after which it now and then backs off from all its neighbors
 BACK_OFF = 2.0  # s; how long for
+CROWD = 5.0  # times the room that two need: how far from a blocked drone idle ones spread out
+SPREAD = 8.0  # s for which they do
+SPELLS = 4  # after which they take it to have broken down
 
 
 @kernel
@@ -60,21 +65,58 @@ def make_way(context: Context, intent: Intent) -> None:
             steer(intent, i, w, Reason.MAKING_WAY)
 
 
+class BackOff:
+    """The `Behavior` that now and then takes a wedged drone straight away from its neighbors.
+
+    Idle drones also spread out if they pen a blocked one against a silent drone's zone. `state`
+    holds the s for which each has done that.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.state = np.zeros(count)
+
+    def __call__(self, context: Context, intent: Intent) -> None:
+        """See `Behavior`."""
+        _back_off(context, intent, self.state)
+
+
 @kernel
-def back_off(context: Context, intent: Intent) -> None:
-    """The `Behavior` that now and then takes a wedged drone straight away from its neighbors."""
-    traffic = context.traffic
+def _back_off(context: Context, intent: Intent, penning: Array) -> None:
+    now, settings, traffic = context.now, context.settings, context.traffic
     for i in range(len(context.own)):
         me, overdue = context.own[i], context.progress[i].stuck - BACK_OFF_AFTER
-        period = 9 + me.rank % 64 / 16  # s; its own, so that no two drones keep in step
-        free = me.phase <= Phase.BLOCKED and not me.formation and not intent.waiting[i]
-        if overdue <= 0 or not free or overdue % period >= BACK_OFF:
+        idle = me.phase == Phase.HOVER or intent.waiting[i] or context.progress[i].arrived != 0
+        if me.formation or me.phase > Phase.HOVER:
             continue
-        x, y, z = _away(me, traffic.reports, heard_by(traffic, i), context.settings)
+        if penning[i] or (idle and now % 1 < TICK):  # once a second is often enough to begin
+            pens = idle and _pens(me, traffic.reports, heard_by(traffic, i), now, settings)
+            penning[i] = penning[i] + TICK if pens else 0.0
+        period = 9 + me.rank % 64 / 16  # s; its own, so that no two drones keep in step
+        wedged = me.phase <= Phase.BLOCKED and not intent.waiting[i] and overdue > 0
+        spell, time = divmod(penning[i], BACK_OFF_AFTER + SPREAD)
+        if not (wedged and overdue % period < BACK_OFF) and (
+            time < BACK_OFF_AFTER or spell >= SPELLS
+        ):
+            continue
+        x, y, z = _away(me, traffic.reports, heard_by(traffic, i), settings)
         z = z if context.routes[i].climb else 0.0  # one that is on its layer stays there
         if x or y or z:
             scale = _slow_speed(me) / norm(x, y, z)
             steer(intent, i, (scale * x, scale * y, scale * z), Reason.MAKING_WAY)
+
+
+@kernel
+def _pens(me: Record, reports: Array, heard: Array, now: float, settings: Settings) -> bool:
+    """Whether both a silent drone and a blocked one are near."""
+    silent = blocked = False
+    for row in heard:
+        other = reports[row]
+        if is_silent(other, now, settings):
+            silent |= other.phase != Phase.LANDED
+        elif other.phase == Phase.BLOCKED:
+            apart = norm(me.x - other.x, me.y - other.y, me.z - other.z)
+            blocked |= apart < CROWD * elbow_room(me, other, settings)
+    return silent and blocked
 
 
 @kernel
