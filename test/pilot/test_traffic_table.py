@@ -25,7 +25,7 @@ def report(**fields):
 
 def test_the_silent_stay_unless_they_landed_or_left():
     airspace = Airspace(link={"range": 100})
-    table = TrafficTable(Roster.of(["me"], [airspace.vehicle]), report(), settings_of(airspace))
+    table = TrafficTable(Roster.of(["me"], [airspace.vehicle]), 0, report(), settings_of(airspace))
     neighbors = {
         name: Neighbor(Motion(0, name, Pose(x, 0, 0, 0, vx, 0, 0)), Description(name, phase=phase))
         for name, x, vx, phase in (
@@ -34,7 +34,7 @@ def test_the_silent_stay_unless_they_landed_or_left():
             ("left", 99, 15, Phase.CRUISE),
         )
     }
-    assert table.view(neighbors, 3600.0, 3600.0).reports["x"].tolist() == [20]
+    assert table.view(neighbors, 3600.0, 3600 * 10**9).reports["x"].tolist() == [20]
     assert (table.names, table.gone) == (["dead"], ["landed", "left"])
 
 

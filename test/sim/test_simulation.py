@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from flights import HEAD_ON, box, ring, scenario, start, tracks, vectors
 
-from swarm.sim.radio import LOST
+from swarm.sim.link_model import LOST
 from swarm.sim.simulation import Simulation
 from swarm.world.scenario import load_scenario
 

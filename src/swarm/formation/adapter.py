@@ -26,7 +26,7 @@ def lead(
     `table` must have been made with `leader.own`.
     """
     leader.own["x"], leader.own["y"], leader.own["z"] = position = leader.position
-    traffic = table.view(cache.neighbors(), cache.echo, now / SECOND)
+    traffic = table.view(cache.neighbors(), now / SECOND, now)
     for name in table.gone:
         cache.forget(name)
     rows = {name: row for row, name in enumerate(table.names)}
@@ -59,4 +59,4 @@ def warm_up() -> None:
     roster = Roster.of(["own"], [airspace.vehicle])
     pilot = Pilot(airspace, roster, follower)
     pilot.set_goal(0, (0.0, 0.0, 0.0))
-    pilot.command(TrafficTable(roster, pilot.own[0], pilot.settings).view({}, 0.0, 0.0))
+    pilot.command(TrafficTable(roster, 0, pilot.own[0], pilot.settings).view({}, 0.0, 0))

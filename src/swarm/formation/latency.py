@@ -70,4 +70,4 @@ def _uncertainty(own: Record, settings: Settings, speed: float, age: float) -> f
     widen(mate, float(age), settings, envelope)
     step = own["max_accel"] * TICK
     shortfall = coasting(speed, step, math.inf) - coasting(envelope["slowest"], step, math.inf)
-    return float(envelope["width"] + speed * shortfall)
+    return float(envelope["width"] + speed * (shortfall + settings.reaction))

@@ -1,12 +1,13 @@
 """What a drone says of itself on /fleet: one status, named after it."""
 
+import json
 import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from swarm.messages.cdr import MessageError, Reader
-from swarm.messages.motion import MAX_NAME, MAX_SPEED
+from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
+from swarm.messages.motion import MAX_NAME, MAX_SPEED, Motion, Pose
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
 from swarm.world.records import Phase
 from swarm.world.schema import MAX_COORDINATE
@@ -19,6 +20,16 @@ _RANGES = {
     "aim_x": (-MAX_COORDINATE, MAX_COORDINATE),
     "aim_y": (-MAX_COORDINATE, MAX_COORDINATE),
 }
+
+
+class LostPeer(NamedTuple):
+    """The last that a drone heard of a silent one, passed on to those that were not listening."""
+
+    motion: Motion
+    unheard: float
+    """s for which it may have flown on since, unheard by the witness too."""
+    as_of: int
+    """The stamp up to which the witness has heard no more of it."""
 
 
 class Description(NamedTuple):
@@ -39,6 +50,7 @@ class Description(NamedTuple):
     """Rises with each change within one boot."""
     extras: Mapping[str, str] = {}
     """Every other key, such as `accuracy`, `origin`, `traffic_side`, `model` and `ready`."""
+    lost: tuple[LostPeer, ...] = ()
 
     def supersedes(self, known: "Description | None") -> bool:
         """Whether this should take the place of what was `known`, rather than being late."""
@@ -49,6 +61,16 @@ def encode_description(stamp: int, description: Description) -> bytes:
     """One drone's message for /fleet."""
     values = {key: value for key, value in description._asdict().items() if value is not None}
     name, extras = values.pop("name"), values.pop("extras")
+    if lost := values.pop("lost"):  # by age, since the relay moves a message onto another clock
+        rows = {
+            motion.name: [
+                (stamp - motion.stamp) / SECOND,
+                unheard + (stamp - as_of) / SECOND,
+                *motion.pose,
+            ]
+            for motion, unheard, as_of in lost
+        }
+        values["lost"] = json.dumps(rows, separators=(",", ":"))
     values["phase"] = phase = Phase(description.phase).name.lower()
     return encode_statuses(stamp, [Status(name, 0, phase, {**extras, **values}, name)])
 
@@ -57,7 +79,8 @@ def encode_description(stamp: int, description: Description) -> bytes:
 def decode_descriptions(raw: bytes) -> tuple[Description, ...]:
     """The drones in a message from /fleet. Refuses a NaN and absurd values."""
     with parsing():
-        return tuple(_description(status) for status in decode_statuses(raw)[1])
+        stamp, statuses = decode_statuses(raw)
+        return tuple(_description(stamp, status) for status in statuses)
 
 
 def describer(raw: bytes) -> str:
@@ -72,7 +95,7 @@ def describer(raw: bytes) -> str:
         return ""
 
 
-def _description(status: Status) -> Description:
+def _description(stamp: int, status: Status) -> Description:
     extras = dict(status.values)
     if not 0 < len(status.name) <= MAX_NAME:
         raise MessageError("its name is empty or too long")
@@ -90,5 +113,14 @@ def _description(status: Status) -> Description:
         formation=formation,
         boot_id=extras.pop("boot_id", ""),
         revision=int(extras.pop("revision", 0)),
+        lost=tuple(_lost(stamp, *entry) for entry in json.loads(extras.pop("lost", "{}")).items()),
         extras=extras,
     )
+
+
+def _lost(stamp: int, name: str, row: list[float]) -> LostPeer:
+    age, unheard, *pose = map(float, row)
+    sound = all(abs(value) <= MAX_COORDINATE for value in row) and min(age, unheard) >= 0
+    if not (sound and math.hypot(*pose[4:]) <= MAX_SPEED):
+        raise MessageError("what it says of a lost drone is absurd")
+    return LostPeer(Motion(stamp - nanoseconds(age), name, Pose(*pose)), unheard, stamp)

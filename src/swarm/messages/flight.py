@@ -1,7 +1,7 @@
 """The messages that pace a flight and make it auditable. Each is one DiagnosticStatus."""
 
 import json
-from operator import attrgetter
+from enum import Enum
 from typing import Any, Literal, NamedTuple
 
 from swarm.messages.cdr import MessageError
@@ -90,7 +90,7 @@ def encode_decision(decision: Decision) -> bytes:
     heard = json.dumps(used.pop("heard"), separators=(",", ":"))
     values = {
         "reason": reason,
-        "used": json.dumps(used, default=attrgetter("value")),
+        "used": json.dumps(used, default=_plain),
         "heard": heard,
     }
     return encode_record("decision", stamp, reason, values)
@@ -102,6 +102,10 @@ def decode_decision(raw: bytes, heard: bool = True) -> Decision:
         stamp, values = decode_record(raw)
         used, neighbors = json.loads(values["used"]), json.loads(values["heard"] if heard else "{}")
         return Decision(stamp, values["reason"], **used, heard=neighbors)
+
+
+def _plain(value: Enum | set) -> Any:
+    return value.value if isinstance(value, Enum) else sorted(value)
 
 
 def encode_gate(gate: Gate) -> bytes:

@@ -93,11 +93,6 @@ class NeighborCache:
                 self.dropped["too many names"] += 1
             self.descriptions[name] = description
 
-    def silent(self, now: int, silence: float) -> list[str]:
-        """The drones that have not been heard for `silence` s."""
-        earliest = now - round(silence * SECOND)
-        return sorted(name for name, motion in self.motions.items() if motion.stamp < earliest)
-
     def forget(self, name: str) -> None:
         """Drop a drone's broadcast, until it is next heard."""
         self.motions.pop(name, None)

@@ -66,6 +66,7 @@ class AgentAdapter:
         if outputs.request is not Request.NONE:
             self._publish("request", protocol.encode(now, VehicleRequest(request=outputs.request)))
         self._publish("cmd_vel", encode_command(outputs.command))
+        self.inputs.silent = self.agent.table.state.silent
         self._answer(inputs, outputs)
         if outputs.stage is not (before and before.stage):
             self._stage_changed = now
@@ -88,11 +89,13 @@ class AgentAdapter:
         last, said = self.description, self.agent.describe()
         extras = {**said.extras, "model": self._model, "ready": str(self.inputs.ready).lower()}
         said = said._replace(boot_id=last.boot_id, revision=last.revision, extras=extras)
+        same = [each.motion.name for each in said.lost] == [each.motion.name for each in last.lost]
+        if not always and same and said._replace(lost=last.lost) == last:
+            return  # what it says of lost drones is renewed once a second
         if said != last:
             self.description = said._replace(revision=last.revision + 1)
-        if always or said != last:
-            self._announced = now
-            self._publish("fleet", encode_description(now, self.description))
+        self._announced = now
+        self._publish("fleet", encode_description(now, self.description))
 
     def hold(self, held: bool) -> str:
         """Serve NAME/hold. On an aircraft, that is an order. Returns why not, if it is refused."""

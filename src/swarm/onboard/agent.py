@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -54,10 +54,12 @@ class Agent:
         """Where the pilot is going."""
         self.situation: Situation | None = None
         """As of the last tick."""
-        self._parts: list[Mission | Failsafe] = [mission, *failsafes]
         self._guidance, self._layer = guidance, layer
         self._own, self._described = self.pilot.own[0], self.pilot.own[_DESCRIBED]
-        self._table = TrafficTable(config.roster, self._own, self.pilot.settings, layer)
+        self.table = TrafficTable(
+            config.roster, config.index, self._own, self.pilot.settings, layer
+        )
+        self._parts: list[Mission | Failsafe | TrafficTable] = [mission, *failsafes, self.table]
         self._task = Task(self.goal, hold=False)
         self._map, self._accuracy, self._jumped = 0, 0.0, False
         self._stamp, self._sensed = 0, False
@@ -80,13 +82,15 @@ class Agent:
     def step(self, inputs: Inputs) -> Outputs:
         """Decide one tick. The command is always finite."""
         broadcast, self._sensed = self.sense(inputs), False
-        traffic = self._table.view(inputs.neighbors, inputs.echo, inputs.stamp / SECOND)
+        self.table.dismiss(inputs.signals.cleared)
+        traffic = self.table.view(inputs.neighbors, inputs.echo, inputs.stamp)
         self.situation = situation = self._situation(inputs, traffic)
         faults: Faults = {}
         for failsafe in self.failsafes:
             faults |= failsafe.check(situation)
         self._task = task = self.mission.step(situation, faults)
         self._assign(task)
+        self.table.dismiss(task.forget)
         command, reason = self._command(task, traffic)
         self._commands.append(command)
         return Outputs(
@@ -98,7 +102,7 @@ class Agent:
             faults | task.faults,
             task.request,
             list(task.answers),
-            [*self._table.gone, *task.forget],
+            [*self.table.gone, *task.forget],
         )
 
     def sense(self, inputs: Inputs) -> Motion | None:
@@ -107,6 +111,7 @@ class Agent:
             return self._broadcast
         if inputs.stamp < self._stamp:
             self.pilot.link_failsafe.restart()
+            self.table.shift(inputs.stamp - self._stamp)
             self._commands.clear()
         self._stamp, self._sensed, self._broadcast = inputs.stamp, True, None
         if inputs.map:
@@ -134,7 +139,7 @@ class Agent:
         extras = {"accuracy": accuracy, "traffic_side": self.config.airspace.traffic_side}
         extras = {"origin": "", **extras, **self._task.extras}
         return Description._make(
-            (self.config.name, *limits, Phase(phase), formation, "", 0, extras)
+            (self.config.name, *limits, Phase(phase), formation, "", 0, extras, self.table.lost)
         )
 
     def snapshot(self) -> dict[str, Any] | None:
@@ -143,22 +148,20 @@ class Agent:
             return None
         return {
             "pilot": self.pilot.snapshot(),
-            "parts": [asdict(part.state) for part in self._parts],
+            "parts": [_plain(part.state) for part in self._parts],
             "agent": [self.goal, self._accuracy, self._jumped, self._task.steers, self._height],
-            "silent": sorted(self._table.silent),
         }
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Go on from a `snapshot`. Give it the map of that time first."""
         self.pilot.restore(snapshot["pilot"])
         for part, state in zip(self._parts, snapshot["parts"], strict=True):
-            part.state = TypeAdapter(type(part.state)).validate_python(state)
+            part.state = _schema(part.state.__class__).validate_python(state)
         own = TypeAdapter(tuple[Vector | None, float, bool, bool, float])
         self.goal, self._accuracy, self._jumped, steers, self._height = own.validate_python(
             snapshot["agent"]
         )
         self._task = Task(self.goal, hold=False, steers=steers)
-        self._table.silent = set(snapshot["silent"])
 
     def set_map(self, loaded: Map) -> None:
         """Fly by a map, unless it is the one in use."""
@@ -201,7 +204,7 @@ class Agent:
             bool(pilot.tracker.state["strayed"][0]),
             pilot.router.field,
             traffic,
-            self._table.names,
+            self.table.names,
         )
 
     def _assign(self, task: Task) -> None:
@@ -230,3 +233,12 @@ class Agent:
             vx = vy = yaw_rate = 0.0
         climb = vz if task.climb is None else task.climb
         return Command(self._stamp, vx, vy, climb, yaw_rate), reason.name.lower()
+
+
+@cache
+def _schema(kind: Any) -> TypeAdapter:
+    return TypeAdapter(kind)
+
+
+def _plain(state: Any) -> Any:
+    return _schema(state.__class__).dump_python(state)

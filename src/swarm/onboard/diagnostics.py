@@ -71,7 +71,7 @@ class PilotDiagnostics:
         flight: dict[str, tuple[Finding, dict]] = {
             "pilot": (self._pilot(reason), {"reason": reason, "late": self._late, **ticks}),
             "odometry": (self._odometry(now), {}),
-            "traffic": (self._traffic(now), traffic),
+            "traffic": (self._traffic(), traffic),
         }
         return self._named(flight | parts)
 
@@ -116,7 +116,7 @@ class PilotDiagnostics:
         when = f"{age:.1f} s old" if age >= 0 else f"{-age:.1f} s ahead of this node's clock"
         return Level.ERROR, f"stale odometry: its stamp is {when}"
 
-    def _traffic(self, now: int) -> Finding:
+    def _traffic(self) -> Finding:
         cache, side = self._inputs.neighbors, self._agent.config.airspace.traffic_side
         fresh, self._dropped_shown = (
             cache.dropped.total() - self._dropped_shown,
@@ -130,7 +130,7 @@ class PilotDiagnostics:
         notes = [f"dropped {fresh} messages"] if fresh else []
         if unheard := self._inputs.unheard:
             notes.append(f"braking: it has yet to hear {_some(sorted(unheard))}")
-        if self._last and (silent := cache.silent(now, self._agent.pilot.settings.silence)):
+        if silent := sorted(self._inputs.silent):
             notes.append(f"silent, and kept as hazards until cleared: {_some(silent)}")
         return (Level.WARN, "; ".join(notes)) if notes else (Level.OK, "heard")
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from swarm.messages import protocol
@@ -16,7 +16,6 @@ from swarm.messages.typestore import decode_string
 from swarm.onboard.map_worker import MapWorker
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals
-from swarm.world.settings import settings_of
 
 ODOMETRY_TIMEOUT = 0.3  # s
 BRIDGE_TIMEOUT = 0.45  # s; five ticks without a report
@@ -57,10 +56,12 @@ class InputBuffer:
         """The refusal of each recent order; None until it has been decided."""
         self.repeated: list[str] = []
         """The orders that have come again, and are to be answered again."""
+        self.silent: set[str] = set()
+        """The neighbors that were silent on the last tick, which /clear may name."""
         self._name, self._steady, self._stamp = config.name, steady, 0
         self._aircraft = config.fleet.aircraft(config.name) if config.fleet else None
-        self._silence = settings_of(config.airspace).silence
         self._playback, self._map_order = Playback(steady), Succession()
+        self._cleared: list[str] = []
         self._goal: Place | None = None
         self._orders: list[Order] = []
         self._vehicle, self._reported = VehicleStatus(), -math.inf
@@ -85,23 +86,23 @@ class InputBuffer:
         vehicle = self._vehicle if steady - self._reported <= BRIDGE_TIMEOUT else None
         faults = self._faults(steady) if self._aircraft else {}
         hold = self.held or not self.ready
-        signals = Signals(steady, self._goal, hold, tuple(self._orders), vehicle, faults)
+        signals = Signals(
+            steady, self._goal, hold, tuple(self._orders), tuple(self._cleared), vehicle, faults
+        )
         odometry = self.odometry if self._is_fresh(self.odometry, now) else None
         neighbors = self.neighbors
         return Inputs(now, odometry, neighbors.neighbors(), neighbors.echo, self.maps.map, signals)
 
     def take(self, now: int) -> Inputs:
         """As `peek`, but each goal and order is given only once."""
-        inputs, self._goal, self._orders = self.peek(now), None, []
+        inputs, self._goal, self._orders, self._cleared = self.peek(now), None, [], []
         return inputs
 
-    def clear_silent(self, only: str | None = None) -> list[str]:
-        """Forget the neighbors that are silent, or `only` that one. Returns their names."""
-        names = self.neighbors.silent(self._stamp, self._silence)
-        names = [name for name in names if only in (None, name)]
+    def clear(self, names: Iterable[str]) -> None:
+        """Forget neighbors that are silent."""
         for name in names:
             self.neighbors.forget(name)
-        return names
+            self._cleared.append(name)
 
     def give(self, order: Order) -> None:
         """Pass on an order once, however often it comes."""
@@ -159,7 +160,7 @@ class InputBuffer:
     def on_clear(self, raw: bytes, now: int) -> None:
         """/clear."""
         if not self._playback.doubt():
-            self.clear_silent(decode_string(raw))
+            self.clear(self.silent & {decode_string(raw)})
 
     def on_order(self, raw: bytes, now: int) -> None:
         """/orders."""

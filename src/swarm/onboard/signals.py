@@ -31,6 +31,8 @@ class Signals:
     """Brake: the operator says so, or the drone still waits for its map or its neighbors."""
     orders: tuple[Order, ...] = ()
     """Those that have come since the last tick, each once."""
+    cleared: tuple[str, ...] = ()
+    """The silent drones that the operator has said are gone, since the last tick."""
     vehicle: VehicleStatus | None = None
     """The bridge's newest report; None if there is no bridge, or it is silent."""
     faults: Faults = field(default_factory=dict)

@@ -55,7 +55,6 @@ class Pilot:
             own[field] = self.drones[field]
         own["phase"] = np.where(self.drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
         own["max_speed"], own["max_accel"] = derate(self.drones, settings)
-        own["margin"] = self._margin(0.0)
         self.now = 0.0
         self.reasons = np.zeros(count, np.int64)
         """The `Reason` for each drone's last command."""
@@ -76,6 +75,7 @@ class Pilot:
         self.link_failsafe = LinkFailsafe(count)
         self.safety_filter = SafetyFilter(self.drones)
         self.tracker = Tracker(self.drones, own, settings)
+        self.set_accuracy(0.0)
 
     def set_map(self, grid: Grid | None) -> None:
         """Fly by this map from now on."""
@@ -95,7 +95,9 @@ class Pilot:
 
     def set_accuracy(self, error: float) -> None:
         """Allow for a position error of `error` m, or of the airspace's bound if that is more."""
-        wider, self.own["margin"] = self.own["margin"].copy(), self._margin(error)
+        errors = max(error, self.settings.position_error) + self.settings.tracking_error
+        wider = self.own["margin"].copy()
+        self.tracker.set_margins(CLEARANCE * self.own["radius"] + errors)
         for row in np.flatnonzero(
             self.own["margin"] < wider
         ).tolist():  # a better way may have opened
@@ -196,10 +198,6 @@ class Pilot:
             "floors": self.safety_filter.floors,
             "tracking": self.tracker.state,
         }
-
-    def _margin(self, error: float) -> Array:
-        errors = max(error, self.settings.position_error) + self.settings.tracking_error
-        return np.asarray(CLEARANCE * self.own["radius"] + errors)
 
 
 def _plain(array: Array) -> Any:

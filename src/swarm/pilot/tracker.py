@@ -14,18 +14,24 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.pilot.quantize import quantize
 from swarm.world.braking import ACCEL_SHARE
-from swarm.world.kinematics import clamp, limited, norm, toward, wrap
-from swarm.world.records import COMMAND, REST_SPEED, STATE, TICK, Array, Phase, record
+from swarm.world.kinematics import Vector, clamp, limited, norm, toward, wrap
+from swarm.world.records import COMMAND, REST_SPEED, STATE, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 
 SPEED_SHARE = 0.95
 STANDSTILL = 1e-6  # m/s; the top speed of a drone whose radio reaches no further than its own body
+DRIFT_FADE, EXCESS_FADE = 0.9, 0.995  # on each tick: they last about 1 s and 20 s
 SMOOTHING = 0.5  # the weight of each tick's distance
 
 
 # The direction of travel, held while at rest; the smoothed distance from the vehicle to its
 # reference; whether the reference has been put on the vehicle; and whether it strayed on this tick.
-TRACKING = record("course_x course_y error_x error_y error_z", "anchored strayed")
+# `margin` covers the stated errors. `drift` sums how far the vehicle has lately gone beyond them,
+# and `excess`, its fading peak, is added to the margin.
+TRACKING = record(
+    "course_x course_y error_x error_y error_z margin drift_x drift_y drift_z excess",
+    "anchored strayed",
+)
 
 
 class Tracker:
@@ -39,6 +45,11 @@ class Tracker:
     def update(self, measured: Array, now: float) -> None:
         """Bring each reference up to `now`, given the measured STATE records."""
         _update(self._own, self.state, measured, self._measured, self._settings, now)
+
+    def set_margins(self, margins: Array) -> None:
+        """Set the margins that cover the stated errors."""
+        self._own["margin"] += margins - self.state["margin"]
+        self.state["margin"] = margins
 
     def reset(self) -> None:
         """Put each reference on its vehicle at the next update."""
@@ -98,22 +109,20 @@ def _anchor(own: Array, trackings: Array, states: Array, settings: Settings, now
         me.stamp, me.yaw, tracking.strayed = now, state.yaw, False
         if not tracking.anchored:
             tracking.course_x, tracking.course_y = math.cos(state.yaw), math.sin(state.yaw)
-        if settings.tracking_error == 0 or not tracking.anchored or not 0 <= elapsed < 5 * TICK:
-            me.x, me.y, me.z = state.x, state.y, state.z
-            me.vx, me.vy, me.vz = state.vx, state.vy, state.vz
-            tracking.anchored, tracking.error_x, tracking.error_y, tracking.error_z = (
-                True,
-                0.0,
-                0.0,
-                0.0,
-            )
-            continue
         dx = me.x + me.vx * elapsed - state.x
         dy = me.y + me.vy * elapsed - state.y
         dz = me.z + me.vz * elapsed - state.z
-        if (
-            norm(dx, dy, dz) > settings.tracking_error
-        ):  # never broadcast a place that it is not near
+        followed = tracking.anchored and 0 <= elapsed < 5 * TICK
+        beyond = 1 - settings.tracking_error / max(norm(dx, dy, dz), settings.tracking_error, 1e-12)
+        if followed and me.phase < Phase.UNYIELDING:
+            _widen_margin(me, tracking, (beyond * dx, beyond * dy, beyond * dz), settings)
+        if settings.tracking_error == 0 or not followed:
+            me.x, me.y, me.z = state.x, state.y, state.z
+            me.vx, me.vy, me.vz = state.vx, state.vy, state.vz
+            tracking.anchored = True
+            tracking.error_x = tracking.error_y = tracking.error_z = 0.0
+            continue
+        if beyond > 0:  # never broadcast a place that it is not near
             tracking.strayed = True
             dx, dy, dz = limited(dx, dy, dz, settings.tracking_error)
             me.vx, me.vy, me.vz = toward(me, state.vx, state.vy, state.vz, me.max_accel)
@@ -121,6 +130,21 @@ def _anchor(own: Array, trackings: Array, states: Array, settings: Settings, now
         tracking.error_x += SMOOTHING * (dx - tracking.error_x)
         tracking.error_y += SMOOTHING * (dy - tracking.error_y)
         tracking.error_z += SMOOTHING * (dz - tracking.error_z)
+
+
+@kernel
+def _widen_margin(me: Record, tracking: Record, beyond: Vector, settings: Settings) -> None:
+    """Allow for a vehicle that strays further than it was said to; this tick, by `beyond`."""
+    tracking.drift_x = DRIFT_FADE * tracking.drift_x + beyond[0]
+    tracking.drift_y = DRIFT_FADE * tracking.drift_y + beyond[1]
+    tracking.drift_z = DRIFT_FADE * tracking.drift_z + beyond[2]
+    drift, size = (
+        norm(tracking.drift_x, tracking.drift_y, tracking.drift_z),
+        me.radius + settings.tracking_error,
+    )
+    tracking.excess = min(max(EXCESS_FADE * tracking.excess, 1.5 * drift), 2 * size)
+    step = size / 16  # so that a fading margin is not news on every tick
+    me.margin = tracking.margin + step * math.floor(tracking.excess / step + 0.5)
 
 
 @kernel

@@ -1,16 +1,19 @@
 """Turns one drone's newest messages from its neighbors into the `Traffic` that a pilot takes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from swarm.messages.cdr import SECOND
-from swarm.messages.fleet import Description
-from swarm.messages.motion import Motion
+from swarm.messages.fleet import Description, LostPeer
+from swarm.messages.motion import Motion, Pose
 from swarm.messages.neighbors import Neighbor
 from swarm.pilot.quantize import quantize
+from swarm.pilot.safety.outages import OUTAGES, agrees, note_echoes, outage_logs, unheard_time
 from swarm.pilot.tracker import derate
 from swarm.pilot.traffic import Traffic, has_gone
 from swarm.world.records import REPORT, Record
@@ -18,23 +21,54 @@ from swarm.world.roster import INSTANT, Roster, rank
 from swarm.world.settings import Settings
 
 OVERHEAD = 2.0  # layer heights; an aircraft from outside the fleet keeps its z above this
+MAX_PASSED_ON = 16  # silent drones, in one description
+
+
+@dataclass
+class TableState:
+    """What outlasts the newest messages."""
+
+    began: int | None = None
+    """The stamp of the first tick, at which every listed drone was at its start."""
+    met: set[str] = field(default_factory=set)
+    """The listed drones that have been heard or dismissed, so that their starts say no more."""
+    silent: set[str] = field(default_factory=set)
+    """Those that are kept as hazards although they are no longer heard."""
+    passed_on: dict[str, LostPeer] = field(default_factory=dict)
+    """The best that another drone has said of each that is silent."""
+    outages: list[float] = field(default_factory=lambda: outage_logs(1).view(float).tolist())
 
 
 class TrafficTable:
-    """`own` is the drone's REPORT. With a `layer`, every neighbor is taken to be at that height."""
+    """Of the drone in row `index` of a roster, whose REPORT is `own`.
+
+    With a `layer`, every neighbor is taken to be at that height.
+    """
 
     def __init__(
-        self, roster: Roster, own: Record, settings: Settings, layer: float | None = None
+        self,
+        roster: Roster,
+        index: int,
+        own: Record,
+        settings: Settings,
+        layer: float | None = None,
     ) -> None:
+        self.state = TableState()
         self.names: list[str] = []
         """The drone of each row of the last `view`."""
         self.gone: list[str] = []
         """Those left out of it, because they fell silent by landing or by leaving radio range."""
-        self.silent: set[str] = set()
-        """Those that fell silent otherwise, and are kept as hazards."""
+        self.lost: tuple[LostPeer, ...] = ()
+        """What it can pass on of the listed drones that are silent."""
         self._own, self._settings, self._layer = own, settings, layer
-        self._order = {name: index for index, name in enumerate(roster.names)}
+        self._order = {name: row for row, name in enumerate(roster.names) if row != index}
         drones = roster.drones
+        starts = drones[["start_x", "start_y", "start_z"]].tolist()
+        self._starts = {
+            name: Pose._make((*starts[row], 0.0, 0.0, 0.0, 0.0))
+            for name, row in self._order.items()
+            if not math.isnan(starts[row][0])
+        }
         self._worst = (  # what a drone does not say of itself is taken to be the fleet's worst
             float(drones["radius"].max()),
             float(own["margin"] * drones["radius"].max() / own["radius"]),
@@ -42,35 +76,92 @@ class TrafficTable:
             float(derate(drones, settings)[1].min()),
         )
 
-    def view(self, neighbors: Mapping[str, Neighbor], echo: float, now: float) -> Traffic:
+    def view(self, neighbors: Mapping[str, Neighbor], echo: float, stamp: int) -> Traffic:
         """The neighbors, in an order that does not depend on the order in which they were heard."""
-        names = sorted(neighbors, key=lambda name: (self._order.get(name, math.inf), name))
-        reports = np.array([self._report(name, *neighbors[name]) for name in names], REPORT)
+        state, settings, now, echoes = self.state, self._settings, stamp / SECOND, np.array([echo])
+        log = np.array(state.outages).view(OUTAGES)
+        note_echoes(log, echoes, now, settings)
+        state.outages = log.view(float).tolist()
+        state.began = stamp if state.began is None else state.began
+        state.met |= neighbors.keys() & self._order.keys()
+        motions = {
+            name: Motion(state.began, name, self._starts[name])
+            for name in self._starts.keys() - state.met
+        }
+        motions |= {name: neighbor.motion for name, neighbor in neighbors.items()}
+        earliest = stamp - round(settings.silence * SECOND)
+        silent = {name for name, motion in motions.items() if motion.stamp < earliest}
+        unheard = dict.fromkeys(motions, 0.0)
+        for name in silent:
+            unheard[name] = unheard_time(log[0], motions[name].stamp / SECOND, now, settings)
+        doubtful = {name for name in silent if unheard[name]} | (
+            self._order.keys() - state.met - motions.keys()
+        )
+        for name, (motion, time) in self._witnessed(doubtful, motions, neighbors, log[0], now):
+            if time < unheard.get(name, math.inf):
+                motions[name], unheard[name] = motion, time
+                silent.add(name)
+        names = sorted(motions, key=lambda name: (self._order.get(name, math.inf), name))
+        said = {name: neighbor.description for name, neighbor in neighbors.items()}
+        rows = [self._report(motions[name], said.get(name), unheard[name]) for name in names]
+        reports = np.array(rows, REPORT)
         quantize(reports)
-        rows = np.flatnonzero(now - reports["stamp"] > self._settings.silence).tolist()
-        newly = (row for row in rows if names[row] not in self.silent)
-        gone = [row for row in newly if has_gone(reports[row], self._own, self._settings)]
+        newly = [names.index(name) for name in sorted(silent - state.silent)]
+        gone = [row for row in newly if has_gone(reports[row], self._own, settings)]
         self.gone = [names[row] for row in gone]
-        self.silent = {names[row] for row in rows if row not in gone}
+        self.dismiss(self.gone)
+        state.silent = silent.difference(self.gone)
         self.names = [name for name in names if name not in self.gone]
+        listed = sorted(state.silent & self._order.keys())[:MAX_PASSED_ON]
+        self.lost = tuple(LostPeer(motions[name], unheard[name], stamp) for name in listed)
         reports = np.delete(reports, gone) if gone else reports
-        count = len(reports)
-        return Traffic(reports, np.array([0, count]), np.arange(count), np.array([echo]))
+        return Traffic(reports, np.array([0, len(reports)]), np.arange(len(reports)), echoes)
 
-    def _report(self, name: str, motion: Motion, description: Description | None) -> tuple:
-        x, y, z, yaw, vx, vy, vz = motion.pose
+    def dismiss(self, names: Iterable[str]) -> None:
+        """Stop allowing for drones on any grounds but their own broadcasts."""
+        self.state.met |= self._order.keys() & names
+
+    def shift(self, jump: int) -> None:
+        """Keep every time at its age, across a step of the clock by `jump` ns."""
+        state = self.state
+        state.began = None if state.began is None else state.began + jump
+        state.outages, state.passed_on = [time + jump / SECOND for time in state.outages], {}
+
+    def _witnessed(
+        self,
+        names: set[str],
+        motions: Mapping[str, Motion],
+        neighbors: Mapping[str, Neighbor],
+        log: Record,
+        now: float,
+    ) -> list[tuple[str, tuple[Motion, float]]]:
+        """For each of `names`, the report with the least unheard time that a witness has given."""
+        state, settings, best = self.state, self._settings, dict[str, tuple[float, LostPeer]]()
+        told = (lost for _, said in neighbors.values() if said for lost in said.lost)
+        for lost in chain(state.passed_on.values(), told) if names else ():
+            name, as_of = lost.motion.name, lost.as_of / SECOND
+            held = motions[name].stamp / SECOND if name in motions else -math.inf
+            if name in names and agrees(held, lost.motion.stamp / SECOND, as_of, settings):
+                time = lost.unheard + unheard_time(log, as_of, now, settings)
+                if time < best.get(name, (math.inf,))[0]:
+                    best[name] = time, lost
+        state.passed_on = {name: lost for name, (_, lost) in best.items()}
+        return [(name, (lost.motion, time)) for name, (time, lost) in best.items()]
+
+    def _report(self, motion: Motion, description: Description | None, unheard: float) -> tuple:
+        stamp, name, (x, y, z, yaw, vx, vy, vz) = motion
         if self._layer is not None and (name in self._order or z < OVERHEAD * self._layer):
             z, vz = self._layer, 0.0
-        traits = _traits((description or Description(name))[:9], self._worst)
-        return (motion.stamp / SECOND, x, y, z, yaw, vx, vy, vz, *traits)
+        limits, kinds = _traits((description or Description(name))[:9], self._worst)
+        return (stamp / SECOND, x, y, z, yaw, vx, vy, vz, *limits, unheard, *kinds)
 
 
 @lru_cache(maxsize=1024)
 def _traits(described: tuple, worst: tuple[float, ...]) -> tuple:
-    """The fields of a REPORT from `radius` on, given those of a `Description` up to `formation`."""
+    """A REPORT's limits and its whole numbers, from a `Description`'s fields up to `formation`."""
     name, *given, phase, formation = described
     radius, margin, speed, accel, *aim = (
         default if value is None else value
         for value, default in zip(given, (*worst, 0.0, 0.0), strict=True)
     )
-    return radius, margin, speed, min(accel, INSTANT), *aim, phase.value, rank(name), formation
+    return (radius, margin, speed, min(accel, INSTANT), *aim), (phase.value, rank(name), formation)

@@ -37,7 +37,7 @@ class LeaderNode(SwarmNode):
         self._followers = world.scenario.formation.followers
         self._leader = leader = leader_of(world.scenario, config.airspace)
         self._cache = NeighborCache(LEADER, roster.names)
-        self._table = TrafficTable(roster, leader.own, leader.settings)
+        self._table = TrafficTable(roster, config.index, leader.own, leader.settings)
         self._stamp, self._refusal = -1, ""
         link.join(self._cache.on_traffic, self._cache.on_fleet)
         self.listen(String, "shape", self._on_shape, reliable())

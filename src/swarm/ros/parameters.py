@@ -8,7 +8,7 @@ from swarm.common.errors import InputError
 from swarm.ros.node import SwarmNode
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
-from swarm.world.schema import VehicleLimits
+from swarm.world.schema import Safety, VehicleLimits
 
 _LIMITS = {
     "radius": "m",
@@ -16,10 +16,11 @@ _LIMITS = {
     "max_accel": "m/s^2, turns included",
     "max_yaw_rate": "rad/s",
 }
-_ERRORS = {
+_BOUNDS = {
     "position_error": "m; the drone is within this of where its odometry says.",
     "tracking_error": "m; it stays this near to the motion that is commanded.",
     "lag": "s; the time constant with which its velocity follows a command.",
+    "reaction": "s; how long it may fly on before it brakes, once its commands have stopped.",
 }
 
 
@@ -38,21 +39,21 @@ def world_of(node: SwarmNode) -> World | None:
     return _load(name, None if seed < 0 else seed) if name else None
 
 
-def error_bounds(node: SwarmNode) -> dict[str, float]:
-    """Declare the safety filter's bounds on a vehicle's errors, and return those that are set."""
-    return {key: value for key in _ERRORS if (value := node.parameter(key, 0.0, _ERRORS[key]))}
+def open_airspace(node: SwarmNode, piloted: bool = False) -> Airspace:
+    """Declare the parameters that stand in for a scenario, and return the airspace they give.
 
-
-def open_airspace(node: SwarmNode, safety: dict[str, float] | None = None) -> Airspace:
-    """Declare the parameters that stand in for a scenario, and return the airspace they give."""
+    A pilot also gets the safety bounds, whose defaults suit a real vehicle with its limits.
+    """
     usual = VehicleLimits()
     vehicle = {
         key: node.parameter(key, float(getattr(usual, key)), f"{unit}; of a drone not described.")
         for key, unit in _LIMITS.items()
     }
+    limits = documents.validate({"vehicle": vehicle}, Airspace, "parameters").vehicle
+    bounds = Safety.suiting(limits).given().items() if piloted else ()
     data = {
         "vehicle": vehicle,
-        "safety": safety or {},
+        "safety": {key: node.parameter(key, value, _BOUNDS[key]) for key, value in bounds},
         "traffic_side": node.parameter("traffic_side", "right", "right or left."),
         "goal_tolerance": node.parameter("goal_tolerance", 3.0, "m; this near counts as arrived."),
         "layer_height": node.parameter("layer_height", 5.0, "m; the rules apply within this."),

@@ -32,7 +32,7 @@ from swarm.ros import host
 from swarm.ros.fleet_link import FleetLink
 from swarm.ros.inbox import MAX_BYTES
 from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
-from swarm.ros.parameters import error_bounds, names_in, open_airspace, seconds, world_of
+from swarm.ros.parameters import names_in, open_airspace, seconds, world_of
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 
@@ -58,7 +58,7 @@ def from_parameters(node: SwarmNode) -> PilotSetup:
     if not name:
         raise InputError("a pilot needs a name: give one after the command, or a namespace")
     if not (world := world_of(node)):
-        airspace = open_airspace(node, error_bounds(node))
+        airspace = open_airspace(node, piloted=True)
         return PilotSetup(PilotConfig(airspace, Roster.of([name], [airspace.vehicle]), 0))
     if name not in world.roster.names:
         raise InputError(f"parameter scenario: it has no drone named '{name}'")
@@ -216,7 +216,7 @@ class PilotNode(SwarmNode):
             self._publish("broadcast", broadcast)
 
     def _on_clear_silent(self, _: Any, response: Any) -> Any:
-        names = self._inputs.clear_silent()
+        self._inputs.clear(names := sorted(self._inputs.silent))
         response.success = bool(names)
         response.message = f"cleared {', '.join(names)}" if names else "no neighbor is silent"
         return response

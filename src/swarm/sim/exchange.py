@@ -9,7 +9,8 @@ from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.motion import Pose, decode_odometry
 from swarm.messages.reference import decode_reference
-from swarm.sim.radio import LOST, Radio
+from swarm.sim.link_model import LOST
+from swarm.sim.radio import Radio
 from swarm.world.formation import LEADER
 from swarm.world.records import TICK, Array
 

@@ -11,7 +11,8 @@ from swarm.formation.follower import Followers
 from swarm.formation.leader import Leader
 from swarm.pilot.context import Context
 from swarm.pilot.pilot import Pilot
-from swarm.sim.radio import LOST, Radio
+from swarm.sim.link_model import LOST
+from swarm.sim.radio import Radio
 from swarm.sim.vehicles import map_of
 from swarm.world.formation import LEADER, Formation
 from swarm.world.obstacles import Grid

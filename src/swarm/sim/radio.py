@@ -8,173 +8,141 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.pilot.pilot import Pilot
+from swarm.pilot.safety.outages import agrees, note_echoes, outage_logs, unheard_time
 from swarm.pilot.traffic import Traffic, has_gone, is_silent
-from swarm.sim.chance import drone_keys, uniform
+from swarm.sim.chance import drone_keys
+from swarm.sim.link_model import BLACKOUT, LOST, History, LinkModel, arrival, is_down, newest_heard
 from swarm.world.kinematics import norm
 from swarm.world.proximity import near
-from swarm.world.records import NOTICE, REPORT, TICK, Array, Record, record
+from swarm.world.records import NOTICE, REPORT, TICK, Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
 from swarm.world.settings import Settings
 
-LOST = -1
-_LINK = record("delay jitter loss range")
-_OUTAGE = record("start end", "drone")  # in ticks
 _UNDECIDED = -1
 _FORGOTTEN = 1e-9  # the chance that every broadcast that the link remembers was lost
+_WITNESSES = 8  # whose word on a silent drone is weighed, which bounds the work in a crowd
+_REMEMBERED = 6.0  # s of a blackout; a neighbor last heard before that may be anywhere
 
 
 class Radio:
-    """The link of a batch of worlds. Each message's fate follows from the seed and the names."""
+    """The link of a batch of worlds."""
 
     def __init__(self, scenarios: Sequence[Scenario], roster: Roster, seeds: Sequence[int]) -> None:
-        link = scenarios[0].link
-        self._link = np.void((link.delay, link.jitter, link.loss, link.range or math.inf), _LINK)
-        self._keys = drone_keys(roster, seeds)
+        link, count = scenarios[0].link, len(roster.names)
         self._world_starts = roster.world_starts()
-        outages = [
+        listed = [
             (
                 out.start / TICK,
-                (out.start + _lasting(out.duration)) / TICK,
+                (out.start + (math.inf if out.duration is None else out.duration)) / TICK,
                 roster.names.index(out.drone, first),
             )
             for scenario, (first, last) in zip(scenarios, pairwise(self._world_starts), strict=True)
             for out in scenario.link.blackouts
             if out.drone in roster.names[first:last]  # a virtual leader has a link of its own
         ]
-        self.outages = np.sort(np.array(outages, _OUTAGE), order="drone")
-        self._outage_starts = np.searchsorted(self.outages["drone"], np.arange(len(self._keys) + 1))
-        self.perfect = not (link.delay or link.jitter or link.loss or link.range or outages)
+        self.blackouts = np.sort(np.array(listed, BLACKOUT), order="drone")
+        faults = link.delay, link.jitter, link.loss, link.range or math.inf
+        firsts = np.searchsorted(self.blackouts["drone"], np.arange(count + 1))
+        self._link = LinkModel._make(
+            (*map(float, faults), drone_keys(roster, seeds), self.blackouts, firsts)
+        )
+        self.perfect = not (link.delay or link.jitter or link.loss or link.range or listed)
         losses = math.log(_FORGOTTEN) / math.log(min(link.loss, 0.9)) if link.loss else 0
         # A drone whose radio dies flies on what it last heard until it notices.
-        deaf = link.delay + NOTICE if outages else 0.0
+        deaf = link.delay + NOTICE + _REMEMBERED if listed else 0.0
         depth = math.ceil((link.delay + link.jitter + deaf) / TICK + losses) + 1
-        self._history = np.zeros((depth, len(self._keys)), REPORT)
+        reports = np.zeros((depth + 1) * count, REPORT)
+        self._history = History(reports, np.zeros(count, np.int64), depth)
         self._firsts = self._world_starts[roster.drones["world"]]  # of each drone's world
-        # For each outage and each drone of its world: whether that drone dropped the silent one.
+        self._lasts = self._world_starts[roster.drones["world"] + 1]
+        # For each blackout and each drone of its world: whether that drone dropped the silent one.
         widest = np.diff(self._world_starts).max() if link.range else 0
-        self._dropped = np.full((len(outages), widest), _UNDECIDED, np.int8)
-        self._reports = self._history.reshape(-1)
-        self._sent = np.zeros(len(self._keys), np.int64)
-        self._echoes = np.full(len(self._keys), -np.inf)
+        self._dropped = np.full((len(listed), widest), _UNDECIDED, np.int8)
+        self._echoes, self._logs = np.full(count, -np.inf), outage_logs(count)
 
     def arrival(self, tick: int, sender: int, receiver: int) -> int:
         """The tick on which a broadcast reaches a receiver in range (or its sender), or `LOST`."""
-        return _arrival(
-            self._link, self._keys, self.outages, self._outage_starts, tick, sender, receiver
-        )
+        return arrival(self._link, tick, sender, receiver)
 
     def exchange(self, pilot: Pilot, states: Array, active: Array, tick: int) -> Traffic:
         """Broadcast `pilot.own`, and return what each `active` drone now holds of those near it."""
-        own, stale = pilot.own, 0.0 if self.perfect else 2 * pilot.settings.silence
-        starts, others = _in_earshot(
-            own, pilot.router.routes, states, active, self._world_starts, stale
-        )
+        own, settings, link, history = pilot.own, pilot.settings, self._link, self._history
+        stale = 0.0 if self.perfect else 2 * settings.silence
+        reach = _reach(own, pilot.router.routes, active, stale + settings.reaction)
+        starts, others = near(states, reach, self._world_starts, False)
         if self.perfect:
-            _send_at_once(own, self._history, self._echoes)
-            return Traffic(self._reports, starts, others, self._echoes)
-        faults = (self._link, self._keys, self.outages, self._outage_starts)
-        _send(own, self._history, self._sent, self._echoes, *faults, tick)
+            _send_at_once(own, history.reports, self._echoes)
+            return Traffic(history.reports, starts, others, self._echoes)
+        _send(link, history, own, self._echoes, tick)
         if self._dropped.size:
-            log = (self._history, self._sent)
-            _drop_far(own, *log, self.outages, self._firsts, pilot.settings, tick, self._dropped)
-        dropped = (self._dropped, self._firsts)
-        _receive(states, starts, others, self._history, self._sent, *faults, tick, *dropped)
-        return Traffic(self._reports, starts, others, self._echoes)
+            _drop_far(link, history, own, self._firsts, settings, tick, self._dropped)
+        traffic = Traffic(history.reports, starts, others, self._echoes)
+        _receive(link, history, states, traffic, tick, self._dropped, self._firsts)
+        return self._with_unheard_times(traffic, settings, tick) if len(self.blackouts) else traffic
 
-
-def _lasting(duration: float | None) -> float:
-    return math.inf if duration is None else duration
+    def _with_unheard_times(self, traffic: Traffic, settings: Settings, tick: int) -> Traffic:
+        """Give each drone its own copy of the reports on which its outages cast doubt."""
+        note_echoes(self._logs, self._echoes, tick * TICK, settings)
+        history, worlds = self._history, (self._firsts, self._lasts)
+        slots, copies = _doubt(self._link, history, traffic, self._logs, worlds, settings, tick)
+        spare = (history.depth + 1) * len(history.sent)
+        if spare + len(copies) > len(history.reports):
+            reports = np.concatenate([history.reports[:spare], copies, copies])
+            self._history = history = history._replace(reports=reports)
+        history.reports[spare : spare + len(copies)] = copies
+        traffic.heard[slots] = spare + np.arange(len(copies))
+        return traffic._replace(reports=history.reports)
 
 
 @kernel
-def _in_earshot(
-    own: Array, routes: Array, states: Array, active: Array, world_starts: Array, stale: float
-) -> tuple[Array, Array]:
-    """The drones whose reports, if up to `stale` s old, could matter to each `active` one."""
+def _reach(own: Array, routes: Array, active: Array, stale: float) -> Array:
+    """How far each `active` drone's reports, if up to `stale` s old, could matter to others."""
     reach = np.full(len(own), -1.0)
     for i in range(len(own)):
         if active[i]:
             reach[i] = routes[i].look + 2 * own[i].margin + own[i].max_speed * stale
-    return near(states, reach, world_starts, False)
+    return reach
 
 
 @kernel
-def _send_at_once(own: Array, history: Array, echoes: Array) -> None:
+def _send_at_once(own: Array, reports: Array, echoes: Array) -> None:
     for i in range(len(own)):
-        history[0, i], echoes[i] = own[i], own[i].stamp
+        reports[i], echoes[i] = own[i], own[i].stamp
 
 
 @kernel
-def _down(outages: Array, outage_starts: Array, drone: int, tick: int) -> bool:
-    for k in range(outage_starts[drone], outage_starts[drone + 1]):
-        if outages[k].start - 1e-6 <= tick < outages[k].end - 1e-6:
-            return True
-    return False
-
-
-@kernel
-def _arrival(
-    link: Record,
-    keys: Array,
-    outages: Array,
-    outage_starts: Array,
-    tick: int,
-    sender: int,
-    receiver: int,
-) -> int:
-    delay = link.delay
-    if sender != receiver:  # an echo tells of the radio itself, and is lost only to an outage
-        draw = uniform(keys[sender], keys[receiver], tick)
-        if draw < link.loss:
-            return LOST
-        delay += link.jitter * (draw - link.loss) / (1 - link.loss)
-    arrival = tick + math.ceil(delay / TICK - 1e-6)
-    if len(outages) and (
-        _down(outages, outage_starts, sender, tick)
-        or _down(outages, outage_starts, receiver, arrival)
-    ):
-        return LOST
-    return arrival
-
-
-@kernel
-def _send(
-    own: Array,
-    history: Array,
-    sent: Array,
-    echoes: Array,
-    link: Record,
-    keys: Array,
-    outages: Array,
-    outage_starts: Array,
-    tick: int,
-) -> None:
-    echoed = tick - math.ceil(link.delay / TICK - 1e-6)
+def _send(link: LinkModel, history: History, own: Array, echoes: Array, tick: int) -> None:
+    echoed, (reports, sent, depth) = tick - math.ceil(link.delay / TICK - 1e-6), history
     for i in range(len(own)):
-        if not _down(outages, outage_starts, i, tick):
-            history[sent[i] % len(history), i] = own[i]
+        if tick == 0:
+            reports[depth * len(own) + i] = own[i]
+        if not is_down(link, i, tick):
+            reports[sent[i] % depth * len(own) + i] = own[i]
             sent[i] += 1
-        if echoed >= 0 and _arrival(link, keys, outages, outage_starts, echoed, i, i) != LOST:
+        if echoed >= 0 and arrival(link, echoed, i, i) != LOST:
             echoes[i] = echoed * TICK
 
 
 @kernel
 def _drop_far(
+    link: LinkModel,
+    history: History,
     own: Array,
-    history: Array,
-    sent: Array,
-    outages: Array,
     firsts: Array,
     settings: Settings,
     tick: int,
     dropped: Array,
 ) -> None:
     """As a radio falls silent, note who takes it for out of range. They do not hear it later."""
-    for k in range(len(outages)):
-        j = outages[k].drone
-        last, first = history[(sent[j] - 1) % len(history), j], firsts[j]
-        down = outages[k].start <= tick < outages[k].end
+    reports, sent, depth = history
+    for k in range(len(link.blackouts)):
+        j = link.blackouts[k].drone
+        last, first = (
+            reports[((sent[j] - 1) % depth if sent[j] else depth) * len(own) + j],
+            firsts[j],
+        )
+        down = link.blackouts[k].start <= tick < link.blackouts[k].end
         if down and dropped[k, 0] == _UNDECIDED and is_silent(last, tick * TICK, settings):
             for i in range(first, min(first + dropped.shape[1], len(own))):
                 dropped[k, i - first] = has_gone(last, own[i], settings)
@@ -182,42 +150,83 @@ def _drop_far(
 
 @kernel
 def _receive(
+    link: LinkModel,
+    history: History,
     states: Array,
-    starts: Array,
-    others: Array,
-    history: Array,
-    sent: Array,
-    link: Record,
-    keys: Array,
-    outages: Array,
-    outage_starts: Array,
+    traffic: Traffic,
     tick: int,
     dropped: Array,
     firsts: Array,
 ) -> None:
-    """Turn the lists of drones in `others` into lists of rows of `history`, in place."""
-    depth, count, first = len(history), 0, 0
+    """Turn the lists of drones in `traffic.heard` into lists of rows of the history, in place."""
+    starts, heard, count, first = traffic.starts, traffic.heard, 0, 0
     for i in range(len(states)):
         last = starts[i + 1]
         for slot in range(first, last):
-            j = others[slot]
-            page = sent[j] % depth
-            for _ in range(min(sent[j], depth)):
-                page = page - 1 if page else depth - 1
-                report = history[page, j]
-                age = tick - round(report.stamp / TICK)
-                if age * TICK < link.delay - 1e-6:
-                    continue
-                if 0 <= _arrival(link, keys, outages, outage_starts, tick - age, j, i) <= tick:
-                    gap = norm(
-                        report.x - states[i].x, report.y - states[i].y, report.z - states[i].z
-                    )
-                    others[count] = page * len(states) + j
-                    held = gap <= link.range
-                    for k in range(outage_starts[j], outage_starts[j + 1] if dropped.size else 0):
-                        if tick - age < outages[k].start and dropped[k, 0] != _UNDECIDED:
-                            held = dropped[k, i - firsts[i]] == 0
-                            break
-                    count += held
+            j = heard[slot]
+            row = newest_heard(link, history, tick, j, i)
+            if row == LOST:  # all that is sure is where it started, and `_doubt` allows for that
+                heard[count], count = history.depth * len(states) + j, count + 1
+                continue
+            report, state = history.reports[row], states[i]
+            held = norm(report.x - state.x, report.y - state.y, report.z - state.z) <= link.range
+            for k in range(link.firsts[j], link.firsts[j + 1] if dropped.size else 0):
+                before = report.stamp < link.blackouts[k].start * TICK + 1e-6
+                if before and dropped[k, 0] != _UNDECIDED:
+                    held = dropped[k, i - firsts[i]] == 0
                     break
+            heard[count], count = row, count + held
         first, starts[i + 1] = last, count
+
+
+@kernel
+def _doubt(
+    link: LinkModel,
+    history: History,
+    traffic: Traffic,
+    logs: Array,
+    worlds: tuple[Array, Array],
+    settings: Settings,
+    tick: int,
+) -> tuple[Array, Array]:
+    """The slots of `traffic.heard` whose drones may have flown unheard, and a REPORT for each.
+
+    As on aircraft, each other drone that is heard passes on the last that it heard itself.
+    """
+    now, drones, reports = tick * TICK, len(logs), history.reports
+    slots, rows, times = [0 for _ in range(0)], [0 for _ in range(0)], [0.0 for _ in range(0)]
+    for i in range(drones):
+        if now - traffic.echoes[i] > settings.delay + NOTICE:  # it brakes, whatever it holds
+            continue
+        for slot in range(traffic.starts[i], traffic.starts[i + 1]):
+            row = traffic.heard[slot]
+            held, j = reports[row].stamp, row % drones
+            if not is_silent(reports[row], now, settings):
+                continue
+            forgotten = row >= history.depth * drones and history.sent[j] > history.depth
+            time = now if forgotten else unheard_time(logs[i], held, now, settings)
+            asked = 0
+            for k in range(worlds[0][i], worlds[1][i] if time > 0 else 0):
+                said = LOST if k in (i, j) else newest_heard(link, history, tick, k, i)
+                if said == LOST or said >= history.depth * drones:
+                    continue
+                as_of = reports[said].stamp
+                theirs = newest_heard(link, history, round(as_of / TICK), j, k)
+                if theirs == LOST or not is_silent(reports[theirs], as_of, settings):
+                    continue
+                total = unheard_time(logs[k], reports[theirs].stamp, as_of, settings)
+                total += unheard_time(logs[i], as_of, now, settings)
+                if total < time and agrees(held, reports[theirs].stamp, as_of, settings):
+                    row, time = theirs, total
+                asked += 1
+                if time == 0 or asked == _WITNESSES:
+                    break
+            if time > 0 or row != traffic.heard[slot]:
+                slots.append(slot)
+                rows.append(row)
+                times.append(time)
+    copies = np.empty(len(rows), REPORT)
+    for k in range(len(rows)):
+        copies[k] = reports[rows[k]]
+        copies[k].unheard = times[k]
+    return np.array(slots), copies

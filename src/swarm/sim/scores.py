@@ -24,7 +24,7 @@ def fly(simulation: Simulation, seeds: list[int]) -> Array:
     """Fly a batch to its end, and return an EPISODE record for each world."""
     roster, monitor = simulation.roster, simulation.monitor
     watched, worlds = monitor.watched, roster.drones["world"]
-    outages = simulation.radio.outages
+    outages = simulation.radio.blackouts
     watched["excused"] = np.isfinite(simulation.vehicles.freeze_times)
     watched["excused"][outages["drone"][np.isinf(outages["end"])]] = True
     solo = Solo(simulation.scenario, roster)

@@ -14,9 +14,10 @@ from swarm.common.errors import InputError
 from swarm.sim.cases import CASES
 from swarm.sim.layouts import Case, Data
 from swarm.sim.unseen import UNSEEN
+from swarm.world.fleet import FleetSafety
 from swarm.world.formation import Formation
 from swarm.world.scenario import Airspace, Scenario, load_scenario
-from swarm.world.schema import AIRCRAFT, SafetyBounds, VehicleLimits
+from swarm.world.schema import AIRCRAFT, VehicleLimits
 
 Condition = Callable[[Data, Generator, Generator], None]
 
@@ -30,10 +31,15 @@ def _set(section: str, **values: Any) -> Condition:
     return lambda data, rng, layout: data.update({section: data.get(section, {}) | values})
 
 
-def _anyone(data: Data, rng: Generator) -> str:
+def _names(data: Data) -> list[str]:
     names: list[str] = [drone["name"] for drone in data.get("drones", ())]
     if "formation" in data:
         names += Formation.model_validate(data["formation"]).followers
+    return names
+
+
+def _anyone(data: Data, rng: Generator) -> str:
+    names = _names(data)
     return names[rng.integers(len(names))]
 
 
@@ -41,6 +47,20 @@ def _blackout(data: Data, rng: Generator, layout: Generator, duration: float | N
     name = _anyone(data, rng)
     outage = {"drone": name, "start": round(rng.uniform(2, 8), 1), "duration": duration}
     _set("link", blackouts=[outage])(data, rng, layout)
+
+
+def _outages(data: Data, rng: Generator, layout: Generator) -> None:
+    """Every radio goes down one to three times in the first 20 s, some from the first tick on."""
+    blackouts = [
+        {
+            "drone": name,
+            "start": max(round(rng.uniform(-2, 20), 1), 0),
+            "duration": round(math.exp(rng.uniform(math.log(0.1), math.log(10))), 1),
+        }
+        for name in _names(data)
+        for _ in range(rng.integers(1, 4))
+    ]
+    _set("link", blackouts=blackouts)(data, rng, layout)
 
 
 def _frozen(data: Data, rng: Generator, _: Generator) -> None:
@@ -79,7 +99,7 @@ def _aircraft(data: Data, rng: Generator, layout: Generator) -> None:
 
     The airspace is scaled by the room that the safety filter gives each drone.
     """
-    bounds, usual = SafetyBounds(), VehicleLimits(**data.get("vehicle", {}))
+    bounds, usual = FleetSafety().for_filter(), VehicleLimits(**data.get("vehicle", {}))
     room = (AIRCRAFT.radius + bounds.position_error + bounds.tracking_error) / usual.radius
     _refit(data, AIRCRAFT, room)
     for key in ("goal_tolerance", "terminal_zone"):
@@ -88,7 +108,7 @@ def _aircraft(data: Data, rng: Generator, layout: Generator) -> None:
     errors = {"lag": bounds.lag, "position_noise": 0.05 * error, "position_bias": 0.95 * error}
     _set("faults", **errors)(data, rng, layout)
     _set("link", delay=bounds.delay / 2, jitter=bounds.delay / 2, loss=0.1)(data, rng, layout)
-    _set("safety", **bounds.model_dump())(data, rng, layout)
+    _set("safety", **bounds.given())(data, rng, layout)
 
 
 def _refit(data: Data, vehicle: VehicleLimits, room: float) -> None:
@@ -123,6 +143,7 @@ CONDITIONS: dict[str, Condition] = {
     "range": _set("link", range=120),
     "blackout": partial(_blackout, duration=5),
     "dead-radio": partial(_blackout, duration=None),
+    "outages": _outages,
     "lag": _set("faults", lag=0.3),
     "noise": _set("faults", position_noise=0.05, position_bias=0.15),
     "wind": _set("faults", wind=[0.3, 0.1], gust=0.3),

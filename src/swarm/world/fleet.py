@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from swarm.common import documents, shipped
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
+from swarm.world.braking import reaction_time
 from swarm.world.equipment import RadioSettings, Sensor
 from swarm.world.geojson import read_zones
 from swarm.world.obstacles import shapes
@@ -60,6 +61,11 @@ class FleetSafety(SafetyBounds):
 
     worst_accuracy: Length = 3.0
     """m; a drone whose reported accuracy is worse than this holds."""
+
+    def for_filter(self) -> Safety:
+        """These bounds, and the time that an aircraft may take to stop if its computer dies."""
+        bounds = self.model_dump(exclude={"worst_accuracy"})
+        return Safety(**bounds, reaction=reaction_time(self.silence))
 
     @model_validator(mode="after")
     def _consistent(self) -> "FleetSafety":
@@ -210,7 +216,7 @@ class Fleet(Document):
             vehicle=self.vehicle,
             bounds=self.bounds,
             obstacles=self.obstacles,
-            safety=Safety(**self.safety.model_dump(exclude={"worst_accuracy"})),
+            safety=self.safety.for_filter(),
             altitude=self.altitude,
             traffic_side=self.traffic_side,
             goal_tolerance=self.goal_tolerance,

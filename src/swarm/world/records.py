@@ -50,7 +50,8 @@ COMMAND = record("vx vy vz yaw_rate")
 
 # One broadcast: the state on /traffic and the description on /fleet. `margin` bounds how far the
 # drone may be from (x, y, z); `aim` is the end of its leg or, while BLOCKED, its next waypoint.
+# Its receiver sets `unheard`: the s for which a silent drone may have flown while nobody listened.
 REPORT = record(
-    "stamp x y z yaw vx vy vz radius margin max_speed max_accel aim_x aim_y",
+    "stamp x y z yaw vx vy vz radius margin max_speed max_accel aim_x aim_y unheard",
     "phase rank formation",
 )

@@ -109,7 +109,7 @@ class Blackout(Document):
 
     drone: Name
     """Its name."""
-    start: Seconds = Field(ge=0.1)
+    start: Seconds
     """s; when the radio goes down."""
     duration: Seconds | None = None
     """s; without one, the radio stays dead."""
@@ -170,6 +170,17 @@ class Safety(SafetyBounds, json_schema_extra=_without_default):
 
     filter: bool = True
     """False flies the pilot's commands unchecked."""
+    reaction: Seconds = 0.0
+    """s for which a vehicle may fly on before it brakes, once its commands have stopped."""
+
+    @classmethod
+    def suiting(cls, vehicle: VehicleLimits) -> "Safety":
+        """Bounds for a real multicopter of which nothing is known but its limits."""
+        accel = min(vehicle.max_accel, 10.0)  # it leans no further, whatever is claimed
+        tracking = 0.1 * max(vehicle.max_speed, accel)
+        return cls(
+            position_error=vehicle.radius / 3, tracking_error=tracking, lag=0.2, reaction=0.5
+        )
 
     def given(self) -> dict[str, float]:
         """The bounds that were not left out."""

@@ -28,6 +28,7 @@ class Settings(NamedTuple):
     lag: float
     position_gain: float
     """1/s; of the tracker, on the distance from the reference."""
+    reaction: float
     headwind: float
     x0: float
     x1: float
@@ -66,6 +67,7 @@ def settings_of(airspace: Airspace) -> Settings:
         "tracking_error": given.get("tracking_error", tracking),
         "lag": lag,
         "position_gain": gain,
+        "reaction": safety.reaction,
         "headwind": wind,
     } | {"x0": x0, "x1": x1, "y0": y0, "y1": y1, "z0": z0, "z1": z1}
     return Settings(

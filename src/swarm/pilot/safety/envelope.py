@@ -12,7 +12,8 @@ from swarm.world.settings import Settings
 # within `blur + spread * h` of the points `position + velocity * (age + h)`, where h runs between
 # the braking times (see `coasting`) of the speeds `slowest` and `fastest`.
 ENVELOPE = record(
-    "x y z vx vy vz radius margin age blur spread slowest fastest step early late width", "silent"
+    "x y z vx vy vz radius margin age blur spread slowest fastest step early late width",
+    "silent unheard",
 )
 
 
@@ -23,6 +24,12 @@ def coasting(speed: float, step: float, ticks: float) -> float:
         return TICK
     moving = min(ticks, math.floor(speed / step) + 1.0)
     return TICK * moving * (1 - (moving - 1) * step / (2 * speed))
+
+
+@kernel
+def overrunning(speed: float, step: float, ticks: float, late: float) -> float:
+    """As `coasting`, for a vehicle that holds its speed for `late` more ticks before it brakes."""
+    return TICK * min(ticks - 1, late) + coasting(speed, step, max(ticks - late, 1.0))
 
 
 @kernel
@@ -43,8 +50,15 @@ def widen(report: Record, now: float, settings: Settings, out: Record) -> None:
     out.spread = min(report.max_accel * (out.age + TICK), top + speed)
     out.blur = out.age * min(report.max_accel * (out.age + TICK) / 2, top + speed)
     out.slowest, out.fastest = max(speed - out.spread, 0.0), min(speed + out.spread, top)
-    braking = coasting(out.fastest, out.step, math.inf)
+    # A silent drone's `age` already covers a failure of its computer.
+    braking = coasting(out.fastest, out.step, math.inf) + (0.0 if out.silent else settings.reaction)
     out.early, out.late, out.width = out.age, out.age + braking, out.blur + out.spread * braking
     if out.silent:  # it may have begun to brake at any time since its report
         stopped = elapsed > settings.silence + out.fastest / report.max_accel
         out.early = coasting(speed, out.step, math.inf) - TICK if stopped else 0.0
+    out.unheard = out.silent and report.unheard > 0
+    if out.unheard:  # it may have flown in any direction for that long, and then braked
+        time = min(report.unheard, elapsed)
+        fastest = min(top, speed + report.max_accel * (time + settings.silence))
+        out.early = 0.0
+        out.width += fastest * (time + fastest / (2 * report.max_accel))

@@ -11,7 +11,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
-from swarm.pilot.safety.envelope import ENVELOPE, coasting, widen
+from swarm.pilot.safety.envelope import ENVELOPE, coasting, overrunning, widen
 from swarm.pilot.traffic import heard_by, is_intruder, joint_size
 from swarm.world.kinematics import (
     Vector,
@@ -98,7 +98,9 @@ def _gather(
 ) -> int:
     """Put in `threats` the envelopes that any command could reach, and return their number."""
     step, speed = me.max_accel * TICK, norm(me.vx, me.vy, me.vz)
-    braking = coasting(min(speed + step, max(me.max_speed, speed)), step, math.inf)
+    braking = (
+        coasting(min(speed + step, max(me.max_speed, speed)), step, math.inf) + settings.reaction
+    )
     half = braking / 2
     x, y, z = me.x + me.vx * half, me.y + me.vy * half, me.z + me.vz * half
     reach = speed * half + min(step, me.max_speed + speed) * braking + me.radius + me.margin
@@ -111,7 +113,7 @@ def _gather(
         # A bound that needs no division rules most neighbors out.
         gap = norm(other.x - x, other.y - y, other.z - z) - reach - other.radius - other.margin
         top = min(pace + other.max_accel * (age + TICK), max(other.max_speed, pace))
-        if 2 * other.max_accel * (gap - top * (age + TICK)) > top * top:
+        if 2 * other.max_accel * (gap - top * (age + TICK + settings.reaction)) > top * top:
             continue
         threat = threats[count]
         widen(other, now, settings, threat)
@@ -157,7 +159,7 @@ def _refusal(
 ) -> Reason:
     """What flying `w` for a tick and then braking could touch."""
     speed = norm(w[0], w[1], w[2])
-    time = coasting(speed, me.max_accel * TICK, math.inf)
+    time = coasting(speed, me.max_accel * TICK, math.inf) + settings.reaction
     path = (w[0] * time, w[1] * time, w[2] * time)
     if not (
         _within(me.x, path[0], settings.x0 + me.margin, settings.x1 - me.margin)
@@ -169,7 +171,7 @@ def _refusal(
         size = joint_size(me, threat)
         if _swept_gap(me, path, threat) > size + threat.width or _leaving(me, w, speed, threat):
             continue
-        if threat.silent or not _clear_in_step(me, w, speed, threat, size):
+        if threat.silent or not _clear_in_step(me, w, speed, threat, size, settings.reaction):
             return Reason.TRAFFIC
     if field.columns and not _clear_of_walls(me, path, speed, field):
         return Reason.OBSTACLE
@@ -212,34 +214,41 @@ def _leaving(me: Record, w: Vector, speed: float, threat: Record) -> bool:
     away = w[0] * x + w[1] * y + w[2] * z
     chased = w[0] * threat.vx + w[1] * threat.vy + w[2] * threat.vz
     away -= max(chased * threat.early, chased * threat.late)
-    # No way leads away from all of an envelope that has grown over the drone: take the best.
+    # No way leads away from all of an envelope that has grown over the drone: take the best,
+    # unless the neighbor has flown unheard, and is as likely to be in one part as in another.
     width = threat.width
     gap = _swept_gap(me, (0.0, 0.0, 0.0), threat)
-    if threat.silent and gap < 1.2 * width:
+    if threat.silent and not threat.unheard and gap < 1.2 * width:
         width = 0.7 * gap
     return away >= width * speed
 
 
 @kernel
-def _clear_in_step(me: Record, w: Vector, speed: float, threat: Record, size: float) -> bool:
-    """Whether the drone is clear of the neighbor's envelope at every equal time."""
-    step, tick = me.max_accel * TICK, 1.0
+def _clear_in_step(
+    me: Record, w: Vector, speed: float, threat: Record, size: float, reaction: float
+) -> bool:
+    """Whether the drone is clear of the neighbor's envelope at every equal time.
+
+    Either may begin to brake up to `reaction` s late.
+    """
+    step, tick, late = me.max_accel * TICK, 1.0, float(math.ceil(reaction / TICK - 1e-6))
     while True:
-        closing = max(speed - (tick - 1) * step, 0.0)
-        closing += max(threat.fastest - (tick - 1) * threat.step, 0.0)
+        braked = max(tick - 1 - late, 0.0)
+        closing = max(speed - braked * step, 0.0) + max(threat.fastest - braked * threat.step, 0.0)
         if closing == 0:
             return True
         own = coasting(speed, step, tick)
         least = coasting(threat.slowest, threat.step, tick)
-        most = coasting(threat.fastest, threat.step, tick)
-        gap = passing_distance(
-            threat.x + threat.vx * (threat.age + least) - me.x - w[0] * own,
-            threat.y + threat.vy * (threat.age + least) - me.y - w[1] * own,
-            threat.z + threat.vz * (threat.age + least) - me.z - w[2] * own,
-            threat.vx * (most - least),
-            threat.vy * (most - least),
-            threat.vz * (most - least),
-        )
+        most = overrunning(threat.fastest, threat.step, tick, late)
+        x = threat.x + threat.vx * (threat.age + least) - me.x - w[0] * own
+        y = threat.y + threat.vy * (threat.age + least) - me.y - w[1] * own
+        z = threat.z + threat.vz * (threat.age + least) - me.z - w[2] * own
+        span = (threat.vx * (most - least), threat.vy * (most - least), threat.vz * (most - least))
+        if late:
+            overrun = overrunning(speed, step, tick, late) - own
+            gap = segment_gap((x, y, z), span, (w[0] * overrun, w[1] * overrun, w[2] * overrun))
+        else:
+            gap = passing_distance(x, y, z, span[0], span[1], span[2])
         gap -= threat.blur + threat.spread * most + norm(size, closing * TICK / 2, 0.0)
         if gap < 0:
             return False
