@@ -26,7 +26,7 @@ def outcomes(family, seeds):
     """Fly seeds of one layout, each with one radio dead. Returns an `Outcome` for every other."""
     scenarios = [family.scenario(seed) for seed in seeds]
     simulation = PilotChoice().simulation(scenarios, list(seeds))
-    pilot, outages = simulation.pilot, simulation.radio.outages
+    pilot, outages = simulation.pilot, simulation.radio.blackouts
     dead, last, places = outages["drone"], pilot.own[outages["drone"]], pilot.own.copy()
     worlds = pilot.drones["world"]
     simulation.monitor.watched["excused"][dead] = True

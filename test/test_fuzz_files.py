@@ -19,6 +19,7 @@ from swarm.learning.study import StudyFile
 from swarm.migration import load_game
 from swarm.pilot.layout import SIZE
 from swarm.pilot.model import Model
+from swarm.sim.rehearsal.script import load_script
 from swarm.world.fleet import load_fleet
 from swarm.world.formation import Apf
 from swarm.world.obstacles import rasterize
@@ -55,6 +56,7 @@ DOCUMENTS = {
     "study": (CONFIG / "studies" / "penalty.yaml", plain(StudyFile)),
     "game": (CONFIG / "games" / "table1.yaml", load_game),
     "mapping": (STORED / "mapping.yaml", plain(Mapping)),
+    "script": (CONFIG / "scripts" / "outages.yaml", lambda p: load_script(p, load_fleet("field"))),
     "field": (CONFIG / "formation" / "apf.yaml", plain(Apf)),
 }
 

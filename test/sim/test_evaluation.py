@@ -6,6 +6,7 @@ import onnx
 import pytest
 
 from swarm.cli.main import main
+from swarm.common import job_store
 from swarm.common.errors import InputError
 from swarm.pilot.model import Model
 from swarm.sim import evaluation
@@ -64,16 +65,12 @@ def test_a_resumed_evaluation_flies_only_what_is_missing(tmp_path, flown, run):
     "change", ["scenario", "model", "code", "+lag", " --seed 1", " --pilot rules"]
 )
 def test_a_kept_result_is_never_stale(tmp_path, monkeypatch, flown, run, change):
-    source = tmp_path / "source" / "sim" / "evaluation.py"
-    source.parent.mkdir(parents=True)
-    source.write_text("before")
-    monkeypatch.setattr(evaluation, "__file__", str(source))
     run("--resume kept pair.yaml")
     flown.clear()
     changes = {
         "scenario": lambda: (tmp_path / "pair.yaml").write_text(PAIR.replace("30", "40")),
         "model": edit_model,
-        "code": lambda: source.write_text("after"),
+        "code": lambda: monkeypatch.setattr(job_store, "source_digest", lambda: "other"),
     }
     changes.get(change, lambda: None)()
     run("--resume kept pair.yaml" + ("" if change in changes else change))

@@ -32,7 +32,7 @@ def test_no_command_exceeds_the_vehicles_limits(settings):
 
 
 def test_yaw_follows_the_direction_of_travel_without_holding_it_back():
-    def north(pilot, traffic, velocities):
+    def north(context, velocities):
         velocities[:] = 0, 15, 0
 
     track = tracks(Simulation([scenario(HEAD_ON[0], time_limit=3)], [0], north))[:, 0]

@@ -104,7 +104,9 @@ class ReplayedAgent:
     ) -> Command | None:
         """Set up an aircraft's tick of release 0.1.0. Returns what its bridge took of `flown`."""
         phase = Phase(helm["phase"]) if helm["phase"] >= Phase.UNYIELDING else None
-        task = Task(decision.goal, decision.held, float(helm["climb"]), bool(helm["steers"]), phase)
+        task = Task(
+            decision.goal, decision.held, float(helm["climb"]), bool(helm["steers"]), phase=phase
+        )
         self.agent.mission.state = task
         self.agent.sense(inputs)
         self.agent.pilot.restore({"own": helm | {"margin": decision.margin}, "tracking": helm})

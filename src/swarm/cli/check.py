@@ -96,8 +96,15 @@ def _mapping(path: Path) -> str:
     return counted(len(load(path, Mapping).drones), "drone")
 
 
+def _script(path: Path) -> str:
+    from swarm.sim.rehearsal.script import load_script
+
+    return counted(len(load_script(path).events), "event")
+
+
 SCENARIO = FileKind("scenario", "world.scenario:Scenario", "scenarios", "", _scenario)
 KINDS = (
+    FileKind("script", "sim.rehearsal.script:Script", "scripts", "events", _script),
     FileKind("study", "learning.study:StudyFile", "studies", "arms", _study),
     FileKind(
         "leader recipe", "learning.ddqn.recipe:LeaderRecipe", "recipes", "ddqn", _leader_recipe
@@ -130,7 +137,7 @@ KINDS = (
 def check(
     file: Annotated[str, typer.Argument(help="A path, or a shipped name.")], as_json: Json = False
 ) -> None:
-    """Validate a scenario, fleet, recipe, study, mapping, game or model."""
+    """Validate a scenario, fleet, script, recipe, study, mapping, game or model."""
     path = _locate(file)
     if path.suffix.lower() == ".onnx":
         from swarm.formation.network import Network, is_leader

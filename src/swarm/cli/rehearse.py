@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,8 @@ from swarm.cli.options import Json, Picture, Report, Seed, Tracks, out, print_js
 from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
+    from swarm.sim.rehearsal.rehearsal import Rehearsal
+    from swarm.sim.rehearsal.script import Script
     from swarm.world.fleet import Fleet
 
 DOMAIN = 177  # apart from a real ground station, whose drones would obey the same orders
@@ -17,6 +19,9 @@ DOMAIN = 177  # apart from a real ground station, whose drones would obey the sa
 
 def rehearse(
     file: Annotated[str, typer.Argument(help="A fleet file, or the name of a shipped one.")],
+    script: Annotated[
+        Path | None, typer.Option(help="Play this file's orders and faults, and no others.")
+    ] = None,
     live: Annotated[
         bool, typer.Option("--live", help="Run the real nodes, for your own orders, until Ctrl-C.")
     ] = False,
@@ -34,54 +39,101 @@ def rehearse(
 
     from swarm.common import shipped
     from swarm.common.outputs import refuse_overwriting
-    from swarm.onboard.preflight import require_room
     from swarm.pilot.model import Model
     from swarm.pilot.policy import Policy
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import tracks_writer
-    from swarm.sim.rehearsal.drill import fly_drill
-    from swarm.sim.rehearsal.rehearsal import Rehearsal
-    from swarm.world.fleet import load_fleet
+    from swarm.sim.rehearsal.rehearsal import Rehearsal, load_rehearsable
+    from swarm.sim.rehearsal.script import load_script
 
-    fleet, path = load_fleet(file), shipped.locate("fleets", file)
-    refuse_overwriting([tracks, report, picture], [path, fleet.model])
-    if padless := [drone.name for drone in fleet.drones if not drone.pad]:
-        raise InputError(f"{file}: drone '{padless[0]}' needs a pad: [x, y] for a rehearsal")
-    require_room(fleet, file)
-    if live and (tracks or report or picture or as_json or loss is not None):
+    fleet, path = load_rehearsable(file), shipped.locate("fleets", file)
+    refuse_overwriting([tracks, report, picture], [path, fleet.model, script])
+    if live and (script or tracks or report or picture or as_json or loss is not None):
         raise InputError("--live takes no other option")
     if live:
         return _live(fleet, path.absolute())
-    blind = tuple(drone.model_copy(update={"sensor": None}) for drone in fleet.drones)
-    fleet = fleet.model_copy(update={"drones": blind})
-    if loss is None:
-        loss = 0.1 if fleet.origin else 0.0
+    played = load_script(shipped.locate("scripts", script), fleet) if script else None
     title = f"Rehearsal of {path.name}, seed {seed}"
     shown = FlightReport(fleet.airspace(), fleet.roster(), title, report, picture)
-    flight = Rehearsal(fleet, Policy(Model(fleet.model)), fleet.safety.delay / 2, loss, seed)
+    flight = Rehearsal.typical(fleet, Policy(Model(fleet.model)), seed, loss)
     flight.watchers.append(shown.watch)
-    steps, lines = [], []
+    lines: list[str] = []
+
+    def tell(line: str) -> None:
+        lines.append(line)
+        if not as_json:
+            out.print(line)
+
     with ExitStack() as stack:
         if tracks:
             flight.watchers.append(stack.enter_context(tracks_writer(tracks, fleet.names)))
-        for step in fly_drill(flight):
-            steps.append(step)
-            lines.append(f"{step.name}: {step.problem or f'{step.seconds:.0f} s'}")
-            if not as_json:
-                out.print(lines[-1])
+        details, problem = _play(flight, played, tell) if played else _drill(flight, tell)
     flight.monitor.finish()
     summary = flight.monitor.summary()
-    shown.write(summary | ({"unobserved": lines[-1:]} if steps[-1].problem else {}), lines)
-    passed = not steps[-1].problem and not summary["collisions"]
+    accidents = [vars(each) for each in flight.accidents]
+    for each in [*summary["violations"], *accidents]:
+        if each["kind"] in ("collision", "fall"):
+            tell(f"{each['time']:7.1f} s  {each['message']}")
+    problem = problem or next((each["message"] for each in accidents), "")
+    shown.write(summary | ({"unobserved": [problem]} if problem else {}), lines)
+    passed = not problem and not summary["collisions"]
     if as_json:
-        print_json(summary | {"passed": passed, "steps": [step._asdict() for step in steps]})
+        outcome = {"passed": passed, "landed": flight.landed(), "accidents": accidents}
+        print_json(summary | outcome | details)
     else:
         nearest = summary["min_separation"]
         apart = f", never closer than {nearest:.2f} m" if nearest else ""
-        stuck = f"it stopped at '{steps[-1].name}'; " if steps[-1].problem else ""
-        word = "passed" if passed else "failed"
+        word, stuck = "passed" if passed else "failed", f"{problem}; " if problem else ""
         out.print(f"{word}: {stuck}{summary['collisions']} collisions{apart}")
     raise typer.Exit(0 if passed else 1)
+
+
+def _drill(flight: "Rehearsal", tell: Callable[[str], None]) -> tuple[dict[str, Any], str]:
+    """Returns what the drill adds to the summary, and what went wrong."""
+    from swarm.sim.rehearsal.drill import fly_drill
+
+    steps = []
+    for step in fly_drill(flight):
+        steps.append(step._asdict())
+        tell(f"{step.name}: {step.problem or f'{step.seconds:.0f} s'}")
+    return {"steps": steps}, f"it stopped at '{step.name}'" if step.problem else ""
+
+
+def _play(
+    flight: "Rehearsal", script: "Script", tell: Callable[[str], None]
+) -> tuple[dict[str, Any], str]:
+    """Returns what the script adds to the summary, and what went wrong."""
+    from swarm.messages.faults import describe
+    from swarm.sim.rehearsal.player import FLYBY_RADIUS, ScriptPlayer
+
+    (player := ScriptPlayer(flight, script)).play()
+    given = [
+        {"at": round(g.time, 3), "order": g.words, "refusals": player.refusals(g)}
+        for g in player.given
+    ]
+    faults = [
+        {"at": round(time, 3), "drone": name, "fault": fault.value, "detail": detail}
+        for (name, fault), (time, detail) in flight.faults.items()
+    ]
+    log = [(f["at"], "{drone}: {fault}: {detail}".format_map(f)) for f in faults]
+    for each in player.given:
+        refusals = "; ".join(f"{name}: {why}" for name, why in player.refusals(each).items())
+        log.append((each.time, f"{each.words}: {refusals or 'accepted'}"))
+    for time, line in sorted(log, key=lambda entry: entry[0]):
+        tell(f"{time:7.1f} s  {line}")
+    landed = flight.landed()
+    for name, rig in flight.rigs.items():
+        if name not in landed:
+            why = describe(rig.faults) or "no fault"
+            tell(f"{name} is still in the air, {rig.stage.value}; {why}")
+    tell(f"{len(landed)} of {len(flight.rigs)} are on the ground after {flight.time:.0f} s")
+    closest = {name: gap for name, gap in player.closest.items() if gap < float("inf")}
+    for name, gap in closest.items():
+        tell(f"{name} came within {gap:.1f} m of a drone")
+    stages = {name: stage.value for name, stage in flight.stages().items()}
+    hit = [f"{name} hit a drone" for name, gap in closest.items() if gap < FLYBY_RADIUS]
+    details = {"orders": given, "faults": faults, "stages": stages, "aircraft": closest}
+    return details, "; ".join(hit)
 
 
 def _live(fleet: "Fleet", file: Path) -> None:
@@ -114,9 +166,16 @@ def _live(fleet: "Fleet", file: Path) -> None:
             out.print("In another terminal:")
             out.print(f"  export ROS_DOMAIN_ID={DOMAIN} FLEET={shlex.quote(str(file))}")
             out.print("  swarm order takeoff all")
-        while running():
+        else:
+            raise InputError("a node of the rehearsal has ended; its message is above")
+        alive = dict(zip(children, listed, strict=True))
+        while children[0].poll() is None:  # the emulator; any other may be killed, as a test
+            for child in [child for child in alive if child.poll() is not None]:
+                ended = alive.pop(child)
+                drone = ended.parameters.get("drone", "the ground station")
+                out.print(f"the {ended.executable} of {drone} has ended; the rest fly on")
             time.sleep(0.2)
-        raise InputError("a node of the rehearsal has ended; its message is above")
+        raise InputError("the emulator has ended; its message is above")
 
 
 def _await_pilots(names: list[str], running: Callable[[], bool]) -> bool:

@@ -1,6 +1,6 @@
 """Everything that can go wrong on an aircraft, by the name that it has in the diagnostics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from enum import Enum
 
 from swarm.messages.status import Level, Status
@@ -9,7 +9,7 @@ CLEARED = 3.0  # s for which a fault that has gone is still reported, as OK
 
 
 class Fault(Enum):
-    """A named failure. Each keeps a drone on the ground; those in `BRAKING` stop it in flight."""
+    """A named failure. All but `NOTICES` keep a drone on the ground, and `BRAKING` stop it."""
 
     LOST_AUTOPILOT = "lost autopilot"
     LOST_BRIDGE = "lost bridge"
@@ -31,6 +31,9 @@ class Fault(Enum):
     COLUMN_BLOCKED = "column blocked"
     NO_ROUTE = "no route"
     STRAYING = "straying"
+    BLOCKED = "blocked"
+    OTHER_AIRCRAFT = "other aircraft"
+    ABANDONED = "order abandoned"
     MANUAL = "manual control"
     LOST_MONITOR = "lost monitor"
 
@@ -49,6 +52,9 @@ BRAKING = BLIND | {
     Fault.DUPLICATE_NAME,
     Fault.MISMATCH,
 }
+
+NOTICES = frozenset({Fault.BLOCKED, Fault.OTHER_AIRCRAFT, Fault.ABANDONED})
+"""These only inform the operator."""
 
 REMEDIES = {
     Fault.LOST_AUTOPILOT: "check the cable, the connection and baud in the fleet file, and that "
@@ -72,9 +78,17 @@ REMEDIES = {
     Fault.COLUMN_BLOCKED: "move one of the two, or excuse a drone that was carried away",
     Fault.NO_ROUTE: "give it another goal",
     Fault.STRAYING: "lower the vehicle's limits, or raise safety.tracking_error",
+    Fault.BLOCKED: "move the drone that is in its way, or give it another goal",
+    Fault.OTHER_AIRCRAFT: "watch it, since it yields to nobody",
+    Fault.ABANDONED: "give the order again",
     Fault.MANUAL: "switch back to Offboard or Guided, or give the order resume",
     Fault.LOST_MONITOR: "read the monitor's log; no drone needs it",
 }
+
+
+def describe(faults: Faults, leaving_out: Set[Fault] = frozenset()) -> str:
+    """Faults and their particulars, on one line."""
+    return "; ".join(f"{f.value}: {why}" for f, why in faults.items() if f not in leaving_out)
 
 
 class TimedFaults:

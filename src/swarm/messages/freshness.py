@@ -73,7 +73,7 @@ class Succession:
 
 
 class Repeats:
-    """A goal's publisher that is left running must not undo a later order to hold or land."""
+    """A goal's publisher that is left running must not undo a later order."""
 
     def __init__(self, steady: Callable[[], float]) -> None:
         self._steady, self._when = steady, -math.inf

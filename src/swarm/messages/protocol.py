@@ -116,6 +116,8 @@ class Order(Document):
     spacing: Length | None = None
     absent: Name | None = None
     """For `excuse`."""
+    streamed: bool = False
+    """Whether it stands for a goal on a topic, which a hold, a return or a landing outranks."""
 
     @model_validator(mode="after")
     def _complete(self) -> "Order":

@@ -102,10 +102,9 @@ class AgentAdapter:
         if not isinstance(mission := self.agent.mission, FleetMission):
             self.inputs.held = held
             return ""
-        if not held:
-            return "give it a new order to fly on"
-        self.inputs.give(Order(verb=OrderType.HOLD, drones=(self.description.name,)))
-        return mission.refusal(OrderType.HOLD)
+        verb = OrderType.HOLD if held else OrderType.RESUME
+        self.inputs.give(Order(verb=verb, drones=(self.description.name,)))
+        return mission.refusal(verb)
 
     def _prepare(self, now: int) -> None:
         self.inputs.maps.collect()

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -156,7 +155,7 @@ class Agent:
         """Go on from a `snapshot`. Give it the map of that time first."""
         self.pilot.restore(snapshot["pilot"])
         for part, state in zip(self._parts, snapshot["parts"], strict=True):
-            part.state = _schema(part.state.__class__).validate_python(state)
+            part.state = _schema(part.state).validate_python(state)
         own = TypeAdapter(tuple[Vector | None, float, bool, bool, float])
         self.goal, self._accuracy, self._jumped, steers, self._height = own.validate_python(
             snapshot["agent"]
@@ -194,6 +193,7 @@ class Agent:
 
     def _situation(self, inputs: Inputs, traffic: Traffic) -> Situation:
         pilot, own = self.pilot, self._own
+        blocking = np.flatnonzero(traffic.reports["rank"] == pilot.blockers[0])
         return Situation(
             inputs,
             pilot.settings,
@@ -201,6 +201,7 @@ class Agent:
             (float(own["x"]), float(own["y"]), self._height),
             self.goal,
             float(pilot.router.routes["remaining"][0]),
+            self.table.names[blocking[0]] if len(blocking) else "",
             bool(pilot.tracker.state["strayed"][0]),
             pilot.router.field,
             traffic,
@@ -224,6 +225,8 @@ class Agent:
     def _command(self, task: Task, traffic: Traffic) -> tuple[Command, str]:
         if not self._broadcast:
             return Command(self._stamp, 0.0, 0.0, 0.0, 0.0), NO_ODOMETRY
+        if task.last_resort:
+            traffic.reports["unheard"], traffic.echoes[0] = 0.0, self._stamp / SECOND
         vx, vy, vz, yaw_rate = self.pilot.command(traffic).item(0)
         reason = Reason(self.pilot.reasons[0])
         if not math.isfinite(vx + vy + vz + yaw_rate):
@@ -235,10 +238,13 @@ class Agent:
         return Command(self._stamp, vx, vy, climb, yaw_rate), reason.name.lower()
 
 
-@cache
-def _schema(kind: Any) -> TypeAdapter:
-    return TypeAdapter(kind)
+_SCHEMAS: dict[type, TypeAdapter] = {}
+
+
+def _schema(state: Any) -> TypeAdapter:
+    kind = type(state)
+    return _SCHEMAS.get(kind) or _SCHEMAS.setdefault(kind, TypeAdapter(kind))
 
 
 def _plain(state: Any) -> Any:
-    return _schema(state.__class__).dump_python(state)
+    return _schema(state).dump_python(state)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from swarm.common.errors import InputError
-from swarm.messages.faults import REMEDIES, Fault, Faults
+from swarm.messages.faults import NOTICES, REMEDIES, Fault, Faults
 from swarm.messages.status import Level, Status
-from swarm.onboard.stages import misplaced
+from swarm.onboard.surroundings import misplaced
 from swarm.onboard.warmup import tick_times, warm_up
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
@@ -91,6 +91,7 @@ def from_diagnostics(name: str, statuses: Mapping[str, Status]) -> AircraftHealt
     faults = {
         fault: status.message
         for fault in Fault
+        if fault not in NOTICES
         for node in ("pilot", "bridge")
         if (status := statuses.get(f"{name}/{node}: {fault.value}")) and status.level
     }

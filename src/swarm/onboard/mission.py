@@ -28,6 +28,8 @@ class Situation(NamedTuple):
     goal: Vector | None
     remaining: float
     """m along the route to that goal."""
+    blocker: str
+    """The name of the drone that keeps it from that goal, if one does."""
     strayed: bool
     field: DistanceField
     traffic: Traffic
@@ -49,6 +51,8 @@ class Task(NamedTuple):
     """m/s, if the mission sets the height itself."""
     steers: bool = True
     """False leaves the aircraft's position and heading to its autopilot or its human pilot."""
+    last_resort: bool = False
+    """Whether it moves even with its radio down, by what it last heard."""
     phase: Phase | None = None
     """LANDED or UNYIELDING, while the drone is that."""
     formation: FormationMember | None = None

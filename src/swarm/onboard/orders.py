@@ -1,8 +1,8 @@
 """Composes an operator's orders, and refuses those that make no sense before they are sent."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from swarm.world.formation import SPACING
 
 PATIENCE = 4.0  # s for ROS to find the fleet, and the fleet to answer
 REPEAT = 0.25  # s between its copies
+RECENT = 1.5  # s; an older broadcast or diagnostic no longer counts
 NO_ANSWER = "no answer"
 FAR = 1000.0  # m outside the fence; a nearer goal is left for the drone to refuse
 TIGHTEST = 1.3  # separations; mates that are nearer hold one another back
@@ -25,6 +26,53 @@ def compose(verb: OrderType, drones: Sequence[str], **fields: Any) -> Order:
     """An order, validated."""
     data = {"verb": verb, "drones": tuple(dict.fromkeys(drones)), **fields}
     return documents.validate(data, Order, verb.value)
+
+
+class OrderWords(NamedTuple):
+    """The arguments of `swarm order`."""
+
+    verb: str
+    drones: Sequence[str] = ()
+    to: Place | None = None
+    latlon: Place | None = None
+    shape: str = "triangle"
+    spacing: float | None = None
+
+
+def from_words(
+    fleet: Fleet, words: OrderWords, poses: Callable[[Sequence[str]], Mapping[str, Pose]]
+) -> list[Order]:
+    """The orders that an operator means. `poses` is asked where a formation's drones are."""
+    verb, drones = words.verb, words.drones
+    if verb not in [known.value for known in OrderType]:
+        raise InputError(
+            f"'{verb}' is not an order: give {', '.join(v.value for v in OrderType)}; or status"
+        )
+    if not drones and verb != "hold":
+        raise InputError(f"{verb}: name the drones, or say all")
+    if words.to and words.latlon:
+        raise InputError("give the goal with --to or with --latlon, not both")
+    goal = on_map(fleet, *words.latlon) if words.latlon else words.to
+    if (goal is None) == (verb in ("goto", "formation")):
+        raise InputError("goto and formation need --to or --latlon, and no other order takes them")
+    if verb == "excuse":  # an aircraft from outside the fleet can be excused too
+        absent = fleet.names if list(drones) == ["all"] else drones
+        return [excuse(fleet.names, absent, name) for name in absent]
+    names = named(fleet, drones)
+    if goal and verb == "formation":
+        return [formation(fleet, names, goal, poses(names), words.shape, words.spacing)]
+    return [goto(names, goal) if goal else compose(OrderType(verb), names)]
+
+
+def check_words(fleet: Fleet, words: OrderWords) -> None:
+    """Raise `InputError` for words that make no order, wherever the drones are."""
+    from_words(fleet, words, lambda names: dict.fromkeys(names, Pose(*[0.0] * 7)))
+
+
+def named(fleet: Fleet, drones: Sequence[str]) -> list[str]:
+    """The drones that an operator names; all of them for `all`, or for no name."""
+    listed = drones if drones and list(drones) != ["all"] else fleet.names
+    return [fleet.aircraft(name).name for name in listed]
 
 
 def on_map(fleet: Fleet, latitude: float, longitude: float) -> Place:

@@ -1,101 +1,127 @@
-"""What an aircraft knows of its fleet: who is heard, who agrees with it, and whose column is where.
+"""What an aircraft knows of the others: who is heard, who agrees with it, and who has landed."""
 
-Altitudes disagree by metres between drones, and one drone below another falls in its downwash. So
-no separation rests on height: every airborne drone is taken to fill its whole column.
-"""
-
+import json
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from swarm.messages.cdr import SECOND
 from swarm.messages.faults import Fault, Faults
-from swarm.messages.protocol import Place
+from swarm.messages.fleet import Description
+from swarm.messages.motion import Motion
 from swarm.onboard.mission import Situation
 from swarm.onboard.signals import Inputs
-from swarm.pilot.safety.envelope import ENVELOPE, widen
+from swarm.onboard.surroundings import Pad
 from swarm.world.fleet import Fleet
-from swarm.world.kinematics import passing_distance
 from swarm.world.records import NOTICE, Phase
+
+TRACK_TIMEOUT = 10.0  # s, after which the ended track of an aircraft outside the fleet is dropped
+NEAR = 100.0  # m within which such an aircraft is named
+
+_GROUNDED = TypeAdapter(dict[str, Pad | None])
 
 
 @dataclass
 class PeerState:
     """What outlasts a drone's last broadcast."""
 
-    pads: dict[str, tuple[float, float, float]] = field(default_factory=dict)
-    """The x and y of each drone last seen on the ground, and the room that it needs."""
-    excused: list[str] = field(default_factory=list)
+    pads: dict[str, Pad] = field(default_factory=dict)
+    """The drones last seen on the ground, even if they have since been switched off."""
+    excused: set[str] = field(default_factory=set)
 
 
 class PeerMonitor:
-    """The `Failsafe` that watches the other drones of the fleet."""
+    """The `Failsafe` that watches the other aircraft."""
 
     def __init__(self, fleet: Fleet, name: str) -> None:
         self.state = PeerState()
-        self.unheard: list[str] = []
-        """The listed drones that were not heard on the last tick."""
+        self.expired: list[str] = []
+        """The aircraft outside the fleet whose tracks had ended, on the last tick."""
         self._fleet, self._name, self._conventions = fleet, name, fleet.conventions()
         self._peers = [each for each in fleet.names if each != name]
-        self._envelope = np.empty(1, ENVELOPE)[0]
+        self._unheard: list[str] = []
 
     def check(self, situation: Situation) -> Faults:
         """See `Failsafe`. In flight, a drone that stands on the ground is not missed."""
-        state, inputs, faults, lost = self.state, situation.inputs, {}, []
+        state, inputs, faults, lost = self.state, situation.inputs, self._strangers(situation), []
         flying = bool(inputs.signals.vehicle is None or inputs.signals.vehicle.airborne)
-        self.unheard = [name for name in self._peers if not self._is_heard(name, inputs)]
+        self._unheard = [name for name in self._peers if not self._is_heard(name, inputs)]
         for name in self._peers:
             motion, said = inputs.neighbors.get(name, (None, None))
-            if motion and said and name not in self.unheard:
-                state.excused = [each for each in state.excused if each != name]
-                state.pads.pop(name, None)
-                if said.phase == Phase.LANDED:
-                    size = (said.radius or 0.0) + (said.margin or 0.0)
-                    state.pads[name] = (motion.pose.x, motion.pose.y, size)
+            if motion and said and name not in self._unheard:
+                self._note(motion, said, situation)
             if name in state.excused or (flying and name in state.pads):
                 continue
-            if not said or name in self.unheard:
+            if not said or name in self._unheard:
                 lost.append(name)
             elif not self._conventions.items() <= said.extras.items():
                 key = next(k for k, ours in self._conventions.items() if said.extras.get(k) != ours)
                 faults[Fault.MISMATCH] = f"{name} has another {key}: {said.extras.get(key)}"
         if lost:
             faults[Fault.LOST_PEER] = f"not heard: {', '.join(lost)}"
-            if witness := self._witness(lost, inputs):
+            if flying and (unknown := [name for name in lost if name not in situation.names]):
+                faults[Fault.LOST_LINK] = f"it knows nothing of where {unknown[0]} is"
+            elif witness := self._witness(lost, inputs):
                 faults[Fault.LOST_LINK] = witness
         return faults
 
+    def extras(self) -> dict[str, str]:
+        """For /fleet: whom it does not hear, and which of those it knows not to be flying."""
+        pads, excused = self.state.pads, self.state.excused
+        grounded = {
+            name: pads.get(name) for name in self._unheard if name in pads or name in excused
+        }
+        return {
+            "unheard": " ".join(self._unheard),
+            "grounded": json.dumps(grounded) if grounded else "",
+        }
+
     def excuse(self, name: str, situation: Situation) -> str:
-        """Stop missing a drone until it is heard again. Returns why not, if it cannot."""
+        """Stop allowing for an aircraft until it is heard again. Returns why not, if it cannot."""
+        if name not in self._peers and name not in situation.inputs.neighbors:
+            return f"no aircraft is named {name}; the fleet has {', '.join(self._fleet.names)}"
         if self._is_heard(name, situation.inputs):
             return f"{name} is still heard"
         self.state.pads.pop(name, None)
-        self.state.excused = sorted({*self.state.excused, name})
+        self.state.excused |= {name} & set(self._peers)
         return ""
 
-    def occupant(self, place: Place, situation: Situation) -> str:
-        """The name of a drone that is in the column over a place, or could not stop short of it."""
-        (x, y), zone, now = place, self._envelope, situation.inputs.stamp / SECOND
-        size = float(situation.own["radius"] + situation.own["margin"])
-        for name, (*pad, room) in self.state.pads.items():
-            if math.dist(pad, place) < size + room:
-                return name
-        for name, other in zip(situation.names, situation.traffic.reports, strict=True):
-            widen(other, now, situation.settings, zone)
-            gap = passing_distance(
-                *(other["x"] - x, other["y"] - y, other["z"] - self._fleet.altitude),
-                *(other[axis] * zone["late"] for axis in ("vx", "vy", "vz")),
-            )
-            room = size + other["radius"] + other["margin"] + zone["width"] * zone["silent"]
-            if gap < 0.95 * room:  # the filter lets a neighbor rest right at the edge
-                return name
-        return ""
+    def _note(self, motion: Motion, said: Description, situation: Situation) -> None:
+        state = self.state
+        state.excused.discard(said.name)
+        state.pads.pop(said.name, None)
+        if said.phase == Phase.LANDED:
+            error = max((said.margin or 0.0) - self._fleet.safety.tracking_error, 0.0)
+            state.pads[said.name] = Pad(*motion.pose[:2], said.radius or 0.0, error)
+        if not said.extras.get("grounded"):
+            return
+        with suppress(ValidationError):  # a pilot that has just started learns who is down
+            for name, pad in _GROUNDED.validate_json(said.extras["grounded"]).items():
+                known = name in state.pads or name in state.excused or name in situation.names
+                if name in self._peers and not known and pad:
+                    state.pads[name] = pad
+                elif name in self._peers and not known:
+                    state.excused.add(name)
+
+    def _strangers(self, situation: Situation) -> Faults:
+        named, self.expired = [], []
+        for name in sorted(situation.inputs.neighbors.keys() - self._peers):
+            stamp, _, pose = situation.inputs.neighbors[name].motion
+            age = (situation.inputs.stamp - stamp) / SECOND
+            if age > TRACK_TIMEOUT:
+                self.expired.append(name)
+            elif (distance := math.dist(pose[:3], situation.position)) < NEAR:
+                ended = ", no longer heard" if age > 2 * self._fleet.safety.silence else ""
+                named.append((distance, f"{name} at {distance:.0f} m{ended}"))
+        nearest = "; ".join(text for _, text in sorted(named)[:4])
+        return {Fault.OTHER_AIRCRAFT: nearest} if named else {}
 
     def _witness(self, lost: list[str], inputs: Inputs) -> str:
         """Say who still hears a lost drone. That one may be flying on, so this one must not."""
         for name in self._peers:
-            said = None if name in self.unheard else inputs.neighbors[name].description
+            said = None if name in self._unheard else inputs.neighbors[name].description
             if said and "unheard" in said.extras:
                 for other in sorted(set(lost) - {name, *said.extras["unheard"].split()}):
                     return f"{name} hears {other}, and this drone does not"

@@ -6,17 +6,18 @@ Any stage gives way to MANUAL when the autopilot leaves our mode, and to GROUND 
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from swarm.messages.faults import BLIND, BRAKING, Fault, Faults
+from swarm.messages.faults import BLIND, BRAKING, NOTICES, Fault, Faults, describe
 from swarm.messages.protocol import FlightMode, OrderType, Place, Request, Stage, VehicleStatus
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
 
 CLAIM_PATIENCE = 30.0  # s, after which a take-off that still waits is given up
 ARM_PATIENCE = 15.0  # s
+LANDING_PATIENCE = 20.0  # s for which a landing seeks a clear place; less on a low battery
+LAST_RESORT = 8.0  # s more, in which it leaves a drone that stands below, whatever its faults
 CONFIRM = 2.0  # s that an autopilot may take to report a change of mode or of arming
 FLARE = 3.0  # m above its pad, at which the autopilot's Land mode takes over
 HEIGHT_GAIN = 0.8  # 1/s
@@ -26,16 +27,19 @@ PASSING = {Fault.LOST_PEER, Fault.LOST_LINK, Fault.COLUMN_BLOCKED, Fault.CLOCK_J
 """A take-off waits for these to clear. Any other fault refuses it."""
 
 BEFORE_FLIGHT = (Stage.GROUND, Stage.CLAIM, Stage.ARM)
-STOPPING = (OrderType.HOLD, OrderType.RETURN, OrderType.LAND)
+UNDER_WAY = (Stage.GOTO, Stage.FORMATION, Stage.RETURN)
 LANDING = (Stage.SETTLE, Stage.DESCEND, Stage.TOUCHDOWN)
+STOPPING = (OrderType.HOLD, OrderType.RETURN, OrderType.LAND)
 
 
-def misplaced(fleet: Fleet, name: str, z: float) -> str:
-    """Why a drone on the ground cannot be at the height that it measures; empty if it can."""
-    pad = fleet.aircraft(name).pad_height
-    if abs(z - pad) > 0.3 * abs(fleet.altitude - pad):
-        return f"it stands at z = {z:.1f} m, not {pad:g}"
-    return ""
+class Ground(Protocol):
+    """What lies below a drone that is to land."""
+
+    def overlaps(self) -> bool:
+        """Whether a landed drone is within reach even at the fleet's best accuracy."""
+
+    def vacancy(self) -> Place | None:
+        """The nearest place to land that is clear, or else that overlaps no landed drone."""
 
 
 class Conditions(NamedTuple):
@@ -47,15 +51,14 @@ class Conditions(NamedTuple):
     position: Vector
     still: bool
     """Whether it has stopped, horizontally."""
-    arrived: bool
-    """Whether it is as near to its goal as it can get."""
-    vacancy: Callable[[], Place | None]
-    """Finds the nearest place to land, if another drone stands below."""
+    arrived: Place | None
+    """The goal to which it is as near as it can get."""
+    ground: Ground
 
 
 @dataclass
 class StageState:
-    """All that an aircraft's mission remembers. Times are on the steady clock."""
+    """Times are on the steady clock."""
 
     height: float
     home: Place | None
@@ -63,119 +66,110 @@ class StageState:
     since: float = 0.0
     goal: Place | None = None
     """None brakes the drone."""
+    grounded: bool = False
+    """Whether the autopilot has said that it is disarmed, and not said otherwise since."""
+    locked: bool = False
+    """Whether a hold, return or landing outranks the topics, as it does until the next order."""
+    abandoned: str = ""
+    """Why the last order was given up."""
+    interrupted: tuple[Stage, Place | None] | None = None
+    """What it was doing when the autopilot's own failsafe took over."""
     charge: float = 100.0
     """The lowest of this flight, in percent: a reading that recovers changes no decision."""
     sent_home: bool = False
     faulted: float = -math.inf
     resumed: float = -math.inf
+    blinded: float = -math.inf
     located: float = -math.inf
-    last_given: float = -math.inf
-    """When the last order was given, by its sender's clock."""
-    streamed: Place | None = None
-    streamed_at: float = -math.inf
-    """The last goal from a topic, and when it last came."""
+    searched: float = -math.inf
 
 
 class StageMachine:
     """Give it each order, call `advance` on each tick, and fly what its other methods say."""
 
-    def __init__(self, fleet: Fleet, name: str) -> None:
-        pad = fleet.aircraft(name).pad
-        self.state = StageState(fleet.altitude, (pad[0], pad[1]) if pad else None)
+    def __init__(self, fleet: Fleet, name: str, state: StageState) -> None:
+        self.state = state
         self._fleet, self._pad_height = fleet, fleet.aircraft(name).pad_height
-
-    def refusal(self, verb: OrderType, conditions: Conditions) -> str:
-        """Why an order cannot be carried out; empty if it can."""
-        state, battery = self.state, self._fleet.battery
-        if state.stage is Stage.MANUAL:
-            if conditions.vehicle.mode is not FlightMode.PARKED or not conditions.vehicle.airborne:
-                return "it is under manual control; switch it back to Offboard or Guided"
-            resumes = verb is OrderType.RESUME
-            return "" if resumes else "the autopilot holds it; give the order resume first"
-        if state.stage in BEFORE_FLIGHT and verb is OrderType.TAKEOFF:
-            return "; ".join(
-                f"{f.value}: {why}" for f, why in conditions.faults.items() if f not in PASSING
-            )
-        if state.stage in BEFORE_FLIGHT:
-            return "" if verb in STOPPING else "it has not taken off"
-        if verb in (OrderType.LAND, OrderType.RESUME):
-            return ""
-        if verb is OrderType.TAKEOFF:
-            return "it is in the air"
-        if state.stage is Stage.TOUCHDOWN:
-            return "the autopilot is landing it"
-        if state.charge <= battery.land_at:
-            return "low battery: it must land"
-        if verb is OrderType.RETURN and not state.home:
-            return "it does not know where it took off; use goto and land"
-        if state.charge <= battery.return_at and verb not in STOPPING:
-            return "low battery: it can only hold, return or land"
-        return ""
+        self._tolerance = OFF_LAYER * abs(fleet.altitude - self._pad_height)
 
     def obey(self, verb: OrderType, goal: Place | None, conditions: Conditions) -> None:
-        """Carry out an order that has no `refusal`."""
-        stage = self.state.stage
-        if stage is Stage.MANUAL:
-            self.state.resumed = conditions.now
-        elif stage in BEFORE_FLIGHT and verb in STOPPING:
-            self._enter(Stage.TOUCHDOWN if stage is Stage.ARM else Stage.GROUND, conditions)
-        elif verb is OrderType.TAKEOFF and stage is Stage.GROUND:
+        """Carry out an order that has not been refused."""
+        state = self.state
+        state.locked, state.abandoned = verb in STOPPING, ""
+        if state.stage is Stage.MANUAL:
+            state.resumed = conditions.now
+        elif state.stage in BEFORE_FLIGHT and verb in STOPPING:
+            self._enter(Stage.TOUCHDOWN if state.stage is Stage.ARM else Stage.GROUND, conditions)
+        elif verb is OrderType.TAKEOFF and state.stage is Stage.GROUND:
             self._enter(Stage.CLAIM, conditions)
         elif verb is OrderType.LAND:
-            self._land(conditions)
+            self.land(conditions)
         elif verb is OrderType.HOLD:
             self._hold(conditions)
         elif verb is OrderType.RETURN:
-            self._enter(Stage.RETURN, conditions, self.state.home)
+            self._enter(Stage.RETURN, conditions, state.home)
         elif goal:
             self._enter(Stage.GOTO if verb is OrderType.GOTO else Stage.FORMATION, conditions, goal)
 
     def advance(self, conditions: Conditions) -> None:
-        """Move on to the stage that the situation calls for."""
-        vehicle, stage = conditions.vehicle, self.state.stage
-        if conditions.faults:
-            self.state.faulted = conditions.now
+        """Move on to the stage that the conditions call for."""
+        state, vehicle, faults, stage = (
+            self.state,
+            conditions.vehicle,
+            conditions.faults,
+            self.state.stage,
+        )
+        state.grounded &= not vehicle.armed
+        if faults.keys() - NOTICES:
+            state.faulted = conditions.now
+        if not BLIND.isdisjoint(faults):
+            state.blinded = conditions.now
         if stage is Stage.CLAIM and not vehicle.armed:
             self._claim(conditions)
-        elif Fault.LOST_AUTOPILOT in conditions.faults or Fault.LOST_BRIDGE in conditions.faults:
+        elif Fault.LOST_AUTOPILOT in faults or Fault.LOST_BRIDGE in faults:
             if stage is Stage.ARM:  # nothing may arm when the link comes back
-                self._enter(Stage.TOUCHDOWN, conditions)
+                self._give_up_takeoff(Stage.TOUCHDOWN, conditions)
         elif stage is Stage.ARM and (not vehicle.armed or vehicle.mode is FlightMode.ENGAGED):
             self._arm(conditions)
         elif not vehicle.armed:
-            if (
-                stage is not Stage.TOUCHDOWN
-                or vehicle.mode is FlightMode.LANDING
-                or self._waited(conditions)
-            ):
+            landed = stage is not Stage.TOUCHDOWN or vehicle.mode is FlightMode.LANDING
+            if landed or self._waited(conditions, CONFIRM):
                 self._disarmed(conditions)
+        elif stage in LANDING and vehicle.mode is FlightMode.LANDING:
+            self._enter(Stage.TOUCHDOWN, conditions)
         elif not self._in_control(vehicle):
-            self._enter(Stage.MANUAL, conditions)
+            self._lose_control(conditions)
         elif stage in (*BEFORE_FLIGHT, Stage.MANUAL):
-            self._hold(conditions)
+            self._take_control(conditions)
         else:
             self._fly(conditions)
             self._check_battery(conditions)
 
+    def land(self, conditions: Conditions) -> None:
+        """Stop, and land as near as there is room."""
+        if self.state.stage not in LANDING:
+            self._hold(conditions)
+            self.state.stage, self.state.since = Stage.SETTLE, conditions.now
+
+    def in_last_resort(self, conditions: Conditions) -> bool:
+        """Whether it leaves a landed drone despite its faults, since it has to come down now."""
+        moving = self.state.stage is Stage.SETTLE and self.state.goal is not None
+        return moving and self._waited(conditions, self._patience())
+
     def holds(self, conditions: Conditions) -> bool:
         """Whether the drone must stay in its column."""
-        off_layer = abs(conditions.position[2] - self._fleet.altitude) > self._tolerance()
-        upright = self.state.stage in (Stage.DESCEND, Stage.TOUCHDOWN)
-        return (
-            self.state.goal is None
-            or off_layer
-            or upright
-            or bool(BRAKING & conditions.faults.keys())
-        )
+        off_layer = abs(conditions.position[2] - self._fleet.altitude) > self._tolerance
+        braking = not BRAKING.isdisjoint(conditions.faults) and not self.in_last_resort(conditions)
+        return self.state.goal is None or off_layer or braking
 
     def climb(self, conditions: Conditions) -> float:
         """The vertical speed to fly, in m/s."""
-        speed = self._fleet.climb_speed
-        if self.state.stage in (Stage.DESCEND, Stage.TOUCHDOWN):
+        stage, speed = self.state.stage, self._fleet.climb_speed
+        if stage in (Stage.DESCEND, Stage.TOUCHDOWN):
             return -speed
-        if self.state.stage is Stage.ARM and conditions.vehicle.armed:
+        if stage is Stage.ARM and conditions.vehicle.armed:
             return speed
-        if self.state.stage in (*BEFORE_FLIGHT, Stage.MANUAL):
+        if stage in (*BEFORE_FLIGHT, Stage.MANUAL):
             return 0.0
         return min(max(HEIGHT_GAIN * (self.state.height - conditions.position[2]), -speed), speed)
 
@@ -187,116 +181,134 @@ class StageMachine:
         return requests.get(self.state.stage, Request.NONE)
 
     def _enter(self, stage: Stage, conditions: Conditions, goal: Place | None = None) -> None:
-        if stage is not self.state.stage:
-            self.state.stage, self.state.since, self.state.resumed = (
-                stage,
-                conditions.now,
-                -math.inf,
-            )
-        self.state.goal, self.state.height = goal, self._fleet.altitude
+        state = self.state
+        if stage is not state.stage:
+            state.stage, state.since, state.resumed = stage, conditions.now, -math.inf
+        state.goal, state.height = goal, self._fleet.altitude
 
-    def _waited(self, conditions: Conditions, seconds: float = CONFIRM) -> bool:
+    def _waited(self, conditions: Conditions, seconds: float) -> bool:
         return conditions.now - self.state.since > seconds
 
-    def _tolerance(self) -> float:
-        return OFF_LAYER * abs(self._fleet.altitude - self._pad_height)
-
     def _in_control(self, vehicle: VehicleStatus) -> bool:
-        if self.state.stage is Stage.TOUCHDOWN:
-            return vehicle.mode in (FlightMode.ENGAGED, FlightMode.LANDING)
         taken_over = self.state.stage in (*BEFORE_FLIGHT, Stage.MANUAL)
         return vehicle.mode is FlightMode.ENGAGED and (vehicle.airborne or not taken_over)
 
+    def _lose_control(self, conditions: Conditions) -> None:
+        """A failsafe of the autopilot only interrupts an order. A human pilot ends it."""
+        state = self.state
+        failsafe = conditions.now - state.blinded < CONFIRM
+        if state.stage not in (*BEFORE_FLIGHT, Stage.MANUAL) and failsafe:
+            state.interrupted = state.stage, state.goal
+        if conditions.vehicle.mode is FlightMode.OTHER and conditions.vehicle.airborne:
+            state.interrupted = None
+        self._enter(Stage.MANUAL, conditions)
+
+    def _take_control(self, conditions: Conditions) -> None:
+        state = self.state
+        (stage, goal), state.interrupted = state.interrupted or (None, None), None
+        if stage in LANDING:
+            self.land(conditions)
+        elif stage in (Stage.CLIMB, Stage.GOTO, Stage.RETURN):
+            self._enter(stage, conditions, goal)
+        elif stage is Stage.HOLD or conditions.now - state.resumed < 2 * CONFIRM:
+            self._hold(conditions)
+        else:
+            cause = (
+                "the autopilot took over" if state.stage is Stage.MANUAL else "the pilot started"
+            )
+            state.locked, state.sent_home = True, False
+            state.abandoned = f"{cause} in flight, so it holds until the next order"
+            self._hold(conditions)
+
     def _claim(self, conditions: Conditions) -> None:
         """Arm only once the column has stayed clear for as long as any neighbor takes to hear."""
-        safety = self._fleet.safety
-        if conditions.faults.keys() - PASSING or self._waited(conditions, CLAIM_PATIENCE):
-            self._enter(Stage.GROUND, conditions)
-        elif (
-            conditions.now - max(self.state.since, self.state.faulted)
-            > safety.silence + safety.delay
-        ):
+        safety, state = self._fleet.safety, self.state
+        if conditions.faults.keys() - PASSING - NOTICES or self._waited(conditions, CLAIM_PATIENCE):
+            self._give_up_takeoff(Stage.GROUND, conditions)
+        elif conditions.now - max(state.since, state.faulted) > safety.silence + safety.delay:
             self._enter(Stage.ARM, conditions)
 
     def _arm(self, conditions: Conditions) -> None:
-        unfit = (
-            not conditions.vehicle.armed
-            and (BRAKING | {Fault.COLUMN_BLOCKED}) & conditions.faults.keys()
-        )
-        if conditions.vehicle.airborne:
+        vehicle, faults = conditions.vehicle, conditions.faults
+        unfit = not vehicle.armed and (BRAKING | {Fault.COLUMN_BLOCKED}) & faults.keys()
+        if vehicle.airborne:
             self._enter(Stage.CLIMB, conditions)
-        elif unfit or Fault.REFUSED in conditions.faults or self._waited(conditions, ARM_PATIENCE):
-            self._enter(Stage.TOUCHDOWN, conditions)
+        elif unfit or Fault.REFUSED in faults or self._waited(conditions, ARM_PATIENCE):
+            self._give_up_takeoff(Stage.TOUCHDOWN, conditions)
+
+    def _give_up_takeoff(self, stage: Stage, conditions: Conditions) -> None:
+        cause = describe(conditions.faults, leaving_out=NOTICES) or "it took too long"
+        self.state.abandoned = f"the take-off was given up: {cause}"
+        self._enter(stage, conditions)
 
     def _disarmed(self, conditions: Conditions) -> None:
+        state = self.state
+        if state.stage not in (Stage.GROUND, *LANDING):
+            state.abandoned = "the autopilot landed it"
         self._enter(Stage.GROUND, conditions)
-        self.state.charge, self.state.sent_home = 100.0, False
-        if not BLIND & conditions.faults.keys():
-            self.state.home = conditions.position[:2]
+        state.grounded, state.charge, state.sent_home, state.interrupted = True, 100.0, False, None
+        if BLIND.isdisjoint(conditions.faults):
+            state.home = conditions.position[:2]
 
     def _hold(self, conditions: Conditions) -> None:
         self._enter(Stage.HOLD, conditions)
-        if abs(conditions.position[2] - self.state.height) > self._tolerance():
+        if abs(conditions.position[2] - self.state.height) > self._tolerance:
             self.state.height = conditions.position[2]
-
-    def _land(self, conditions: Conditions) -> None:
-        if self.state.stage not in LANDING:
-            self._hold(conditions)
-            self.state.stage, self.state.since = Stage.SETTLE, conditions.now
 
     def _check_battery(self, conditions: Conditions) -> None:
+        state, battery = self.state, self._fleet.battery
         if conditions.vehicle.battery is not None:
-            self.state.charge = min(self.state.charge, conditions.vehicle.battery)
-        if self.state.charge <= self._fleet.battery.land_at:
-            self._land(conditions)
-        elif self.state.charge <= self._fleet.battery.return_at and not self.state.sent_home:
-            self.state.sent_home = True
-            if self.state.stage in LANDING or not self.state.home:
-                self._land(conditions)
-            else:
-                self._enter(Stage.RETURN, conditions, self.state.home)
+            state.charge = min(state.charge, conditions.vehicle.battery)
+        if state.charge <= battery.return_at and not state.sent_home:
+            state.sent_home = state.locked = True
+            if state.stage not in LANDING and state.home:
+                self._enter(Stage.RETURN, conditions, state.home)
+        if state.charge <= (battery.land_at if state.home else battery.return_at):
+            self.land(conditions)
 
     def _fly(self, conditions: Conditions) -> None:
-        stage, (x, y, z) = self.state.stage, conditions.position
-        if BLIND & conditions.faults.keys():
-            if stage in LANDING and conditions.now - self.state.located > CONFIRM:
-                self._enter(
-                    Stage.TOUCHDOWN, conditions
-                )  # only the autopilot can still bring it down
+        state, (x, y, z) = self.state, conditions.position
+        stage, arrived = state.stage, state.goal is not None and conditions.arrived == state.goal
+        if not BLIND.isdisjoint(conditions.faults):
+            if stage in LANDING and conditions.now - state.located > CONFIRM:
+                self._enter(Stage.TOUCHDOWN, conditions)  # only the autopilot can bring it down
             return
-        self.state.located = conditions.now
-        if stage in (Stage.HOLD, Stage.SETTLE) and self.state.goal is None:
-            self.state.goal = (x, y) if conditions.still else None
-        elif stage is Stage.CLIMB and z >= self.state.height - self._tolerance() / 2:
+        state.located = conditions.now
+        if stage is Stage.HOLD and state.goal is None and conditions.still:
+            state.goal = (x, y)
+        elif stage is Stage.CLIMB and z >= state.height - self._tolerance / 2:
             self._enter(Stage.HOLD, conditions)
-        elif stage in (Stage.GOTO, Stage.FORMATION) and conditions.arrived:
-            self._enter(Stage.HOLD, conditions, self.state.goal)
-        elif stage is Stage.RETURN and conditions.arrived:
-            self._enter(Stage.SETTLE, conditions, self.state.goal)
+        elif stage in (Stage.GOTO, Stage.FORMATION) and arrived:
+            self._enter(Stage.HOLD, conditions, state.goal)
+        elif stage is Stage.RETURN and arrived:
+            self.land(conditions)
         elif stage is Stage.SETTLE:
-            self._settle(conditions)
+            self._settle(conditions, arrived)
         elif stage is Stage.DESCEND:
-            flare = self._pad_height + min(FLARE, 2 * self._tolerance())
+            flare = self._pad_height + min(FLARE, 2 * self._tolerance)
             # Over higher ground it stops sinking early, and the time runs out.
-            overdue = self._waited(
-                conditions, (self.state.height - flare) / self._fleet.climb_speed + CONFIRM
-            )
-            if z <= flare or overdue or not conditions.vehicle.airborne:
+            due = (state.height - flare) / self._fleet.climb_speed + CONFIRM
+            if z <= flare or self._waited(conditions, due) or not conditions.vehicle.airborne:
                 self._enter(Stage.TOUCHDOWN, conditions)
 
-    def _settle(self, conditions: Conditions) -> None:
-        if not (
-            conditions.still
-            and (conditions.arrived or self.holds(conditions))
-            and self._waited(conditions, 0.5)
-        ):
+    def _patience(self) -> float:
+        return LANDING_PATIENCE * min(self.state.charge / self._fleet.battery.land_at, 1.0) ** 2
+
+    def _settle(self, conditions: Conditions, arrived: bool) -> None:
+        """Come down where the column is clear; or, in a bounded time, where the risk is least."""
+        state, overdue = self.state, self._waited(conditions, self._patience())
+        stuck = overdue or not BRAKING.isdisjoint(conditions.faults)
+        good_enough = Fault.COLUMN_BLOCKED not in conditions.faults or (
+            stuck and not conditions.ground.overlaps()
+        )
+        final = self._waited(conditions, self._patience() + LAST_RESORT)
+        if arrived or final or (stuck and good_enough):
+            state.goal = None
+        if state.goal is None and not (conditions.still and self._waited(conditions, 0.5)):
             return
-        if Fault.COLUMN_BLOCKED not in conditions.faults:
+        if state.goal is None and (good_enough or final):
             self._enter(Stage.DESCEND, conditions)
-            self.state.height = conditions.position[2]
-        elif self.state.charge <= self._fleet.battery.return_at and (place := conditions.vacancy()):
-            self.state.since, self.state.goal, self.state.height = (
-                conditions.now,
-                place,
-                self._fleet.altitude,
-            )
+            state.height = conditions.position[2]
+        elif not good_enough and conditions.now - state.searched > (4.0 if state.goal else 1.0):
+            state.searched, state.goal = conditions.now, conditions.ground.vacancy()
+            state.height = self._fleet.altitude if state.goal else state.height

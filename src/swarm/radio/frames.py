@@ -7,6 +7,7 @@ it verifies the signature, so a single forged frame would silence a drone.
 import hashlib
 import hmac
 import struct
+from functools import lru_cache
 from typing import NamedTuple
 
 from fastcrc import crc16
@@ -61,6 +62,7 @@ class Sealer:
         return frame + _signature(self._key, frame)
 
 
+@lru_cache(maxsize=8)  # the stations of a rehearsal all receive the same datagram
 def unseal(key: bytes, datagram: bytes) -> Sealed | None:
     """What a datagram holds; None unless it is, whole and in order, one that was sealed."""
     chunks: list[bytes] = []

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 VERSION = 2
@@ -61,6 +62,7 @@ def encode(packet: Packet) -> bytes:
     return b"".join([*parts, zlib.compress(b"".join(content)) if content else b""])
 
 
+@lru_cache(maxsize=8)  # the stations of a rehearsal all receive the same packet
 def decode(body: bytes) -> Packet | None:
     """The packet in `body`; None if it is of another version, or unsound."""
     try:

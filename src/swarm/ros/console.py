@@ -16,11 +16,9 @@ from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.motion import Motion, Pose, decode_odometry
 from swarm.messages.protocol import Order
 from swarm.messages.status import Status, decode_statuses
-from swarm.onboard.orders import NO_ANSWER, REPEAT
+from swarm.onboard.orders import NO_ANSWER, RECENT, REPEAT
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode, best_effort
-
-RECENT = 1.5  # s; an older broadcast or diagnostic no longer counts
 
 
 class Console(SwarmNode):

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 
 from swarm.common.errors import InputError
+from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Fault, FaultDiagnostics
 from swarm.messages.freshness import SIMULATED, Playback, Repeats
@@ -58,6 +60,7 @@ class DispatcherNode(SwarmNode):
                 self._take_goals(NavSatFix, f"/{scope}/goal_fix", drones, self._decode_fix)
         self._take_goals(PoseStamped, "/fleet/goal", fleet.names, decode_goal)
         self.reader(DiagnosticArray, "/fleet", self._on_fleet)
+        self.reader(DiagnosticArray, "/orders", self._on_order)
         self.reader(String, "/fleet/excuse", self._on_excuse)
         self.reader(Empty, "/monitor/pulse", self._on_pulse, best_effort(1))
         self.every(TICK, self._watch, steady=True)
@@ -94,7 +97,8 @@ class DispatcherNode(SwarmNode):
         else:
             self._console.wait(3 * TICK)
             order = orders.formation(self._fleet, drones, goal, self._console.poses())
-        return any(why in ("", NO_ANSWER) for why in self._give(order).values())
+        answers = self._give(order.model_copy(update={"streamed": True}))
+        return any(why in ("", NO_ANSWER) for why in answers.values())
 
     def _decode_fix(self, raw: bytes) -> orders.Place:
         fix = deserialize_message(raw, NavSatFix)
@@ -122,6 +126,12 @@ class DispatcherNode(SwarmNode):
 
     def _on_fleet(self, raw: bytes) -> None:
         self._playback.witness(raw, self.now())
+
+    def _on_order(self, raw: bytes) -> None:
+        """After `resume`, the goal of a publisher that was left running counts again."""
+        with suppress(MessageError):
+            if protocol.decode(raw, Order).verb is OrderType.RESUME:
+                self._repeats.clear()
 
     def _on_pulse(self, _: bytes) -> None:
         self._beat = time.monotonic()

@@ -19,7 +19,7 @@ from swarm.vehicles.watchdog import Watchdog
 from swarm.world.fleet import Fleet
 from swarm.world.records import Phase
 
-POLL = 0.025  # s between calls of `poll`
+POLL = 0.05  # s between calls of `poll`
 DISCOVERY = 2.0  # s after starting, for which a pilot that is not heard may yet be running
 
 

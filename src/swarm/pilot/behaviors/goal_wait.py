@@ -92,7 +92,7 @@ def _fixed_blocker(context: Context, i: int, wait: Record) -> tuple[int, float]:
         if route.cut_off and other.rank == route.zone_rank:
             gap = GAP * _resting_gap(me, other, settings)
             return row, max(off_zone(other, me.x, me.y, context.now, settings) - gap, 0.0)
-        if other.phase < Phase.HOVER or other.phase == Phase.LANDED:
+        if other.phase == Phase.LANDED:
             continue
         off = norm(other.x - route.target_x, other.y - route.target_y, other.z - route.leg_z)
         still = norm(other.vx, other.vy, other.vz) < REST_SPEED

@@ -1,10 +1,12 @@
 """The ground station of a rehearsal: a relay, and an operator's console behind it."""
 
+from collections import deque
+
 from swarm.messages import protocol
-from swarm.messages.cdr import nanoseconds
+from swarm.messages.cdr import SECOND, nanoseconds
 from swarm.messages.motion import Pose, decode_odometry
 from swarm.messages.protocol import Answer, Order
-from swarm.onboard.orders import NO_ANSWER, PATIENCE, REPEAT
+from swarm.onboard.orders import NO_ANSWER, PATIENCE, RECENT, REPEAT
 from swarm.radio.channels import ANSWERS, GROUND, ORDERS, TRAFFIC, Channel
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
@@ -19,7 +21,7 @@ class GroundStation:
         """The orders that are being repeated, and when each was given."""
         self._site, self._sent = site, 0.0
         self._answers: dict[str, dict[str, str]] = {}
-        self._poses: dict[str, Pose] = {}
+        self._broadcasts: deque[bytes] = deque(maxlen=15 * len(site.fleet.names))
         self._relay = Relay(
             GROUND,
             site.fleet.names,
@@ -31,8 +33,9 @@ class GroundStation:
         )
 
     def poses(self) -> dict[str, Pose]:
-        """Where each drone last said that it was."""
-        return self._poses
+        """Where each drone that is heard says that it is."""
+        motions, earliest = map(decode_odometry, self._broadcasts), self.stamp() - RECENT * SECOND
+        return {name: pose for stamp, name, pose in motions if stamp > earliest}
 
     def give(self, order: Order) -> None:
         """Begin to send an order."""
@@ -73,8 +76,7 @@ class GroundStation:
 
     def _take(self, channel: Channel, raw: bytes) -> None:
         if channel == TRAFFIC:
-            motion = decode_odometry(raw)
-            self._poses[motion.name] = motion.pose
+            self._broadcasts.append(raw)
         elif channel == ANSWERS and (answer := protocol.decode(raw, Answer)).order in self._answers:
             self._answers[answer.order][answer.drone] = answer.refusal
 

@@ -3,30 +3,44 @@
 The agents, bridges and relays, and their MAVLink, ROS and radio bytes, are the real ones.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from swarm.common.errors import InputError
 from swarm.mapping.zones import zone_map
 from swarm.messages.faults import Fault
 from swarm.messages.maps import encode_map
 from swarm.messages.protocol import OrderType, Place, Stage
 from swarm.onboard import orders
+from swarm.onboard.preflight import require_room
 from swarm.pilot.context import Guidance
 from swarm.radio.channels import GROUND
+from swarm.rules.events import Violation
 from swarm.rules.monitor import Monitor
 from swarm.sim.rehearsal.ground import GroundStation
 from swarm.sim.rehearsal.radio import Medium
 from swarm.sim.rehearsal.rig import Rig, Site
 from swarm.vehicles.bridge import POLL
 from swarm.world.equipment import RadioSettings
-from swarm.world.fleet import Fleet
+from swarm.world.fleet import Fleet, load_fleet
 from swarm.world.records import STATE, TICK, Array, Phase
 
+START_UP = 1.5  # s in which the parts find one another; their faults until then are not noted
 STEPS = round(TICK / POLL)  # of the autopilots and bridges in a tick
 
 _RADIO = RadioSettings(addresses=("127.0.0.1",), key_file=Path())  # no socket is opened
+
+
+def load_rehearsable(file: str) -> Fleet:
+    """Read a fleet file whose drones all have pads."""
+    fleet = load_fleet(file)
+    if padless := [drone.name for drone in fleet.drones if not drone.pad]:
+        raise InputError(f"{file}: drone '{padless[0]}' needs a pad: [x, y] for a rehearsal")
+    require_room(fleet, file)
+    return fleet
 
 
 class Rehearsal:
@@ -41,13 +55,25 @@ class Rehearsal:
         smallest = min(fleet.limits(name).radius for name in fleet.names)
         zones = zone_map(fleet.airspace(), smallest, max(map(fleet.reach, fleet.names)))
         site = Site(fleet, guidance, self.medium, lambda: self.time, encode_map(0, zones))
-        self.rigs = {name: Rig(site, name, seed + k) for k, name in enumerate(fleet.names)}
+        self.rigs = {name: Rig(site, name, 1000 * seed + k) for k, name in enumerate(fleet.names)}
         self.ground = GroundStation(site)
         self.monitor = Monitor(fleet.airspace(), fleet.roster())
         self.watchers: list[Callable[[float, Array], None]] = []
         self.faults: dict[tuple[str, Fault], tuple[float, str]] = {}
         """When each drone first had each fault, and its particulars."""
-        self._steps = 0
+        self.accidents: list[Violation] = []
+        """What the monitor cannot see: a fall on an empty battery, or a landing on a drone."""
+        self._steps, self._down = 0, set(fleet.names)
+
+    @classmethod
+    def typical(
+        cls, fleet: Fleet, guidance: Guidance, seed: int, loss: float | None = None
+    ) -> "Rehearsal":
+        """With half of the radio's greatest delay, a field's losses, and no range sensors."""
+        blind = tuple(drone.model_copy(update={"sensor": None}) for drone in fleet.drones)
+        loss = (0.1 if fleet.origin else 0.0) if loss is None else loss
+        fleet = fleet.model_copy(update={"drones": blind})
+        return cls(fleet, guidance, fleet.safety.delay / 2, loss, seed)
 
     def order(
         self,
@@ -78,6 +104,7 @@ class Rehearsal:
             self.ground.tick()
             states = self.states()
             self.monitor.step(self.time, states)
+            self._check_touchdowns()
             for watch in self.watchers:
                 watch(self.time, states)
             if until():
@@ -88,6 +115,10 @@ class Rehearsal:
         """Fly until these drones, or all, are in a stage. Returns whether that came in time."""
         rigs = [self.rigs[name] for name in drones or self.fleet.names]
         return self.run(seconds, lambda: all(rig.stage is stage for rig in rigs))
+
+    def landed(self) -> list[str]:
+        """The drones that are on the ground, in the fleet's order."""
+        return [name for name, rig in self.rigs.items() if rig.emulator.airframe.landed]
 
     def states(self) -> Array:
         """The true STATE records."""
@@ -103,8 +134,22 @@ class Rehearsal:
             rig.poll()
             if (self._steps + index) % STEPS == 0:  # the drones' clocks do not tick together
                 rig.tick()
-                for fault, detail in rig.faults.items():
+                for fault, detail in rig.faults.items() if self.time > START_UP else ():
                     self.faults.setdefault((rig.name, fault), (self.time, detail))
+
+    def _check_touchdowns(self) -> None:
+        before, self._down = self._down, set(self.landed())
+        for name in sorted(self._down - before):
+            emulator = self.rigs[name].emulator
+            if emulator.fell:
+                message = f"{name} fell, with an empty battery"
+                self.accidents.append(Violation("fall", [name], self.time, message))
+            for other in sorted(self._down - {name}):
+                places = emulator.airframe.pose(), self.rigs[other].emulator.airframe.pose()
+                size = self.fleet.limits(name).radius + self.fleet.limits(other).radius
+                if math.dist(places[0][:2], places[1][:2]) < size:
+                    message = f"{name} landed on {other}"
+                    self.accidents.append(Violation("collision", [name, other], self.time, message))
 
     def _receive(self, station: str, datagram: bytes) -> None:
         (self.ground if station == GROUND else self.rigs[station]).receive(datagram)

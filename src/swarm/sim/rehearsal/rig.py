@@ -43,7 +43,7 @@ class Rig:
 
     def __init__(self, site: Site, name: str, seed: int) -> None:
         self.name, self.cable = name, MemoryPort()
-        self.emulator = Emulator(site.fleet, name, self.cable.far, site.time())
+        self.emulator = Emulator(site.fleet, name, self.cable.far, site.time(), seed)
         self.tracked = not site.fleet.origin
         """Whether motion capture sees it."""
         self.clock = 0.0
@@ -88,7 +88,7 @@ class Rig:
             site.fleet.safety,
             self._instant(),
             lambda datagrams: site.medium.send(name, datagrams, site.time()),
-            lambda channel, raw: self._deliver(channel.topic, raw),
+            lambda channel, raw: self.hear(channel.topic, raw),
         )
         self.start_bridge()
         self.start_pilot()
@@ -125,7 +125,7 @@ class Rig:
 
     def publish(self, topic: str, raw: bytes) -> None:
         """Publish a message on this computer."""
-        self._deliver(topic, raw)
+        self.hear(topic, raw)
         if self.relay and topic == self._outbox:
             self.relay.broadcast(raw, self._instant())
         elif self.relay and topic in self._outgoing:
@@ -159,7 +159,8 @@ class Rig:
                 report = NodeFaults(node="relay", faults=self.relay.health.faults(now.steady))
                 self.publish(f"/{self.name}/faults", protocol.encode(self.stamp(), report))
 
-    def _deliver(self, topic: str, raw: bytes) -> None:
+    def hear(self, topic: str, raw: bytes) -> None:
+        """Give a message to its pilot or its bridge."""
         if self.tap:
             self.tap(topic, raw, self.stamp())
         if self.pilot and topic in self._inputs:

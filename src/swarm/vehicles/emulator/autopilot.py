@@ -105,6 +105,11 @@ class Emulator:
         self._periods = dict.fromkeys(("HEARTBEAT", *slow), 1.0)
         self._due = dict.fromkeys(self._periods, now)
 
+    @property
+    def position_error(self) -> float:
+        """How far, in m, its estimate is from the truth, horizontally."""
+        return math.dist(self._estimate()[:2], self.airframe.position[:2])
+
     def step(self, now: float) -> None:
         """Read what has arrived, fly on to `now`, and send the messages that are due."""
         elapsed, self._now = now - self._now, now

@@ -1,0 +1,36 @@
+"""Which orders an aircraft refuses, and why."""
+
+from swarm.messages.faults import NOTICES, describe
+from swarm.messages.protocol import FlightMode, OrderType, Stage
+from swarm.onboard.stages import BEFORE_FLIGHT, PASSING, STOPPING, Conditions, StageState
+from swarm.world.fleet import Battery
+
+LOCKED = "a hold, return or landing outranks the topics; give the order resume"
+
+
+def refusal(verb: OrderType, state: StageState, conditions: Conditions, battery: Battery) -> str:
+    """Why an order cannot be carried out; empty if it can."""
+    if state.stage is Stage.MANUAL:
+        if conditions.vehicle.mode is not FlightMode.PARKED or not conditions.vehicle.airborne:
+            return "it is under manual control; switch it back to Offboard or Guided"
+        resumes = verb is OrderType.RESUME
+        return "" if resumes else "the autopilot holds it; give the order resume first"
+    if state.stage in BEFORE_FLIGHT and verb is OrderType.TAKEOFF:
+        return describe(conditions.faults, leaving_out=PASSING | NOTICES)
+    if state.stage is Stage.GROUND and not state.grounded:
+        return "it has yet to hear from its autopilot"
+    if state.stage in BEFORE_FLIGHT:
+        return "" if verb in STOPPING else "it has not taken off"
+    if verb in (OrderType.LAND, OrderType.RESUME):
+        return ""
+    if verb is OrderType.TAKEOFF:
+        return "it is in the air"
+    if state.stage is Stage.TOUCHDOWN:
+        return "the autopilot is landing it"
+    if state.charge <= battery.land_at:
+        return "low battery: it must land"
+    if verb is OrderType.RETURN and not state.home:
+        return "it does not know where it took off; use goto and land"
+    if state.charge <= battery.return_at and verb not in STOPPING:
+        return "low battery: it can only hold, return or land"
+    return ""

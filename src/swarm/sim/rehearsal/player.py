@@ -1,0 +1,122 @@
+"""Plays a script's events into a rehearsal."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+from swarm.common.errors import InputError
+from swarm.messages.fleet import Description, encode_description
+from swarm.messages.motion import encode_odometry
+from swarm.messages.protocol import Order, Stage
+from swarm.onboard import orders
+from swarm.sim.rehearsal.rehearsal import Rehearsal
+from swarm.sim.rehearsal.rig import Rig
+from swarm.sim.rehearsal.script import Event, Flyby, Script, parse_order
+from swarm.world.records import Array, Phase
+
+FLYBY_RADIUS = 5.0  # m
+
+
+class Given(NamedTuple):
+    """An order of the script, and when it was given."""
+
+    time: float
+    words: str
+    order: Order | None
+    """None if it could not be sent."""
+    problem: str = ""
+
+
+class ScriptPlayer:
+    """`given` lists the orders so far, and `closest` the least distance in m to each aircraft."""
+
+    def __init__(self, flight: Rehearsal, script: Script) -> None:
+        self.given: list[Given] = []
+        self.closest: dict[str, float] = {}
+        self._flight, self._limit = flight, script.time_limit
+        self._events = deque(sorted(script.events, key=lambda event: event.at))
+        self._flybys: dict[str, tuple[float, Flyby]] = {}
+
+    def play(self) -> None:
+        """Fly until the time limit, or until the events are over and every drone is down."""
+        flight = self._flight
+        self._step(flight.time, flight.states())
+        flight.watchers.append(self._step)
+        flight.run(self._limit - flight.time, self._is_over)
+
+    def refusals(self, given: Given) -> dict[str, str]:
+        """Why each drone that did not accept an order did not."""
+        answers = (
+            self._flight.ground.answers(given.order) if given.order else {"all": given.problem}
+        )
+        return {name: why for name, why in answers.items() if why}
+
+    def _is_over(self) -> bool:
+        flight = self._flight
+        starting = any(rig.stage in (Stage.CLAIM, Stage.ARM) for rig in flight.rigs.values())
+        busy = self._events or flight.ground.pending or starting
+        return not busy and len(flight.landed()) == len(flight.rigs)
+
+    def _step(self, now: float, states: Array) -> None:
+        while self._events and self._events[0].at <= now + 1e-6:
+            event = self._events.popleft()
+            for name in orders.named(self._flight.fleet, event.drones) if event.drones else ():
+                self._change(self._flight.rigs[name], event)
+            if event.order:
+                self._give(event.order, now)
+            if event.aircraft:
+                self._flybys[event.aircraft.name] = now, event.aircraft
+        for began, flyby in self._flybys.values():
+            if now - began <= flyby.duration:
+                self._fly_by(flyby, now - began, states)
+
+    def _give(self, words: str, now: float) -> None:
+        ground = self._flight.ground
+        try:
+            composed = orders.from_words(
+                self._flight.fleet, parse_order(words), lambda _: ground.poses()
+            )
+        except InputError as error:  # such as a formation of drones that are not heard
+            self.given.append(Given(now, words, None, str(error)))
+            return
+        for order in composed:
+            ground.give(order)
+            self.given.append(Given(now, words, order))
+
+    def _change(self, rig: Rig, event: Event) -> None:
+        conditions, down = rig.emulator.conditions, self._flight.medium.down
+        if event.radio is not None:
+            (down.discard if event.radio else down.add)(rig.name)
+        if event.fix is not None:
+            conditions.has_fix = event.fix
+            rig.tracked = event.fix and not self._flight.fleet.origin
+        if event.accuracy is not None:
+            conditions.accuracy = event.accuracy
+        if event.battery is not None:
+            conditions.battery = event.battery
+        if event.computer is False:
+            rig.pilot = rig.bridge = rig.relay = None
+        elif event.computer and not rig.relay:
+            rig.start_computer()
+        if event.bridge is False:
+            rig.bridge = None
+        elif event.bridge and rig.relay and not rig.bridge:
+            rig.start_bridge()
+        if event.pilot is False:
+            rig.pilot = None
+        elif event.pilot and rig.relay and not rig.pilot:
+            rig.start_pilot()
+
+    def _fly_by(self, flyby: Flyby, flown: float, states: Array) -> None:
+        place = [
+            at + speed * flown for at, speed in zip(flyby.position, flyby.velocity, strict=True)
+        ]
+        said = Description(flyby.name, FLYBY_RADIUS, phase=Phase.UNYIELDING)
+        for rig in self._flight.rigs.values():
+            rig.hear("/fleet", encode_description(rig.stamp(), said))
+            rig.hear(
+                "/traffic", encode_odometry(rig.stamp(), flyby.name, (*place, 0, *flyby.velocity))
+            )
+        flying = states[states["phase"] != Phase.LANDED][["x", "y", "z"]].tolist()
+        gaps = [math.dist(place, drone) for drone in flying]
+        self.closest[flyby.name] = min([self.closest.get(flyby.name, math.inf), *gaps])
