@@ -10,6 +10,7 @@ from swarm import __version__
 from swarm.cli import (
     aircraft,
     analyze,
+    campaign,
     check,
     evaluate,
     fly,
@@ -64,6 +65,7 @@ app.command()(check.schema)
 app.command()(migrate.migrate)
 app.command()(key.key)
 app.command()(rehearse.rehearse)
+app.command()(campaign.campaign)
 app.command()(aircraft.doctor)
 app.command()(aircraft.order)
 app.command()(warm.warm)

@@ -1,0 +1,1 @@
+"""Fault campaigns: random scripts, flown through the whole onboard stack and judged."""

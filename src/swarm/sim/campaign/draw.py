@@ -1,0 +1,115 @@
+"""Draws a fleet, and a script of orders and overlapping faults for it, from a seed."""
+
+import math
+import random
+import string
+from typing import Any
+
+from swarm.sim.rehearsal.script import Event, Script
+from swarm.world.fleet import Fleet
+
+SIZES = range(2, 13)
+AIRBORNE = 14.0  # s after which a fleet that was told to take off at once is flying
+FINAL_CHARGE = (
+    3.0,
+    14.0,
+)  # percent; the least is enough for a descent and for the landing's patience
+DESCENT = 200.0  # s that a script allows for the last landings; no battery lasts as long
+
+_ORDERS = {
+    "goto": 8,
+    "hold": 1.5,
+    "resume": 1,
+    "formation": 2,
+    "return": 1,
+    "land": 1,
+    "takeoff": 1,
+}
+_FAULTS = {"radio": 6, "fix": 1.5, "pilot": 1.5, "bridge": 1, "computer": 1}
+_FAULTS |= {"accuracy": 2, "battery": 1}
+
+
+def draw_fleet(seed: int) -> Fleet:
+    """Small fleets are the commoner. The pads are from the least legal distance to 10 m apart."""
+    rng = random.Random(f"fleet {seed}")
+    (count,) = rng.choices(SIZES, [1 / size**1.5 for size in SIZES])
+    side, pitch = math.ceil(math.sqrt(count)), rng.choice([5.2, 6.0, 8.0, 10.0])
+    half = round(pitch * side / 2 + rng.uniform(12, 25))
+    drones = [
+        {
+            "name": name,
+            "autopilot": rng.choice(["px4", "ardupilot"]),
+            "pad": [round(pitch * (k - (side - 1) / 2), 2) for k in divmod(index, side)],
+        }
+        for index, name in enumerate(string.ascii_lowercase[:count])
+    ]
+    mast = {"center": [half - 8, rng.randint(-8, 8)], "radius": 1.5}
+    return Fleet.model_validate(
+        {
+            "origin": {"latitude": 47.397742, "longitude": 8.545594},
+            "bounds": {"x": [-half, half], "y": [-half, half]},
+            "altitude": 6,
+            "obstacles": [mast] if rng.random() < 0.3 else [],
+            "drones": drones,
+        }
+    )
+
+
+def draw_script(fleet: Fleet, seed: int) -> Script:
+    """A take-off, orders and faults at any moment, and in the end a low battery for every drone.
+
+    One script in eight leaves the drones alone before that, for long enough to show a stall.
+    """
+    rng, names = random.Random(f"script {seed}"), fleet.names
+    last = AIRBORNE + rng.uniform(6, 18)
+
+    def moment() -> float:
+        return rng.uniform(2, last) if rng.random() < 0.15 else rng.uniform(AIRBORNE, last)
+
+    events: list[dict[str, Any]] = [{"at": 2.0, "order": "takeoff all"}]
+    for name in rng.sample(names, math.ceil(0.7 * len(names))):
+        events.append({"at": AIRBORNE, "order": f"goto {name} --to {_goal(fleet, rng)}"})
+    for verb in rng.choices([*_ORDERS], [*_ORDERS.values()], k=rng.randint(1, 2 + len(names))):
+        events.append({"at": moment(), "order": _order(verb, fleet, rng)})
+    start = moment()
+    for fault in rng.choices(
+        [*_FAULTS], [*_FAULTS.values()], k=rng.randint(1, 4 + len(names) // 2)
+    ):
+        start = min(start + rng.uniform(0, 2), last) if rng.random() < 0.6 else moment()
+        events += _fault(fault, rng.sample(names, rng.choice([1, 1, 1, 2])), start, rng)
+    end = last + (40 if rng.random() < 1 / 8 else rng.uniform(0, 4))
+    events = [event for event in events if event["at"] < end]
+    events += [
+        {"at": end, "drones": [name], "battery": round(rng.uniform(*FINAL_CHARGE))}
+        for name in names
+    ]
+    timed = (Event.model_validate(event | {"at": round(event["at"], 1)}) for event in events)
+    return Script(time_limit=round(end + DESCENT), events=tuple(sorted(timed, key=lambda e: e.at)))
+
+
+def _goal(fleet: Fleet, rng: random.Random) -> str:
+    """Anywhere within the fence, so that a few are refused; often a pad, so that they clash."""
+    anywhere = [rng.uniform(*span) for span in fleet.bounds.spans()[:2]]
+    x, y, *_ = (rng.random() < 0.25 and rng.choice(fleet.drones).pad) or anywhere
+    return f"{x:.1f} {y:.1f}"
+
+
+def _order(verb: str, fleet: Fleet, rng: random.Random) -> str:
+    names = fleet.names
+    if verb == "goto":
+        return f"goto {rng.choice(names)} --to {_goal(fleet, rng)}"
+    if verb == "formation":
+        mates = rng.sample(names, min(rng.randint(2, 4), len(names)))
+        return f"formation {' '.join(mates)} --to {_goal(fleet, rng)}"
+    return f"{verb} {rng.choice(['all', rng.choice(names)])}"
+
+
+def _fault(kind: str, drones: list[str], at: float, rng: random.Random) -> list[dict[str, Any]]:
+    """The onset of a fault and, for most, its end."""
+    if kind == "battery":
+        return [{"at": at, "drones": drones, kind: rng.randint(8, 32)}]
+    onset, end = (round(rng.uniform(1, 6), 1), 0.6) if kind == "accuracy" else (False, True)
+    events = [{"at": at, "drones": drones, kind: onset}]
+    if rng.random() < 0.8:
+        events.append({"at": at + rng.expovariate(1 / 3) + 0.2, "drones": drones, kind: end})
+    return events
