@@ -9,6 +9,7 @@ from typing import NamedTuple
 from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
 from swarm.messages.motion import MAX_NAME, MAX_SPEED, Motion, Pose
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
+from swarm.messages.vehicle import restamp
 from swarm.world.records import Phase
 from swarm.world.schema import MAX_COORDINATE
 
@@ -75,9 +76,14 @@ def encode_description(stamp: int, description: Description) -> bytes:
     return encode_statuses(stamp, [Status(name, 0, phase, {**extras, **values}, name)])
 
 
-@lru_cache(maxsize=256)  # the nodes of one process all hear the same messages
 def decode_descriptions(raw: bytes) -> tuple[Description, ...]:
     """The drones in a message from /fleet. Refuses a NaN and absurd values."""
+    described = _decode(restamp(raw, 0))
+    return _decode(raw) if any(each.lost for each in described) else described
+
+
+@lru_cache(maxsize=256)  # a drone repeats itself, and the nodes of one process all hear it
+def _decode(raw: bytes) -> tuple[Description, ...]:
     with parsing():
         stamp, statuses = decode_statuses(raw)
         return tuple(_description(stamp, status) for status in statuses)

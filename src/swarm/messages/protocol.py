@@ -7,7 +7,8 @@ the version of this schema. `encode` and `decode` are the only codec.
 import time
 import uuid
 from enum import Enum
-from typing import Annotated, Literal, TypeVar
+from functools import lru_cache
+from typing import Annotated, Literal, TypeVar, cast
 
 from pydantic import Field, model_validator
 
@@ -15,6 +16,7 @@ from swarm.common.documents import Document
 from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Faults
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
+from swarm.messages.vehicle import restamp
 from swarm.world.formation import ShapeName
 from swarm.world.schema import Length, Name, Point
 
@@ -151,6 +153,11 @@ def encode(stamp: int, message: M) -> bytes:
 
 def decode(raw: bytes, kind: type[M]) -> M:
     """Read what `encode` wrote. Raises `MessageError` for another type or version."""
+    return cast(M, _decode(restamp(raw, 0), kind))
+
+
+@lru_cache(maxsize=64)  # most are repeated on every tick
+def _decode(raw: bytes, kind: type[Document]) -> Document:
     with parsing():
         (status,) = decode_statuses(raw)[1]
         if (status.name, status.values.get("version")) != (kind.__name__, VERSION):

@@ -141,6 +141,8 @@ class PilotDiagnostics:
             return Level.OK, "no goal yet"
         if self._agent.describe().phase == Phase.STRANDED:
             return Level.ERROR, "unreachable: there is no route to the goal"
+        if self._agent.situation and (blocker := self._agent.situation.blocker):
+            return Level.WARN, f"waiting: {blocker} is in the way"
         return Level.OK, "accepted"
 
     def _map(self) -> Finding:

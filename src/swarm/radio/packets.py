@@ -59,7 +59,10 @@ def encode(packet: Packet) -> bytes:
     content = []
     for topic, serial, age, lag, data in packet.messages:
         content += [_MESSAGE.pack(len(topic), serial, age, lag, len(data)), topic.encode(), data]
-    return b"".join([*parts, zlib.compress(b"".join(content)) if content else b""])
+    if content:  # with a small window, which suits a packet and is far quicker to set up
+        deflater = zlib.compressobj(wbits=12, memLevel=4)
+        parts += [deflater.compress(b"".join(content)), deflater.flush()]
+    return b"".join(parts)
 
 
 @lru_cache(maxsize=8)  # the stations of a rehearsal all receive the same packet

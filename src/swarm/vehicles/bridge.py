@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 
 from swarm.messages import protocol
 from swarm.messages.cdr import MessageError, nanoseconds
@@ -11,7 +10,7 @@ from swarm.messages.faults import BLIND, Fault, FaultDiagnostics, Faults
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.freshness import Succession, live
 from swarm.messages.motion import decode_command
-from swarm.messages.protocol import STALE, FlightMode, Request, Stage, VehicleRequest, VehicleStatus
+from swarm.messages.protocol import STALE, FlightMode, Stage, VehicleRequest, VehicleStatus
 from swarm.messages.status import Level, Status
 from swarm.messages.vehicle import decode_pose, encode_estimate, restamp
 from swarm.vehicles.interface import Setpoint, Vehicle
@@ -123,14 +122,9 @@ class Bridge:
     def _on_request(self, raw: bytes) -> None:
         with suppress(MessageError):
             if live(raw, self._stamp(), STALE):
-                self.vehicle.request(_decode_request(restamp(raw, 0)), self._steady())
+                self.vehicle.request(protocol.decode(raw, VehicleRequest).request, self._steady())
 
     def _on_pose(self, raw: bytes) -> None:
         with suppress(MessageError):
             if not self._poses.refusal(raw, self._stamp()):
                 self.vehicle.send_pose(*decode_pose(raw), self._stamp(), self._steady())
-
-
-@lru_cache(maxsize=8)  # a pilot repeats its request on every tick
-def _decode_request(raw: bytes) -> Request:
-    return protocol.decode(raw, VehicleRequest).request
