@@ -88,6 +88,7 @@ UNRUN = (
     (r"(source|\.) ", "needs an install, and changes only the shell", _nothing),
     (r"(pytest|colcon|\.ci/run)\b", "builds the package or runs these tests", _nothing),
     (r"python test/benchmarks/", "times for minutes on an idle computer", _script),
+    (r"python test/golden_tracks", "flies for minutes, and must be run twice", _nothing),
     (r"python -m swarm\.ros\.", "runs until Ctrl-C; test/ros runs the nodes", _module),
     (r"ros2 run swarm ", "runs until Ctrl-C; test/ros runs the nodes", _executable),
     (r"ros2 launch swarm ", "needs launch_ros; with it, test/ros launches", _launch_file),
