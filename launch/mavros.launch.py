@@ -7,6 +7,7 @@ origin. docs/deploy.md says how to run the whole stack beside MAVROS instead.
 from swarm.common.errors import InputError
 from swarm.ros.launching import LaunchDescription, describe, nodes
 from swarm.ros.plan import Process
+from swarm.world.braking import BRAKING_ONSET, SETPOINT_TIMEOUT
 from swarm.world.scenario import load_scenario
 
 ARGUMENTS = {
@@ -26,7 +27,8 @@ def start(values: dict[str, str]) -> list:
             f"{values['scenario']}: a real aircraft is not the ideal vehicle; give its bounds, "
             "such as safety: {position_error: 1, tracking_error: 2, lag: 0.5}"
         )
-    pilot = Process("pilot", {"scenario": values["scenario"]}, (values["drone"],))
+    parameters = {"scenario": values["scenario"], "reaction": SETPOINT_TIMEOUT + BRAKING_ONSET}
+    pilot = Process("pilot", parameters, (values["drone"],))
     return nodes([pilot], remappings=REMAPPINGS)
 
 

@@ -5,9 +5,15 @@ import pytest
 from flights import least_gap, scenario, start, tracks
 from rehearsals import aloft, place, play, unharmed
 
+from swarm.messages.cdr import SECOND
+from swarm.messages.fleet import LostPeer
+from swarm.messages.motion import Motion, Pose
 from swarm.pilot.safety.outages import note_echoes, outage_logs, unheard_time
+from swarm.pilot.traffic_table import TrafficTable
+from swarm.radio.ground_witness import GroundWitness
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
+from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.settings import settings_of
 
@@ -84,3 +90,25 @@ def test_overlapping_outages_on_the_onboard_stack():
     )
     assert unharmed(flight)
     assert [place(flight, 0)[0], place(flight, 1)[0]] == pytest.approx([60, 0], abs=2)
+
+
+@pytest.mark.parametrize("witness", [True, False])
+def test_the_ground_station_is_the_witness_of_a_fleet_of_two(witness, monkeypatch):
+    if not witness:
+        monkeypatch.setattr(GroundWitness, "message", lambda *_: None)
+    flight = aloft("px4", ((0, 0), (30, 0)))
+    radios = [("a", 1, False), ("b", 9, False), ("a", 10, True)]
+    events = [{"at": at, "drones": [name], "radio": up} for name, at, up in radios]
+    play(flight, *events, {"at": 12, "order": "goto a --to 0 30"}, seconds=28)
+    assert (place(flight)[1] > 28) == witness
+
+
+def test_a_witness_that_missed_what_another_heard_is_not_believed():
+    airspace = Airspace()
+    roster = Roster.of(["me", "lost"], [airspace.vehicle] * 2)
+    table = TrafficTable(roster, 0, start(scenario(HEAD_ON[0])).pilot.own[0], settings_of(airspace))
+    far, near = (
+        LostPeer(Motion(at * SECOND, "lost", Pose(x, 0, 0, 0, 0, 0, 0)), unheard, 20 * SECOND)
+        for at, x, unheard in ((2, 90, 0.0), (8, 30, 0.5))
+    )
+    assert table.view({}, 20.0, 20 * SECOND, [far, near]).reports["x"].tolist() == [30]

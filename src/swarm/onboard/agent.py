@@ -82,7 +82,7 @@ class Agent:
         """Decide one tick. The command is always finite."""
         broadcast, self._sensed = self.sense(inputs), False
         self.table.dismiss(inputs.signals.cleared)
-        traffic = self.table.view(inputs.neighbors, inputs.echo, inputs.stamp)
+        traffic = self.table.view(inputs.neighbors, inputs.echo, inputs.stamp, inputs.signals.lost)
         self.situation = situation = self._situation(inputs, traffic)
         faults: Faults = {}
         for failsafe in self.failsafes:

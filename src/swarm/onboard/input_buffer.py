@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, MessageError, nanoseconds
 from swarm.messages.faults import Fault, Faults
+from swarm.messages.fleet import LostPeer, decode_descriptions
 from swarm.messages.freshness import SIMULATED, Playback, Succession, live
 from swarm.messages.motion import Motion, decode_goal, decode_odometry
 from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache, stamped
@@ -62,6 +63,7 @@ class InputBuffer:
         self._aircraft = config.fleet.aircraft(config.name) if config.fleet else None
         self._playback, self._map_order = Playback(steady), Succession()
         self._cleared: list[str] = []
+        self._lost: tuple[LostPeer, ...] = ()
         self._goal: Place | None = None
         self._orders: list[Order] = []
         self._vehicle, self._reported = VehicleStatus(), -math.inf
@@ -86,16 +88,16 @@ class InputBuffer:
         vehicle = self._vehicle if steady - self._reported <= BRIDGE_TIMEOUT else None
         faults = self._faults(steady) if self._aircraft else {}
         hold = self.held or not self.ready
-        signals = Signals(
-            steady, self._goal, hold, tuple(self._orders), tuple(self._cleared), vehicle, faults
-        )
+        orders, cleared = tuple(self._orders), tuple(self._cleared)
+        signals = Signals(steady, self._goal, hold, orders, cleared, vehicle, faults, self._lost)
         odometry = self.odometry if self._is_fresh(self.odometry, now) else None
         neighbors = self.neighbors
         return Inputs(now, odometry, neighbors.neighbors(), neighbors.echo, self.maps.map, signals)
 
     def take(self, now: int) -> Inputs:
         """As `peek`, but each goal and order is given only once."""
-        inputs, self._goal, self._orders, self._cleared = self.peek(now), None, [], []
+        inputs = self.peek(now)
+        self._goal, self._orders, self._cleared, self._lost = None, [], [], ()
         return inputs
 
     def clear(self, names: Iterable[str]) -> None:
@@ -176,6 +178,11 @@ class InputBuffer:
         """NAME/autopilot."""
         if live(raw, now, REPORT_AGE):
             self._vehicle, self._reported = protocol.decode(raw, VehicleStatus), self._steady()
+
+    def on_lost_peers(self, raw: bytes, now: int) -> None:
+        """/lost_peers."""
+        if live(raw, now):
+            self._lost = tuple(lost for said in decode_descriptions(raw) for lost in said.lost)
 
     def on_faults(self, raw: bytes, now: int) -> None:
         """NAME/faults."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from swarm.mapping.distance_field import DistanceField
 from swarm.messages.faults import Faults
+from swarm.messages.fleet import LostPeer
 from swarm.messages.motion import Command, Motion
 from swarm.messages.neighbors import Neighbor
 from swarm.messages.protocol import Answer, Order, Place, Request, Stage, VehicleStatus
@@ -37,6 +38,8 @@ class Signals:
     """The bridge's newest report; None if there is no bridge, or it is silent."""
     faults: Faults = field(default_factory=dict)
     """Those that the other nodes report, or that show in the streams of messages."""
+    lost: tuple[LostPeer, ...] = ()
+    """What the ground station has passed on since the last tick."""
 
 
 class Inputs(NamedTuple):

@@ -76,8 +76,17 @@ class TrafficTable:
             float(derate(drones, settings)[1].min()),
         )
 
-    def view(self, neighbors: Mapping[str, Neighbor], echo: float, stamp: int) -> Traffic:
-        """The neighbors, in an order that does not depend on the order in which they were heard."""
+    def view(
+        self,
+        neighbors: Mapping[str, Neighbor],
+        echo: float,
+        stamp: int,
+        lost: Iterable[LostPeer] = (),
+    ) -> Traffic:
+        """The neighbors, in an order that does not depend on the order in which they were heard.
+
+        `lost` is what has been passed on by others than the neighbors themselves.
+        """
         state, settings, now, echoes = self.state, self._settings, stamp / SECOND, np.array([echo])
         log = np.array(state.outages).view(OUTAGES)
         note_echoes(log, echoes, now, settings)
@@ -97,7 +106,8 @@ class TrafficTable:
         doubtful = {name for name in silent if unheard[name]} | (
             self._order.keys() - state.met - motions.keys()
         )
-        for name, (motion, time) in self._witnessed(doubtful, motions, neighbors, log[0], now):
+        told = chain(lost, (each for _, said in neighbors.values() if said for each in said.lost))
+        for name, (motion, time) in self._witnessed(doubtful, motions, told, log[0], now):
             if time < unheard.get(name, math.inf):
                 motions[name], unheard[name] = motion, time
                 silent.add(name)
@@ -131,17 +141,20 @@ class TrafficTable:
         self,
         names: set[str],
         motions: Mapping[str, Motion],
-        neighbors: Mapping[str, Neighbor],
+        told: Iterable[LostPeer],
         log: Record,
         now: float,
     ) -> list[tuple[str, tuple[Motion, float]]]:
         """For each of `names`, the report with the least unheard time that a witness has given."""
         state, settings, best = self.state, self._settings, dict[str, tuple[float, LostPeer]]()
-        told = (lost for _, said in neighbors.values() if said for lost in said.lost)
-        for lost in chain(state.passed_on.values(), told) if names else ():
+        accounts = [*state.passed_on.values(), *told] if names else []
+        accounts = [lost for lost in accounts if lost.motion.name in names]
+        newest = {name: motions[name].stamp / SECOND for name in names & motions.keys()}
+        for stamp, name, _ in (lost.motion for lost in accounts):
+            newest[name] = max(newest.get(name, -math.inf), stamp / SECOND)
+        for lost in accounts:  # a witness that missed what another heard was out of its range
             name, as_of = lost.motion.name, lost.as_of / SECOND
-            held = motions[name].stamp / SECOND if name in motions else -math.inf
-            if name in names and agrees(held, lost.motion.stamp / SECOND, as_of, settings):
+            if agrees(newest[name], lost.motion.stamp / SECOND, as_of, settings):
                 time = lost.unheard + unheard_time(log, as_of, now, settings)
                 if time < best.get(name, (math.inf,))[0]:
                     best[name] = time, lost

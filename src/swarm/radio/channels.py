@@ -21,6 +21,7 @@ TRAFFIC = Channel("/traffic", "Odometry", 0.0)
 FLEET = Channel("/fleet", "DiagnosticArray", 0.1)
 DIAGNOSTICS = Channel("/diagnostics", "DiagnosticArray", 0.1)
 ANSWERS = Channel("/answers", "DiagnosticArray", 0.1)
+LOST_PEERS = Channel("/lost_peers", "DiagnosticArray", 0.1)
 ORDERS = Channel("/orders", "DiagnosticArray", ORDER_LIFE)
 
 
@@ -38,4 +39,5 @@ def outgoing(name: str, drones: Sequence[str]) -> list[Channel]:
 
 def incoming(name: str) -> list[Channel]:
     """What a station takes."""
-    return [TRAFFIC, FLEET, *((DIAGNOSTICS, ANSWERS) if name == GROUND else (ORDERS, goal(name)))]
+    own = (DIAGNOSTICS, ANSWERS) if name == GROUND else (ORDERS, LOST_PEERS, goal(name))
+    return [TRAFFIC, FLEET, *own]

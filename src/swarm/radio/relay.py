@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from swarm.messages import protocol
-from swarm.messages.cdr import MessageError
+from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.fleet import decode_descriptions
-from swarm.radio.channels import FLEET, ORDERS, TRAFFIC, Channel
+from swarm.messages.motion import decode_odometry
+from swarm.radio.channels import FLEET, GROUND, LOST_PEERS, ORDERS, TRAFFIC, Channel
+from swarm.radio.ground_witness import GroundWitness
 from swarm.radio.health import RelayHealth, namesakes
 from swarm.radio.station import Delivery, Instant, Station
 from swarm.world.records import NOTICE, TICK, Phase
@@ -43,6 +45,7 @@ class Relay:
         self._unechoed: deque[tuple[float, bytes]] = deque(maxlen=round(safety.silence / TICK))
         self._from_radio: dict[int, int] = {}
         self._last_broadcast = -math.inf
+        self._witness = GroundWitness(list(drones), safety.silence) if name == GROUND else None
 
     def broadcast(self, data: bytes, now: Instant) -> None:
         """Send the drone's own state at once. It is published here too, if it is being heard."""
@@ -63,6 +66,8 @@ class Relay:
 
     def tick(self, now: Instant) -> None:
         """Call it on every control period: sends a packet if no broadcast has."""
+        if self._witness and (lost := self._witness.message(nanoseconds(now.ros))):
+            self.station.post(LOST_PEERS, lost, now)
         if now.steady - self._last_broadcast > 1.5 * TICK:
             self._send(self.station.transmit(now))
 
@@ -79,10 +84,12 @@ class Relay:
             del self._from_radio[next(iter(self._from_radio))]
         self._publish(*delivery)
         with suppress(MessageError):  # the pilot reports those
-            self._count_voters(*delivery)
+            self._take_note(*delivery)
 
-    def _count_voters(self, channel: Channel, data: bytes) -> None:
-        if channel == FLEET:
+    def _take_note(self, channel: Channel, data: bytes) -> None:
+        if channel == TRAFFIC and self._witness:
+            self._witness.hear(decode_odometry(data))
+        elif channel == FLEET:
             for drone in decode_descriptions(data):
                 self.station.quorum.note(drone.name, airborne=drone.phase != Phase.LANDED)
         elif channel == ORDERS and (absent := protocol.decode(data, protocol.Order).absent):

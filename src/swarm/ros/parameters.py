@@ -39,6 +39,12 @@ def world_of(node: SwarmNode) -> World | None:
     return _load(name, None if seed < 0 else seed) if name else None
 
 
+def reaction_of(node: SwarmNode) -> float:
+    """Declare the reaction time of a real vehicle, for a scenario that gives none."""
+    given = {"reaction": node.parameter("reaction", 0.0, _BOUNDS["reaction"])}
+    return documents.validate(given, Safety, "parameters").reaction
+
+
 def open_airspace(node: SwarmNode, piloted: bool = False) -> Airspace:
     """Declare the parameters that stand in for a scenario, and return the airspace they give.
 

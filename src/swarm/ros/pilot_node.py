@@ -32,7 +32,7 @@ from swarm.ros import host
 from swarm.ros.fleet_link import FleetLink
 from swarm.ros.inbox import MAX_BYTES
 from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
-from swarm.ros.parameters import names_in, open_airspace, seconds, world_of
+from swarm.ros.parameters import names_in, open_airspace, reaction_of, seconds, world_of
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
 
@@ -62,7 +62,11 @@ def from_parameters(node: SwarmNode) -> PilotSetup:
         return PilotSetup(PilotConfig(airspace, Roster.of([name], [airspace.vehicle]), 0))
     if name not in world.roster.names:
         raise InputError(f"parameter scenario: it has no drone named '{name}'")
-    return PilotSetup(PilotConfig(world.scenario, world.roster, world.roster.names.index(name)))
+    scenario = world.scenario
+    if "reaction" not in scenario.safety.given() and (reaction := reaction_of(node)):
+        safety = scenario.safety.model_copy(update={"reaction": reaction})
+        scenario = scenario.model_copy(update={"safety": safety})
+    return PilotSetup(PilotConfig(scenario, world.roster, world.roster.names.index(name)))
 
 
 class PilotNode(SwarmNode):
@@ -147,6 +151,7 @@ class PilotNode(SwarmNode):
             self.listen(DiagnosticArray, "autopilot", inputs.on_vehicle, deep)
             self.listen(DiagnosticArray, "faults", inputs.on_faults, deep)
             self.listen(DiagnosticArray, "/orders", inputs.on_order, deep)
+            self.listen(DiagnosticArray, "/lost_peers", inputs.on_lost_peers, deep)
 
     def _publish(self, topic: str, raw: bytes) -> None:
         self._writers[topic](raw)
@@ -225,7 +230,7 @@ class PilotNode(SwarmNode):
         self.catch_up()
         refusal = self.adapter.hold(request.data)
         response.success = not refusal
-        response.message = refusal or ("holding" if request.data else "under way")
+        response.message = refusal or ("holding" if request.data else "released")
         return response
 
 

@@ -115,6 +115,7 @@ class Rig:
             "/traffic": inputs.on_traffic,
             "/fleet": inputs.on_fleet,
             "/orders": inputs.on_order,
+            "/lost_peers": inputs.on_lost_peers,
             own + "odom": inputs.on_odometry,
             own + "goal": inputs.on_goal,
             own + "autopilot": inputs.on_vehicle,
