@@ -56,15 +56,62 @@ def test_a_fleet_with_the_closest_legal_pads_lands(seed):
     assert unharmed(flight)
 
 
-def test_a_drone_that_may_not_move_still_leaves_the_one_that_stands_below_it():
+def over_a_landed_drone():
     flight = aloft("px4", ((0, 0), (15, 0)))
     flight.order(OrderType.LAND, ["b"])
     assert flight.reach(Stage.GROUND, 20, ["b"])
     flight.order(OrderType.GOTO, ["a"], (15, 0))
     assert flight.reach(Stage.HOLD, 20, ["a"])
-    play(flight, {"at": 0, "drones": ["a"], "accuracy": 3.5, "battery": 12}, seconds=45)
+    return flight
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        [{"at": 0, "accuracy": 3.5, "battery": 12}],
+        [{"at": 0, "radio": False, "battery": 9}],
+        [{"at": 6, "battery": 2}],
+        [{"at": 6, "fix": False}],
+        [{"at": 6, "computer": False, "battery": 6}],
+    ],
+)
+def test_no_fault_brings_a_drone_down_on_one_that_has_landed(faults):
+    flight = over_a_landed_drone()
+    play(flight, *(each | {"drones": ["a"]} for each in faults), seconds=45)
     assert flight.landed() == ["a", "b"]
     assert math.dist(place(flight), place(flight, 1)) > 1.5
+
+
+def test_a_drone_that_was_never_switched_on_is_taken_to_stand_on_its_pad():
+    flight = Rehearsal(fleet_of("px4", ((0, 0), (15, 0))), policy())
+    orders = [(3, "excuse b"), (4, "takeoff a"), (15, "goto a --to 15 0"), (22, "land a")]
+    off = {"at": 0, "drones": ["b"], "computer": False}
+    play(flight, off, *({"at": at, "order": words} for at, words in orders), seconds=60)
+    assert flight.landed() == ["a", "b"]
+    assert 3 < math.dist(place(flight), place(flight, 1)) < 8
+
+
+@both
+def test_a_descent_goes_on_when_its_pilot_dies(firmware):
+    flight = aloft(firmware, [(0, 0)], altitude=12)
+    pilot = [{"at": at, "drones": "a", "pilot": up} for at, up in ((2, False), (3, True))]
+    play(flight, {"at": 0, "order": "land a"}, *pilot, seconds=30)
+    assert flight.landed() == ["a"]
+
+
+def test_land_is_obeyed_while_the_autopilot_s_failsafe_flies():
+    flight = aloft("px4", [(0, 0)], altitude=12)
+    fix = [{"at": at, "drones": "a", "fix": up} for at, up in ((0, False), (9, True))]
+    player = play(flight, *fix, {"at": 7, "order": "land a"}, seconds=35)
+    assert (player.refusals(player.given[0]), flight.landed()) == ({}, ["a"])
+
+
+def test_a_fast_aircraft_is_named_early_and_dodged():
+    flight = aloft(pads=[(0, 0)])
+    began, heli = flight.time, {"name": "G-ABCD", "position": [-800, 0, 6], "velocity": [40, 0, 0]}
+    player = play(flight, {"at": 0, "aircraft": heli}, {"at": 24, "order": "hold"}, seconds=24)
+    assert flight.faults["a", Fault.OTHER_AIRCRAFT][0] - began < 1
+    assert player.closest["G-ABCD"] > 8
 
 
 @pytest.mark.parametrize(
@@ -101,6 +148,8 @@ def test_a_low_battery_outranks_a_stream_of_goals_and_a_hold(held):
     if held:
         flight.order(OrderType.HOLD)
     flight.rigs["a"].emulator.conditions.battery = 25
+    flight.run(1)
+    assert flight.order(OrderType.HOLD) == {"a": "low battery: it can only return or land"}
     assert flight.reach(Stage.GROUND, 45)
     assert math.dist(place(flight), (0, 0, 0)) < 2
 

@@ -113,8 +113,11 @@ def test_takeoff_waits_until_the_drone_overhead_has_left():
     flight.reach(Stage.HOLD, 20, ["b"])
     flight.order(OrderType.GOTO, ["b"], (0.5, 0))
     assert flight.reach(Stage.HOLD, 20, ["b"])
+    flight.rigs["b"].pilot = None  # or else it would move aside by itself
     flight.order(OrderType.TAKEOFF, ["a"])
     assert not flight.run(5, lambda: flight.rigs["a"].emulator.armed)
+    flight.rigs["b"].start_pilot()
+    flight.run(1)
     flight.order(OrderType.GOTO, ["b"], (15, 0))
     assert flight.reach(Stage.HOLD, 30, ["a"])
     assert flight.faults["a", Fault.COLUMN_BLOCKED][1] == "by b"

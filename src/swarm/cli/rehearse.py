@@ -74,7 +74,8 @@ def rehearse(
     for each in [*summary["violations"], *accidents]:
         if each["kind"] in ("collision", "fall"):
             tell(f"{each['time']:7.1f} s  {each['message']}")
-    problem = problem or next((each["message"] for each in accidents), "")
+    summary["collisions"] += sum(each.kind == "collision" for each in flight.accidents)
+    problem = problem or next((each.message for each in flight.accidents), "")
     shown.write(summary | ({"unobserved": [problem]} if problem else {}), lines)
     passed = not problem and not summary["collisions"]
     if as_json:
@@ -82,7 +83,7 @@ def rehearse(
         print_json(summary | outcome | details)
     else:
         nearest = summary["min_separation"]
-        apart = f", never closer than {nearest:.2f} m" if nearest else ""
+        apart = f", never closer than {nearest:.2f} m" if nearest and not accidents else ""
         word, stuck = "passed" if passed else "failed", f"{problem}; " if problem else ""
         out.print(f"{word}: {stuck}{summary['collisions']} collisions{apart}")
     raise typer.Exit(0 if passed else 1)
@@ -113,7 +114,7 @@ def _play(
     ]
     faults = [
         {"at": round(time, 3), "drone": name, "fault": fault.value, "detail": detail}
-        for (name, fault), (time, detail) in flight.faults.items()
+        for time, name, fault, detail in flight.onsets
     ]
     log = [(f["at"], "{drone}: {fault}: {detail}".format_map(f)) for f in faults]
     for each in player.given:

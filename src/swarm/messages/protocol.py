@@ -32,6 +32,8 @@ class Request(Enum):
 
     NONE = ""
     TAKEOFF = "takeoff"
+    DESCEND = "descend"
+    """It is descending to land. Should it fall silent, the autopilot is to finish the landing."""
     LAND = "land"
     RESUME = "resume"
 

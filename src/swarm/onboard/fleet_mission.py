@@ -53,7 +53,9 @@ class FleetMission:
         """See `Mission`."""
         stages, signals = self._stages, situation.inputs.signals
         stages.state = state = self.state.stages
-        around = Surroundings(self._fleet, situation, self._peers.state.pads)
+        around = Surroundings(
+            self._fleet, situation, self._peers.state.pads, self._peers.presumed_pads()
+        )
         own_faults = self._faults(situation, around, faults)
         self._conditions = conditions = self._judge(situation, around, faults | own_faults)
         answers, forget = [], list(self._peers.expired)
@@ -119,7 +121,8 @@ class FleetMission:
         if not BLIND.isdisjoint(faults):
             return found
         x, y, z = situation.position
-        taking_off, landing = state.stage in BEFORE_FLIGHT, state.stage is Stage.SETTLE
+        taking_off = state.stage in BEFORE_FLIGHT
+        landing = state.stage is Stage.SETTLE or (state.stage is Stage.HOLD and around.overlaps())
         if name := around.above() if taking_off else around.below() if landing else "":
             found[Fault.COLUMN_BLOCKED] = f"by {name}"
         if state.stage in (Stage.GROUND, Stage.CLAIM) and not vehicle.airborne:
@@ -189,9 +192,15 @@ class FleetMission:
             return order_rules.LOCKED
         if 0 < self.state.last_given - order.given < OVERTAKEN:
             return "a later order came first"
-        self.state.last_given = self.state.last_given if order.streamed else order.given
-        if order.verb is not OrderType.FORMATION:
-            return self._obey(order.verb, order.goal, around, conditions)
+        if order.verb is OrderType.FORMATION:
+            refusal = self._join_formation(order, around, conditions)
+        else:
+            refusal = self._obey(order.verb, order.goal, around, conditions)
+        if not (refusal or order.streamed):
+            self.state.last_given = order.given
+        return refusal
+
+    def _join_formation(self, order: Order, around: Surroundings, conditions: Conditions) -> str:
         try:
             member = FormationMember(self._fleet, self._name, order)
         except (InputError, ValueError) as error:

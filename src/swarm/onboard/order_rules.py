@@ -1,7 +1,7 @@
 """Which orders an aircraft refuses, and why."""
 
 from swarm.messages.faults import NOTICES, describe
-from swarm.messages.protocol import FlightMode, OrderType, Stage
+from swarm.messages.protocol import FlightMode, OrderType, Stage, VehicleStatus
 from swarm.onboard.stages import BEFORE_FLIGHT, PASSING, STOPPING, Conditions, StageState
 from swarm.world.fleet import Battery
 
@@ -11,10 +11,7 @@ LOCKED = "a hold, return or landing outranks the topics; give the order resume"
 def refusal(verb: OrderType, state: StageState, conditions: Conditions, battery: Battery) -> str:
     """Why an order cannot be carried out; empty if it can."""
     if state.stage is Stage.MANUAL:
-        if conditions.vehicle.mode is not FlightMode.PARKED or not conditions.vehicle.airborne:
-            return "it is under manual control; switch it back to Offboard or Guided"
-        resumes = verb is OrderType.RESUME
-        return "" if resumes else "the autopilot holds it; give the order resume first"
+        return _manual_refusal(verb, conditions.vehicle)
     if state.stage in BEFORE_FLIGHT and verb is OrderType.TAKEOFF:
         return describe(conditions.faults, leaving_out=PASSING | NOTICES)
     if state.stage is Stage.GROUND and not state.grounded:
@@ -31,6 +28,15 @@ def refusal(verb: OrderType, state: StageState, conditions: Conditions, battery:
         return "low battery: it must land"
     if verb is OrderType.RETURN and not state.home:
         return "it does not know where it took off; use goto and land"
-    if state.charge <= battery.return_at and verb not in STOPPING:
-        return "low battery: it can only hold, return or land"
+    if state.charge <= battery.return_at and verb is not OrderType.RETURN:
+        return "low battery: it can only return or land"
     return ""
+
+
+def _manual_refusal(verb: OrderType, vehicle: VehicleStatus) -> str:
+    if vehicle.mode is FlightMode.LANDING:
+        return "" if verb is OrderType.LAND else "the autopilot is landing it"
+    if vehicle.mode is not FlightMode.PARKED or not vehicle.airborne:
+        return "it is under manual control; switch it back to Offboard or Guided"
+    takes_back = verb in (OrderType.RESUME, OrderType.LAND)
+    return "" if takes_back else "the autopilot holds it; give the order resume first"

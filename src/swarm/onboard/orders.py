@@ -45,9 +45,7 @@ def from_words(
     """The orders that an operator means. `poses` is asked where a formation's drones are."""
     verb, drones = words.verb, words.drones
     if verb not in [known.value for known in OrderType]:
-        raise InputError(
-            f"'{verb}' is not an order: give {', '.join(v.value for v in OrderType)}; or status"
-        )
+        raise InputError(f"'{verb}' is not an order: give {', '.join(v.value for v in OrderType)}")
     if not drones and verb != "hold":
         raise InputError(f"{verb}: name the drones, or say all")
     if words.to and words.latlon:

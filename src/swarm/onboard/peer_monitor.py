@@ -18,7 +18,10 @@ from swarm.world.fleet import Fleet
 from swarm.world.records import NOTICE, Phase
 
 TRACK_TIMEOUT = 10.0  # s, after which the ended track of an aircraft outside the fleet is dropped
-NEAR = 100.0  # m within which such an aircraft is named
+NEAR, SOON = (
+    100.0,
+    30.0,
+)  # it is named within this many m, plus the way that it flies in this many s
 
 _GROUNDED = TypeAdapter(dict[str, Pad | None])
 
@@ -30,6 +33,7 @@ class PeerState:
     pads: dict[str, Pad] = field(default_factory=dict)
     """The drones last seen on the ground, even if they have since been switched off."""
     excused: set[str] = field(default_factory=set)
+    met: set[str] = field(default_factory=set)
 
 
 class PeerMonitor:
@@ -67,6 +71,18 @@ class PeerMonitor:
                 faults[Fault.LOST_LINK] = witness
         return faults
 
+    def presumed_pads(self) -> dict[str, Pad]:
+        """The listed pads of the drones never heard, which may stand there switched off."""
+        fleet, state = self._fleet, self.state
+        unknown = (
+            name for name in self._unheard if name not in state.met and name not in state.pads
+        )
+        return {
+            name: Pad(pad[0], pad[1], fleet.limits(name).radius, fleet.safety.position_error)
+            for name in unknown
+            if (pad := fleet.aircraft(name).pad)
+        }
+
     def extras(self) -> dict[str, str]:
         """For /fleet: whom it does not hear, and which of those it knows not to be flying."""
         pads, excused = self.state.pads, self.state.excused
@@ -90,6 +106,7 @@ class PeerMonitor:
 
     def _note(self, motion: Motion, said: Description, situation: Situation) -> None:
         state = self.state
+        state.met.add(said.name)
         state.excused.discard(said.name)
         state.pads.pop(said.name, None)
         if said.phase == Phase.LANDED:
@@ -110,9 +127,10 @@ class PeerMonitor:
         for name in sorted(situation.inputs.neighbors.keys() - self._peers):
             stamp, _, pose = situation.inputs.neighbors[name].motion
             age = (situation.inputs.stamp - stamp) / SECOND
+            distance = math.dist(pose[:3], situation.position)
             if age > TRACK_TIMEOUT:
                 self.expired.append(name)
-            elif (distance := math.dist(pose[:3], situation.position)) < NEAR:
+            elif distance < NEAR + SOON * math.hypot(*pose[4:]):
                 ended = ", no longer heard" if age > 2 * self._fleet.safety.silence else ""
                 named.append((distance, f"{name} at {distance:.0f} m{ended}"))
         nearest = "; ".join(text for _, text in sorted(named)[:4])

@@ -18,6 +18,7 @@ CLAIM_PATIENCE = 30.0  # s, after which a take-off that still waits is given up
 ARM_PATIENCE = 15.0  # s
 LANDING_PATIENCE = 20.0  # s for which a landing seeks a clear place; less on a low battery
 LAST_RESORT = 8.0  # s more, in which it leaves a drone that stands below, whatever its faults
+SEARCH = 4.0  # s between two searches for a clear place
 CONFIRM = 2.0  # s that an autopilot may take to report a change of mode or of arming
 FLARE = 3.0  # m above its pad, at which the autopilot's Land mode takes over
 HEIGHT_GAIN = 0.8  # 1/s
@@ -30,6 +31,12 @@ BEFORE_FLIGHT = (Stage.GROUND, Stage.CLAIM, Stage.ARM)
 UNDER_WAY = (Stage.GOTO, Stage.FORMATION, Stage.RETURN)
 LANDING = (Stage.SETTLE, Stage.DESCEND, Stage.TOUCHDOWN)
 STOPPING = (OrderType.HOLD, OrderType.RETURN, OrderType.LAND)
+
+_REQUESTS = {
+    Stage.ARM: Request.TAKEOFF,
+    Stage.DESCEND: Request.DESCEND,
+    Stage.TOUCHDOWN: Request.LAND,
+}
 
 
 class Ground(Protocol):
@@ -96,8 +103,13 @@ class StageMachine:
         """Carry out an order that has not been refused."""
         state = self.state
         state.locked, state.abandoned = verb in STOPPING, ""
-        if state.stage is Stage.MANUAL:
+        if state.stage is Stage.MANUAL and conditions.vehicle.mode is FlightMode.LANDING:
+            self._enter(Stage.TOUCHDOWN, conditions)
+        elif state.stage is Stage.MANUAL:
             state.resumed = conditions.now
+            state.interrupted = (
+                (Stage.SETTLE, None) if verb is OrderType.LAND else state.interrupted
+            )
         elif state.stage in BEFORE_FLIGHT and verb in STOPPING:
             self._enter(Stage.TOUCHDOWN if state.stage is Stage.ARM else Stage.GROUND, conditions)
         elif verb is OrderType.TAKEOFF and state.stage is Stage.GROUND:
@@ -135,7 +147,9 @@ class StageMachine:
             landed = stage is not Stage.TOUCHDOWN or vehicle.mode is FlightMode.LANDING
             if landed or self._waited(conditions, CONFIRM):
                 self._disarmed(conditions)
-        elif stage in LANDING and vehicle.mode is FlightMode.LANDING:
+        elif (stage in LANDING and vehicle.mode is FlightMode.LANDING) or self._is_parked_low(
+            vehicle
+        ):
             self._enter(Stage.TOUCHDOWN, conditions)
         elif not self._in_control(vehicle):
             self._lose_control(conditions)
@@ -150,11 +164,13 @@ class StageMachine:
         if self.state.stage not in LANDING:
             self._hold(conditions)
             self.state.stage, self.state.since = Stage.SETTLE, conditions.now
+            self.state.searched = -math.inf
 
     def in_last_resort(self, conditions: Conditions) -> bool:
         """Whether it leaves a landed drone despite its faults, since it has to come down now."""
         moving = self.state.stage is Stage.SETTLE and self.state.goal is not None
-        return moving and self._waited(conditions, self._patience())
+        only_inaccurate = BRAKING & conditions.faults.keys() == {Fault.POOR_ACCURACY}
+        return moving and (only_inaccurate or self._waited(conditions, self._patience()))
 
     def holds(self, conditions: Conditions) -> bool:
         """Whether the drone must stay in its column."""
@@ -177,8 +193,7 @@ class StageMachine:
         """What to ask of the autopilot."""
         if self.state.stage is Stage.MANUAL and now - self.state.resumed < CONFIRM:
             return Request.RESUME
-        requests = {Stage.ARM: Request.TAKEOFF, Stage.TOUCHDOWN: Request.LAND}
-        return requests.get(self.state.stage, Request.NONE)
+        return _REQUESTS.get(self.state.stage, Request.NONE)
 
     def _enter(self, stage: Stage, conditions: Conditions, goal: Place | None = None) -> None:
         state = self.state
@@ -192,6 +207,11 @@ class StageMachine:
     def _in_control(self, vehicle: VehicleStatus) -> bool:
         taken_over = self.state.stage in (*BEFORE_FLIGHT, Stage.MANUAL)
         return vehicle.mode is FlightMode.ENGAGED and (vehicle.airborne or not taken_over)
+
+    def _is_parked_low(self, vehicle: VehicleStatus) -> bool:
+        """Whether the autopilot holds it in the air, on a battery that leaves no time for that."""
+        low = vehicle.battery is not None and vehicle.battery <= self._fleet.battery.land_at
+        return low and vehicle.airborne and vehicle.mode is FlightMode.PARKED
 
     def _lose_control(self, conditions: Conditions) -> None:
         """A failsafe of the autopilot only interrupts an order. A human pilot ends it."""
@@ -244,7 +264,7 @@ class StageMachine:
     def _disarmed(self, conditions: Conditions) -> None:
         state = self.state
         if state.stage not in (Stage.GROUND, *LANDING):
-            state.abandoned = "the autopilot landed it"
+            state.abandoned = "the autopilot disarmed"
         self._enter(Stage.GROUND, conditions)
         state.grounded, state.charge, state.sent_home, state.interrupted = True, 100.0, False, None
         if BLIND.isdisjoint(conditions.faults):
@@ -276,10 +296,17 @@ class StageMachine:
         state.located = conditions.now
         if stage is Stage.HOLD and state.goal is None and conditions.still:
             state.goal = (x, y)
+        elif stage is Stage.HOLD and state.goal and conditions.now - state.searched > SEARCH:
+            # Its autopilot may have to land it at any moment, so it rests over no other drone.
+            state.searched = conditions.now
+            state.goal = (
+                conditions.ground.overlaps() and conditions.ground.vacancy()
+            ) or state.goal
         elif stage is Stage.CLIMB and z >= state.height - self._tolerance / 2:
             self._enter(Stage.HOLD, conditions)
         elif stage in (Stage.GOTO, Stage.FORMATION) and arrived:
             self._enter(Stage.HOLD, conditions, state.goal)
+            state.searched = -math.inf
         elif stage is Stage.RETURN and arrived:
             self.land(conditions)
         elif stage is Stage.SETTLE:
@@ -309,6 +336,6 @@ class StageMachine:
         if state.goal is None and (good_enough or final):
             self._enter(Stage.DESCEND, conditions)
             state.height = conditions.position[2]
-        elif not good_enough and conditions.now - state.searched > (4.0 if state.goal else 1.0):
+        elif not good_enough and conditions.now - state.searched > (SEARCH if state.goal else 1.0):
             state.searched, state.goal = conditions.now, conditions.ground.vacancy()
             state.height = self._fleet.altitude if state.goal else state.height

@@ -39,10 +39,17 @@ def misplaced(fleet: Fleet, name: str, z: float) -> str:
 
 
 class Surroundings:
-    """One tick's fence, map, traffic and landed drones."""
+    """One tick's fence, map, traffic and landed drones. The `presumed` ones stop no take-off."""
 
-    def __init__(self, fleet: Fleet, situation: Situation, pads: Mapping[str, Pad]) -> None:
-        self._fleet, self._situation, self._pads = fleet, situation, pads
+    def __init__(
+        self,
+        fleet: Fleet,
+        situation: Situation,
+        pads: Mapping[str, Pad],
+        presumed: Mapping[str, Pad],
+    ) -> None:
+        self._fleet, self._situation = fleet, situation
+        self._pads, self._presumed = {**pads, **presumed}, presumed
         self._here = situation.position[:2]
         self._radius, self._margin = float(situation.own["radius"]), float(situation.own["margin"])
 
@@ -58,7 +65,8 @@ class Surroundings:
 
     def above(self) -> str:
         """The name of a drone that is too near for a take-off here."""
-        return self._landed(self._here) or self._flying(self._here)
+        landed = self._landed(self._here)
+        return landed if landed and landed not in self._presumed else self._flying(self._here)
 
     def below(self) -> str:
         """The name of a drone that is too near for a landing here.

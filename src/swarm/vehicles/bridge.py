@@ -122,7 +122,7 @@ class Bridge:
     def _on_request(self, raw: bytes) -> None:
         with suppress(MessageError):
             if live(raw, self._stamp(), STALE):
-                self.vehicle.request(protocol.decode(raw, VehicleRequest).request, self._steady())
+                self._watchdog.request(protocol.decode(raw, VehicleRequest).request, self._steady())
 
     def _on_pose(self, raw: bytes) -> None:
         with suppress(MessageError):

@@ -40,7 +40,7 @@ class Watchdog:
         self._fleet, self._limits, self._vehicle = fleet, fleet.limits(name), vehicle
         self.deceleration = ACCEL_SHARE * self._limits.max_accel
         """m/s² with which it stops the vehicle."""
-        self._commanded = self._sent = -math.inf
+        self._commanded = self._sent = self._descended = -math.inf
         self._path: BrakingPath | None = None
 
     def command(self, setpoint: Setpoint, now: float) -> None:
@@ -53,6 +53,13 @@ class Watchdog:
         if not BLIND.isdisjoint(self._vehicle.status(now).faults):
             x = y = z = yaw_rate = 0.0
         self._send(complex(x, y), z, _clamp(yaw_rate, self._limits.max_yaw_rate), now)
+
+    def request(self, request: Request, now: float) -> None:
+        """Pass on a pilot's request."""
+        if request is Request.DESCEND:
+            self._descended = now
+        else:
+            self._vehicle.request(request, now)
 
     def poll(self, now: float) -> None:
         """Fly the stop that the pilot would have begun after its last setpoint, if it is late."""
@@ -91,7 +98,9 @@ class Watchdog:
         status = self._vehicle.status(now)
         low = status.battery is not None and status.battery <= self._fleet.battery.land_at
         braking = self._path is not None and abs(self._path.at(now)[1]) > 1e-6
-        return low and status.armed and status.mode is FlightMode.ENGAGED and not braking
+        landing = self._commanded - self._descended < TIMEOUT
+        ours = status.mode is FlightMode.ENGAGED or (low and status.mode is FlightMode.PARKED)
+        return (low or landing) and status.armed and ours and not braking
 
     def _send(self, velocity: complex, climb: float, yaw_rate: float, now: float) -> None:
         self._sent, climb = now, _clamp(climb, self._fleet.climb_speed)

@@ -56,7 +56,8 @@ def _shortfall(me: Record, vx: float, vy: float, reports: Array, heard: Array, n
 @kernel
 def _in_sight(me: Record, other: Record) -> bool:
     sight = look_ahead(me.radius, me.max_speed, me.max_accel)
-    sight += look_ahead(other.radius, other.max_speed, other.max_accel)
+    speed = max(other.max_speed, norm(other.vx, other.vy, other.vz))
+    sight += look_ahead(other.radius, speed, other.max_accel)
     return norm(other.x - me.x, other.y - me.y, 0.0) < sight
 
 

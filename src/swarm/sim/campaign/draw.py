@@ -77,6 +77,8 @@ def draw_script(fleet: Fleet, seed: int) -> Script:
     ):
         start = min(start + rng.uniform(0, 2), last) if rng.random() < 0.6 else moment()
         events += _fault(fault, rng.sample(names, rng.choice([1, 1, 1, 2])), start, rng)
+    if rng.random() < 0.1:
+        events.append({"at": moment(), "aircraft": _aircraft(fleet, rng)})
     end = last + (40 if rng.random() < 1 / 8 else rng.uniform(0, 4))
     events = [event for event in events if event["at"] < end]
     events += [
@@ -92,6 +94,15 @@ def _goal(fleet: Fleet, rng: random.Random) -> str:
     anywhere = [rng.uniform(*span) for span in fleet.bounds.spans()[:2]]
     x, y, *_ = (rng.random() < 0.25 and rng.choice(fleet.drones).pad) or anywhere
     return f"{x:.1f} {y:.1f}"
+
+
+def _aircraft(fleet: Fleet, rng: random.Random) -> dict[str, Any]:
+    """It heads for the middle of the field, and its track ends on the way or after."""
+    heading, speed = rng.uniform(0, math.tau), rng.uniform(2, 40)
+    velocity = [round(speed * turn(heading), 1) for turn in (math.cos, math.sin)]
+    position = [*(round(-10 * part) for part in velocity), fleet.altitude]
+    track = {"position": position, "velocity": [*velocity, 0], "duration": rng.randint(2, 20)}
+    return {"name": "outsider", **track}
 
 
 def _order(verb: str, fleet: Fleet, rng: random.Random) -> str:

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from swarm.messages.faults import Fault
+from swarm.messages.faults import BLIND, Fault
 from swarm.messages.protocol import Order, OrderType, Stage
 from swarm.onboard.stages import LANDING
+from swarm.rules.events import Violation
 from swarm.sim.rehearsal.player import ScriptPlayer
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.rig import Rig
-from swarm.world.records import Array
+from swarm.world.records import TICK, Array
 
 STALL = 30.0  # s without progress, and with no diagnostic
 LINGERING = 40.0  # s in the air on a low battery, besides the descent
@@ -25,6 +26,7 @@ _CARRYING_OUT = {
     OrderType.RETURN: {Stage.RETURN, *_DOWN},
     OrderType.LAND: _DOWN,
 }
+_NO_CAUSE = {Fault.ABANDONED, Fault.LOW_BATTERY, Fault.OTHER_AIRCRAFT}  # of a stall
 _ENDING_ORDERS = {Fault.ABANDONED, Fault.LOW_BATTERY, Fault.STALE_PILOT}
 
 
@@ -51,7 +53,8 @@ class Judge:
     def __init__(self, flight: Rehearsal, player: ScriptPlayer) -> None:
         self._flight, self._player, self._found = flight, player, list[Finding]()
         self._progress = {name: _Progress() for name in flight.rigs}
-        self._excuses: dict[str, list[tuple[float, str]]] = {name: [] for name in flight.rigs}
+        self._mislocated: set[tuple[str, int]] = set()  # drones, and at which ticks
+        self._unpiloted: set[str] = set()  # those that nothing steered as their descent began
         self._unhurried = dict.fromkeys(flight.rigs, 0.0)  # when each last had no need to land
         flight.watchers.append(self._watch)
 
@@ -59,24 +62,34 @@ class Judge:
         """All that went wrong."""
         flight, found = self._flight, list(self._found)
         flight.monitor.finish()
-        for each in [*flight.monitor.violations(flight.monitor.events()), *flight.accidents]:
-            if each.kind in ("collision", "fall"):
-                kind = "collision" if each.kind == "collision" else "not landed"
-                message = f"{each.time:.1f} s: {each.message}"
-                found.append(Finding(kind, message, self._excuse(each.drones, each.time)))
+        for each in flight.monitor.violations(flight.monitor.events()):
+            if each.kind == "collision":
+                found.append(self._collision(each))
+        for each in flight.accidents:
+            if each.kind == "fall":
+                found.append(Finding("not landed", f"{each.time:.1f} s: {each.message}"))
+            elif each.drones[0] in self._unpiloted:
+                finding = self._collision(each)
+                found.append(finding._replace(excuse="it landed without a pilot or a position"))
+            else:
+                found.append(self._collision(each))
         return found
 
-    def _excuse(self, drones: list[str], time: float) -> str:
-        for name in drones:
-            for when, cause in self._excuses.get(name, ()):
-                if abs(when - time) < 0.15:
-                    return f"{name}: {cause}"
-        return ""
+    def _collision(self, violation: Violation) -> Finding:
+        tick = round(violation.time / TICK)
+        lost = any((name, tick) in self._mislocated for name in violation.drones)
+        excuse = "a position was off by more than worst_accuracy" if lost else ""
+        return Finding("collision", f"{violation.time:.1f} s: {violation.message}", excuse)
 
     def _watch(self, now: float, states: Array) -> None:
         for (name, rig), state in zip(self._flight.rigs.items(), states.tolist(), strict=True):
             if rig.emulator.position_error > self._flight.fleet.safety.worst_accuracy:
-                self._excuses[name].append((now, "its position was off by over worst_accuracy"))
+                self._mislocated.add((name, round(now / TICK)))
+            if state[2] > 0.9 * self._flight.fleet.altitude:
+                steered = (
+                    rig.pilot and BLIND.isdisjoint(rig.faults) and rig.stage is not Stage.MANUAL
+                )
+                (self._unpiloted.discard if steered else self._unpiloted.add)(name)
             self._take_answers(rig, now)
             self._check_order(rig, state[:3], now)
             self._check_progress(rig, state[:3], now)
@@ -125,7 +138,7 @@ class Judge:
         distance = math.dist(target[:2], position[:2]) if target else math.inf
         if stage is not progress.stage or distance < progress.nearest - STRIDE:
             progress.stage, progress.nearest, progress.since = stage, distance, now
-        elif rig.faults or stage in (Stage.GROUND, Stage.HOLD, Stage.ADRIFT):
+        elif rig.faults.keys() - _NO_CAUSE or stage in (Stage.GROUND, Stage.HOLD, Stage.ADRIFT):
             progress.since = now
         elif now - progress.since > STALL:
             progress.since = math.inf

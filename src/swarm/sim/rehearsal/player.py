@@ -96,15 +96,15 @@ class ScriptPlayer:
             conditions.battery = event.battery
         if event.computer is False:
             rig.pilot = rig.bridge = rig.relay = None
-        elif event.computer and not rig.relay:
+        elif not rig.relay and (event.computer or event.bridge or event.pilot):
             rig.start_computer()
         if event.bridge is False:
             rig.bridge = None
-        elif event.bridge and rig.relay and not rig.bridge:
+        elif event.bridge and not rig.bridge:
             rig.start_bridge()
         if event.pilot is False:
             rig.pilot = None
-        elif event.pilot and rig.relay and not rig.pilot:
+        elif event.pilot and not rig.pilot:
             rig.start_pilot()
 
     def _fly_by(self, flyby: Flyby, flown: float, states: Array) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from swarm.common.errors import InputError
 from swarm.mapping.zones import zone_map
-from swarm.messages.faults import Fault
+from swarm.messages.faults import CLEARED, Fault
 from swarm.messages.maps import encode_map
 from swarm.messages.protocol import OrderType, Place, Stage
 from swarm.onboard import orders
@@ -61,8 +61,11 @@ class Rehearsal:
         self.watchers: list[Callable[[float, Array], None]] = []
         self.faults: dict[tuple[str, Fault], tuple[float, str]] = {}
         """When each drone first had each fault, and its particulars."""
+        self.onsets: list[tuple[float, str, Fault, str]] = []
+        """Each time that a fault began, or came back once it had cleared."""
         self.accidents: list[Violation] = []
         """What the monitor cannot see: a fall on an empty battery, or a landing on a drone."""
+        self._last_shown: dict[tuple[str, Fault], float] = {}
         self._steps, self._down = 0, set(fleet.names)
 
     @classmethod
@@ -134,8 +137,15 @@ class Rehearsal:
             rig.poll()
             if (self._steps + index) % STEPS == 0:  # the drones' clocks do not tick together
                 rig.tick()
-                for fault, detail in rig.faults.items() if self.time > START_UP else ():
-                    self.faults.setdefault((rig.name, fault), (self.time, detail))
+                if self.time > START_UP:
+                    self._note_faults(rig)
+
+    def _note_faults(self, rig: Rig) -> None:
+        for fault, detail in rig.faults.items():
+            self.faults.setdefault((rig.name, fault), (self.time, detail))
+            if self.time - self._last_shown.get((rig.name, fault), -math.inf) > CLEARED:
+                self.onsets.append((self.time, rig.name, fault, detail))
+            self._last_shown[rig.name, fault] = self.time
 
     def _check_touchdowns(self) -> None:
         before, self._down = self._down, set(self.landed())

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated, NoReturn
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from swarm.common import documents
 from swarm.common.documents import Document, PlacedError
@@ -20,10 +20,14 @@ CHANGES = ("radio", "fix", "pilot", "bridge", "computer", "accuracy", "battery")
 Speed = Annotated[float, Field(ge=-140, le=140)]
 
 
+def _listed(names: object) -> object:
+    return [names] if isinstance(names, str) else names
+
+
 class Flyby(Document):
     """An aircraft from outside the fleet, which flies straight, and whose track the drones hear."""
 
-    name: Name
+    name: str = Field(pattern=r"^[\w-]{1,32}$")
     """No drone's."""
     position: tuple[Coordinate, Coordinate, Coordinate]
     """[x, y, z] at the event's time, in m."""
@@ -41,7 +45,7 @@ class Event(Document):
     order: str | None = Field(None, max_length=20_000)
     """The words of `swarm order`, such as `goto a --to 60 0`."""
     aircraft: Flyby | None = None
-    drones: tuple[Name, ...] | None = Field(None, min_length=1)
+    drones: Annotated[tuple[Name, ...], BeforeValidator(_listed)] | None = Field(None, min_length=1)
     """Those that the changes befall, or [all]."""
     radio: bool | None = None
     """False cuts it, and true restores it."""
@@ -96,7 +100,7 @@ def load_script(path: Path, fleet: Fleet | None = None) -> Script:
             if fleet and event.aircraft and event.aircraft.name in fleet.names:
                 raise InputError(f"the fleet has a drone named '{event.aircraft.name}'")
         except InputError as error:
-            raise InputError(f"{path}: events[{index}]: {error}") from None
+            raise documents.blame(path, PlacedError(["events", index], str(error))) from None
     return script
 
 

@@ -111,7 +111,7 @@ class MavlinkVehicle:
             return
         elif request is Request.TAKEOFF and not status.airborne:
             self._take_off(status, now)
-        elif request is Request.LAND and status.armed and status.mode is FlightMode.ENGAGED:
+        elif request is Request.LAND and status.armed and status.mode is not FlightMode.OTHER:
             self._set_mode(self._firmware.land, now)
         elif request is Request.RESUME and status.airborne and status.mode is FlightMode.PARKED:
             self._set_mode(self._firmware.engaged, now)
