@@ -9,6 +9,7 @@ from swarm.sim import evaluation
 
 # Put after a command's own options, so that they win.
 OPTIONS = {
+    "campaign": "--scripts 1 --workers 1",
     "eval": "--flights 1 --workers 1",
     "formation": "--episodes 1 --workers 1",
     "migrate": "--workers 1",

@@ -28,7 +28,7 @@ def campaign(
     from swarm.common.jobs import run_jobs
     from swarm.common.outputs import replacing
     from swarm.pilot.model import Model
-    from swarm.sim.campaign.trial import Trial, run_trial
+    from swarm.sim.campaign.trial import CampaignJob, run_trial
     from swarm.sim.rehearsal.rehearsal import load_rehearsable
 
     fleet = load_rehearsable(file) if file else None
@@ -36,7 +36,7 @@ def campaign(
     with progress_bar("flying") as update:
         results = run_jobs(
             run_trial,
-            [Trial(seed + index, fleet, shrink) for index in range(scripts)],
+            [CampaignJob(seed + index, fleet, shrink) for index in range(scripts)],
             workers=workers,
             cluster=cluster,
             folder=folder / "flights",

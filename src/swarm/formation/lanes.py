@@ -28,7 +28,7 @@ def blurred(values: Array, width: float) -> Array:
     return np.convolve(np.pad(values, half, "edge"), window / window.sum(), "valid")
 
 
-class Order(NamedTuple):
+class FormationRoute(NamedTuple):
     """A formation that is to fly a `path`, as rows of (x, y, z)."""
 
     path: Array
@@ -39,7 +39,7 @@ class Order(NamedTuple):
     """Where the slots begin."""
 
 
-def lay_lanes(space: Space, order: Order, opening: float) -> Array:
+def lay_lanes(space: Space, order: FormationRoute, opening: float) -> Array:
     """`lanes[follower, station]` is (x, y). On the way, the shape is `opening` times as big."""
     path, offsets, facing, _ = order
     starts = order.starts[:, 0] + 1j * order.starts[:, 1]

@@ -9,7 +9,7 @@ from swarm.common.errors import InputError
 from swarm.formation import timetable
 from swarm.formation.escort import Escort
 from swarm.formation.follower import SLOT
-from swarm.formation.lanes import Order
+from swarm.formation.lanes import FormationRoute
 from swarm.formation.latency import allowance, flyable, stopping_gap
 from swarm.formation.network import load_network
 from swarm.formation.pacing import Pacing
@@ -211,7 +211,7 @@ class Leader:
         return plan_path(space, start, self._goal, network)
 
     def _timetable(self, starts: Array) -> timetable.Timetable:
-        order = Order(self._path, self.offsets, self.facing, starts)
+        order = FormationRoute(self._path, self.offsets, self.facing, starts)
         spacing = min(slots.level_gaps(self.offsets, self._space.radius).min(), 1e9)
         speed, needed = allowance(self.own, self.settings, self.separation, spacing)
         speed = min(speed, SPEED_SHARE * self._limits[0])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.formation.lanes import Order, blurred, lay_lanes
+from swarm.formation.lanes import FormationRoute, blurred, lay_lanes
 from swarm.formation.space import Space, along
 from swarm.world import slots
 from swarm.world.kinematics import norm
@@ -29,12 +29,12 @@ class Timetable(NamedTuple):
     """The square of the most stations a second, at each station."""
 
 
-def rigid_slots(order: Order) -> Array:
+def rigid_slots(order: FormationRoute) -> Array:
     """Slots that keep their offsets whatever is in the way."""
     return np.asarray(order.path[:, None] + slots.placed(order.offsets, np.zeros(3), order.facing))
 
 
-def closing_slots(space: Space, order: Order, gap: float, opening: float) -> Array:
+def closing_slots(space: Space, order: FormationRoute, gap: float, opening: float) -> Array:
     """Slots that keep clear of obstacles, and `gap` m from one another where the shape does."""
     path, offsets = order.path, order.offsets
     lanes, last = lay_lanes(space, order, opening), len(path) - 1

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from swarm.common.kernel_cache import compile_lock
+from swarm.formation.space import Space, rooms
 from swarm.messages.cdr import SECOND
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.neighbors import Neighbor
@@ -43,6 +44,8 @@ def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[f
     agent, times = Agent.of(PilotConfig.aboard(fleet, "own"), guidance), []
     field = agent.pilot.router.field
     agent.pilot.set_fields(field, seen=field)  # as a sensor's map, which calls more kernels
+    if formation:  # a leader calls this only once it has to give way
+        rooms(Space.of(field, fleet.airspace().fence(), 1.0, 1.0, 1.0), np.zeros((1, 2)))
     for tick in range(ticks):
         now, neighbors = 10 * SECOND + tick * SECOND // 10, {}
         for index, name in enumerate(names):

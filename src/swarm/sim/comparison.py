@@ -54,7 +54,7 @@ def cylinder_field(seed: int) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Job:
+class ComparisonJob:
     """Some seeds under one method. Without a `scenario`, each seed has a new field."""
 
     scenario: str | None
@@ -72,7 +72,7 @@ def compare(
     if scenario and not Family(scenario).scenario(seeds.start).formation:
         raise InputError(f"{scenario}: has no formation")
     chunks = [seeds[at : at + SEEDS_A_JOB] for at in range(0, len(seeds), SEEDS_A_JOB)]
-    jobs = [Job(scenario, method, model, chunk) for method in methods for chunk in chunks]
+    jobs = [ComparisonJob(scenario, method, model, chunk) for method in methods for chunk in chunks]
     flights: dict[str, list[dict[str, Any]]] = {method: [] for method in methods}
     for job, result in zip(jobs, run_jobs(fly, jobs, **where), strict=True):
         flights[job.method] += result
@@ -87,7 +87,7 @@ def variant(data: dict[str, Any], method: str, model: Path | None = None) -> Sce
     return documents.validate(data | {"formation": formation}, Scenario, method)
 
 
-def fly(job: Job) -> list[dict[str, Any]]:
+def fly(job: ComparisonJob) -> list[dict[str, Any]]:
     """The figures of each flight of a job."""
     family, flights = Family(job.scenario) if job.scenario else None, []
     for seed in job.seeds:

@@ -30,7 +30,7 @@ _NO_CAUSE = {Fault.ABANDONED, Fault.LOW_BATTERY, Fault.OTHER_AIRCRAFT}  # of a s
 _ENDING_ORDERS = {Fault.ABANDONED, Fault.LOW_BATTERY, Fault.STALE_PILOT}
 
 
-class Finding(NamedTuple):
+class Failure(NamedTuple):
     """A broken promise: `collision`, `not landed`, `dropped order` or `stall`."""
 
     kind: str
@@ -51,14 +51,14 @@ class Judge:
     """Make it before the script is played, and call `findings` afterward."""
 
     def __init__(self, flight: Rehearsal, player: ScriptPlayer) -> None:
-        self._flight, self._player, self._found = flight, player, list[Finding]()
+        self._flight, self._player, self._found = flight, player, list[Failure]()
         self._progress = {name: _Progress() for name in flight.rigs}
         self._mislocated: set[tuple[str, int]] = set()  # drones, and at which ticks
         self._unpiloted: set[str] = set()  # those that nothing steered as their descent began
         self._unhurried = dict.fromkeys(flight.rigs, 0.0)  # when each last had no need to land
         flight.watchers.append(self._watch)
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Failure]:
         """All that went wrong."""
         flight, found = self._flight, list(self._found)
         flight.monitor.finish()
@@ -67,7 +67,7 @@ class Judge:
                 found.append(self._collision(each))
         for each in flight.accidents:
             if each.kind == "fall":
-                found.append(Finding("not landed", f"{each.time:.1f} s: {each.message}"))
+                found.append(Failure("not landed", f"{each.time:.1f} s: {each.message}"))
             elif each.drones[0] in self._unpiloted:
                 finding = self._collision(each)
                 found.append(finding._replace(excuse="it landed without a pilot or a position"))
@@ -75,11 +75,11 @@ class Judge:
                 found.append(self._collision(each))
         return found
 
-    def _collision(self, violation: Violation) -> Finding:
+    def _collision(self, violation: Violation) -> Failure:
         tick = round(violation.time / TICK)
         lost = any((name, tick) in self._mislocated for name in violation.drones)
         excuse = "a position was off by more than worst_accuracy" if lost else ""
-        return Finding("collision", f"{violation.time:.1f} s: {violation.message}", excuse)
+        return Failure("collision", f"{violation.time:.1f} s: {violation.message}", excuse)
 
     def _watch(self, now: float, states: Array) -> None:
         for (name, rig), state in zip(self._flight.rigs.items(), states.tolist(), strict=True):
@@ -112,7 +112,7 @@ class Judge:
             progress.order = None
             if not (rig.stage is Stage.HOLD and self._has_arrived(rig, order, position)):
                 message = f"{now:.1f} s: {rig.name} gave up {order.verb.value}, for no stated cause"
-                self._found.append(Finding("dropped order", message))
+                self._found.append(Failure("dropped order", message))
 
     def _check_landing(self, rig: Rig, now: float) -> None:
         """The autopilot's own battery failsafe must not be what brings a working drone down."""
@@ -123,7 +123,7 @@ class Judge:
         elif now - self._unhurried[rig.name] > LINGERING + fleet.altitude / fleet.climb_speed:
             self._unhurried[rig.name] = math.inf
             message = f"{now:.1f} s: {rig.name} is still {rig.stage.value}, on a low battery"
-            self._found.append(Finding("not landed", message))
+            self._found.append(Failure("not landed", message))
 
     def _has_arrived(self, rig: Rig, order: Order, position: tuple[float, ...]) -> bool:
         reach = self._flight.fleet.goal_tolerance + rig.emulator.position_error
@@ -145,4 +145,4 @@ class Judge:
             message = (
                 f"{now:.1f} s: {rig.name} has been {stage.value} for {STALL:g} s, with no fault"
             )
-            self._found.append(Finding("stall", message))
+            self._found.append(Failure("stall", message))

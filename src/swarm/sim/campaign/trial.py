@@ -9,14 +9,14 @@ from swarm.common import documents
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.campaign.draw import draw_fleet, draw_script
-from swarm.sim.campaign.judge import Finding, Judge
+from swarm.sim.campaign.judge import Failure, Judge
 from swarm.sim.rehearsal.player import ScriptPlayer
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.script import Script
 from swarm.world.fleet import Fleet
 
 
-class Trial(NamedTuple):
+class CampaignJob(NamedTuple):
     """Without a fleet, one is drawn."""
 
     seed: int
@@ -24,7 +24,7 @@ class Trial(NamedTuple):
     shrinks: bool = True
 
 
-def run_trial(trial: Trial) -> dict[str, Any]:
+def run_trial(trial: CampaignJob) -> dict[str, Any]:
     """Plain data. A failure has its `fleet` and its `script` as the text of their files."""
     fleet = trial.fleet or draw_fleet(trial.seed)
     script = draw_script(fleet, trial.seed)
@@ -38,7 +38,7 @@ def run_trial(trial: Trial) -> dict[str, Any]:
     return result | {"findings": [finding._asdict() for finding in findings]}
 
 
-def fly(fleet: Fleet, script: Script, seed: int) -> tuple[list[Finding], float]:
+def fly(fleet: Fleet, script: Script, seed: int) -> tuple[list[Failure], float]:
     """What went wrong in the flight of `swarm rehearse --script --seed`, and its length in s."""
     flight = Rehearsal.typical(fleet, _policy(fleet.model), seed)
     judge = Judge(flight, player := ScriptPlayer(flight, script))
@@ -59,7 +59,7 @@ def shrink(script: Script, fails: Callable[[Script], bool]) -> Script:
     return script
 
 
-def _failed(findings: list[Finding]) -> set[str]:
+def _failed(findings: list[Failure]) -> set[str]:
     return {finding.kind for finding in findings if not finding.excuse}
 
 

@@ -39,7 +39,7 @@ DISARM_LANDED, DISARM_IDLE = 2.0, 10.0  # s on the ground: after a flight, and w
 
 
 @dataclass
-class Conditions:
+class EmulatorInputs:
     """What a rehearsal may change at any time."""
 
     battery: float = 95.0
@@ -77,7 +77,7 @@ class Emulator:
         number = fleet.names.index(name) + 1
         self.px4 = aircraft.autopilot == "px4"
         self.airframe = Airframe((north, east, -up), 2.4 * number, self.px4, limits.max_accel)
-        self.conditions = Conditions()
+        self.conditions = EmulatorInputs()
         self.parameters = dict(PX4_PARAMETERS if self.px4 else COPTER_PARAMETERS)
         self.mode, self.armed = "manual", False
         self.fell = False
