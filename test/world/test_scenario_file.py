@@ -69,7 +69,7 @@ def test_a_fault_is_named_with_its_line_and_place(text, message):
 
 def test_the_defaults():
     flown = documents.parse(ONE, Scenario, "")
-    assert list(flown.vehicle.model_dump().values()) == [1.5, 15, 5, 1]
+    assert list(flown.vehicle.model_dump().values()) == [1.5, 15, 5, 1, None, 2]
     assert (flown.altitude, flown.layer_height, flown.goal_tolerance) == (10, 5, 3)
     assert (flown.traffic_side, flown.on_arrival, flown.time_limit) == ("right", "hover", 120)
     assert np.isinf(flown.fence()).all()

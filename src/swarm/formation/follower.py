@@ -17,7 +17,7 @@ from swarm.formation.potential import (
 from swarm.formation.space import Space, room
 from swarm.mapping.distance_field import free_run
 from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER, PUSH_CYCLE
-from swarm.pilot.context import Context, Intent
+from swarm.pilot.context import Context, intent_of
 from swarm.pilot.progress import cap_stuck_time
 from swarm.pilot.safety.filter import filter_commands
 from swarm.pilot.traffic import Traffic, heard_by, is_silent
@@ -113,7 +113,7 @@ def _keep_apart(context: Context, rows: Array, separation: float, velocities: Ar
             level[0].vz = wish[0, 2] = 0.0
             heard = Traffic(mates, np.array([0, count]), np.arange(count), traffic.echoes)
             above = Context(now, settings, drones, level, routes, progress, tracking, heard, field)
-            intent = Intent(wish, np.zeros(1, np.int64), np.zeros(1, np.bool_))
+            intent = intent_of(wish)
             filter_commands(above, intent, np.full(1, -np.inf))
             if wish[0, 0] != velocities[i, 0] or wish[0, 1] != velocities[i, 1]:
                 wish[0, 2] = 0.9 * me.vz  # a climb must not take the acceleration that this needs

@@ -20,6 +20,9 @@ _RANGES = {
     "max_accel": (0.01, math.inf),
     "aim_x": (-MAX_COORDINATE, MAX_COORDINATE),
     "aim_y": (-MAX_COORDINATE, MAX_COORDINATE),
+    "aim_z": (-MAX_COORDINATE, MAX_COORDINATE),
+    "downwash": (1.0, 20.0),
+    "height_margin": (0.0, 1000.0),
 }
 
 
@@ -52,6 +55,9 @@ class Description(NamedTuple):
     extras: Mapping[str, str] = {}
     """Every other key, such as `accuracy`, `origin`, `traffic_side`, `model` and `ready`."""
     lost: tuple[LostPeer, ...] = ()
+    aim_z: float | None = None
+    downwash: float | None = None
+    height_margin: float | None = None
 
     def supersedes(self, known: "Description | None") -> bool:
         """Whether this should take the place of what was `known`, rather than being late."""

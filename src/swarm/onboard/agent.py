@@ -26,11 +26,11 @@ from swarm.pilot.traffic import Traffic
 from swarm.pilot.traffic_table import TrafficTable
 from swarm.world.kinematics import Vector
 from swarm.world.obstacles import rasterize
-from swarm.world.records import STATE, Phase
+from swarm.world.records import REPORT, STATE, Phase
 
 NO_ODOMETRY = "no_odometry"  # the reason of a tick on which the drone braked blind
 
-_DESCRIBED = ["radius", "margin", "max_speed", "max_accel", "aim_x", "aim_y", "phase", "formation"]
+_DESCRIBED = [field for field in REPORT.names or () if field in Description._fields]
 
 
 class Agent:
@@ -133,13 +133,12 @@ class Agent:
 
     def describe(self) -> Description:
         """What to say on /fleet."""
-        *limits, phase, formation = self._described.item(0)
+        said: dict[str, Any] = dict(zip(_DESCRIBED, self._described.item(0), strict=True))
+        said["phase"] = Phase(said["phase"])
         accuracy = str(self._accuracy or self.pilot.settings.position_error)
         extras = {"accuracy": accuracy, "traffic_side": self.config.airspace.traffic_side}
         extras = {"origin": "", **extras, **self._task.extras}
-        return Description._make(
-            (self.config.name, *limits, Phase(phase), formation, "", 0, extras, self.table.lost)
-        )
+        return Description(self.config.name, **said, extras=extras, lost=self.table.lost)
 
     def snapshot(self) -> dict[str, Any] | None:
         """Its state between two ticks, as plain values; None in a formation or a route search."""

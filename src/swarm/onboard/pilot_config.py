@@ -83,7 +83,9 @@ def decode_config(raw: bytes) -> tuple[PilotConfig, str]:
         values = decode_record(raw)[1]
         names, index = TypeAdapter(list[str]).validate_json(values["names"]), int(values["index"])
         drones = np.zeros(len(names), DRONE)
-        for key, column in json.loads(values["drones"]).items():
+        columns = json.loads(values["drones"])
+        first_version = {"max_climb": columns["max_speed"], "downwash": 1.0}
+        for key, column in (first_version | columns).items():
             drones[key] = column
         points = TypeAdapter(list[Point]).validate_json(values["waypoints"])
         roster = Roster(names, drones, {index: np.array(points, float)} if points else {})

@@ -3,12 +3,16 @@
 from enum import IntEnum
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField
 from swarm.pilot.traffic import Traffic
 from swarm.world.kinematics import Vector
 from swarm.world.records import Array
 from swarm.world.settings import Settings
+
+NOBODY = -1
 
 
 class Reason(IntEnum):
@@ -56,6 +60,8 @@ class Intent(NamedTuple):
     """The `Reason` of the last part that changed each."""
     waiting: Array
     """Whether each waits on purpose, which does not count as being stuck."""
+    causes: Array
+    """The `rank` of the neighbor that each reason is about, or `NOBODY`."""
 
 
 class Guidance(Protocol):
@@ -73,16 +79,25 @@ class Behavior(Protocol):
 
 
 @kernel
+def intent_of(velocities: Array) -> Intent:
+    """An intent that nothing has changed yet."""
+    count = len(velocities)
+    return Intent(
+        velocities, np.zeros(count, np.int64), np.zeros(count, np.bool_), np.full(count, NOBODY)
+    )
+
+
+@kernel
 def velocity_of(intent: Intent, row: int) -> Vector:
     """The velocity that one drone means to fly."""
     return intent.velocities[row, 0], intent.velocities[row, 1], intent.velocities[row, 2]
 
 
 @kernel
-def steer(intent: Intent, row: int, velocity: Vector, reason: Reason) -> None:
-    """Change one drone's velocity, and say why."""
+def steer(intent: Intent, row: int, velocity: Vector, reason: Reason, cause: int = NOBODY) -> None:
+    """Change one drone's velocity, and say why, and for whom."""
     intent.velocities[row, 0], intent.velocities[row, 1], intent.velocities[row, 2] = velocity
-    intent.reasons[row] = reason.value
+    intent.reasons[row], intent.causes[row] = reason.value, cause
 
 
 @kernel

@@ -20,7 +20,17 @@ from swarm.pilot.behaviors.goal_wait import GoalWait
 from swarm.pilot.behaviors.intruder_avoidance import avoid_intruders
 from swarm.pilot.behaviors.vertical_deconfliction import leave_column, level_off
 from swarm.pilot.behaviors.zone_passage import pass_zone
-from swarm.pilot.context import Behavior, Context, Guidance, Intent, Reason, stop, straight
+from swarm.pilot.context import (
+    NOBODY,
+    Behavior,
+    Context,
+    Guidance,
+    Intent,
+    Reason,
+    intent_of,
+    stop,
+    straight,
+)
 from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
 from swarm.pilot.safety.filter import SafetyFilter
@@ -51,13 +61,16 @@ class Pilot:
         self.settings = settings = settings_of(airspace)
         self.own = own = np.zeros(count, REPORT)
         """The reference state that each drone plans from and broadcasts."""
-        for field in ("radius", "rank", "formation"):
+        for field in ("radius", "downwash", "rank", "formation"):
             own[field] = self.drones[field]
         own["phase"] = np.where(self.drones["scripted"], Phase.UNYIELDING, Phase.CRUISE)
         own["max_speed"], own["max_accel"] = derate(self.drones, settings)
+        own["max_climb"] = self.drones["max_climb"] * own["max_speed"] / self.drones["max_speed"]
         self.now = 0.0
         self.reasons = np.zeros(count, np.int64)
         """The `Reason` for each drone's last command."""
+        self.causes = np.full(count, NOBODY)
+        """The `rank` of the neighbor that each reason is about, or -1."""
         self._held = np.zeros(count, bool)
 
         self.router = Router(own, roster, settings)
@@ -93,9 +106,10 @@ class Pilot:
         self.progress.restart(row)
         self.safety_filter.set_goal_heights(row, goal[2])
 
-    def set_accuracy(self, error: float) -> None:
-        """Allow for a position error of `error` m, or of the airspace's bound if that is more."""
-        errors = max(error, self.settings.position_error) + self.settings.tracking_error
+    def set_accuracy(self, horizontal: float, vertical: float = 0.0) -> None:
+        """Allow for errors of position of so many m, or for the airspace's bounds if more."""
+        self.own["height_margin"] = max(vertical, self.settings.height_error)
+        errors = max(horizontal, self.settings.position_error) + self.settings.tracking_error
         wider = self.own["margin"].copy()
         self.tracker.set_margins(CLEARANCE * self.own["radius"] + errors)
         for row in np.flatnonzero(
@@ -148,8 +162,8 @@ class Pilot:
 
     def commit(self, velocities: Array) -> Array:
         """What `command` does after the guidance. Returns the COMMAND records."""
-        context, self.reasons = self.context, np.zeros(len(velocities), np.int64)
-        intent = Intent(velocities, self.reasons, np.zeros(len(velocities), bool))
+        context, intent = self.context, intent_of(velocities)
+        self.reasons, self.causes = intent.reasons, intent.causes
         for behavior in self.behaviors:
             behavior(context, intent)
         _stop_unfit(intent, self._held)

@@ -79,9 +79,9 @@ def _update(own: Array, routes: Array, state: Array, settings: Settings) -> None
         else:
             _under_way(me, route, progress)
         # Each change is a message on /fleet, so an aim does not follow every small move.
-        moved = norm(route.target_x - me.aim_x, route.target_y - me.aim_y, 0.0) > 0.05 * me.radius
-        if moved and me.phase != Phase.BLOCKED and not me.formation:
-            me.aim_x, me.aim_y = route.target_x, route.target_y
+        moved = norm(route.target_x - me.aim_x, route.target_y - me.aim_y, route.leg_z - me.aim_z)
+        if moved > 0.05 * me.radius and me.phase != Phase.BLOCKED and not me.formation:
+            me.aim_x, me.aim_y, me.aim_z = route.target_x, route.target_y, route.leg_z
 
 
 @kernel

@@ -14,7 +14,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.pilot.quantize import quantize
 from swarm.world.braking import ACCEL_SHARE
-from swarm.world.kinematics import Vector, clamp, limited, norm, toward, wrap
+from swarm.world.kinematics import Vector, clamp, limited, norm, toward, within_limits, wrap
 from swarm.world.records import COMMAND, REST_SPEED, STATE, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 
@@ -162,7 +162,7 @@ def _track(
         me, tracking, state, command = own[i], trackings[i], states[i], commands[i]
         if me.phase == Phase.LANDED:
             continue
-        x, y, z = limited(velocities[i, 0], velocities[i, 1], velocities[i, 2], me.max_speed)
+        x, y, z = within_limits(me, velocities[i, 0], velocities[i, 1], velocities[i, 2])
         vx, vy, vz = me.vx, me.vy, me.vz
         me.vx, me.vy, me.vz = toward(me, x, y, z, me.max_accel)
         if me.max_accel < drones[i].max_accel:
@@ -171,7 +171,7 @@ def _track(
             x = me.vx + lead * (me.vx - vx) + gain * tracking.error_x
             y = me.vy + lead * (me.vy - vy) + gain * tracking.error_y
             z = me.vz + lead * (me.vz - vz) + gain * tracking.error_z
-        command.vx, command.vy, command.vz = limited(x, y, z, drones[i].max_speed)
+        command.vx, command.vy, command.vz = within_limits(drones[i], x, y, z)
         speed = norm(me.vx, me.vy, 0.0)
         if speed >= REST_SPEED:
             tracking.course_x, tracking.course_y = me.vx / speed, me.vy / speed

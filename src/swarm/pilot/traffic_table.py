@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from swarm.world.settings import Settings
 
 OVERHEAD = 2.0  # layer heights; an aircraft from outside the fleet keeps its z above this
 MAX_PASSED_ON = 16  # silent drones, in one description
+
+_LIMITS = ("radius", "margin", "max_speed", "max_accel", "aim_x", "aim_y", "aim_z")
+_TRAITS = attrgetter("name", *_LIMITS, "downwash", "height_margin", "phase", "formation")
 
 
 @dataclass
@@ -74,6 +78,11 @@ class TrafficTable:
             float(own["margin"] * drones["radius"].max() / own["radius"]),
             float(drones["max_speed"].max()),
             float(derate(drones, settings)[1].min()),
+            0.0,
+            0.0,
+            0.0,
+            float(drones["downwash"].max()),
+            settings.height_error,
         )
 
     def view(
@@ -165,16 +174,16 @@ class TrafficTable:
         stamp, name, (x, y, z, yaw, vx, vy, vz) = motion
         if self._layer is not None and (name in self._order or z < OVERHEAD * self._layer):
             z, vz = self._layer, 0.0
-        limits, kinds = _traits((description or Description(name))[:9], self._worst)
+        limits, kinds = _traits(_TRAITS(description or Description(name)), self._worst)
         return (stamp / SECOND, x, y, z, yaw, vx, vy, vz, *limits, unheard, *kinds)
 
 
 @lru_cache(maxsize=1024)
 def _traits(described: tuple, worst: tuple[float, ...]) -> tuple:
-    """A REPORT's limits and its whole numbers, from a `Description`'s fields up to `formation`."""
+    """A REPORT's limits and its whole numbers, from the `_TRAITS` of a `Description`."""
     name, *given, phase, formation = described
-    radius, margin, speed, accel, *aim = (
-        default if value is None else value
-        for value, default in zip(given, (*worst, 0.0, 0.0), strict=True)
+    radius, margin, speed, accel, *rest = (
+        default if value is None else value for value, default in zip(given, worst, strict=True)
     )
-    return (radius, margin, speed, min(accel, INSTANT), *aim), (phase.value, rank(name), formation)
+    limits = (radius, margin, speed, min(accel, INSTANT), *rest, speed)
+    return limits, (phase.value, rank(name), formation)

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.sim.chance import drone_keys, uniform
-from swarm.world.kinematics import clamp, limited, toward, wrap
+from swarm.world.kinematics import clamp, limited, toward, within_limits, wrap
 from swarm.world.obstacles import Grid, rasterize
 from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record, record
@@ -118,7 +118,7 @@ def _advance(
         if state.phase == Phase.LANDED or time >= freeze_times[i]:
             state.vx = state.vy = state.vz = 0.0
             continue
-        x, y, z = limited(command.vx, command.vy, command.vz, drone.max_speed)
+        x, y, z = within_limits(drone, command.vx, command.vy, command.vz)
         x, y = x + faults.wind_x, y + faults.wind_y
         if faults.gust > 0:
             gust = _wander(keys[i], _GUST, time / GUST_TIME)

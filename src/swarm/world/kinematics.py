@@ -37,6 +37,13 @@ def limited(x: float, y: float, z: float, length: float) -> Vector:
 
 
 @kernel
+def within_limits(drone: Record, x: float, y: float, z: float) -> Vector:
+    """The velocity, shortened to what a DRONE or a REPORT allows of speed and of climb."""
+    speed = max(norm(x, y, z) / drone.max_speed, abs(z) / drone.max_climb, 1.0)
+    return x / speed, y / speed, z / speed
+
+
+@kernel
 def toward(state: Record, vx: float, vy: float, vz: float, max_accel: float) -> Vector:
     """The velocity for the coming tick of a vehicle that is told to fly (vx, vy, vz)."""
     dx, dy, dz = limited(vx - state.vx, vy - state.vy, vz - state.vz, max_accel * TICK)

@@ -42,7 +42,7 @@ def check_placement(
     """Raise `PlacedError` for the first start, goal or waypoint at which no drone can be."""
     stops = [(i, k, at) for i, drone in enumerate(drones) for k, at in enumerate(drone.waypoints)]
     owners = [i for i, _, _ in stops]
-    between = np.array([(*at, spots.starts[i, 2]) for i, _, at in stops]).reshape(-1, 3)
+    between = np.array([(*at, spots.starts[i, 2])[:3] for i, _, at in stops]).reshape(-1, 3)
     # A goal may lie nearer to a wall than the drone's radius: it need only come within tolerance.
     for key, points, radii in (
         ("start", spots.starts, spots.radii),

@@ -38,7 +38,8 @@ class Phase(IntEnum):
 # What never changes in a flight. `world` numbers the independent flights of a batch, whose drones
 # are adjacent rows; `formation` is 0 for a free drone; `rank` (from the name) breaks ties.
 DRONE = record(
-    "radius max_speed max_accel max_yaw_rate start_x start_y start_z goal_x goal_y goal_z",
+    "radius max_speed max_accel max_yaw_rate max_climb downwash "
+    "start_x start_y start_z goal_x goal_y goal_z",
     "world rank formation scripted",
 )
 
@@ -49,9 +50,11 @@ STATE = record("x y z yaw vx vy vz", "phase")
 COMMAND = record("vx vy vz yaw_rate")
 
 # One broadcast: the state on /traffic and the description on /fleet. `margin` bounds how far the
-# drone may be from (x, y, z); `aim` is the end of its leg or, while BLOCKED, its next waypoint.
+# drone may be from (x, y, z), and `height_margin` how much further up or down. `aim` is the end of
+# its leg or, while BLOCKED, its next waypoint. `max_climb` is not sent.
 # Its receiver sets `unheard`: the s for which a silent drone may have flown while nobody listened.
 REPORT = record(
-    "stamp x y z yaw vx vy vz radius margin max_speed max_accel aim_x aim_y unheard",
+    "stamp x y z yaw vx vy vz radius margin max_speed max_accel aim_x aim_y aim_z "
+    "downwash height_margin max_climb unheard",
     "phase rank formation",
 )

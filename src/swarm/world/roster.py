@@ -28,8 +28,9 @@ class Roster:
     def of(cls, names: Sequence[str], vehicles: Sequence[VehicleLimits]) -> "Roster":
         """One world of drones whose starts and goals are not known (NaN)."""
         drones = np.zeros(len(names), DRONE)
-        for field in VehicleLimits.model_fields:
+        for field in VehicleLimits.model_fields.keys() - {"max_climb"}:
             drones[field] = [getattr(vehicle, field) for vehicle in vehicles]
+        drones["max_climb"] = [vehicle.climb for vehicle in vehicles]
         drones["max_accel"] = np.minimum(drones["max_accel"], INSTANT)
         drones["rank"] = [rank(name) for name in names]
         for axis in "xyz":
@@ -65,7 +66,7 @@ class Roster:
         for index, drone in enumerate(scenario.drones):
             roster.drones["scripted"][index] = drone.intruder
             if drone.waypoints:
-                roster.waypoints[index] = np.array(drone.waypoints, float)
+                roster.waypoints[index] = np.array([point[:2] for point in drone.waypoints], float)
         return roster
 
     @classmethod

@@ -40,6 +40,8 @@ class Airspace(Document):
     vehicle: VehicleLimits = VehicleLimits()
     bounds: Bounds | None = None
     """The fence; without one, there is none."""
+    ceiling: Coordinate | None = None
+    """m; the highest that a drone may fly, where `bounds.z` does not say."""
     obstacles: tuple[Obstacle, ...] = Field((), max_length=MAX_OBSTACLES)
     """Cylinders and prisms."""
     link: Link = Link()
@@ -66,9 +68,17 @@ class Airspace(Document):
         """1 for keep-right traffic, and -1 for its mirror image."""
         return 1.0 if self.traffic_side == "right" else -1.0
 
+    @property
+    def layered(self) -> bool:
+        """Whether drones pass one another sideways only, as they do without `bounds.z`."""
+        return not (self.bounds and self.bounds.z)
+
     def fence(self) -> Array:
         """The bounds as rows of (low, high) for x, y and z; infinite where there are none."""
-        return np.array(self.bounds.spans() if self.bounds else [(-np.inf, np.inf)] * 3, float)
+        fence = np.array(self.bounds.spans() if self.bounds else [(-np.inf, np.inf)] * 3, float)
+        if self.layered and self.ceiling is not None:
+            fence[2, 1] = self.ceiling
+        return fence
 
     @model_validator(mode="after")
     def _no_dead_zone(self) -> "Airspace":

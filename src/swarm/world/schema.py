@@ -54,6 +54,15 @@ class VehicleLimits(Document):
     """m/s², turns included; `.inf` changes velocity at once."""
     max_yaw_rate: float = Field(1.0, gt=0, le=100)
     """rad/s; how fast it turns to face its way."""
+    max_climb: float | None = Field(None, ge=0.05, le=200)
+    """m/s, up and down; without one, `max_speed`."""
+    downwash: float = Field(2.0, ge=1, le=20)
+    """Two drones keep this many times their summed radii apart when one is over the other."""
+
+    @property
+    def climb(self) -> float:
+        """Its greatest vertical speed, in m/s."""
+        return min(self.max_climb or math.inf, self.max_speed)
 
     def overridden(self, other: "VehicleLimits | None") -> "VehicleLimits":
         """This vehicle, with the limits that `other` states in their place."""
@@ -80,7 +89,7 @@ class Bounds(Document):
 
 
 class Obstacle(Document):
-    """An upright cylinder (`center`, `radius`) or prism (`polygon`) that stands on the ground."""
+    """An upright cylinder (`center`, `radius`) or prism (`polygon`)."""
 
     center: Point | None = None
     """[x, y] of a cylinder."""
@@ -89,19 +98,28 @@ class Obstacle(Document):
     polygon: tuple[Point, ...] | None = Field(None, min_length=3, max_length=MAX_VERTICES)
     """The [x, y] corners of a prism, in either winding."""
     height: Length | None = None
-    """m; without one, no drone can fly over it."""
+    """m; the z of its top. Without one, no drone can fly over it."""
+    base: Extent = 0.0
+    """m; the z of its underside. At 0 it stands on the ground, and no drone can fly under it."""
 
     @model_validator(mode="after")
     def _one_shape(self) -> "Obstacle":
         given = (self.center is not None, self.radius is not None, self.polygon is not None)
         if given not in ((True, True, False), (False, False, True)):
             raise ValueError("give either center and radius, or polygon")
+        if self.base >= self.top:
+            raise PlacedError(["base"], f"must lie below height, the z of its top ({self.top:g})")
         return self
 
     @property
     def top(self) -> float:
         """The height, infinite where none is given."""
         return self.height or math.inf
+
+    @property
+    def bottom(self) -> float:
+        """The base, or minus infinity where it stands on the ground."""
+        return self.base or -math.inf
 
 
 class Blackout(Document):
@@ -159,6 +177,8 @@ class SafetyBounds(Document):
     """s; the greatest age that the newest message from a working radio reaches."""
     position_error: Extent = 1.0
     """m; how far a drone may be from where it believes it is."""
+    height_error: Extent = 3.0
+    """m; the same, for its height."""
     tracking_error: Extent = 1.0
     """m; how far a vehicle strays from the motion that was commanded."""
     lag: Seconds = 0.5
@@ -178,8 +198,9 @@ class Safety(SafetyBounds, json_schema_extra=_without_default):
         """Bounds for a real multicopter of which nothing is known but its limits."""
         accel = min(vehicle.max_accel, 10.0)  # it leans no further, whatever is claimed
         tracking = 0.1 * max(vehicle.max_speed, accel)
+        error = vehicle.radius / 3
         return cls(
-            position_error=vehicle.radius / 3, tracking_error=tracking, lag=0.2, reaction=0.5
+            position_error=error, height_error=error, tracking_error=tracking, lag=0.2, reaction=0.5
         )
 
     def given(self) -> dict[str, float]:
@@ -229,8 +250,8 @@ class Drone(Document):
     """[x, y] or [x, y, z], in m east, north and up."""
     goal: Position
     """Likewise; without a height, it is level with the start."""
-    waypoints: tuple[Point, ...] = Field((), max_length=1000)
-    """Points to fly through, in order, before the goal."""
+    waypoints: tuple[Position, ...] = Field((), max_length=1000)
+    """Points to fly through, in order, before the goal. One without a height is at any height."""
     vehicle: VehicleLimits | None = None
     """Limits that differ from the scenario's."""
     intruder: bool = False

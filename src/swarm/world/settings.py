@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     """How long a drone must listen to be sure of having heard every working radio."""
     range: float
     position_error: float
+    height_error: float
     tracking_error: float
     lag: float
     position_gain: float
@@ -37,6 +38,7 @@ class Settings(NamedTuple):
     z0: float
     z1: float
     """With the five before it, the fence."""
+    layered: bool
     lands: bool
     filtered: bool
 
@@ -64,6 +66,7 @@ def settings_of(airspace: Airspace) -> Settings:
         "listen": 2 * airspace.time_limit if deaf else max(silence - NOTICE, delay),
         "range": link.range or math.inf,
         "position_error": error,
+        "height_error": given.get("height_error", 0.0),
         "tracking_error": given.get("tracking_error", tracking),
         "lag": lag,
         "position_gain": gain,
@@ -72,6 +75,7 @@ def settings_of(airspace: Airspace) -> Settings:
     } | {"x0": x0, "x1": x1, "y0": y0, "y1": y1, "z0": z0, "z1": z1}
     return Settings(
         **{key: float(value) for key, value in numbers.items()},  # an int would compile anew
+        layered=airspace.layered,
         lands=airspace.on_arrival == "land",
         filtered=safety.filter,
     )

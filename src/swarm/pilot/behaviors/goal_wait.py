@@ -10,7 +10,7 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import free_run
-from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.progress import arrival_tolerance
 from swarm.pilot.traffic import Traffic, heard_by, is_silent, joint_size
@@ -18,7 +18,6 @@ from swarm.world.kinematics import approach_speed, limited, norm
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 
-NOBODY = -1
 GAP = 1.1  # times the room that two need: how far from another a drone stops
 QUEUE_STEP = 0.5  # times that gap: how much further out each next place in a queue is
 NEAR = 3.0  # times that gap: from here on, it flies straight to its place

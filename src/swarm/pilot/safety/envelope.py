@@ -12,8 +12,9 @@ from swarm.world.settings import Settings
 # within `blur + spread * h` of the points `position + velocity * (age + h)`, where h runs between
 # the braking times (see `coasting`) of the speeds `slowest` and `fastest`.
 ENVELOPE = record(
-    "x y z vx vy vz radius margin age blur spread slowest fastest step early late width",
-    "silent unheard",
+    "x y z vx vy vz radius margin downwash height_margin "
+    "age blur spread slowest fastest step early late width",
+    "rank silent unheard",
 )
 
 
@@ -45,6 +46,7 @@ def widen(report: Record, now: float, settings: Settings, out: Record) -> None:
     out.x, out.y, out.z = report.x, report.y, report.z
     out.vx, out.vy, out.vz = report.vx, report.vy, report.vz
     out.radius, out.margin = report.radius, report.margin
+    out.downwash, out.height_margin, out.rank = report.downwash, report.height_margin, report.rank
     out.silent, out.age = is_silent(report, now, settings), min(elapsed, settings.silence)
     out.step = report.max_accel * TICK
     out.spread = min(report.max_accel * (out.age + TICK), top + speed)

@@ -10,17 +10,16 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
-from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.safety.envelope import ENVELOPE, coasting, overrunning, widen
-from swarm.pilot.traffic import heard_by, is_intruder, joint_size
+from swarm.pilot.safety.separation import Separation, apart, least_apart, level, separation
+from swarm.pilot.traffic import heard_by, is_intruder
 from swarm.world.kinematics import (
     Vector,
     clamp,
-    limited,
     norm,
-    passing_distance,
-    segment_gap,
     toward,
+    within_limits,
 )
 from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record
@@ -62,7 +61,7 @@ def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
     options, all_costs = np.empty((2 * _OFFERS, 3)), np.empty(2 * _OFFERS)
     for i in range(len(own)):
         me, (x, y, z) = own[i], velocity_of(intent, i)
-        wanted = limited(x, y, z, me.max_speed)
+        wanted = within_limits(me, x, y, z)
         w = toward(me, wanted[0], wanted[1], wanted[2], me.max_accel)
         brake = toward(me, 0.0, 0.0, 0.0, me.max_accel)
         braking = norm(w[0] - brake[0], w[1] - brake[1], w[2] - brake[2]) < 1e-9
@@ -70,15 +69,14 @@ def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
             continue
         count = _gather(me, traffic.reports, heard_by(traffic, i), context.now, settings, envelopes)
         threats = envelopes[:count]
-        reason = _refusal(me, w, threats, context.field, settings, floors[i])
+        reason, cause = _refusal(me, w, threats, context.field, settings, floors[i])
         if reason == Reason.NONE:
             continue
         swerve = -settings.side * SWERVE if reason == Reason.TRAFFIC else 0.0
         costs = all_costs if wanted[2] else all_costs[:_OFFERS]
         _offer(me, wanted, swerve, options, costs)
         if wanted[2]:  # if no way is safe while it climbs or sinks, it levels off
-            level = (wanted[0], wanted[1], 0.0)
-            _offer(me, level, swerve, options[_OFFERS:], costs[_OFFERS:])
+            _offer(me, (wanted[0], wanted[1], 0.0), swerve, options[_OFFERS:], costs[_OFFERS:])
             costs[_OFFERS:] += abs(wanted[2])
         w = brake
         for _ in range(len(costs)):
@@ -86,10 +84,10 @@ def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
             if costs[k] == math.inf:
                 break
             costs[k], option = math.inf, (options[k, 0], options[k, 1], options[k, 2])
-            if _refusal(me, option, threats, context.field, settings, floors[i]) == Reason.NONE:
+            if _refusal(me, option, threats, context.field, settings, floors[i])[0] == Reason.NONE:
                 w = option
                 break
-        steer(intent, i, w, reason)
+        steer(intent, i, w, reason, cause)
 
 
 @kernel
@@ -110,21 +108,28 @@ def _gather(
         pace, age = norm(other.vx, other.vy, other.vz), max(now - other.stamp, 0.0)
         if other.phase == Phase.LANDED or is_intruder(other):
             continue
-        # A bound that needs no division rules most neighbors out.
-        gap = norm(other.x - x, other.y - y, other.z - z) - reach - other.radius - other.margin
+        # A quick bound rules most neighbors out.
+        shape = separation(me, other)
+        gap = (
+            apart(shape, other.x - x, other.y - y, other.z - z)
+            - reach
+            - other.radius
+            - other.margin
+        )
         top = min(pace + other.max_accel * (age + TICK), max(other.max_speed, pace))
         if 2 * other.max_accel * (gap - top * (age + TICK + settings.reaction)) > top * top:
             continue
         threat = threats[count]
         widen(other, now, settings, threat)
         middle = (threat.early + threat.late) / 2
-        apart = norm(
+        between = apart(
+            shape,
             other.x + other.vx * middle - x,
             other.y + other.vy * middle - y,
             other.z + other.vz * middle - z,
         )
         bulk = pace * (threat.late - middle) + threat.width + other.radius + other.margin
-        if apart <= reach + bulk:
+        if between <= reach + bulk:
             count += 1
     return count
 
@@ -136,15 +141,15 @@ def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Arr
     x, y = cos * wanted[0] - sin * wanted[1], sin * wanted[0] + cos * wanted[1]
     step = min(me.max_accel * TICK, max(norm(x, y, 0.0), norm(me.vx, me.vy, 0.0)))
     rise = clamp(wanted[2] - me.vz, -0.5 * step, 0.5 * step)
-    level = math.sqrt(step * step - rise * rise)
+    across = math.sqrt(step * step - rise * rise)
     bearing = math.atan2(y - me.vy, x - me.vx)
     ux, uy = math.cos(bearing), math.sin(bearing)
     turn_cos = math.cos(2 * math.pi / DIRECTIONS)
     turn_sin = math.copysign(math.sin(2 * math.pi / DIRECTIONS), swerve)
     at_rest = norm(me.vx, me.vy, me.vz) <= me.max_accel * TICK
     for k in range(_OFFERS):
-        push = level if k < DIRECTIONS else 0.0
-        w = limited(me.vx + push * ux, me.vy + push * uy, me.vz + rise, me.max_speed)
+        push = across if k < DIRECTIONS else 0.0
+        w = within_limits(me, me.vx + push * ux, me.vy + push * uy, me.vz + rise)
         w = toward(me, w[0], w[1], w[2], me.max_accel)
         options[k, 0], options[k, 1], options[k, 2] = w
         costs[k] = norm(w[0] - x, w[1] - y, 0.0) * (1 + 1e-6 * k)  # the factor breaks ties
@@ -156,8 +161,8 @@ def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Arr
 @kernel
 def _refusal(
     me: Record, w: Vector, threats: Array, field: DistanceField, settings: Settings, floor: float
-) -> Reason:
-    """What flying `w` for a tick and then braking could touch."""
+) -> tuple[Reason, int]:
+    """What flying `w` for a tick and then braking could touch, and its rank if that is a drone."""
     speed = norm(w[0], w[1], w[2])
     time = coasting(speed, me.max_accel * TICK, math.inf) + settings.reaction
     path = (w[0] * time, w[1] * time, w[2] * time)
@@ -166,16 +171,17 @@ def _refusal(
         and _within(me.y, path[1], settings.y0 + me.margin, settings.y1 - me.margin)
         and _within(me.z, path[2], max(settings.z0 + me.margin, floor), settings.z1 - me.margin)
     ):
-        return Reason.FENCE
+        return Reason.FENCE, NOBODY
     for threat in threats:
-        size = joint_size(me, threat)
-        if _swept_gap(me, path, threat) > size + threat.width or _leaving(me, w, speed, threat):
+        shape = separation(me, threat)
+        clear = _swept_gap(me, path, threat, shape) > shape.size + threat.width
+        if clear or _leaving(me, w, threat, shape):
             continue
-        if threat.silent or not _clear_in_step(me, w, speed, threat, size, settings.reaction):
-            return Reason.TRAFFIC
+        if threat.silent or not _clear_in_step(me, w, speed, threat, shape, settings.reaction):
+            return Reason.TRAFFIC, threat.rank
     if field.columns and not _clear_of_walls(me, path, speed, field):
-        return Reason.OBSTACLE
-    return Reason.NONE
+        return Reason.OBSTACLE, NOBODY
+    return Reason.NONE, NOBODY
 
 
 @kernel
@@ -196,36 +202,38 @@ def _clear_of_walls(me: Record, path: Vector, speed: float, field: DistanceField
 
 
 @kernel
-def _swept_gap(me: Record, path: Vector, threat: Record) -> float:
+def _swept_gap(me: Record, path: Vector, threat: Record, shape: Separation) -> float:
     """The distance between the drone's braking path and the axis of a neighbor's envelope."""
     x = me.x - threat.x - threat.vx * threat.early
     y = me.y - threat.y - threat.vy * threat.early
     z = me.z - threat.z - threat.vz * threat.early
     span = threat.late - threat.early
-    return segment_gap((x, y, z), path, (threat.vx * span, threat.vy * span, threat.vz * span))
+    axis = (threat.vx * span, threat.vy * span, threat.vz * span)
+    return least_apart(shape, (x, y, z), path, axis)
 
 
 @kernel
-def _leaving(me: Record, w: Vector, speed: float, threat: Record) -> bool:
+def _leaving(me: Record, w: Vector, threat: Record, shape: Separation) -> bool:
     """Whether a drone that is all but stopped would move away from the whole envelope."""
     if norm(me.vx, me.vy, me.vz) > 1.001 * me.max_accel * TICK:
         return False
     x, y, z = me.x - threat.x, me.y - threat.y, me.z - threat.z
-    away = w[0] * x + w[1] * y + w[2] * z
-    chased = w[0] * threat.vx + w[1] * threat.vy + w[2] * threat.vz
-    away -= max(chased * threat.early, chased * threat.late)
+    chased = w[0] * threat.vx + w[1] * threat.vy
+    away = w[0] * x + w[1] * y - max(chased * threat.early, chased * threat.late)
     # No way leads away from all of an envelope that has grown over the drone: take the best,
     # unless the neighbor has flown unheard, and is as likely to be in one part as in another.
     width = threat.width
-    gap = _swept_gap(me, (0.0, 0.0, 0.0), threat)
+    gap = _swept_gap(me, (0.0, 0.0, 0.0), threat, shape)
     if threat.silent and not threat.unheard and gap < 1.2 * width:
         width = 0.7 * gap
-    return away >= width * speed
+    up = math.copysign(1.0, w[2])
+    ahead = up * z - max(up * threat.vz * threat.early, up * threat.vz * threat.late) - width
+    return away + abs(w[2]) * shape.squeeze * level(shape, ahead) >= width * norm(w[0], w[1], 0.0)
 
 
 @kernel
 def _clear_in_step(
-    me: Record, w: Vector, speed: float, threat: Record, size: float, reaction: float
+    me: Record, w: Vector, speed: float, threat: Record, shape: Separation, reaction: float
 ) -> bool:
     """Whether the drone is clear of the neighbor's envelope at every equal time.
 
@@ -244,12 +252,9 @@ def _clear_in_step(
         y = threat.y + threat.vy * (threat.age + least) - me.y - w[1] * own
         z = threat.z + threat.vz * (threat.age + least) - me.z - w[2] * own
         span = (threat.vx * (most - least), threat.vy * (most - least), threat.vz * (most - least))
-        if late:
-            overrun = overrunning(speed, step, tick, late) - own
-            gap = segment_gap((x, y, z), span, (w[0] * overrun, w[1] * overrun, w[2] * overrun))
-        else:
-            gap = passing_distance(x, y, z, span[0], span[1], span[2])
-        gap -= threat.blur + threat.spread * most + norm(size, closing * TICK / 2, 0.0)
+        overrun = overrunning(speed, step, tick, late) - own if late else 0.0
+        gap = least_apart(shape, (x, y, z), span, (w[0] * overrun, w[1] * overrun, w[2] * overrun))
+        gap -= threat.blur + threat.spread * most + norm(shape.size, closing * TICK / 2, 0.0)
         if gap < 0:
             return False
         tick += 1 + math.floor(gap / ((closing + threat.spread) * TICK))  # none sooner can fail
