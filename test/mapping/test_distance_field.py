@@ -21,7 +21,7 @@ def speckled():
 
 def test_clearance_is_a_tight_lower_bound(speckled):
     points = np.random.default_rng(1).uniform((-20, -10), (35, 35), (3000, 2))
-    found = np.array([clearance(distance_field_of(speckled), x, y) for x, y in points])
+    found = np.array([clearance(distance_field_of(speckled), (x, y, 0.0), 0.0) for x, y in points])
     exact = shapely.distance(cells(speckled), shapely.points(points))
     inside = shapely.contains_xy(shapely.box(-7.25, 3, 20.25, 23), *points.T)
     assert (found <= exact + 1e-5).all()
@@ -32,7 +32,8 @@ def test_clearance_is_a_tight_lower_bound(speckled):
 def test_a_free_run_is_free_and_a_free_path_is_found_so(speckled):
     solid, radius, clear = cells(speckled), 0.6, 0
     for ends in np.random.default_rng(2).uniform((-7, 3), (20, 23), (400, 2, 2)):
-        whole = free_run(distance_field_of(speckled), *ends[0], *(ends[1] - ends[0]), radius) == 1
+        start, move = (*ends[0], 0.0), (*(ends[1] - ends[0]), 0.0)
+        whole = free_run(distance_field_of(speckled), start, move, radius, 0.0) == 1
         room = solid.distance(shapely.LineString(ends))
         assert room >= radius - 1e-5 if whole else room < SLACK * radius + speckled.resolution / 2
         clear += whole

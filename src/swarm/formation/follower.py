@@ -23,7 +23,7 @@ from swarm.pilot.safety.filter import filter_commands
 from swarm.pilot.traffic import Traffic, heard_by, is_silent
 from swarm.planning.route import retarget
 from swarm.world.formation import Formation
-from swarm.world.kinematics import Vector, approach_speed, clamp, limited, norm
+from swarm.world.kinematics import Vector, approach_speed, clamp, limited, norm, position_of
 from swarm.world.records import REPORT, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 from swarm.world.slots import DOWNWASH
@@ -140,7 +140,7 @@ def _steer(
         place = (slot.x + slot.vx * age, slot.y + slot.vy * age, slot.z + slot.vz * age)
         dx, dy, dz = place[0] - me.x, place[1] - me.y, place[2] - me.z
         distance = norm(dx, dy, 0.0)
-        hidden = free_run(space.field, me.x, me.y, dx, dy, 0.7 * space.radius) < 1
+        hidden = free_run(space.field, position_of(me), (dx, dy, dz), 0.7 * space.radius, 0.0) < 1
         hidden = hidden and room(space, place[0], place[1]) > space.radius
         # Each move of a hidden slot would start the route search again.
         moved = norm(place[0] - leg[0], place[1] - leg[1], place[2] - leg[2])
@@ -184,7 +184,8 @@ def _field(
     way = (to_go[0] + LOOK_AHEAD * lead[0], to_go[1] + LOOK_AHEAD * lead[1])
     nearest, east, north = nearest_wall(space, gains, me.x, me.y)
     _repel(force, gains, nearest, gains.obstacle_range, east, north)
-    if gains.enhanced and free_run(space.field, me.x, me.y, *way, space.radius) < 1:
+    ahead = (way[0], way[1], to_go[2] + LOOK_AHEAD * lead[2])
+    if gains.enhanced and free_run(space.field, position_of(me), ahead, space.radius, 0.0) < 1:
         _slide(force, way, east, north, nearest / gains.obstacle_range, unit, settings.side)
     for row in heard_by(traffic, i):
         _mind(me, traffic.reports[row], way, gains, settings, now, force)

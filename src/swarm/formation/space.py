@@ -48,7 +48,7 @@ def room(space: Space, x: float, y: float) -> float:
     """The distance in m to the nearest obstacle. The fence binds only a drone's center."""
     fence = space.fence
     inside = min(x - fence[0, 0], fence[0, 1] - x, y - fence[1, 0], fence[1, 1] - y)
-    least = min(clearance(space.field, x, y), inside + space.radius)
+    least = min(clearance(space.field, (x, y, 0.0), np.inf), inside + space.radius)
     for k in range(len(space.discs)):
         apart = norm(x - space.discs[k, 0], y - space.discs[k, 1], 0.0)
         least = min(least, apart - space.discs[k, 2])

@@ -8,9 +8,9 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.common.errors import InputError
-from swarm.world.kinematics import clamp, norm
+from swarm.world.kinematics import Vector, clamp, norm, position_of
 from swarm.world.obstacles import Grid
-from swarm.world.records import Array
+from swarm.world.records import Array, Record
 from swarm.world.settings import Settings
 
 MAX_CELLS = 25_000_000
@@ -21,6 +21,7 @@ FAR = 1e9  # m; the clearance where there is no map
 class DistanceField(NamedTuple):
     """A grid whose corner is at (x, y), with cells `cell` m wide."""
 
+    empty: bool
     x: float
     y: float
     cell: float
@@ -30,7 +31,7 @@ class DistanceField(NamedTuple):
     """Squared distances, in cells, from each corner of a cell to the nearest occupied cell."""
 
 
-EMPTY_FIELD = DistanceField(0.0, 0.0, 1.0, 0, 0, np.zeros((2, 2), np.float32))
+EMPTY_FIELD = DistanceField(True, 0.0, 0.0, 1.0, 0, 0, np.zeros((2, 2), np.float32))
 
 
 @lru_cache(maxsize=4)
@@ -43,7 +44,7 @@ def distance_field_of(grid: Grid | None) -> DistanceField:
     rows, columns = grid.occupied.shape
     squares = _squared_distances(np.ascontiguousarray(grid.occupied, bool))
     return DistanceField(
-        float(grid.x), float(grid.y), float(grid.resolution), columns, rows, squares
+        False, float(grid.x), float(grid.y), float(grid.resolution), columns, rows, squares
     )
 
 
@@ -55,9 +56,18 @@ def seen_field_of(grid: Grid | None) -> DistanceField | None:
 
 
 @kernel
-def clearance(field: DistanceField, x: float, y: float) -> float:
-    """A tight lower bound, in m, on the distance from (x, y) to any occupied cell."""
-    return math.sqrt(squared_clearance(field, x, y)) if field.columns else FAR
+def clearance(field: DistanceField, point: Vector, height_margin: float) -> float:
+    """A lower bound, in m, on the distance from a point to any obstacle.
+
+    Each top counts as `height_margin` m higher, and each underside as that much lower.
+    """
+    return math.sqrt(squared_clearance(field, point[0], point[1])) if field.columns else FAR
+
+
+@kernel
+def own_clearance(field: DistanceField, me: Record) -> float:
+    """The `clearance` of the drone with this REPORT."""
+    return clearance(field, position_of(me), me.height_margin)
 
 
 @kernel
@@ -79,7 +89,7 @@ def squared_clearance(field: DistanceField, x: float, y: float) -> float:
 
 
 @kernel
-def free_step(field: DistanceField, x: float, y: float, radius: float) -> float:
+def _free_step(field: DistanceField, x: float, y: float, radius: float) -> float:
     """How far, in m, a disc at (x, y) can go before the next sample; 0 if it has no room there."""
     square = squared_clearance(field, x, y)
     step = math.sqrt(max(square - radius * radius, 1e-6))
@@ -88,12 +98,13 @@ def free_step(field: DistanceField, x: float, y: float, radius: float) -> float:
 
 @kernel
 def free_run(
-    field: DistanceField, x: float, y: float, dx: float, dy: float, radius: float
+    field: DistanceField, start: Vector, move: Vector, radius: float, height_margin: float
 ) -> float:
-    """The share of the move from (x, y) by (dx, dy) that a disc can make; 1 if it is all clear."""
+    """The share of a move that a sphere can make; 1 if it is all clear."""
+    (x, y, _), (dx, dy, _) = start, move
     inverse, share = 1 / max(norm(dx, dy, 0.0), 1e-12), 0.0
     while True:
-        step = free_step(field, x + share * dx, y + share * dy, radius)
+        step = _free_step(field, x + share * dx, y + share * dy, radius)
         if step == 0:
             return min(share, 0.999)
         if share >= 1:

@@ -13,10 +13,11 @@ from swarm.messages.flight import decode_record, encode_record
 from swarm.messages.status import parsing
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
+from swarm.world.placement import waypoint_rows
 from swarm.world.records import DRONE
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Point
+from swarm.world.schema import Position
 from swarm.world.settings import settings_of
 
 
@@ -60,7 +61,7 @@ def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
     """A message for /NAME/brief, from which a replay builds the same pilot."""
     rules = {key: getattr(config.airspace, key) for key in Airspace.model_fields}
     airspace = Airspace(**rules | {"obstacles": ()})  # a pilot knows only those of its map
-    waypoints = config.roster.waypoints.get(config.index)
+    waypoints = config.roster.waypoints.get(config.index, np.zeros((0, 3)))
     values = {
         "model_sha256": model_sha256,
         "airspace": documents.dump(airspace, defaults=True),
@@ -69,7 +70,7 @@ def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
             {key: config.roster.drones[key].tolist() for key in DRONE.names or ()}
         ),
         "index": config.index,
-        "waypoints": json.dumps([] if waypoints is None else waypoints.tolist()),
+        "waypoints": json.dumps([point[~np.isnan(point)].tolist() for point in waypoints]),
     }
     if config.fleet:
         local = {"radio", "recording", "model"}  # no concern of the flight, and full of paths
@@ -87,8 +88,8 @@ def decode_config(raw: bytes) -> tuple[PilotConfig, str]:
         first_version = {"max_climb": columns["max_speed"], "downwash": 1.0}
         for key, column in (first_version | columns).items():
             drones[key] = column
-        points = TypeAdapter(list[Point]).validate_json(values["waypoints"])
-        roster = Roster(names, drones, {index: np.array(points, float)} if points else {})
+        points = TypeAdapter(list[Position]).validate_json(values["waypoints"])
+        roster = Roster(names, drones, {index: waypoint_rows(points)} if points else {})
         airspace = documents.parse(values["airspace"], Airspace, f"the brief of {names[index]}")
         if "fleet" in values:
             fleet = documents.validate(json.loads(values["fleet"]), Fleet, "a brief's fleet")

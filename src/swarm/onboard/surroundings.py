@@ -59,7 +59,7 @@ class Surroundings:
         ends = zip(place, self._fleet.bounds.spans(), strict=False)
         if not all(low + inset <= at <= high - inset for at, (low, high) in ends):
             return f"not inside the fence by {inset:.1f} m"
-        if clearance(self._situation.field, *place) < self._radius:
+        if clearance(self._situation.field, (place[0], place[1], 0.0), math.inf) < self._radius:
             return "in a no-fly zone or an obstacle"
         return ""
 

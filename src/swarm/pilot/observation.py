@@ -10,12 +10,12 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import DistanceField, clearance, free_step, to_fence
+from swarm.mapping.distance_field import DistanceField, clearance, free_run, own_clearance, to_fence
 from swarm.pilot.context import Context
 from swarm.pilot.layout import CELL, GRID, OBSERVATION, RAY_ANGLES
 from swarm.pilot.neighbors import LANES, MIDDLE, Ego, describe_neighbors, squash, turned
 from swarm.pilot.traffic import heard_by
-from swarm.world.kinematics import norm
+from swarm.world.kinematics import norm, position_of
 from swarm.world.records import TICK, Array, Record, record
 from swarm.world.settings import Settings
 
@@ -66,7 +66,7 @@ def _describe_walls(
 ) -> None:
     """Fill in the rays, and the grid's static cells, from the map and the fence."""
     me, route = ego.me, ego.route
-    room = clearance(field, me.x, me.y)
+    room = own_clearance(field, me)
     edge = min(me.x - settings.x0, settings.x1 - me.x, me.y - settings.y0, settings.y1 - me.y)
     if min(room - me.radius, edge) > route.look and min(room, edge) > GRID * CELL * me.radius:
         return
@@ -81,8 +81,8 @@ def _describe_walls(
         braking = (me.vx**2 + me.vy**2) / (2 * me.max_accel) + me.radius
         view.wall_ahead = 2 * squash(braking, share * route.look + me.radius)
     if room < 8 * me.radius:
-        x = room - clearance(field, me.x + me.radius / 4, me.y)
-        y = room - clearance(field, me.x, me.y + me.radius / 4)
+        x = room - clearance(field, (me.x + me.radius / 4, me.y, me.z), me.height_margin)
+        y = room - clearance(field, (me.x, me.y + me.radius / 4, me.z), me.height_margin)
         scale = 2 * (1 - room / (8 * me.radius)) ** 2 / max(norm(x, y, 0.0), me.radius / 8)
         view.wall_x, view.wall_y = turned(
             x * scale, y * scale, route.dir_x, route.dir_y, settings.side
@@ -109,18 +109,10 @@ def _aim_rays(ego: Ego, settings: Settings, rays: Array) -> None:
 
 @kernel
 def _cast_rays(me: Record, field: DistanceField, radius: float, rays: Array) -> None:
-    """Cut the rays short at the map. They take their steps in turn, which overlaps their waits."""
+    """Cut the rays short at the map."""
     for ray in rays:
-        ray.run = 0.0
-    going = True
-    while going:
-        going = False
-        for ray in rays:
-            if ray.run < ray.length:
-                x, y = me.x + ray.run * ray.x, me.y + ray.run * ray.y
-                step = free_step(field, x, y, radius)
-                ray.length = ray.length if step else ray.run
-                ray.run, going = min(ray.run + step, ray.length), True
+        move = (ray.length * ray.x, ray.length * ray.y, 0.0)
+        ray.run = ray.length * free_run(field, position_of(me), move, radius, me.height_margin)
 
 
 @kernel
@@ -140,6 +132,6 @@ def _mark_walls(ego: Ego, field: DistanceField, settings: Settings, view: Record
             x = me.x + (row - MIDDLE) * cell * tracking.course_x + (column - MIDDLE) * left_x
             y = me.y + (row - MIDDLE) * cell * tracking.course_y + (column - MIDDLE) * left_y
             edge = min(x - settings.x0, settings.x1 - x, y - settings.y0, settings.y1 - y)
-            free = min(clearance(field, x, y) - cell / 2, edge)
+            free = min(clearance(field, (x, y, me.z), me.height_margin) - cell / 2, edge)
             if free <= 0:
                 view.grid[row, column] = 1.0

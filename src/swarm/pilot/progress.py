@@ -86,7 +86,7 @@ def _update(own: Array, routes: Array, state: Array, settings: Settings) -> None
 
 @kernel
 def _under_way(me: Record, route: Record, progress: Record) -> None:
-    left = norm(route.remaining, route.leg_z - me.z, 0.0)
+    left = route.length
     stride = min(0.5 * me.radius, 0.3 * me.max_speed, 0.2 * me.max_accel, 0.3 * left)
     detour = left > progress.best + 4 * me.radius + route.look / 2
     if left < progress.best - stride or detour or me.phase >= Phase.HOVER or route.corners == 0:
@@ -96,3 +96,4 @@ def _under_way(me: Record, route: Record, progress: Record) -> None:
         me.phase = Phase.CRUISE.value
     elif me.phase != Phase.BLOCKED or progress.stuck % BLOCKED_AFTER < TICK:
         me.phase, me.aim_x, me.aim_y = Phase.BLOCKED.value, route.way_x, route.way_y
+        me.aim_z = route.way_z

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
+from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, own_clearance
 from swarm.pilot.context import Behavior, Context, Intent, Reason, steer
 from swarm.pilot.safety.envelope import coasting
-from swarm.world.kinematics import norm
-from swarm.world.records import REST_SPEED, TICK, Array, Phase
+from swarm.world.kinematics import moved, norm, position_of
+from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 
 REACH = 3.0  # times its size: how far a drone creeps through unseen cells to get out of them
 STEPS, DIRECTIONS = 24, 32  # of the places that it considers
@@ -38,11 +38,11 @@ def _creep_out(seen: DistanceField, context: Context, intent: Intent) -> Array:
     inside = np.zeros(len(context.own), np.bool_)
     for i in range(len(inside)):
         me, w = context.own[i], intent.velocities[i]
-        size, room = SLACK * (me.radius + me.margin), clearance(seen, me.x, me.y)
-        inside[i] = room < min(size, clearance(context.field, me.x, me.y))
+        size, room = SLACK * (me.radius + me.margin), own_clearance(seen, me)
+        inside[i] = room < min(size, own_clearance(context.field, me))
         inside[i] &= me.phase < Phase.UNYIELDING and norm(w[0], w[1], 0.0) > REST_SPEED / 4
         if inside[i]:
-            x, y = _way_out(seen, context.field, me.x, me.y, size)
+            x, y = _way_out(seen, context.field, me, size)
             speed = min(me.max_accel * TICK, me.max_speed)
             steer(intent, i, (speed * x, speed * y, w[2]), Reason.UNSEEN)
     return inside
@@ -50,15 +50,16 @@ def _creep_out(seen: DistanceField, context: Context, intent: Intent) -> Array:
 
 @kernel
 def _way_out(
-    seen: DistanceField, field: DistanceField, x: float, y: float, size: float
+    seen: DistanceField, field: DistanceField, me: Record, size: float
 ) -> tuple[float, float]:
     """The direction of the nearest seen place at which a disc fits; zero if none is in reach."""
     for step in range(1, STEPS + 1):
         reach, most, way = REACH * size * step / STEPS, 1.01 * size, (0.0, 0.0)
         for k in range(DIRECTIONS):
             ux, uy = math.cos(2 * math.pi * k / DIRECTIONS), math.sin(2 * math.pi * k / DIRECTIONS)
-            room = clearance(seen, x + reach * ux, y + reach * uy)
-            if room > most and free_run(field, x, y, reach * ux, reach * uy, size / 2) == 1:
+            here, move = position_of(me), (reach * ux, reach * uy, 0.0)
+            room = clearance(seen, moved(here, move, 1.0), me.height_margin)
+            if room > most and free_run(field, here, move, size / 2, 0.0) == 1:
                 most, way = room, (ux, uy)
         if way != (0.0, 0.0):
             return way
@@ -72,6 +73,6 @@ def _blame_unseen(seen: DistanceField, context: Context, intent: Intent) -> None
         me = context.own[i]
         if intent.reasons[i] == Reason.OBSTACLE:
             time = coasting(norm(me.vx, me.vy, 0.0), me.max_accel * TICK, math.inf)
-            x, y = me.x + me.vx * time, me.y + me.vy * time
-            if clearance(seen, x, y) < clearance(context.field, x, y):
+            end, margin = moved(position_of(me), (me.vx, me.vy, me.vz), time), me.height_margin
+            if clearance(seen, end, margin) < clearance(context.field, end, margin):
                 intent.reasons[i] = Reason.UNSEEN.value

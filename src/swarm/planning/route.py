@@ -31,13 +31,14 @@ ZONE = ["zone_x", "zone_y", "zone_dx", "zone_dy", "zone_width"]
 
 ROUTE = record(
     # The current leg's end, and the end of the leg after it (the same, on the last leg).
-    "leg_x leg_y leg_z after_x after_y "
+    "leg_x leg_y leg_z after_x after_y after_z "
     # The nearest point to the leg's end at which the drone fits.
-    "target_x target_y "
-    # The next waypoint: where, which way, how far, and the turn that follows it.
-    "way_x way_y dir_x dir_y distance turn_cos turn_sin "
-    # The distance left, the speeds to fly if nothing were in the way, and the look-ahead distance.
-    "remaining pace climb look " + " ".join(ZONE),
+    "target_x target_y target_z "
+    # The next waypoint; and, seen from above, its direction, its distance and the turn after it.
+    "way_x way_y way_z dir_x dir_y distance turn_cos turn_sin "
+    # The distance left, seen from above and in 3-D; the horizontal and vertical speeds to fly if
+    # nothing were in the way; and the look-ahead distance.
+    "remaining length pace climb look " + " ".join(ZONE),
     # The index of the next corner, their number, and the ticks for which it has been out of sight.
     "status corner corners hidden last_leg "
     # The rank of the drone whose zone it keeps out of, and whether that leaves it no way.
@@ -52,7 +53,8 @@ def retarget(route: Record, place: Vector, final: bool) -> None:
     """End the route at a place that moves, such as a formation's slot. `final`: it has stopped."""
     if place != (route.leg_x, route.leg_y, route.leg_z):
         route.leg_x, route.leg_y, route.leg_z = place
-        route.after_x, route.after_y, route.status = place[0], place[1], RouteStatus.NEW.value
+        route.after_x, route.after_y, route.after_z = place
+        route.status = RouteStatus.NEW.value
     route.last_leg = final
 
 

@@ -32,7 +32,8 @@ class Router:
         self.routes = np.zeros(len(own), ROUTE)
         self.routes["look"] = look_ahead(own["radius"], own["max_speed"], own["max_accel"])
         self.routes["dir_x"] = 1.0
-        self._corners = np.zeros((len(own), MAX_CORNERS, 2))
+        self.corners = np.zeros((len(own), MAX_CORNERS, 3))
+        """Drone i has the points `corners[i, route.corner : route.corners]` left of its leg."""
         self._own, self._settings = own, settings
         self._goals = np.column_stack([roster.drones[f"goal_{axis}"] for axis in "xyz"])
         self._itinerary = Itinerary(roster, settings.tolerance)
@@ -70,7 +71,7 @@ class Router:
         waypoints = self._itinerary.next
         return {
             "routes": self.routes,
-            "corners": self._corners,
+            "corners": self.corners,
             "goals": self._goals,
             "next": waypoints,
         }
@@ -80,7 +81,7 @@ class Router:
         if len(passed := self._itinerary.advance(self._own)):
             self._begin_leg(passed)
         fields = self.field, self.seen or self.field
-        _follow(self._own, self.routes, self._corners, *fields, self._settings)
+        _follow(self._own, self.routes, self.corners, *fields, self._settings)
         return passed
 
     def plan(self) -> None:
@@ -101,7 +102,7 @@ class Router:
                 if route["zone_width"] and not len(kept):  # the drone waits as near as it can get
                     route["zone_width"], route["cut_off"], status[row] = 0.0, True, RouteStatus.NEW
                     continue
-                self._corners[row, : len(kept)] = kept
+                self.corners[row, : len(kept), :2] = kept
                 route["corner"], route["corners"], route["hidden"] = 0, len(kept), 0
                 status[row] = RouteStatus.FOUND if len(kept) else RouteStatus.NONE
 
@@ -109,9 +110,9 @@ class Router:
         routes, stops = self.routes, self._itinerary
         for end, ahead in (("leg", stops.next[rows]), ("after", stops.next[rows] + 1)):
             points = stops.points[np.minimum(ahead, len(stops.points) - 1)]
-            points = np.where((ahead < stops.end[rows])[:, None], points, self._goals[rows, :2])
-            routes[f"{end}_x"][rows], routes[f"{end}_y"][rows] = points.T
-        routes["leg_z"][rows] = self._goals[rows, 2]
+            points = np.where((ahead < stops.end[rows])[:, None], points, self._goals[rows])
+            for axis, values in zip("xyz", points.T, strict=True):
+                routes[f"{end}_{axis}"][rows] = values
         routes["last_leg"][rows] = stops.next[rows] == stops.end[rows]
         routes["status"][rows], routes["cut_off"][rows] = RouteStatus.NEW, False
         routes["caution"][rows] = Caution.NONE
@@ -147,8 +148,10 @@ def _keep_to_seen(own: Array, routes: Array, seen: DistanceField, chosen: Array)
     for i in range(len(own)):
         me, route = own[i], routes[i]
         if chosen[i] and route.caution == Caution.NONE:
-            fits = clearance(seen, route.target_x, route.target_y) > SLACK * berth(me)
-            if fits and clearance(seen, me.x, me.y) > me.radius:
+            fits = clearance(seen, (route.target_x, route.target_y, 0.0), math.inf) > SLACK * berth(
+                me
+            )
+            if fits and clearance(seen, (me.x, me.y, 0.0), math.inf) > me.radius:
                 route.caution, route.status = Caution.SEEN_ONLY.value, RouteStatus.WANTED.value
 
 
@@ -170,7 +173,7 @@ def _follow(
             route.corner = route.corners = route.hidden = 0
             route.status = RouteStatus.FOUND.value
             _aim(me, route, known, settings)
-        obstructed = field.columns > 0 or route.zone_width > 0
+        obstructed = not field.empty or route.zone_width > 0
         if obstructed and route.status != RouteStatus.NONE and me.phase != Phase.UNYIELDING:
             _advance(me, route, corners[i], field)
             if route.zone_width and route.corners:
@@ -178,6 +181,7 @@ def _follow(
         else:
             route.corners = 1 if route.status != RouteStatus.NONE else 0
             route.corner, corners[i, 0, 0], corners[i, 0, 1] = 0, route.target_x, route.target_y
+        corners[i, :, 2] = route.way_z = route.target_z = route.leg_z
         route.way_x, route.way_y, beyond = me.x, me.y, 0.0
         next_x, next_y = route.after_x, route.after_y
         if route.corners:
@@ -263,9 +267,11 @@ def _set_pace(me: Record, route: Record, next_x: float, next_y: float, beyond: f
     if route.distance > 1e-6:
         route.dir_x, route.dir_y = dx / route.distance, dy / route.distance
     route.remaining = route.distance + beyond
+    route.length = norm(route.remaining, dz, 0.0)
     to_go = route.remaining + norm(route.after_x - route.leg_x, route.after_y - route.leg_y, 0.0)
-    slant = max(norm(to_go, dz, 0.0), 1e-9)
-    speed = min(me.max_speed, approach_speed(slant, me.max_accel))
+    slant = max(route.length, 1e-9)
+    speed = min(me.max_speed, approach_speed(norm(to_go, dz, 0.0), me.max_accel))
+    speed = min(speed, me.max_climb * slant / max(abs(dz), 1e-9))
     route.turn_cos, route.turn_sin = 1.0, 0.0
     leg = norm(next_x - route.way_x, next_y - route.way_y, 0.0)
     if (beyond > 0 or not route.last_leg) and leg > 1e-6:
@@ -276,5 +282,5 @@ def _set_pace(me: Record, route: Record, next_x: float, next_y: float, beyond: f
         swing = (0.3 if me.phase == Phase.BLOCKED else 3) * me.radius
         swing /= clamp(1 - route.turn_cos, 1e-6, 2.0)
         speed = min(speed, math.sqrt(me.max_accel * (swing + 2 * route.distance)))
-    route.pace = speed * to_go / slant if route.corners else 0.0
+    route.pace = speed * route.remaining / slant if route.corners else 0.0
     route.climb = speed * dz / slant

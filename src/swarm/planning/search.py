@@ -153,14 +153,14 @@ def in_sight(
         least = route.zone_width + min(radius, _off_zone(route, x, y) - 0.03 * radius)
         if segment_gap(start, move, axis) < least:
             return False
-    radius = min(radius, 0.97 * clearance(field, x, y))
-    return radius > 0 and free_run(field, x, y, move[0], move[1], radius) == 1
+    radius = min(radius, 0.97 * clearance(field, (x, y, 0.0), math.inf))
+    return radius > 0 and free_run(field, (x, y, 0.0), move, radius, math.inf) == 1
 
 
 @kernel
 def room_at(field: DistanceField, route: Record, x: float, y: float) -> float:
     """The distance, in m, to the nearest obstacle or to the keep-out zone of a ROUTE or a JOB."""
-    room = clearance(field, x, y)
+    room = clearance(field, (x, y, 0.0), math.inf)
     return min(room, _off_zone(route, x, y)) if route.zone_width else room
 
 

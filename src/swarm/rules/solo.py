@@ -4,6 +4,7 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.rules.pairs import sight_turn
+from swarm.world.itinerary import path_of
 from swarm.world.kinematics import approach_speed, has_arrived, norm, passing_distance
 from swarm.world.proximity import near
 from swarm.world.records import TICK, Array, Phase, Record
@@ -27,9 +28,9 @@ class Solo:
         )
         lengths = np.linalg.norm(goals - starts, axis=1)
         straight = drones["scripted"] == 0
-        for index, points in roster.waypoints.items():
-            path = np.vstack([starts[index, :2], points, goals[index, :2]])
-            lengths[index], straight[index] = np.hypot(*np.diff(path, axis=0).T).sum(), False
+        for index in roster.waypoints:
+            legs = np.diff(path_of(roster, index), axis=0)
+            lengths[index], straight[index] = np.linalg.norm(legs, axis=1).sum(), False
         self.times: Array = _solo_times(
             drones, lengths, airspace.goal_tolerance, airspace.time_limit
         )

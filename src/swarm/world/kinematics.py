@@ -18,6 +18,18 @@ def norm(x: float, y: float, z: float = 0.0) -> float:
 
 
 @kernel
+def position_of(drone: Record) -> Vector:
+    """The (x, y, z) of a STATE or a REPORT."""
+    return drone.x, drone.y, drone.z
+
+
+@kernel
+def moved(point: Vector, move: Vector, times: float) -> Vector:
+    """`point` + `times` × `move`."""
+    return point[0] + times * move[0], point[1] + times * move[1], point[2] + times * move[2]
+
+
+@kernel
 def clamp(value: float, low: float, high: float) -> float:
     """`value`, kept within [low, high]."""
     return min(max(value, low), high)

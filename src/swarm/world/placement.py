@@ -36,22 +36,40 @@ class Spots(NamedTuple):
         return cls(np.array(starts, float), np.array(goals, float), np.array(radii, float))
 
 
+def waypoint_rows(waypoints: Sequence[Sequence[float]]) -> Array:
+    """Rows of (x, y, z), with NaN for each height that is not given."""
+    return np.array([(*point, np.nan)[:3] for point in waypoints], float).reshape(-1, 3)
+
+
+def whole_path(start: Array, waypoints: Array, goal: Array) -> Array:
+    """Rows from the start to the goal. Through waypoints without a height, it climbs evenly."""
+    path = np.vstack([start, waypoints, goal])
+    marks = np.cumsum(np.hypot(*np.diff(path[:, :2], axis=0, prepend=path[:1, :2]).T))
+    free = np.isnan(path[:, 2])
+    path[free, 2] = np.interp(marks[free], marks[~free], path[~free, 2])
+    return path
+
+
 def check_placement(
     drones: Sequence[Drone], spots: Spots, obstacles: tuple[Obstacle, ...], bounds: Bounds | None
 ) -> None:
     """Raise `PlacedError` for the first start, goal or waypoint at which no drone can be."""
-    stops = [(i, k, at) for i, drone in enumerate(drones) for k, at in enumerate(drone.waypoints)]
-    owners = [i for i, _, _ in stops]
-    between = np.array([(*at, spots.starts[i, 2])[:3] for i, _, at in stops]).reshape(-1, 3)
+    stops = [(i, k) for i, drone in enumerate(drones) for k in range(len(drone.waypoints))]
+    paths = [
+        whole_path(spots.starts[i], waypoint_rows(drone.waypoints), spots.goals[i])[1:-1]
+        for i, drone in enumerate(drones)
+        if drone.waypoints
+    ]
+    between = np.vstack([*paths, np.zeros((0, 3))])
     # A goal may lie nearer to a wall than the drone's radius: it need only come within tolerance.
     for key, points, radii in (
         ("start", spots.starts, spots.radii),
         ("goal", spots.goals, np.zeros(len(drones))),
-        ("waypoints", between, np.zeros(len(owners))),
+        ("waypoints", between, np.zeros(len(stops))),
     ):
         hit, outside = _touched(points, radii, obstacles), outside_of(points, bounds)
         for row in np.flatnonzero((hit >= 0) | outside):
-            index, *rest = stops[row][:2] if key == "waypoints" else (int(row),)
+            index, *rest = stops[row] if key == "waypoints" else (int(row),)
             cause = "out of bounds" if outside[row] else f"inside obstacles[{hit[row]}]"
             raise PlacedError(["drones", index, key, *rest], f"'{drones[index].name}' is {cause}")
     for first, second in overlaps(spots.starts, spots.radii).T:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarm.world.placement import scatter
+from swarm.world.placement import scatter, waypoint_rows
 from swarm.world.records import DRONE, STATE, Array, Phase, snapshot
 from swarm.world.scenario import Scenario
 from swarm.world.schema import VehicleLimits
@@ -22,7 +22,7 @@ class Roster:
     drones: Array
     """DRONE records."""
     waypoints: dict[int, Array]
-    """Rows of (x, y), for those drones that have any."""
+    """Rows of (x, y, z), for those drones that have any. A z of NaN is any height."""
 
     @classmethod
     def of(cls, names: Sequence[str], vehicles: Sequence[VehicleLimits]) -> "Roster":
@@ -66,7 +66,7 @@ class Roster:
         for index, drone in enumerate(scenario.drones):
             roster.drones["scripted"][index] = drone.intruder
             if drone.waypoints:
-                roster.waypoints[index] = np.array([point[:2] for point in drone.waypoints], float)
+                roster.waypoints[index] = waypoint_rows(drone.waypoints)
         return roster
 
     @classmethod

@@ -14,7 +14,7 @@ from swarm.mapping.distance_field import DistanceField, free_run, to_fence
 from swarm.pilot.context import Context, Intent, Reason, steer
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent
 from swarm.planning.search import run_to_zone
-from swarm.world.kinematics import approach_speed, norm
+from swarm.world.kinematics import approach_speed, norm, position_of
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 
@@ -41,7 +41,7 @@ class CorridorYield:
 
     def __call__(self, context: Context, intent: Intent) -> None:
         """See `Behavior`."""
-        if context.field.columns or context.routes["zone_width"].any():
+        if not context.field.empty or context.routes["zone_width"].any():
             _take_turns(context, intent, self.state)
 
 
@@ -51,7 +51,7 @@ def _take_turns(context: Context, intent: Intent, state: Array) -> None:
     for i in range(len(state)):
         me, turn, route = context.own[i], state[i], context.routes[i]
         walls = (context.field, context.settings, route)
-        if not (context.field.columns or route.zone_width):
+        if context.field.empty and not route.zone_width:
             continue
         if me.phase >= Phase.UNYIELDING or me.formation or intent.reasons[i] == Reason.TOO_CLOSE:
             continue
@@ -138,7 +138,8 @@ def _must_yield(
         refused = other.phase == Phase.BLOCKED and stuck > PATIENCE
         loses = refused or x * EAST[0] + y * EAST[1] < 0
         due = due and (loses or not _narrow(me, ux, uy, need, walls))
-    return due and free_run(walls[0], me.x, me.y, x, y, 0.1 * me.radius) == 1
+    sight = (x, y, other.z - me.z)
+    return due and free_run(walls[0], position_of(me), sight, 0.1 * me.radius, 0.0) == 1
 
 
 @kernel
@@ -161,7 +162,8 @@ def _reach(drone: Record, ux: float, uy: float, most: float, radius: float, wall
     most = min(most, to_fence(drone.x, drone.y, ux, uy, walls[1]) + drone.radius - radius)
     if walls[2].zone_width:
         most = min(most, run_to_zone(walls[2], drone.x, drone.y, ux, uy, radius))
-    return most * free_run(walls[0], drone.x, drone.y, ux * most, uy * most, radius)
+    move = (ux * most, uy * most, 0.0)
+    return most * free_run(walls[0], position_of(drone), move, radius, drone.height_margin)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import FAR, clearance
+from swarm.mapping.distance_field import FAR, own_clearance
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
@@ -50,7 +50,7 @@ def make_way(context: Context, intent: Intent) -> None:
                 apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
             if _owes_way(me, progress, other, waiting):
                 room = _off_zones(me, traffic.reports, heard, now, settings)
-                hemmed = min(room, clearance(field, me.x, me.y)) < 1.5 * (me.radius + me.margin)
+                hemmed = min(room, own_clearance(field, me)) < 1.5 * (me.radius + me.margin)
                 lane = elbow_room(me, other, settings)
                 dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
                 way_x, way_y = way_x + dx, way_y + dy

@@ -71,5 +71,6 @@ def _least_gap(context: Context, i: int, dx: float, dy: float, ticks: int) -> fl
                 least = min(least, gap - me.radius - other.radius)
         x, y = x + vx * TICK, y + vy * TICK
         fence = min(x - settings.x0, settings.x1 - x, y - settings.y0, settings.y1 - y)
-        least = min(least, fence, clearance(context.field, x, y) - me.radius)
+        room = clearance(context.field, (x, y, me.z), me.height_margin)
+        least = min(least, fence, room - me.radius)
     return least

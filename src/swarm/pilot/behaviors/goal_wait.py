@@ -14,7 +14,7 @@ from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.progress import arrival_tolerance
 from swarm.pilot.traffic import Traffic, heard_by, is_silent, joint_size
-from swarm.world.kinematics import approach_speed, limited, norm
+from swarm.world.kinematics import approach_speed, limited, norm, position_of
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 
@@ -128,7 +128,8 @@ def _queue(context: Context, i: int) -> tuple[int, float]:
         x, y = other.aim_x - other.x - other.vx * age, other.aim_y - other.y - other.vy * age
         place = (norm(x, y, 0.0), other.rank)
         sooner = place < (route.remaining, me.rank) if level else other.phase == Phase.HOVER
-        if sooner and free_run(context.field, other.x, other.y, x, y, 0.1 * me.radius) == 1:
+        way = (x, y, route.leg_z - other.z)
+        if sooner and free_run(context.field, position_of(other), way, 0.1 * me.radius, 0.0) == 1:
             gap, before = GAP * _resting_gap(me, other, settings), before + 1
             standoff = max(standoff, gap * (1 + QUEUE_STEP * (before - 1)) - offset)
         elif not arrived:

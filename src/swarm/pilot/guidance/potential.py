@@ -1,7 +1,7 @@
 """The classical baseline: a searched route, and potential fields against whatever is near."""
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import clearance
+from swarm.mapping.distance_field import clearance, own_clearance
 from swarm.pilot.context import Context
 from swarm.pilot.traffic import heard_by
 from swarm.world.kinematics import norm
@@ -29,10 +29,10 @@ def astar_apf(context: Context, velocities: Array) -> None:
             if other.phase != Phase.LANDED:
                 velocities[i, 0] += push * x / distance
                 velocities[i, 1] += push * y / distance
-        room, step = clearance(field, me.x, me.y), 0.1 * me.radius
+        room, step = own_clearance(field, me), 0.1 * me.radius
         push = 0.3 * pace * _strength(room / me.radius - 1, WALL_REACH) / step
-        velocities[i, 0] += push * (clearance(field, me.x + step, me.y) - room)
-        velocities[i, 1] += push * (clearance(field, me.x, me.y + step) - room)
+        for axis, point in enumerate(((me.x + step, me.y, me.z), (me.x, me.y + step, me.z))):
+            velocities[i, axis] += push * (clearance(field, point, me.height_margin) - room)
 
 
 @kernel

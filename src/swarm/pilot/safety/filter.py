@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
+from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, own_clearance
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.safety.envelope import ENVELOPE, coasting, overrunning, widen
 from swarm.pilot.safety.separation import Separation, apart, least_apart, level, separation
@@ -17,7 +17,9 @@ from swarm.pilot.traffic import heard_by, is_intruder
 from swarm.world.kinematics import (
     Vector,
     clamp,
+    moved,
     norm,
+    position_of,
     toward,
     within_limits,
 )
@@ -179,7 +181,7 @@ def _refusal(
             continue
         if threat.silent or not _clear_in_step(me, w, speed, threat, shape, settings.reaction):
             return Reason.TRAFFIC, threat.rank
-    if field.columns and not _clear_of_walls(me, path, speed, field):
+    if not field.empty and not _clear_of_walls(me, path, speed, field):
         return Reason.OBSTACLE, NOBODY
     return Reason.NONE, NOBODY
 
@@ -192,13 +194,13 @@ def _within(at: float, move: float, low: float, high: float) -> bool:
 
 @kernel
 def _clear_of_walls(me: Record, path: Vector, speed: float, field: DistanceField) -> bool:
-    radius, room = me.radius + me.margin, clearance(field, me.x, me.y)
+    radius, room = me.radius + me.margin, own_clearance(field, me)
     if room < SLACK * radius:  # too near already: it may creep to where there is more room
-        ahead = clearance(field, me.x + path[0], me.y + path[1])
+        ahead = clearance(field, moved(position_of(me), path, 1.0), me.height_margin)
         if speed > 1.001 * me.max_accel * TICK or ahead < room or ahead == 0:
             return False
         radius = room / (SLACK * 1.001)
-    return free_run(field, me.x, me.y, path[0], path[1], radius) == 1
+    return free_run(field, position_of(me), path, radius, me.height_margin) == 1
 
 
 @kernel
