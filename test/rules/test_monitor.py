@@ -121,6 +121,20 @@ def test_the_rules_hold_within_a_layer(above, judged):
     assert summary["collisions"] == 0
 
 
+@pytest.mark.parametrize(
+    ("above", "factors", "breaches"),
+    [(5.9, (2, 2), 1), (6, (2, 2), 0), (3.1, (1, 1), 0), (-8.9, (1, 3), 1), (2.9, (2, 2), 0)],
+)
+def test_downwash_between_two_samples_by_the_larger_factor(above, factors, breaches):
+    monitor = Monitor(Airspace(), Roster.of("ab", [VehicleLimits(downwash=f) for f in factors]))
+    summary = watch(monitor, [[(-50, 0, 20), (0, 0, 20 + above)], [(50, 0, 20), (0, 0, 20 + above)]])
+    assert (summary["downwash_breaches"], summary["collisions"]) == (breaches, abs(above) < 3)
+    low, high = "ab" if above > 0 else "ba"
+    said = [each["message"] for each in summary["violations"] if each["kind"] == "downwash"]
+    assert said == [f"{low} was in the downwash of {high}, {abs(above)} m apart"] * breaches
+    assert ("1 downwash violation" in verdict(summary)[1]) == bool(breaches)
+
+
 def test_collisions_count_across_thin_layers():
     assert meet(EAST, ((0, 0, 2), (-10, 0)), layer_height=1)["collisions"] == 1
 
@@ -183,6 +197,12 @@ def test_flying_over_an_obstacle(z, collisions):
     assert meet(((0, 0, z), (10, 0)), obstacles=roof)["collisions"] == collisions
 
 
+@pytest.mark.parametrize(("z", "collisions"), [(10.4, 0), (10.6, 1), (21.4, 1), (21.6, 0)])
+def test_flying_under_an_obstacle(z, collisions):
+    bridge = [{"center": (0, 0), "radius": 5, "base": 12, "height": 20}]
+    assert meet(((0, 0, z), (10, 0)), obstacles=bridge)["collisions"] == collisions
+
+
 def test_each_exit_from_the_bounds_counts_once():
     monitor = monitor_of(1, bounds={"x": (0, 10), "y": (-5, 5), "z": (0, 9)})
     path = [(5, 0, 1), (10, 0, 1), (11, 0, 1), (12, 0, 1), (5, 0, 1), (5, 0, 10)]
@@ -235,6 +255,19 @@ def wander(seed):
     shares = np.arange(200)[:, None, None] / 200
     dense = np.vstack([*(path[:-1, None] + shares * np.diff(path, axis=0)[:, None]), path[-1:]])
     return rng.uniform(0.5, 2, 8), path, dense
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_downwash_agrees_with_dense_sampling(seed):
+    radii, path, dense = wander(seed)
+    layers = np.outer(np.arange(8) * 4.5, (0, 0, 1))
+    summary = watch(monitor_of(8, radii), path * (0.3, 0.3, 0.2) + layers)
+    dense, breaches = dense * (0.3, 0.3, 0.2) + layers, 0
+    for a, b in combinations(range(8), 2):
+        stretched = np.linalg.norm((dense[:, b] - dense[:, a]) / (1, 1, 2), axis=1)
+        breaches += onsets(stretched < radii[a] + radii[b])
+    assert (summary["downwash_breaches"], summary["collisions"]) == (breaches, 0)
+    assert breaches > 0
 
 
 @pytest.mark.parametrize("seed", range(4))

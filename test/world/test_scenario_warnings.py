@@ -16,6 +16,9 @@ from swarm.world.scenario_warnings import scenario_warnings
         ([((47.3977, 8.5456), (47.3990, 8.5470))], ["within goal_tolerance (3 m)"]),
         ([((0, 0, -10), (50, 0))], ["z points up"]),
         ([((0, 0), (4503, 0))], ["'a' needs over 300 s"]),
+        ([((0, 0, 15), (50, 0)), ((0, 1, 10), (50, 9))], ["'b' starts in the downwash of 'a'"]),
+        ([((0, 0), (50, 0, 10)), ((0, 9), (50, 0, 15.9))], ["'a' ends in the downwash of 'b'"]),
+        ([((0, 0, 10), (50, 0)), ((0, 0, 16), (50, 0))], []),
     ],
 )
 def test_a_likely_mistake_is_named(routes, said):

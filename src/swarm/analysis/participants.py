@@ -37,6 +37,7 @@ def roster_of(
     for drone, name in zip(drones[len(known.names) :], others, strict=True):
         if said := fleet.get(name):
             drone["radius"], drone["formation"] = said.radius or drone["radius"], said.formation
+            drone["downwash"] = said.downwash or drone["downwash"]
             drone["max_accel"] = min(said.max_accel or drone["max_accel"], INSTANT)
     radii = [(name in found and found[name].mapped.radius) or options.radius for name in names]
     drones["radius"] = [radius or own for radius, own in zip(radii, drones["radius"], strict=True)]

@@ -72,7 +72,7 @@ def rehearse(
     summary = flight.monitor.summary()
     accidents = [vars(each) for each in flight.accidents]
     for each in [*summary["violations"], *accidents]:
-        if each["kind"] in ("collision", "fall"):
+        if each["kind"] in ("collision", "downwash", "fall"):
             tell(f"{each['time']:7.1f} s  {each['message']}")
     summary["collisions"] += sum(each.kind == "collision" for each in flight.accidents)
     problem = problem or next((each.message for each in flight.accidents), "")

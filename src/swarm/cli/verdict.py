@@ -7,6 +7,7 @@ import typer
 from swarm.cli.options import out, print_json
 
 STYLES = {"SAFE": "bold green", "INCOMPLETE": "bold yellow", "FAILED": "bold red"}
+SEVERITY = {"collision": 0, "downwash": 1}  # these are listed before any other violation
 
 
 def conclude(summary: dict[str, Any], as_json: bool) -> NoReturn:
@@ -17,7 +18,7 @@ def conclude(summary: dict[str, Any], as_json: bool) -> NoReturn:
     if as_json:
         print_json(summary)
     else:
-        violations = sorted(summary["violations"], key=lambda found: found["kind"] != "collision")
+        violations = sorted(summary["violations"], key=lambda found: SEVERITY.get(found["kind"], 2))
         for violation in sorted(violations[:SHOWN], key=lambda found: found["time"]):
             out.print(f"{violation['time']:7.1f} s  {violation['message']}")
         if len(violations) > SHOWN:

@@ -16,7 +16,7 @@ ROWS = 500  # events that are listed; the worst come first
 DRONE_COLORS = (BLUE, ORANGE, GREEN, PURPLE, SKY, "#555555")  # vermilion is kept for trouble
 
 _SIDES = {True: "lawful", False: "wrong side", None: "no side"}
-_SEVERITY = ("collision", "wrong side", "ACR conflict", "lawful", "no side")
+_SEVERITY = ("collision", "downwash", "wrong side", "ACR conflict", "lawful", "no side")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class EventRow:
     @property
     def bad(self) -> bool:
         """Whether it breaks a rule."""
-        return self.outcome in _SEVERITY[:3]
+        return self.outcome in _SEVERITY[:-2]
 
 
 class FlightScene:
@@ -77,7 +77,7 @@ def _rows(summary: dict[str, Any], names: list[str]) -> tuple[list[EventRow], in
         )
         for met in summary["encounters"]
     ]
-    outcomes = {"collision": "collision", "acr_conflict": "ACR conflict"}
+    outcomes = {"collision": "collision", "downwash": "downwash", "acr_conflict": "ACR conflict"}
     rows += [
         EventRow(
             found["time"],

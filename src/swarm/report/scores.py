@@ -23,12 +23,13 @@ SYMBOLS = ("circle", "square", "diamond", "x", "triangle-up", "cross", "star")
 
 def score_table(rows: Rows) -> Table:
     """A line for each scenario and pilot, with intervals."""
-    header = ["scenario", "pilot", "flights", "collisions", *(c[0] for c in COLUMNS), "filtered %"]
+    header = ["scenario", "pilot", "flights", "collisions", "downwash"]
+    header += [*(column[0] for column in COLUMNS), "filtered %"]
     cells = [
         [
             row["scenario"],
             row["pilot"],
-            *(f"{row[key]:,}" for key in ("flights", "collisions")),
+            *(f"{row[key]:,}" for key in ("flights", "collisions", "downwash_breaches")),
             *(_cell(row[key], row[f"{key}_interval"], *form) for _, key, *form in COLUMNS),
             _cell(row["filtered"], None, 100, 1),
         ]

@@ -87,6 +87,7 @@ class LiveMonitor:
                     description.radius or drone["radius"],
                     description.formation,
                 )
+                drone["downwash"] = description.downwash or drone["downwash"]
                 drone["max_accel"] = description.max_accel or drone["max_accel"]
 
     def hear_goal(self, name: str, raw: bytes) -> None:
@@ -146,6 +147,7 @@ class LiveMonitor:
             "drones": len(self.rows),
             "arrived": int((~np.isnan(self.monitor.watched["arrival"])).sum()),
             "collisions": int(world["collisions"]),
+            "downwash_breaches": int(world["breaches"]),
             "min_separation": round(float(world["min_separation"]), 3),
             "acr_conflicts": int(world["conflicts"]),
             "encounters": self._counts["encounters"],
@@ -153,7 +155,7 @@ class LiveMonitor:
         }
         recent = self._last_violation is not None and self.stamp - self._last_violation < RECENT
         level = Level.ERROR if world["collisions"] else Level.WARN if recent else Level.OK
-        counts = ("collisions", "acr_conflicts", "wrong_side")
+        counts = ("collisions", "downwash_breaches", "acr_conflicts", "wrong_side")
         message = ", ".join(f"{key.replace('_', ' ')}: {values[key]}" for key in counts)
         unseen = {
             "not heard": self._resampler.silent(now),

@@ -12,7 +12,7 @@ from swarm.world.records import Array, Record, record
 from swarm.world.schema import Obstacle
 
 # An obstacle is the ring `corners[first:last]`, inflated by `inflation`, within the box x0..y1.
-OBSTACLE_SHAPE = record("x0 y0 x1 y1 inflation top", "first last")
+OBSTACLE_SHAPE = record("x0 y0 x1 y1 inflation bottom top", "first last")
 
 _MIN_STEP = 1e-3  # m, along a path that grazes an obstacle
 
@@ -25,7 +25,7 @@ def obstacle_shapes(obstacles: tuple[Obstacle, ...]) -> tuple[Array, Array]:
     for index, (obstacle, ring) in enumerate(zip(obstacles, rings, strict=True)):
         inflation = obstacle.radius or 0.0
         box = (*(ring.min(axis=0) - inflation), *(ring.max(axis=0) + inflation))
-        table[index] = (*box, inflation, obstacle.top, first, first + len(ring))
+        table[index] = (*box, inflation, obstacle.bottom, obstacle.top, first, first + len(ring))
         first += len(ring)
     return table, np.vstack([*rings, np.zeros((0, 2))])
 
@@ -102,4 +102,5 @@ def _distance(shape: Record, corners: Array, x: float, y: float, z: float) -> fl
         if (py > 0) != (qy > 0) and px - py * (qx - px) / (qy - py) > 0:
             inside = not inside
         px, py = qx, qy
-    return norm(0.0 if inside else max(aside - shape.inflation, 0.0), max(z - shape.top, 0.0), 0.0)
+    vertical = max(z - shape.top, shape.bottom - z, 0.0)
+    return norm(0.0 if inside else max(aside - shape.inflation, 0.0), vertical, 0.0)

@@ -14,6 +14,7 @@ class EventType(IntEnum):
     FENCE = 2  # a drone leaves the bounds
     CONFLICT = 3  # two regions begin to overlap
     ENCOUNTER = 4  # two drones that were near have parted
+    DOWNWASH = 5  # one drone comes into the downwash of another, without touching it
 
 
 class EncounterKind(IntEnum):
@@ -26,7 +27,8 @@ class EncounterKind(IntEnum):
 
 
 # `a` and `b` are rows of the roster. For an encounter, `time` and `distance` are those of closest
-# approach, and `verdict` is 1 for lawful, -1 for the wrong side and 0 where no rule applies.
+# approach, and `verdict` is 1 for lawful, -1 for the wrong side and 0 where no rule applies. For a
+# breach of downwash, `verdict` is 1 if `a` is the higher of the two.
 EVENT = record("time distance", "what a b kind verdict")
 
 
@@ -43,7 +45,7 @@ class Encounter:
 
 @dataclass(frozen=True)
 class Violation:
-    """The onset of a `collision` or an `acr_conflict`, or a `wrong_side` pass."""
+    """The onset of a `collision`, a `downwash` breach or an `acr_conflict`, or a `wrong_side` pass."""
 
     kind: str
     drones: list[str]
@@ -70,6 +72,10 @@ def violation(event: tuple, names: list[str]) -> Violation | None:
     pair, both = [names[a], names[b]], f"{names[a]} and {names[b]}"
     if what == EventType.COLLISION:
         return Violation("collision", pair, time, f"{both} collided")
+    if what == EventType.DOWNWASH:
+        above, below = pair if verdict > 0 else pair[::-1]
+        message = f"{below} was in the downwash of {above}, {distance:.1f} m apart"
+        return Violation("downwash", pair, time, message)
     if what == EventType.CONFLICT:
         return Violation("acr_conflict", pair, time, f"{both} conflict, {distance:.1f} m apart")
     if verdict < 0:

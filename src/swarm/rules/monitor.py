@@ -24,10 +24,10 @@ SETTLE_TIME = 5.0  # s; a flight goes on this long after the last arrival, if an
 # `fresh`; `room` is how far it can move without reaching an obstacle; `arrival` is NaN until then.
 # A flight does not wait for an `excused` drone.
 WATCHED = record(
-    "radius max_accel goal_x goal_y goal_z x y z moved room course_x course_y arrival",
+    "radius downwash max_accel goal_x goal_y goal_z x y z moved room course_x course_y arrival",
     "world formation present fresh moving collided excused",
 )
-WORLD = record("min_separation last_busy", "conflicts collisions finished")
+WORLD = record("min_separation last_busy", "conflicts collisions breaches finished")
 
 _NO_EVENTS = np.zeros(0, EVENT)
 
@@ -134,6 +134,7 @@ class Monitor:
             "arrived": int(arrived.sum()) if known.any() else None,
             "not_arrived": [self.names[index] for index in np.flatnonzero(known & ~arrived)],
             "collisions": int(self.worlds["collisions"].sum()),
+            "downwash_breaches": int(self.worlds["breaches"].sum()),
             "min_separation": separation if math.isfinite(separation) else None,
             "acr_conflicts": int(self.worlds["conflicts"].sum()),
             "encounters": [vars(reported.encounter(event, self.names)) for event in met],

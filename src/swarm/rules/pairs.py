@@ -1,4 +1,4 @@
-"""Checks pairs of drones for collisions, overlapping regions, and the side that they pass on."""
+"""Checks pairs of drones for collisions, downwash, overlapping regions and the passing side."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.rules.events import EncounterKind, EventType
 from swarm.rules.region import RegionPose, overlap, workspace
-from swarm.world.kinematics import nearest_share, norm
+from swarm.world.kinematics import Vector, nearest_share, norm
 from swarm.world.records import Array, Record, record
 
 ENCOUNTER_RANGE = 3.0  # times the sum of the radii
@@ -63,6 +63,14 @@ def judge_pairs(
             world.min_separation = min(world.min_separation, closest)
             if closest <= radii and (fresh or norm(x, y, z) > radii):
                 count = _add_event(events, count, EventType.COLLISION, i, j, time, closest)
+            if closest > radii and (z != 0 or z1 != 0):
+                share_in = _downwash_onset((x, y, z), (x1, y1, z1), a, b)
+                if share_in >= 0:
+                    rise, when = z + share_in * dz, span[0] + share_in * (span[1] - span[0])
+                    gap = norm(x + share_in * dx, y + share_in * dy, rise)
+                    events[count].verdict = 1 if rise < 0 else -1
+                    count = _add_event(events, count, EventType.DOWNWASH, i, j, when, gap)
+                    world.breaches += 1
             same_formation = a.formation != 0 and a.formation == b.formation
             if same_formation or abs(z + share * dz) > rules.layer_height:
                 continue
@@ -126,6 +134,23 @@ def sight_turn(x0: float, y0: float, x1: float, y1: float) -> float:
     cross = x0 * y1 - y0 * x1
     # Flying exactly through each other has no side.
     return math.atan2(cross, x0 * x1 + y0 * y1) if abs(cross) > 1e-12 else 0.0
+
+
+@kernel
+def _downwash_onset(start: Vector, end: Vector, a: Record, b: Record) -> float:
+    """Where a move that begins a breach of downwash is deepest in it, from 0 to 1; or -1.
+
+    `start` and `end` are the positions of b relative to a.
+    """
+    factor, radii = max(a.downwash, b.downwash), a.radius + b.radius
+    x, y, z = start[0], start[1], start[2] / factor
+    last = norm(end[0], end[1], end[2] / factor)
+    if a.fresh or b.fresh:
+        return 1.0 if last < radii else -1.0
+    dx, dy, dz = end[0] - x, end[1] - y, end[2] / factor - z
+    share = nearest_share(x, y, z, dx, dy, dz)
+    least = last if share == 1 else norm(x + share * dx, y + share * dy, z + share * dz)
+    return share if least < radii <= norm(x, y, z) else -1.0
 
 
 @kernel

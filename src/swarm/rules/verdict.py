@@ -12,6 +12,8 @@ SHOWN = 10  # lines or names of one sort
 def verdict(summary: dict[str, Any]) -> tuple[str, str]:
     """SAFE, FAILED or (where part of the flight was not observed) INCOMPLETE, and the grounds."""
     parts = [counted(summary["collisions"], "collision")]
+    if breaches := summary["downwash_breaches"]:
+        parts.append(counted(breaches, "downwash violation"))
     if summary["arrived"] is None:
         parts.append(counted(summary["drones"], "drone"))
     else:

@@ -16,7 +16,7 @@ Z = 1.96  # for 95% intervals
 # and those whose radio dies for good. `delay` and `solo` are sums over the successful flights.
 EPISODE = record(
     "delay solo min_separation ticks filtered",
-    "seed drones flights successes collisions conflicts due lawful",
+    "seed drones flights successes collisions breaches conflicts due lawful",
 )
 
 
@@ -47,7 +47,7 @@ def fly(simulation: Simulation, seeds: list[int]) -> Array:
         ("lawful", pair_worlds, judged & (solo.turns > 0)),
     ):
         episodes[field] = np.bincount(rows, values, len(seeds))
-    for field in ("collisions", "conflicts", "min_separation"):
+    for field in ("collisions", "breaches", "conflicts", "min_separation"):
         episodes[field] = monitor.worlds[field]
     episodes["seed"] = seeds
     return episodes
@@ -62,8 +62,10 @@ def summarize(episodes: Array) -> dict[str, Any]:
         "episodes": len(episodes),
         "flights": int(episodes["flights"].sum()),
         "collisions": int(episodes["collisions"].sum()),
+        "downwash_breaches": int(episodes["breaches"].sum()),
         "min_separation": separation if math.isfinite(separation) else None,
         "failed_seeds": episodes["seed"][failed].tolist(),
+        "downwash_seeds": episodes["seed"][episodes["breaches"] > 0].tolist(),
     }
     for key, part, whole, is_share in (
         ("success", episodes["successes"], episodes["flights"], True),
