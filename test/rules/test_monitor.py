@@ -1,6 +1,6 @@
 import json
 import math
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -127,7 +127,9 @@ def test_the_rules_hold_within_a_layer(above, judged):
 )
 def test_downwash_between_two_samples_by_the_larger_factor(above, factors, breaches):
     monitor = Monitor(Airspace(), Roster.of("ab", [VehicleLimits(downwash=f) for f in factors]))
-    summary = watch(monitor, [[(-50, 0, 20), (0, 0, 20 + above)], [(50, 0, 20), (0, 0, 20 + above)]])
+    summary = watch(
+        monitor, [[(-50, 0, 20), (0, 0, 20 + above)], [(50, 0, 20), (0, 0, 20 + above)]]
+    )
     assert (summary["downwash_breaches"], summary["collisions"]) == (breaches, abs(above) < 3)
     low, high = "ab" if above > 0 else "ba"
     said = [each["message"] for each in summary["violations"] if each["kind"] == "downwash"]
@@ -207,6 +209,19 @@ def test_each_exit_from_the_bounds_counts_once():
     monitor = monitor_of(1, bounds={"x": (0, 10), "y": (-5, 5), "z": (0, 9)})
     path = [(5, 0, 1), (10, 0, 1), (11, 0, 1), (12, 0, 1), (5, 0, 1), (5, 0, 10)]
     assert watch(monitor, [[at] for at in path])["collisions"] == 2
+
+
+def test_a_polygon_fence_binds_the_center_between_samples_too():
+    corners = [(0, 0), (30, 0), (30, 10), (10, 10), (10, 30), (0, 30)]
+    fence, rng = shapely.Polygon(corners), np.random.default_rng(0)
+    path = rng.uniform(-2, 25, (300, 2))
+    path[0] = 5, 5
+    exits = sum(
+        fence.contains(shapely.Point(move[0])) and not fence.contains(shapely.LineString(move))
+        for move in pairwise(path)
+    )
+    summary = watch(monitor_of(1, bounds={"polygon": corners}), [[(*at, 9)] for at in path])
+    assert [each["message"] for each in summary["violations"]] == ["a left the bounds"] * exits
 
 
 def test_arrival_needs_room_to_stop():

@@ -74,13 +74,17 @@ def _fleet(path: Path) -> str:
     from swarm.onboard.preflight import require_flyable, require_room
     from swarm.pilot.model import Model
     from swarm.world.fleet import load_fleet
+    from swarm.world.schema import FENCE
 
     fleet = load_fleet(path)
     Model(fleet.model)
     require_room(fleet, path)
     if path.resolve().parent != shipped.share() / "config" / "fleets":  # those are to rehearse
         require_flyable(fleet, path)
-    return f"{counted(len(fleet.names), 'drone')}, {counted(len(fleet.obstacles), 'no-fly zone')}"
+    labels = dict.fromkeys(zone.label(index) for index, zone in enumerate(fleet.obstacles))
+    zones = {label.partition("; ")[0] for label in labels} - {FENCE}  # a remark follows the name
+    holds = f"{counted(len(fleet.names), 'drone')}, {counted(len(zones), 'no-fly zone')}"
+    return holds + _warning_lines([label for label in labels if "; " in label][:10])
 
 
 def _game(path: Path) -> str:

@@ -25,7 +25,12 @@ SCENARIOS_HELP = (
     "Files, shipped scenarios, cases of the suite, or the groups paper (the default), open, "
     "unseen and suite; each may take +conditions, as in crowd+bad-link."
 )
-_SHORT = {"collisions": "hits", "downwash": "wash", "ACR conflicts": "ACR", "filtered %": "filter %"}
+_SHORT = {
+    "collisions": "hits",
+    "downwash": "wash",
+    "ACR conflicts": "ACR",
+    "filtered %": "filter %",
+}
 
 
 def evaluate(

@@ -36,16 +36,19 @@ def find_contacts(
     watched: Array,
     table: Array,
     corners: Array,
-    fence: Array,
+    fence: tuple[Array, Array],
     span: tuple[float, float],
 ) -> Array:
-    """An EVENT record for each contact that began in the time `span`."""
+    """An EVENT record for each contact that began in the time `span`.
+
+    `fence` holds the box as rows of (low, high), and the corners of any polygon inside it.
+    """
     found = [(0, 0, 0, 0.0) for _ in range(0)]
     for i in range(len(states)):
         now, was = states[i], watched[i]
         if not was.present:
             continue
-        if _outside(now, fence) and (was.fresh or not _outside(was, fence)):
+        if _leaves(was, now, *fence):
             found.append((EventType.FENCE.value, i, -1, 1.0))
         was.room -= was.moved
         if was.room > 0:  # it cannot have reached the nearest obstacle yet
@@ -73,9 +76,27 @@ def find_contacts(
 
 
 @kernel
-def _outside(at: Record, fence: Array) -> bool:
-    inside_x, inside_y = fence[0, 0] <= at.x <= fence[0, 1], fence[1, 0] <= at.y <= fence[1, 1]
-    return not (inside_x and inside_y and fence[2, 0] <= at.z <= fence[2, 1])
+def _leaves(was: Record, now: Record, box: Array, ring: Array) -> bool:
+    """Whether a move goes out through the fence; it may cut a corner and come back."""
+    if not was.fresh and _outside(was, box, ring):
+        return False
+    dx, dy = now.x - was.x, now.y - was.y
+    for k in range(len(ring)):
+        px, py = ring[k - 1, 0] - was.x, ring[k - 1, 1] - was.y
+        qx, qy = ring[k, 0] - was.x, ring[k, 1] - was.y
+        if (dx * py - dy * px) * (dx * qy - dy * qx) < 0:  # the edge spans the line of the move
+            share = (px * qy - py * qx) / (dx * (qy - py) - dy * (qx - px))
+            if 0 < share < 1:
+                return True
+    return _outside(now, box, ring)
+
+
+@kernel
+def _outside(at: Record, box: Array, ring: Array) -> bool:
+    inside_x, inside_y = box[0, 0] <= at.x <= box[0, 1], box[1, 0] <= at.y <= box[1, 1]
+    if not (inside_x and inside_y and box[2, 0] <= at.z <= box[2, 1]):
+        return True
+    return len(ring) > 0 and _aside(ring, 0, len(ring), at.x, at.y) > 0
 
 
 @kernel
@@ -94,13 +115,19 @@ def _first_touch(shape: Record, corners: Array, was: Record, now: Record) -> flo
 
 @kernel
 def _distance(shape: Record, corners: Array, x: float, y: float, z: float) -> float:
+    aside = _aside(corners, shape.first, shape.last, x, y) - shape.inflation
+    return norm(max(aside, 0.0), max(z - shape.top, shape.bottom - z, 0.0), 0.0)
+
+
+@kernel
+def _aside(corners: Array, first: int, last: int, x: float, y: float) -> float:
+    """The distance from (x, y) to the polygon `corners[first:last]`; 0 inside it."""
     aside, inside = math.inf, False
-    px, py = corners[shape.last - 1, 0] - x, corners[shape.last - 1, 1] - y
-    for k in range(shape.first, shape.last):
+    px, py = corners[last - 1, 0] - x, corners[last - 1, 1] - y
+    for k in range(first, last):
         qx, qy = corners[k, 0] - x, corners[k, 1] - y
         aside = min(aside, passing_distance(px, py, 0.0, qx - px, qy - py, 0.0))
         if (py > 0) != (qy > 0) and px - py * (qx - px) / (qy - py) > 0:
             inside = not inside
         px, py = qx, qy
-    vertical = max(z - shape.top, shape.bottom - z, 0.0)
-    return norm(0.0 if inside else max(aside - shape.inflation, 0.0), vertical, 0.0)
+    return 0.0 if inside else aside

@@ -1,9 +1,11 @@
 """What the monitor reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 from swarm.world.records import record
+from swarm.world.schema import Obstacle
 
 
 class EventType(IntEnum):
@@ -45,7 +47,7 @@ class Encounter:
 
 @dataclass(frozen=True)
 class Violation:
-    """The onset of a `collision`, a `downwash` breach or an `acr_conflict`, or a `wrong_side` pass."""
+    """The onset of a `collision`, of `downwash` or of an `acr_conflict`; or a `wrong_side` pass."""
 
     kind: str
     drones: list[str]
@@ -62,11 +64,11 @@ def encounter(event: tuple, names: list[str]) -> Encounter:
     )
 
 
-def violation(event: tuple, names: list[str]) -> Violation | None:
+def violation(event: tuple, names: list[str], obstacles: Sequence[Obstacle]) -> Violation | None:
     """Describe an event, given as the tuple of its fields; None if it breaks no rule."""
     time, distance, what, a, b, kind, verdict = event
     if what == EventType.OBSTACLE:
-        return Violation("collision", [names[a]], time, f"{names[a]} hit obstacles[{b}]")
+        return Violation("collision", [names[a]], time, f"{names[a]} hit {obstacles[b].label(b)}")
     if what == EventType.FENCE:
         return Violation("collision", [names[a]], time, f"{names[a]} left the bounds")
     pair, both = [names[a], names[b]], f"{names[a]} and {names[b]}"

@@ -11,6 +11,7 @@ from swarm.rules.contacts import find_contacts, obstacle_shapes
 from swarm.rules.events import EVENT, EventType
 from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, end_encounters, judge_pairs
 from swarm.rules.region import circumradius, outline
+from swarm.world.fence import with_fence
 from swarm.world.itinerary import Itinerary
 from swarm.world.kinematics import has_arrived, is_absent, norm
 from swarm.world.proximity import near
@@ -64,9 +65,11 @@ class Monitor:
         self.nearby = np.zeros(len(self.watched) + 1, np.int64), np.zeros(0, np.int64)
         """The pairs within `rules["reach"]` at the last step, and some others, as `near` lists."""
         self.time = math.nan
-        self._shapes = obstacle_shapes(airspace.obstacles)
-        self._fence = airspace.fence()
-        self._bounded = bool(airspace.obstacles or airspace.bounds)
+        self._obstacles = with_fence(airspace.obstacles, None)  # the fence binds only the center
+        self._shapes = obstacle_shapes(self._obstacles)
+        ring = np.array((airspace.bounds and airspace.bounds.polygon) or (), float).reshape(-1, 2)
+        self._fence = airspace.fence(), ring
+        self._bounded = bool(self._obstacles or np.isfinite(self._fence[0]).any())
         self._itinerary = Itinerary(roster, airspace.goal_tolerance)
         self._itinerary.reach = 2 * (self._itinerary.reach + roster.drones["radius"])
         self._pairs = np.zeros(0, PAIR)
@@ -120,7 +123,9 @@ class Monitor:
 
     def violations(self, events: Array) -> list[reported.Violation]:
         """The violations among `events`."""
-        found = (reported.violation(event, self.names) for event in events.tolist())
+        found = (
+            reported.violation(event, self.names, self._obstacles) for event in events.tolist()
+        )
         return [violation for violation in found if violation]
 
     def summary(self) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
+import shapely
 from pydantic import AfterValidator, Field, model_validator
 
 from swarm.common import documents, shipped
@@ -12,9 +14,11 @@ from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
 from swarm.world.braking import reaction_time
 from swarm.world.equipment import RadioSettings, Sensor
-from swarm.world.geojson import read_zones
+from swarm.world.fence import Obstacles, area_of, with_fence
+from swarm.world.geozones import Terrain, beyond_escape, place_zones
 from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
+from swarm.world.records import Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import (
@@ -22,7 +26,6 @@ from swarm.world.schema import (
     Bounds,
     Length,
     Name,
-    Obstacle,
     Position,
     Safety,
     SafetyBounds,
@@ -155,10 +158,12 @@ class Fleet(Document):
     """m; the layer."""
     climb_speed: float = Field(1.0, ge=0.1, le=5)
     """m/s, up and down."""
-    obstacles: tuple[Obstacle, ...] = Field((), max_length=10_000)
+    obstacles: Obstacles = Field((), max_length=10_000, validate_default=True)
     """No-fly zones in metres. `load_fleet` adds those of `no_fly`."""
     no_fly: tuple[Path, ...] = Field((), max_length=100)
-    """GeoJSON files, relative to this one."""
+    """GeoJSON, ED-318 or ED-269 files, or QGroundControl plans, relative to this one."""
+    authorized: tuple[str, ...] = Field((), max_length=1000)
+    """The identifiers or names of the zones of those files that the fleet may fly in."""
     traffic_side: Literal["right", "left"] = "right"
     """The side that traffic keeps to; left mirrors every rule."""
     goal_tolerance: Length = 1.5
@@ -223,6 +228,25 @@ class Fleet(Document):
             time_limit=86_400,
         )
 
+    def first_forbidden(self, points: Array) -> tuple[int, str] | None:
+        """The first row of (x, y, z) that is in a zone or outside the fence, and which it is.
+
+        The floor is not checked, since it binds no pad, take-off or landing.
+        """
+        ceiling = self.airspace().fence()[2, 1]
+        outside = ~shapely.intersects_xy(area_of(self.bounds), points[:, :2])
+        hit = np.full(len(points), -1)
+        if self.obstacles:
+            hit = shapes(self.obstacles).touched(points, np.zeros(len(points)))
+        for row in np.flatnonzero(outside | (hit >= 0) | (points[:, 2] > ceiling))[:1].tolist():
+            if outside[row]:
+                return row, "lies outside the bounds of the fence"
+            if hit[row] < 0:
+                return row, f"lies above the fence's ceiling of {ceiling:g} m"
+            zone = self.obstacles[hit[row]]
+            return row, f"lies in {'' if zone.name else 'the no-fly zone '}{zone.label(hit[row])}"
+        return None
+
     @model_validator(mode="after")
     def _flyable(self) -> "Fleet":
         shapes(self.obstacles)
@@ -230,7 +254,7 @@ class Fleet(Document):
         if not floor < self.altitude < ceiling:
             raise PlacedError(["altitude"], f"the layer lies outside bounds.z ({self.altitude:g})")
         if self.no_fly and not self.origin:
-            raise PlacedError(["no_fly"], "GeoJSON needs an origin; give obstacles in metres")
+            raise PlacedError(["no_fly"], "these files need an origin; give obstacles in metres")
         for index, drone in enumerate(self.drones):
             if problem := self._problem(drone, self.drones[:index]):
                 raise PlacedError(["drones", index, problem[0]], problem[1])
@@ -254,29 +278,52 @@ class Fleet(Document):
             return "pad", "z is measured from each pad; give the origin an altitude and a datum"
         if drone.pad_height >= self.altitude:
             return "pad", "must lie below the layer"
-        spans = zip(drone.pad or (), (self.bounds.x, self.bounds.y), strict=False)
-        if not all(low < at < high for at, (low, high) in spans):
-            return "pad", "lies outside the bounds"
+        if drone.pad and not shapely.contains_xy(area_of(self.bounds), *drone.pad[:2]):
+            return "pad", "lies outside the bounds of the fence"
         return None
 
 
+def _with_zones(fleet: Fleet, files: list[Path], path: Path) -> Fleet:
+    """The fleet with the zones of these files among its obstacles, and inside their fences."""
+    assert fleet.origin
+    heights = [drone.pad_height for drone in fleet.drones]
+    terrain = Terrain(fleet.origin, min(heights), max(heights))
+    zones, bounds = place_zones(files, terrain, fleet.bounds, fleet.authorized)
+    zones += beyond_escape(zones, bounds, fleet.airspace().fence()[2, 1])
+    obstacles = with_fence((*fleet.obstacles, *zones), bounds)
+    documents.validate({"obstacles": obstacles}, Airspace, str(path))  # their number, in all
+    return fleet.model_copy(update={"bounds": bounds, "obstacles": obstacles, "no_fly": ()})
+
+
+def _check_pads(fleet: Fleet, path: Path) -> None:
+    """Refuse a pad from which a drone cannot climb to the layer."""
+    padded = [(index, drone) for index, drone in enumerate(fleet.drones) if drone.pad]
+    shares = np.linspace(0.001, 1, 32)
+    columns = [
+        (*(drone.pad or ())[:2], drone.pad_height + share * (fleet.altitude - drone.pad_height))
+        for _, drone in padded
+        for share in shares
+    ]
+    if columns and (found := fleet.first_forbidden(np.array(columns))):
+        (which, step), cause = divmod(found[0], len(shares)), found[1]
+        index, drone = padded[which]
+        what = f"the climb from the pad of '{drone.name}'" if step else f"the pad of '{drone.name}'"
+        raise documents.blame(path, PlacedError(["drones", index, "pad"], f"{what} {cause}"))
+
+
 def load_fleet(name: str | Path) -> Fleet:
-    """Read the fleet file at a path, or the shipped one of that name, and its GeoJSON files."""
+    """Read the fleet file at a path, or the shipped one of that name, and its zone files."""
     path = shipped.locate("fleets", name)
     fleet = documents.load(path, Fleet)
 
     def beside(file: Path) -> Path:
         return path.resolve().parent / file.expanduser()
 
-    obstacles = list(fleet.obstacles)
-    for file in fleet.no_fly:
-        assert fleet.origin
-        obstacles += read_zones(beside(file), fleet.origin, fleet.bounds)
-    documents.validate({"obstacles": obstacles}, Airspace, str(path))  # their number, in all
+    if fleet.no_fly:
+        fleet = _with_zones(fleet, [beside(file) for file in fleet.no_fly], path)
+    _check_pads(fleet, path)
     return fleet.model_copy(
         update={
-            "obstacles": tuple(obstacles),
-            "no_fly": (),
             "model": fleet.model and beside(fleet.model),
             "radio": fleet.radio
             and fleet.radio.model_copy(update={"key_file": beside(fleet.radio.key_file)}),

@@ -41,6 +41,7 @@ class Shapes:
         self.cores = np.array([_core(obstacle) for obstacle in obstacles], dtype=object)
         self.radii = np.array([obstacle.radius or 0.0 for obstacle in obstacles])
         self.tops = np.array([obstacle.top for obstacle in obstacles])
+        self.bottoms = np.array([obstacle.bottom for obstacle in obstacles])
         for index in np.flatnonzero(~shapely.is_valid(self.cores)):
             cause = f"not a simple polygon: {shapely.is_valid_reason(self.cores[index])}"
             raise PlacedError(["obstacles", int(index), "polygon"], cause)
@@ -55,7 +56,8 @@ class Shapes:
         points = shapely.points(centers[:, :2])
         sphere, near = self._tree.query(points, "dwithin", radii)
         aside = np.maximum(shapely.distance(points[sphere], self.cores[near]) - self.radii[near], 0)
-        above = np.maximum(centers[sphere, 2] - self.tops[near], 0)
+        z = centers[sphere, 2]
+        above = np.maximum(np.maximum(z - self.tops[near], self.bottoms[near] - z), 0)
         hit = np.hypot(aside, above) <= radii[sphere]
         found = np.full(len(centers), -1)
         found[sphere[hit]] = near[hit]

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+import numpy as np
 import pymap3d
 from pydantic import Field, model_validator
 
 from swarm.common.documents import Document, PlacedError
+from swarm.world.records import Array
 
 
 class Origin(Document):
@@ -38,6 +40,12 @@ class Origin(Document):
         if z < -1e6:  # the far side of the Earth must not project to somewhere near
             return float(-z), float(-z)
         return float(x), float(y)
+
+    def all_to_map(self, places: Array) -> Array:
+        """Rows of (x, y), for rows of longitude and latitude that lie near the origin."""
+        height, (longitudes, latitudes) = self.altitude or 0.0, places.T
+        here = self.latitude, self.longitude, height
+        return np.column_stack(pymap3d.geodetic2enu(latitudes, longitudes, height, *here)[:2])
 
     def __str__(self) -> str:
         height = "" if self.altitude is None else f" {self.altitude:.1f}"

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from swarm.common.documents import PlacedError
+from swarm.world.fence import area_of
 from swarm.world.obstacles import shapes
 from swarm.world.records import Array
 from swarm.world.schema import Bounds, Drone, Obstacle, VehicleLimits
@@ -70,7 +71,9 @@ def check_placement(
         hit, outside = _touched(points, radii, obstacles), outside_of(points, bounds)
         for row in np.flatnonzero((hit >= 0) | outside):
             index, *rest = stops[row] if key == "waypoints" else (int(row),)
-            cause = "out of bounds" if outside[row] else f"inside obstacles[{hit[row]}]"
+            cause = (
+                "out of bounds" if outside[row] else f"inside {obstacles[hit[row]].label(hit[row])}"
+            )
             raise PlacedError(["drones", index, key, *rest], f"'{drones[index].name}' is {cause}")
     for first, second in overlaps(spots.starts, spots.radii).T:
         apart = np.linalg.norm(spots.starts[first] - spots.starts[second])
@@ -137,4 +140,7 @@ def outside_of(points: Array, bounds: Bounds | None) -> Array:
     if bounds is None:
         return np.zeros(len(points), dtype=bool)
     low, high = np.transpose(bounds.spans())
-    return np.asarray(((points < low) | (points > high)).any(axis=1))
+    outside = ((points < low) | (points > high)).any(axis=1)
+    if bounds.polygon:
+        outside |= ~shapely.intersects_xy(area_of(bounds), points[:, :2])
+    return np.asarray(outside)

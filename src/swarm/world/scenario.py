@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from swarm.common import documents, shipped
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
+from swarm.world.fence import Obstacles
 from swarm.world.formation import LEADER, Formation
 from swarm.world.passage import check_formation
 from swarm.world.placement import MAX_NEAR_PAIRS, MAX_PILED_PAIRS, Spots, check_placement, crowding
@@ -21,7 +22,6 @@ from swarm.world.schema import (
     Faults,
     Length,
     Link,
-    Obstacle,
     Randomize,
     Region,
     Safety,
@@ -42,7 +42,7 @@ class Airspace(Document):
     """The fence; without one, there is none."""
     ceiling: Coordinate | None = None
     """m; the highest that a drone may fly, where `bounds.z` does not say."""
-    obstacles: tuple[Obstacle, ...] = Field((), max_length=MAX_OBSTACLES)
+    obstacles: Obstacles = Field((), max_length=MAX_OBSTACLES, validate_default=True)
     """Cylinders and prisms."""
     link: Link = Link()
     faults: Faults = Faults()

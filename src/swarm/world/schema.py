@@ -4,18 +4,24 @@ import math
 import re
 from typing import Annotated, Any
 
+import shapely
 from pydantic import (
     AfterValidator,
     Field,
     SerializerFunctionWrapHandler,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
     model_serializer,
     model_validator,
 )
 
 from swarm.common.documents import Document, PlacedError
+from swarm.common.words import printable
 
 MAX_COORDINATE = 1e6  # m
 MAX_VERTICES = 10_000  # of one polygon
+FENCE = "bounds.polygon"  # the name of each obstacle that stands for the outside of that polygon
 
 
 def _ros_name(name: str) -> str:
@@ -33,6 +39,12 @@ def _ascending(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    if len(corners) > 2 and not (outline := shapely.Polygon(corners)).is_valid:
+        raise ValueError(f"not a simple polygon: {shapely.is_valid_reason(outline)}")
+    return corners
+
+
 Name = Annotated[str, AfterValidator(_ros_name)]
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length = Annotated[float, Field(gt=0, le=MAX_COORDINATE)]
@@ -40,6 +52,7 @@ Extent = Annotated[float, Field(ge=0, le=MAX_COORDINATE)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Point = tuple[Coordinate, Coordinate]
 Position = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
+Outline = Annotated[tuple[Point, ...], AfterValidator(_simple)]
 Span = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ascending)]
 
 
@@ -76,12 +89,29 @@ AIRCRAFT = VehicleLimits(radius=0.5, max_speed=5.0, max_accel=2.0, max_yaw_rate=
 class Bounds(Document):
     """The geofence, which each drone's center must stay within."""
 
-    x: Span
+    polygon: Outline | None = Field(None, min_length=3, max_length=MAX_VERTICES)
+    """The [x, y] corners, in either winding, in place of `x` and `y`. It may be concave."""
+    x: Span = Field(None, validate_default=True)
     """[west, east], in m."""
-    y: Span
+    y: Span = Field(None, validate_default=True)
     """[south, north], in m."""
     z: Span | None = None
     """[floor, ceiling], in m."""
+
+    @field_validator("x", "y", mode="wrap")
+    @classmethod
+    def _box_of_polygon(
+        cls, given: Any, check: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        if not (corners := info.data.get("polygon")):
+            if given is None:
+                raise ValueError("field required: give x and y, or a polygon")
+            return check(given)
+        values = [corner[info.field_name == "y"] for corner in corners]
+        span = min(values), max(values)
+        if given is not None and check(given) != span:
+            raise ValueError("give either x and y, or a polygon")
+        return span
 
     def spans(self) -> tuple[tuple[float, float], ...]:
         """The limits in x, y and z; infinite where there are none."""
@@ -91,6 +121,8 @@ class Bounds(Document):
 class Obstacle(Document):
     """An upright cylinder (`center`, `radius`) or prism (`polygon`)."""
 
+    name: str | None = Field(None, min_length=1, max_length=400)
+    """What messages call it."""
     center: Point | None = None
     """[x, y] of a cylinder."""
     radius: Length | None = None
@@ -110,6 +142,10 @@ class Obstacle(Document):
         if self.base >= self.top:
             raise PlacedError(["base"], f"must lie below height, the z of its top ({self.top:g})")
         return self
+
+    def label(self, index: int) -> str:
+        """What to call it, as item `index` of its list."""
+        return printable(self.name) if self.name else f"obstacles[{index}]"
 
     @property
     def top(self) -> float:
