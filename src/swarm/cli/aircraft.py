@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from swarm.world.fleet import Fleet
 
 USUAL_FLEET = "/etc/swarm/fleet.yaml"
-VERBS = "takeoff, goto, formation, hold, return, land, resume or excuse"
+VERBS = "takeoff, goto, formation, hold, return, land, resume, excuse, mission or start"
 
 FleetFile = Annotated[
     str, typer.Option("--fleet", envvar="FLEET", help="The fleet file.", show_default=True)
@@ -106,8 +106,9 @@ def order(
     latlon: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LAT LON", help="The goal, in degrees.")
     ] = None,
-    shape: Annotated[str, typer.Option(help="A formation's shape.")] = "triangle",
+    shape: Annotated[str | None, typer.Option(help="A formation's; a triangle by default.")] = None,
     spacing: Annotated[float | None, typer.Option(help="Between its slots, in metres.")] = None,
+    plan: Annotated[Path | None, typer.Option("--file", help="A mission's file.")] = None,
     file: FleetFile = USUAL_FLEET,
     as_json: Json = False,
 ) -> None:
@@ -116,7 +117,7 @@ def order(
     from swarm.world.fleet import load_fleet
 
     fleet = load_fleet(file)
-    words = orders.OrderWords(verb, drones or (), to, latlon, shape, spacing)
+    words = orders.OrderWords(verb, drones or (), to, latlon, shape, spacing, plan)
     if verb == "status":
         names = orders.named(fleet, words.drones)
     else:  # refuse what makes no sense before joining the ROS graph

@@ -22,6 +22,8 @@ from swarm.world.schema import Length, Name, Point
 
 VERSION = "2"
 STALE = 0.35  # s, after which a state or a command is not acted on
+PART_SIZE = 1000  # characters of a mission in one order, which then fits in one Ethernet frame
+MAX_PARTS = 1000
 
 Place = tuple[float, float]
 """m east and north."""
@@ -102,6 +104,19 @@ class OrderType(Enum):
     LAND = "land"
     RESUME = "resume"
     EXCUSE = "excuse"
+    MISSION = "mission"
+    START = "start"
+
+
+class MissionPart(Document):
+    """One piece of a packed mission. A drone takes the mission once it has every piece."""
+
+    checksum: int
+    """Of the whole mission."""
+    index: int = Field(ge=0)
+    count: int = Field(ge=1, le=MAX_PARTS)
+    data: str = Field(max_length=PART_SIZE)
+    """Base64."""
 
 
 class Order(Document):
@@ -120,6 +135,8 @@ class Order(Document):
     spacing: Length | None = None
     absent: Name | None = None
     """For `excuse`."""
+    part: MissionPart | None = None
+    """For `mission`."""
     streamed: bool = False
     """Whether it stands for a goal on a topic, which a hold, a return or a landing outranks."""
 
@@ -131,6 +148,8 @@ class Order(Document):
             raise ValueError("a formation needs a start, and no other order takes one")
         if (self.absent is None) == (self.verb is OrderType.EXCUSE):
             raise ValueError("excuse needs the name of the absent drone")
+        if (self.part is None) == (self.verb is OrderType.MISSION):
+            raise ValueError("mission needs a part of one, and no other order takes that")
         return self
 
 

@@ -1,7 +1,9 @@
 """Composes an operator's orders, and refuses those that make no sense before they are sent."""
 
+import base64
 import math
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +11,11 @@ import numpy as np
 from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.messages.motion import Pose
-from swarm.messages.protocol import Order, OrderType, Place
+from swarm.messages.protocol import MAX_PARTS, PART_SIZE, MissionPart, Order, OrderType, Place
 from swarm.world import slots
 from swarm.world.fleet import Fleet
 from swarm.world.formation import SPACING
+from swarm.world.missions.plan import MissionPlan
 
 PATIENCE = 4.0  # s for ROS to find the fleet, and the fleet to answer
 REPEAT = 0.25  # s between its copies
@@ -35,8 +38,9 @@ class OrderWords(NamedTuple):
     drones: Sequence[str] = ()
     to: Place | None = None
     latlon: Place | None = None
-    shape: str = "triangle"
+    shape: str | None = None
     spacing: float | None = None
+    file: Path | None = None
 
 
 def from_words(
@@ -53,12 +57,21 @@ def from_words(
     goal = on_map(fleet, *words.latlon) if words.latlon else words.to
     if (goal is None) == (verb in ("goto", "formation")):
         raise InputError("goto and formation need --to or --latlon, and no other order takes them")
+    if verb != "formation" and (words.shape or words.spacing is not None):
+        raise InputError("only formation takes --shape and --spacing")
+    if (words.file is None) == (verb == "mission"):
+        raise InputError("mission needs --file, and no other order takes it")
     if verb == "excuse":  # an aircraft from outside the fleet can be excused too
         absent = fleet.names if list(drones) == ["all"] else drones
         return [excuse(fleet.names, absent, name) for name in absent]
     names = named(fleet, drones)
+    if words.file and len(names) != 1:
+        raise InputError("mission takes one drone; give each a file of its own")
+    if words.file:
+        return upload(names[0], fleet.read_mission(names[0], words.file))
     if goal and verb == "formation":
-        return [formation(fleet, names, goal, poses(names), words.shape, words.spacing)]
+        shape = words.shape or "triangle"
+        return [formation(fleet, names, goal, poses(names), shape, words.spacing)]
     return [goto(names, goal) if goal else compose(OrderType(verb), names)]
 
 
@@ -102,6 +115,23 @@ def goto(drones: Sequence[str], goal: Place) -> Order:
     if len(drones) != 1:
         raise InputError("goto takes one drone; to send several to one place, order a formation")
     return compose(OrderType.GOTO, drones, goal=goal)
+
+
+def upload(drone: str, plan: MissionPlan) -> list[Order]:
+    """The orders that replace a drone's mission.
+
+    Give each once the one before it has been accepted, and stop at a refusal. The drone keeps its
+    old mission until it accepts the last.
+    """
+    text = base64.b64encode(plan.packed).decode()
+    pieces = [text[start : start + PART_SIZE] for start in range(0, len(text), PART_SIZE)]
+    if len(pieces) > MAX_PARTS:
+        raise InputError(f"{plan.name} is too large to send: over {MAX_PARTS:,} parts")
+    parts = (
+        MissionPart(checksum=plan.checksum, index=index, count=len(pieces), data=data)
+        for index, data in enumerate(pieces)
+    )
+    return [compose(OrderType.MISSION, [drone], part=part) for part in parts]
 
 
 def excuse(drones: Sequence[str], missing: Sequence[str], absent: str) -> Order:

@@ -73,7 +73,8 @@ def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
         "waypoints": json.dumps([point[~np.isnan(point)].tolist() for point in waypoints]),
     }
     if config.fleet:
-        local = {"radio", "recording", "model"}  # no concern of the flight, and full of paths
+        local: Any = dict.fromkeys(("radio", "recording", "model"), True)  # these are full of paths
+        local["drones"] = {"__all__": {"mission"}}  # its own has a topic, since it can be replaced
         values["fleet"] = config.fleet.model_dump_json(exclude=local, exclude_unset=True)
     return encode_record("brief", 0, config.name, values)
 

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 import shapely
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from swarm.common import documents, shipped
 from swarm.common.documents import Document, PlacedError
@@ -16,6 +17,8 @@ from swarm.world.braking import reaction_time
 from swarm.world.equipment import RadioSettings, Sensor
 from swarm.world.fence import Obstacles, area_of, with_fence
 from swarm.world.geozones import Terrain, beyond_escape, place_zones
+from swarm.world.missions.files import Points, read_mission
+from swarm.world.missions.plan import MissionPlan
 from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
 from swarm.world.records import Array
@@ -57,6 +60,19 @@ def _flyable_limits(vehicle: VehicleLimits) -> VehicleLimits:
 
 
 Limits = Annotated[VehicleLimits, AfterValidator(_flyable_limits)]
+
+
+def _mission_form(given: object) -> str:
+    loaded = isinstance(given, MissionPlan) or (isinstance(given, dict) and "items" in given)
+    return "loaded" if loaded else "file" if isinstance(given, str | Path) else "list"
+
+
+MissionSource = Annotated[
+    Annotated[Path, Tag("file")]
+    | Annotated[Points, Tag("list")]
+    | Annotated[SkipJsonSchema[MissionPlan], Tag("loaded")],
+    Discriminator(_mission_form),
+]
 
 
 class FleetSafety(SafetyBounds):
@@ -139,6 +155,15 @@ class Aircraft(Document):
     """Limits that differ from the fleet's."""
     sensor: Sensor | None = None
     """With one, it flies only where the sensor has seen room to stop."""
+    mission: MissionSource | None = None
+    """A .plan or a .waypoints file, relative to this one, or a list of [x, y, z]."""
+
+    @property
+    def plan(self) -> MissionPlan | None:
+        """Its mission. One that is in a file is there once `load_fleet` has read it."""
+        if isinstance(self.mission, tuple):
+            return MissionPlan.through(self.mission)
+        return self.mission if isinstance(self.mission, MissionPlan) else None
 
     @property
     def pad_height(self) -> float:
@@ -202,6 +227,11 @@ class Fleet(Document):
     def separation(self, names: Sequence[str]) -> float:
         """The least distance, in m, that the filter keeps between the largest two of these."""
         return 2 * max(self.reach(name) for name in names)
+
+    def read_mission(self, name: str, path: Path) -> MissionPlan:
+        """What a mission's file means to one drone."""
+        drone = self.aircraft(name)
+        return read_mission(path, drone.autopilot, self.origin, drone.pad_height)
 
     def roster(self) -> Roster:
         """The drones, with no starts or goals."""
@@ -312,13 +342,21 @@ def _check_pads(fleet: Fleet, path: Path) -> None:
 
 
 def load_fleet(name: str | Path) -> Fleet:
-    """Read the fleet file at a path, or the shipped one of that name, and its zone files."""
+    """Read the fleet file at a path, or the shipped one of that name, and its zones and missions."""
     path = shipped.locate("fleets", name)
     fleet = documents.load(path, Fleet)
 
     def beside(file: Path) -> Path:
         return path.resolve().parent / file.expanduser()
 
+    def with_mission(drone: Aircraft) -> Aircraft:
+        file = drone.mission
+        plan = (
+            fleet.read_mission(drone.name, beside(file)) if isinstance(file, Path) else drone.plan
+        )
+        return drone.model_copy(update={"mission": plan}) if plan else drone
+
+    fleet = fleet.model_copy(update={"drones": tuple(map(with_mission, fleet.drones))})
     if fleet.no_fly:
         fleet = _with_zones(fleet, [beside(file) for file in fleet.no_fly], path)
     _check_pads(fleet, path)

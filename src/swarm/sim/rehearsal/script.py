@@ -114,8 +114,9 @@ _PARSER.add_argument("verb")
 _PARSER.add_argument("drones", nargs="*", default=())
 _PARSER.add_argument("--to", nargs=2, type=float)
 _PARSER.add_argument("--latlon", nargs=2, type=float)
-_PARSER.add_argument("--shape", default="triangle")
+_PARSER.add_argument("--shape")
 _PARSER.add_argument("--spacing", type=float)
+_PARSER.add_argument("--file", type=Path)
 
 
 def parse_order(text: str) -> OrderWords:
