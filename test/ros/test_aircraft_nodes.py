@@ -21,13 +21,13 @@ from std_srvs.srv import Trigger
 from typer.testing import CliRunner
 
 from swarm.cli.main import app
+from swarm.dispatch.fleet_client import FleetClient
 from swarm.messages import protocol
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_goal
 from swarm.messages.protocol import Order, Request, VehicleStatus
 from swarm.ros import deployment
 from swarm.ros.bridge_node import BridgeNode
-from swarm.ros.console import Console
 from swarm.ros.dispatcher_node import DispatcherNode
 from swarm.vehicles.mavlink.vehicle import MavlinkVehicle
 from swarm.world.fleet import Fleet
@@ -171,7 +171,7 @@ def test_the_dispatcher_takes_a_live_goal_once(hosted):
     def goals(stamp, north):
         fix = NavSatFix(latitude=north / 110_574.3)
         fix.header.stamp.sec = stamp // 10**9
-        with mock.patch.object(Console, "give", return_value={"a": ""}) as give:
+        with mock.patch.object(FleetClient, "send", return_value={"a": ""}) as give:
             for _ in range(3):
                 hear["/a/goal_fix"](serialize_message(fix))
                 hear["/fleet/goal"](encode_goal(stamp, 0, -north))

@@ -1,6 +1,7 @@
 """`swarm doctor` and `swarm order`."""
 
-from collections.abc import Sequence
+import math
+from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,9 +12,8 @@ from swarm.cli.options import Json, err, out, print_json
 from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
-    from swarm.messages.protocol import Order
+    from swarm.client import DroneStatus, FleetClient, OrderHandle
     from swarm.onboard.doctor import Finding
-    from swarm.ros.console import Console
     from swarm.world.fleet import Fleet
 
 USUAL_FLEET = "/etc/swarm/fleet.yaml"
@@ -84,12 +84,12 @@ def _examine(fleet: "Fleet", name: str, keyless: bool) -> list["Finding"]:
 
     seen = None
     if find_spec("rclpy"):
+        from swarm.client import connect
         from swarm.onboard import orders
-        from swarm.ros.console import open_console
 
-        with open_console() as console:
-            console.wait(orders.PATIENCE)
-            seen = from_diagnostics(name, console.statuses())
+        with connect(fleet) as client:
+            client.sleep(orders.PATIENCE)
+            seen = from_diagnostics(name, client.view.statuses())
     if seen or not keyless:
         return list(check_aircraft(seen or from_links(fleet, name)))
     findings = check_aircraft(from_links(fleet.model_copy(update={"radio": None}), name))
@@ -109,10 +109,17 @@ def order(
     shape: Annotated[str | None, typer.Option(help="A formation's; a triangle by default.")] = None,
     spacing: Annotated[float | None, typer.Option(help="Between its slots, in metres.")] = None,
     plan: Annotated[Path | None, typer.Option("--file", help="A mission's file.")] = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait until each drone is done, or has failed.")
+    ] = False,
+    timeout: Annotated[
+        float | None, typer.Option(min=0, help="Wait, but for at most so many seconds.")
+    ] = None,
     file: FleetFile = USUAL_FLEET,
     as_json: Json = False,
 ) -> None:
     """Give real or rehearsed drones an order, or show their status."""
+    from swarm.client import connect
     from swarm.onboard import orders
     from swarm.world.fleet import load_fleet
 
@@ -122,62 +129,74 @@ def order(
         names = orders.named(fleet, words.drones)
     else:  # refuse what makes no sense before joining the ROS graph
         orders.check_words(fleet, words)
-    if not find_spec("rclpy"):
-        raise InputError("this needs ROS 2: source its setup.bash, or pip install '.[ros]'")
-    from swarm.ros.console import open_console
-
-    with open_console() as console:
+    with connect(fleet) as client:
         if verb == "status":
-            return _show_status(console, names, as_json)
-
-        def poses(names: Sequence[str]) -> dict:
-            console.wait(orders.PATIENCE, lambda: console.poses().keys() >= set(names))
-            return console.poses()
-
-        return _give(console, orders.from_words(fleet, words, poses), as_json)
+            return _show_status(client.status(*names), as_json)
+        limit = timeout if timeout is not None else math.inf if wait else None
+        return _follow(client, client.give(words), limit, as_json)
 
 
-def _give(console: "Console", given: list["Order"], as_json: bool) -> None:
-    from swarm.onboard import orders
+def _follow(
+    client: "FleetClient", handle: "OrderHandle", timeout: float | None, as_json: bool
+) -> None:
+    """Print the answers to an order and, given a `timeout`, how it ends."""
+    from swarm.client import OrderError
 
-    answers: dict[str, str] = {}
-    for each in given:
-        answers |= {
-            n: why for n, why in console.give(each, orders.PATIENCE).items() if not answers.get(n)
-        }
+    refusals = {name: why for name, why in handle.answers.items() if why}
+    accepted = [name for name in handle.answers if name not in refusals]
+    result = {"refusals": refusals}
+    if not as_json:
+        _show_answers(client, handle.answers)
+    if timeout is not None:
+        try:
+            handle.wait(timeout)
+            result["failures"] = {}
+        except OrderError as error:
+            result["failures"] = {n: why for n, why in error.causes.items() if n in accepted}
+        for name, drone in client.view.drones(() if as_json else accepted).items():
+            cause = result["failures"].get(name)
+            out.print(f"{name}: {cause or _whereabouts(drone)}", style="red" if cause else "")
     if as_json:
-        print_json({"refusals": {name: why for name, why in answers.items() if why}})
-    else:
-        for name, why in answers.items():
-            out.print(f"{name}: {why or 'accepted'}", style="red" if why else "")
-        silent = [name for name, why in answers.items() if why == orders.NO_ANSWER]
-        if starting := [name for name in silent if f"{name}/bridge" in console.statuses()]:
-            err.print(f"the bridge of {', '.join(starting)} is heard; the pilot may be starting")
-        elif len(silent) == len(answers):
-            err.print("is ground.launch.py running on this computer, in this ROS_DOMAIN_ID?")
-    raise typer.Exit(1 if any(answers.values()) else 0)
+        print_json(result)
+    raise typer.Exit(1 if any(result.values()) else 0)
 
 
-def _show_status(console: "Console", names: list[str], as_json: bool) -> None:
-    from swarm.messages.protocol import Stage
-    from swarm.onboard import orders
+def _show_answers(client: "FleetClient", answers: dict[str, str]) -> None:
+    from swarm.onboard.orders import NO_ANSWER
 
-    console.wait(
-        orders.PATIENCE, lambda: all(f"{name}/pilot" in console.statuses() for name in names)
-    )
-    statuses, poses, drones = console.statuses(), console.poses(), {}
-    for name in names:
-        pilot, pose = statuses.get(f"{name}/pilot"), poses.get(name)
-        stage = pilot.message if pilot else Stage.ADRIFT.value if pose else "not heard"
-        faults = {
-            key: s.message for key, s in statuses.items() if s.hardware_id == name and s.level
-        }
-        drones[name] = {"stage": stage, "position": pose and pose[:3], "faults": faults}
-        if not as_json:
-            place = f" at ({pose.x:.1f}, {pose.y:.1f}, {pose.z:.1f})" if pose else ""
-            out.print(f"{name}: {stage}{place}")
-            for key, message in faults.items():
-                out.print(f"  {key}: {message}", style="yellow")
+    for name, why in answers.items():
+        out.print(f"{name}: {why or 'accepted'}", style="red" if why else "")
+    silent = [name for name, why in answers.items() if why == NO_ANSWER]
+    if starting := [name for name in silent if f"{name}/bridge" in client.view.statuses()]:
+        err.print(f"the bridge of {', '.join(starting)} is heard; the pilot may be starting")
+    elif len(silent) == len(answers):
+        err.print("is the ground station running on this computer, in this ROS_DOMAIN_ID?")
+
+
+def _show_status(drones: dict[str, "DroneStatus"], as_json: bool) -> None:
+    from swarm.client import Stage
+
     if as_json:
-        print_json({"drones": drones})
-    raise typer.Exit(0 if any(f"{name}/pilot" in statuses for name in names) else 1)
+        shown = {
+            name: asdict(drone) | {"stage": drone.stage.value if drone.stage else drone.activity}
+            for name, drone in drones.items()
+        }
+        print_json({"drones": shown})
+    for name, drone in () if as_json else drones.items():
+        parts = [_whereabouts(drone)]
+        if drone.goal and drone.stage is not Stage.HOLD:
+            parts.append(f"goal {_point(drone.goal)}")
+        if drone.battery is not None:
+            parts.append(f"battery {drone.battery:.0f}%")
+        out.print(f"{name}: {', '.join(parts)}")
+        for key, message in drone.faults.items():
+            out.print(f"  {key}: {message}", style="yellow")
+    raise typer.Exit(0 if any(drone.stamp for drone in drones.values()) else 1)
+
+
+def _whereabouts(drone: "DroneStatus") -> str:
+    return drone.activity + (f" at {_point(drone.position)}" if drone.position else "")
+
+
+def _point(point: tuple[float, ...]) -> str:
+    return "({:.1f}, {:.1f}, {:.1f})".format(*point)

@@ -180,9 +180,11 @@ def _live(fleet: "Fleet", file: Path) -> None:
 
 
 def _await_pilots(names: list[str], running: Callable[[], bool]) -> bool:
+    from swarm.dispatch.fleet_view import FleetView
     from swarm.ros.console import open_console
 
     with open_console() as console:
-        while running() and not all(f"{name}/pilot" in console.statuses() for name in names):
-            console.wait(0.2)
+        view = FleetView(console)
+        while running() and not all(drone.stamp for drone in view.drones(names).values()):
+            view.wait(0.2)
     return running()

@@ -1,5 +1,6 @@
 """What a pilot tells an operator, as named diagnostics."""
 
+import json
 from collections import Counter, deque
 from collections.abc import Callable
 
@@ -85,7 +86,11 @@ class PilotDiagnostics:
         if not (self._last and self._last.stage and self._agent.situation):
             return []
         vehicle, stage = self._agent.situation.inputs.signals.vehicle, self._last.stage
+        mission = self._agent.mission.state
         values = {
+            "order": mission.order,
+            "arrived": mission.stages.arrived and not mission.stages.abandoned,
+            "goal": json.dumps(self._agent.goal),
             "battery": vehicle and vehicle.battery,
             "accuracy": f"{vehicle.accuracy if vehicle else 0:.2f}",
             "safeguard": self._last.reason,

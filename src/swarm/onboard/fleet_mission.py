@@ -29,6 +29,8 @@ class MissionState:
     stages: StageState
     last_given: float = -math.inf
     """When the operator's last order was given, by its sender's clock."""
+    order: str = ""
+    """The id of the last order that was accepted."""
     streamed: Place | None = None
     streamed_at: float = -math.inf
     """The last goal from NAME/goal that was taken, and when it last came."""
@@ -181,6 +183,7 @@ class FleetMission:
         refusal = "" if repeat else self._obey(OrderType.GOTO, goal, around, conditions)
         if not refusal:
             state.streamed, state.streamed_at = goal, conditions.now
+            state.order = state.order if repeat else TOPIC
         return refusal
 
     def _take_order(
@@ -196,6 +199,8 @@ class FleetMission:
             refusal = self._join_formation(order, around, conditions)
         else:
             refusal = self._obey(order.verb, order.goal, around, conditions)
+        if not refusal:
+            self.state.order = order.id
         if not (refusal or order.streamed):
             self.state.last_given = order.given
         return refusal

@@ -79,6 +79,8 @@ class StageState:
     """Whether a hold, return or landing outranks the topics, as it does until the next order."""
     abandoned: str = ""
     """Why the last order was given up."""
+    arrived: bool = False
+    """Whether it has reached the goal of its last order."""
     interrupted: tuple[Stage, Place | None] | None = None
     """What it was doing when the autopilot's own failsafe took over."""
     charge: float = 100.0
@@ -103,6 +105,8 @@ class StageMachine:
         """Carry out an order that has not been refused."""
         state = self.state
         state.locked, state.abandoned = verb in STOPPING, ""
+        at_home = verb is OrderType.RETURN and state.stage in BEFORE_FLIGHT
+        state.arrived = at_home or (state.arrived and verb is OrderType.RESUME)
         if state.stage is Stage.MANUAL and conditions.vehicle.mode is FlightMode.LANDING:
             self._enter(Stage.TOUCHDOWN, conditions)
         elif state.stage is Stage.MANUAL:
@@ -294,6 +298,7 @@ class StageMachine:
                 self._enter(Stage.TOUCHDOWN, conditions)  # only the autopilot can bring it down
             return
         state.located = conditions.now
+        state.arrived |= arrived and stage in UNDER_WAY
         if stage is Stage.HOLD and state.goal is None and conditions.still:
             state.goal = (x, y)
         elif stage is Stage.HOLD and state.goal and conditions.now - state.searched > SEARCH:

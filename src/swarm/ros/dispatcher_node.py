@@ -15,6 +15,7 @@ from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
 
 from swarm.common.errors import InputError
+from swarm.dispatch.fleet_client import FleetClient
 from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Fault, FaultDiagnostics
@@ -45,6 +46,7 @@ class DispatcherNode(SwarmNode):
         super().__init__("dispatcher")
         self._fleet = fleet = load_fleet(self.parameter("fleet", "", "The fleet file."))
         self._console = Console()
+        self._client = FleetClient(fleet, self._console)
         self._board = FaultDiagnostics("ground", "dispatcher")
         self._beat = time.monotonic()
         self._playback = Playback()
@@ -78,7 +80,7 @@ class DispatcherNode(SwarmNode):
 
     def _give(self, order: Order) -> dict[str, str]:
         began = time.monotonic()
-        answers = self._console.give(order, PATIENCE)
+        answers = self._client.send(order, PATIENCE)
         self._beat = time.monotonic()  # no beat could be heard meanwhile
         self._deaf += self._beat - began
         if refusals := _refusals(answers):
@@ -95,8 +97,7 @@ class DispatcherNode(SwarmNode):
         if len(drones) == 1:
             order = orders.goto(drones, goal)
         else:
-            self._console.wait(3 * TICK)
-            order = orders.formation(self._fleet, drones, goal, self._console.poses())
+            order = orders.formation(self._fleet, drones, goal, self._client.view.poses())
         answers = self._give(order.model_copy(update={"streamed": True}))
         return any(why in ("", NO_ANSWER) for why in answers.values())
 

@@ -1,6 +1,7 @@
 """The ground station of a rehearsal: a relay, and an operator's console behind it."""
 
 from collections import deque
+from collections.abc import Callable
 
 from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, nanoseconds
@@ -19,6 +20,8 @@ class GroundStation:
     def __init__(self, site: Site) -> None:
         self.pending: list[tuple[Order, float]] = []
         """The orders that are being repeated, and when each was given."""
+        self.tap: Callable[[str, bytes], None] | None = None
+        """Is given the topic and bytes of every message from the radio."""
         self._site, self._sent = site, 0.0
         self._answers: dict[str, dict[str, str]] = {}
         self._broadcasts: deque[bytes] = deque(maxlen=15 * len(site.fleet.names))
@@ -75,6 +78,8 @@ class GroundStation:
         self._relay.tick(self._instant())
 
     def _take(self, channel: Channel, raw: bytes) -> None:
+        if self.tap:
+            self.tap(channel.topic, raw)
         if channel == TRAFFIC:
             self._broadcasts.append(raw)
         elif channel == ANSWERS and (answer := protocol.decode(raw, Answer)).order in self._answers:
