@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 import shapely
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, PlainSerializer, Tag, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from swarm.common import documents, shipped
@@ -67,10 +67,15 @@ def _mission_form(given: object) -> str:
     return "loaded" if loaded else "file" if isinstance(given, str | Path) else "list"
 
 
+def _whole(plan: MissionPlan) -> dict:
+    """An item's `kind` is a default, but must never be left out."""
+    return plan.model_dump(mode="json", exclude_none=True)
+
+
 MissionSource = Annotated[
     Annotated[Path, Tag("file")]
     | Annotated[Points, Tag("list")]
-    | Annotated[SkipJsonSchema[MissionPlan], Tag("loaded")],
+    | Annotated[SkipJsonSchema[MissionPlan], Tag("loaded"), PlainSerializer(_whole)],
     Discriminator(_mission_form),
 ]
 
@@ -342,7 +347,7 @@ def _check_pads(fleet: Fleet, path: Path) -> None:
 
 
 def load_fleet(name: str | Path) -> Fleet:
-    """Read the fleet file at a path, or the shipped one of that name, and its zones and missions."""
+    """Read the fleet file at a path, or the shipped one of that name, with its zones and plans."""
     path = shipped.locate("fleets", name)
     fleet = documents.load(path, Fleet)
 
@@ -350,10 +355,9 @@ def load_fleet(name: str | Path) -> Fleet:
         return path.resolve().parent / file.expanduser()
 
     def with_mission(drone: Aircraft) -> Aircraft:
-        file = drone.mission
-        plan = (
-            fleet.read_mission(drone.name, beside(file)) if isinstance(file, Path) else drone.plan
-        )
+        file, plan = drone.mission, drone.plan
+        if isinstance(file, Path):
+            plan = fleet.read_mission(drone.name, beside(file))
         return drone.model_copy(update={"mission": plan}) if plan else drone
 
     fleet = fleet.model_copy(update={"drones": tuple(map(with_mission, fleet.drones))})
