@@ -18,6 +18,7 @@ from swarm.messages.faults import Faults
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
 from swarm.messages.vehicle import restamp
 from swarm.world.formation import ShapeName
+from swarm.world.missions.plan import Parameters
 from swarm.world.schema import Length, Name, Point
 
 VERSION = "2"
@@ -49,6 +50,23 @@ class FlightMode(Enum):
     OTHER = "other"
 
 
+class PayloadCommand(Document):
+    """A command for a camera, a gimbal, a servo or a gripper. The bridge runs each `id` once."""
+
+    id: str = Field(max_length=60)
+    command: int = Field(ge=0, le=65_535)
+    params: Parameters
+    session: str = ""
+    """That of the bridge that was first asked. Another one cannot know whether it has run."""
+
+
+class PayloadOutcome(Document):
+    """How a `PayloadCommand` ended."""
+
+    id: str
+    failure: str = ""
+
+
 class VehicleStatus(Document):
     """NAME/autopilot: the autopilot's condition, as the bridge reports it."""
 
@@ -60,12 +78,18 @@ class VehicleStatus(Document):
     accuracy: float = 0.0
     """m, horizontal."""
     faults: Faults = Field(default_factory=dict)
+    session: str = ""
+    """It changes each time that the bridge starts."""
+    payload: PayloadOutcome | None = None
+    """Of the command that it was last asked for."""
 
 
 class VehicleRequest(Document):
     """NAME/request: what the pilot asks of the bridge."""
 
     request: Request
+    payload: PayloadCommand | None = None
+    """The pilot repeats it until the bridge states its outcome."""
 
 
 class NodeFaults(Document):

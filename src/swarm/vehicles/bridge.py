@@ -1,5 +1,6 @@
 """Connects a vehicle to a drone's ROS topics. It needs no ROS, so rehearsals run it too."""
 
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,15 @@ from swarm.messages.faults import BLIND, Fault, FaultDiagnostics, Faults
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.freshness import Succession, live
 from swarm.messages.motion import decode_command
-from swarm.messages.protocol import STALE, FlightMode, Stage, VehicleRequest, VehicleStatus
+from swarm.messages.protocol import (
+    STALE,
+    FlightMode,
+    PayloadOutcome,
+    Request,
+    Stage,
+    VehicleRequest,
+    VehicleStatus,
+)
 from swarm.messages.status import Level, Status
 from swarm.messages.vehicle import decode_pose, encode_estimate, restamp
 from swarm.vehicles.interface import Setpoint, Vehicle
@@ -54,7 +63,8 @@ class Bridge:
         self._diagnostics = FaultDiagnostics(name, "bridge")
         self._odometry, self._poses = b"", Succession()
         self._status: VehicleStatus | None = None
-        self._encoded_status = b""
+        self._encoded_status, self._session = b"", secrets.token_hex(4)
+        self._outcome: PayloadOutcome | None = None
 
     @property
     def faults(self) -> Faults:
@@ -76,7 +86,8 @@ class Bridge:
         now, faults = self._steady(), {}
         status = self.vehicle.status(now)
         if status is not self._status:
-            self._status, self._encoded_status = status, protocol.encode(0, status)
+            own = status.model_copy(update={"session": self._session, "payload": self._outcome})
+            self._status, self._encoded_status = status, protocol.encode(0, own)
         self._publish(f"/{self._name}/autopilot", restamp(self._encoded_status, self._stamp()))
         if not status.armed and Fault.STALE_STATE in status.faults:
             self._poses = Succession()  # the motion capture's own clock may have started again
@@ -122,7 +133,15 @@ class Bridge:
     def _on_request(self, raw: bytes) -> None:
         with suppress(MessageError):
             if live(raw, self._stamp(), STALE):
-                self._watchdog.request(protocol.decode(raw, VehicleRequest).request, self._steady())
+                self._serve(protocol.decode(raw, VehicleRequest), self._steady())
+
+    def _serve(self, asked: VehicleRequest, now: float) -> None:
+        if asked.request is not Request.NONE:
+            self._watchdog.request(asked.request, now)
+        if command := asked.payload:
+            outcome = self.vehicle.run_payload(command, command.session != self._session, now)
+            if outcome != self._outcome:
+                self._outcome, self._status = outcome, None
 
     def _on_pose(self, raw: bytes) -> None:
         with suppress(MessageError):

@@ -3,7 +3,13 @@
 from typing import NamedTuple, Protocol
 
 from swarm.messages.motion import Quaternion
-from swarm.messages.protocol import FlightMode, Request, VehicleStatus
+from swarm.messages.protocol import (
+    FlightMode,
+    PayloadCommand,
+    PayloadOutcome,
+    Request,
+    VehicleStatus,
+)
 from swarm.messages.vehicle import Estimate, Vector
 
 
@@ -35,6 +41,11 @@ class Vehicle(Protocol):
 
     def request(self, request: Request, now: float) -> None:
         """Take the next step of a take-off, a landing or a resumption. Repeat it on every tick."""
+
+    def run_payload(
+        self, command: PayloadCommand, may_have_run: bool, now: float
+    ) -> PayloadOutcome | None:
+        """Take the next step of a command for its payload. Repeat it until there is an outcome."""
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         """Give the estimator an external pose. `stamp` is `now` on the ROS clock, in ns."""

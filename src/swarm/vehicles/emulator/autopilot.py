@@ -15,6 +15,7 @@ from swarm.messages.vehicle import Vector
 from swarm.vehicles.emulator.airframe import Airframe
 from swarm.vehicles.emulator.battery import BatteryFailsafe, voltage
 from swarm.vehicles.emulator.noise import PositionNoise
+from swarm.vehicles.emulator.payload import Payloads
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
 
@@ -89,6 +90,7 @@ class Emulator:
         self._modes = PX4_MODES if self.px4 else COPTER_MODES
         self._mav = mavlink.MAVLink(port, aircraft.system_id or number, 1)
         self._mav.robust_parsing = True
+        self.payloads = Payloads(self._mav, self.px4)
         self._now, self._boot = now, now - 30.0 * number
         self._home = self.airframe.position
         # With GPS, its local origin is wherever it had its first fix.
@@ -117,8 +119,10 @@ class Emulator:
             self._noise.step(self.conditions.accuracy, elapsed)
         if self._fix_is_usable():
             self._fixed = now
+        self.payloads.step(now, self.airframe.position)
         for message in self._mav.parse_buffer(self._port.read()) or ():
-            if getattr(message, "target_system", 0) in (0, self._mav.srcSystem):
+            ours = getattr(message, "target_system", 0) in (0, self._mav.srcSystem)
+            if ours and not self.payloads.take(message):
                 self._handle(message)
         self._apply_failsafes()
         self._use_battery(elapsed)

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -36,6 +37,8 @@ class MavlinkConnection:
         """How the autopilot on the link differs from the one that the fleet file describes."""
         self.results: dict[int, int] = {}
         """The MAV_RESULT of each command since `forget_commands`."""
+        self.acks: dict[int, int] = {}
+        """The newest MAV_RESULT of each command, from the autopilot or from its camera."""
         self.ambiguity = ""
         """Set if the link has several autopilots, and no `system_id` says which is this drone's."""
         self._warning = "", -math.inf
@@ -59,6 +62,11 @@ class MavlinkConnection:
         self._polled = px4  # it fixes its heartbeat at 1 Hz, but sends one more on request
         self._streams_requested = False
         self._needs_origin = self._indoors and not px4
+
+    @property
+    def system(self) -> int:
+        """The MAVLink id that the autopilot and the bridge share."""
+        return int(self._mav.srcSystem)
 
     def newest(self, kind: str, since: float = -math.inf) -> Any:
         """The newest message of a type, or None if there has been none since then."""
@@ -105,6 +113,8 @@ class MavlinkConnection:
             if (message.get_srcSystem(), message.get_srcComponent()) == (self._system, 1):
                 self.heard, self._newest[kind] = now, (message, now)
                 self._handle(kind, message, now)
+            if kind == "COMMAND_ACK" and message.get_srcSystem() == self._system:
+                self._take_ack(message)
         if self._polled and self.armed() and now - self._heartbeat_polled >= HEARTBEAT_POLL:
             self._heartbeat_polled = now
             self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_HEARTBEAT)
@@ -125,6 +135,21 @@ class MavlinkConnection:
         if command not in self.results and now - self._sent.get(command, -math.inf) >= RETRY:
             self._sent[command] = now
             self._command(command, *parameters)
+
+    def send_command(
+        self, command: int, parameters: Sequence[float], component: int = 1, copy: int = 0
+    ) -> None:
+        """Send a command with its seven parameters, once. `copy` counts the earlier times."""
+        self._mav.command_long_send(self._system, component, command, copy, *parameters)
+
+    def send_location(
+        self, command: int, latitude: float, longitude: float, altitude: float
+    ) -> None:
+        """Send a command about a place, in degrees and m above sea level, once."""
+        if abs(latitude) <= 90 and abs(longitude) <= 180:
+            place = round(latitude * 1e7), round(longitude * 1e7), altitude
+            frame = mavlink.MAV_FRAME_GLOBAL
+            self._mav.command_int_send(self._system, 1, frame, command, *[0] * 6, *place)
 
     def forget_commands(self) -> None:
         """Let every command be sent anew."""
@@ -174,13 +199,16 @@ class MavlinkConnection:
             if self.firmware.packed_integers and message.param_type == mavlink.MAV_PARAM_TYPE_INT32:
                 (value,) = struct.unpack("<i", struct.pack("<f", value))
             self.parameters[message.param_id] = value
-        elif kind == "COMMAND_ACK" and message.command in self._sent:
-            addressee = message.target_system, message.target_component
-            ours = addressee in ((0, 0), (self._system, COMPONENT))
-            if ours and message.result != mavlink.MAV_RESULT_IN_PROGRESS:
-                self.results[message.command] = message.result
         elif kind == "STATUSTEXT" and message.severity <= mavlink.MAV_SEVERITY_WARNING:
             self._warning = message.text.strip(), now
+
+    def _take_ack(self, ack: Any) -> None:
+        if (ack.target_system, ack.target_component) not in ((0, 0), (self._system, COMPONENT)):
+            return
+        self.acks[ack.command] = ack.result
+        awaited = ack.command in self._sent and ack.get_srcComponent() == 1
+        if awaited and ack.result != mavlink.MAV_RESULT_IN_PROGRESS:
+            self.results[ack.command] = ack.result
 
     def _request_missing(self, now: float) -> None:
         for kind, rate in self._rates.items():
@@ -197,5 +225,4 @@ class MavlinkConnection:
             self._mav.set_gps_global_origin_send(self._system, *INDOOR_ORIGIN)
 
     def _command(self, command: int, *parameters: float) -> None:
-        padded = (*parameters, *[0] * (7 - len(parameters)))
-        self._mav.command_long_send(self._system, 1, command, 0, *padded)
+        self.send_command(command, (*parameters, *[0] * (7 - len(parameters))))

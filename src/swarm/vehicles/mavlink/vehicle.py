@@ -7,12 +7,20 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from swarm.messages.faults import BLIND, Fault, Faults
 from swarm.messages.motion import Quaternion
-from swarm.messages.protocol import STALE, FlightMode, Request, VehicleStatus
+from swarm.messages.protocol import (
+    STALE,
+    FlightMode,
+    PayloadCommand,
+    PayloadOutcome,
+    Request,
+    VehicleStatus,
+)
 from swarm.messages.vehicle import Estimate, Vector
 from swarm.vehicles.interface import Setpoint, follows_setpoints
 from swarm.vehicles.mavlink.battery import uncounted_use
 from swarm.vehicles.mavlink.connection import MavlinkConnection
 from swarm.vehicles.mavlink.estimator import SLOW_TIMEOUT, Estimator
+from swarm.vehicles.mavlink.payload import PayloadSender
 from swarm.vehicles.mavlink.port import Port
 from swarm.vehicles.mavlink.reference_model import ReferenceModel
 from swarm.world.fleet import Fleet
@@ -34,6 +42,7 @@ class MavlinkVehicle:
         self._link = link = MavlinkConnection(fleet, name, port)
         self._firmware = firmware = link.firmware
         self._estimator = Estimator(fleet, link)
+        self._payloads = PayloadSender(link, fleet.aircraft(name).autopilot)
         self._modes = {
             firmware.engaged: FlightMode.ENGAGED,
             firmware.land: FlightMode.LANDING,
@@ -115,6 +124,14 @@ class MavlinkVehicle:
             self._set_mode(self._firmware.land, now)
         elif request is Request.RESUME and status.airborne and status.mode is FlightMode.PARKED:
             self._set_mode(self._firmware.engaged, now)
+
+    def run_payload(
+        self, command: PayloadCommand, may_have_run: bool, now: float
+    ) -> PayloadOutcome | None:
+        if not self.estimate or Fault.LOST_AUTOPILOT in self.status(now).faults:
+            return None
+        altitude = getattr(self._link.newest("GLOBAL_POSITION_INT"), "alt", 0) / 1000
+        return self._payloads.run(command, may_have_run, self.estimate.position[2] - altitude, now)
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         due = now - self._posed >= POSE_PERIOD

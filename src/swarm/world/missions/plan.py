@@ -15,6 +15,7 @@ MAX_FLOAT = 3e38  # MAVLink's parameters are single precision
 Autopilot = Literal["px4", "ardupilot"]
 Point3 = tuple[Coordinate, Coordinate, Coordinate]
 Parameter = Annotated[float, Field(ge=-MAX_FLOAT, le=MAX_FLOAT)] | None
+Parameters = Annotated[tuple[Parameter, ...], Field(min_length=7, max_length=7)]
 
 _CONFIG = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
@@ -116,7 +117,7 @@ class Payload(MissionItem):
 
     kind: Literal["payload"] = "payload"
     command: int = Field(ge=0, le=65_535)
-    params: tuple[Parameter, ...] = Field(min_length=7, max_length=7)
+    params: Parameters
     """None is NaN. A region of interest has its latitude, its longitude and its z."""
 
 
