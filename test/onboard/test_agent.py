@@ -91,6 +91,16 @@ def test_it_brakes_until_it_has_heard_those_that_it_waits_for():
     assert drone.fly(1)[0] > 0 and drone.adapter.description.extras["ready"] == "true"
 
 
+def test_a_goal_in_three_dimensions_sets_the_height_that_later_goals_keep():
+    drone = Drone(goal=None)
+    drone.inputs.on_goal(encode_goal(0, 20, 0, 25), drone.now, axes=3)
+    drone.fly(120)
+    assert drone.place == pytest.approx([20, 0, 25], abs=1)
+    drone.send_to(0, 0)
+    drone.fly(100)
+    assert drone.place == pytest.approx([0, 0, 25], abs=1)
+
+
 def test_a_late_tick_is_reported():
     drone = Drone()
     drone.fly(10)

@@ -149,7 +149,7 @@ def test_a_lossy_link_carries_orders_once_and_in_order_and_brakes_nobody():
 
 def test_a_goal_reaches_its_drone_alone_and_unchanged():
     air, goal = SimRadio("ab").run(1), encode_goal(0, 3.0, 4.0)
-    air["ground"].relay.forward(channels.goal("a"), goal, air["ground"].now)
+    air["ground"].relay.forward(channels.goals("a")[0], goal, air["ground"].now)
     air.run(2)
     assert air["a"].got["/a/goal"] == [goal]
     assert set(air["b"].got) == {"/traffic"}

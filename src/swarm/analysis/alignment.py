@@ -13,7 +13,7 @@ from swarm.world.records import Array, record
 MARGIN = 2.0  # s by which other topics may outlast the one that is used
 
 # A goal that was recorded at `received`; `time` is that of its track's first sample after that.
-GOAL = record("received time x y", "track")
+GOAL = record("received time x y z", "track")
 
 
 class TrackAligner:
@@ -50,9 +50,9 @@ class TrackAligner:
             if len(rows := dataset.history.landings(track.name)) and not track.simulated
         }
         goals = [
-            (received, math.inf, x, y, index)
+            (received, math.inf, *goal, index)
             for index, track in enumerate(tracks)
-            for received, x, y in dataset.history.goals(track.name).tolist()
+            for received, *goal in dataset.history.goals(track.name).tolist()
         ]
         self.goals: Array = np.array(goals, GOAL)
         """GOAL records, whose times `fill` works out."""

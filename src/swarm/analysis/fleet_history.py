@@ -1,6 +1,7 @@
 """Collects the scenario, sizes, phases and goals from a bag of swarm's own topics."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -15,7 +16,7 @@ from swarm.common import documents
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.flight import FlightState, decode_flight
-from swarm.messages.motion import decode_goal
+from swarm.messages.motion import GOAL_TOPICS, decode_goal
 from swarm.messages.status import decode_statuses, parsing
 from swarm.world.records import Array, Phase
 from swarm.world.scenario import Airspace, Scenario
@@ -45,12 +46,12 @@ class FleetHistory:
         self._landings: dict[str, list[tuple[float, bool]]] = defaultdict(list)
         self._autopilots: dict[str, list[tuple[float, bool]]] = defaultdict(list)
         self._airborne: dict[str, list[list[float]]] = defaultdict(list)
-        self._goals: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
+        self._goals: dict[str, list[tuple[float, ...]]] = defaultdict(list)
 
     @staticmethod
     def wants(topic: Topic) -> bool:
         """Whether `add` takes the messages of a topic."""
-        goal = topic.type == _POSE and re.fullmatch(r"/\w+/goal", topic.name)
+        goal = topic.type == _POSE and re.fullmatch(r"/\w+/goal(_3d)?", topic.name)
         status = topic.type == _STATUSES and re.fullmatch(
             r"/(flight|fleet|\w+/autopilot)", topic.name
         )
@@ -75,7 +76,9 @@ class FleetHistory:
                 _changed(self._autopilots[name.split("/")[1]], (time, not _airborne(message.data)))
                 return
             if name != "/fleet":
-                _changed(self._goals[name.split("/")[1]], (time, *decode_goal(message.data)))
+                _, drone, topic = name.split("/")
+                goal = (*decode_goal(message.data, GOAL_TOPICS[topic]), math.nan)[:3]
+                _changed(self._goals[drone], (time, *goal))
                 return
             for said in decode_descriptions(message.data):
                 if said.supersedes(self.fleet.get(said.name)):
@@ -93,8 +96,8 @@ class FleetHistory:
         return self._airborne.get(name, [])
 
     def goals(self, name: str) -> Array:
-        """Rows of a time, and of the x and y of the goal that the drone was given then."""
-        return _rows(self._goals.get(name, []) if self.flight or self.fleet else [], 3)
+        """Rows of a time, and of the goal that the drone was given then; its z may be NaN."""
+        return _rows(self._goals.get(name, []) if self.flight or self.fleet else [], 4)
 
     def completed(self, options: Options, notes: list[str]) -> Options:
         """`options`, with what the bag says where the user said nothing."""

@@ -97,15 +97,14 @@ class RecordedFlight:
         monitor, everyone = Monitor(self.airspace, self.roster), self.roster.initial_states()
         everyone["phase"] = Phase.LANDED
         goals = deque(
-            (self._clock(time), x, y, int(self._rows[track]))
-            for _, time, x, y, track in self._goals.tolist()
+            (self._clock(time), goal, int(self._rows[track]))
+            for _, time, *goal, track in self._goals.tolist()
         )
         for tick, states in self._timeline:
             time = round(self._zero + tick * TICK, 6)
             while goals and goals[0][0] <= time:
-                _, x, y, row = goals.popleft()
-                if (x, y) != monitor.watched[["goal_x", "goal_y"]].item(row):
-                    monitor.retarget(row, x, y)
+                _, goal, row = goals.popleft()
+                monitor.retarget(row, *goal)
             if len(states) < len(everyone):
                 everyone[self._rows] = states
                 states = everyone

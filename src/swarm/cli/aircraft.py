@@ -4,9 +4,10 @@ import math
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from swarm.cli.options import Json, err, out, print_json
 from swarm.common.errors import InputError
@@ -97,14 +98,28 @@ def _examine(fleet: "Fleet", name: str, keyless: bool) -> list["Finding"]:
     return [*others, Finding("peers", Level.STALE, "not checked")]
 
 
+class OrderCommand(TyperCommand):
+    """Lets a goal have a third number, which no option of a fixed length can."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """See `TyperCommand`."""
+        from swarm.onboard.orders import name_height
+
+        return super().parse_args(ctx, name_height(args))
+
+
 def order(
     verb: Annotated[str, typer.Argument(help=f"{VERBS}; or status.")],
     drones: Annotated[list[str] | None, typer.Argument(help="Names, or all.")] = None,
     to: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="X Y", help="The goal, in metres.")
+        tuple[float, float] | None, typer.Option(metavar="X Y [Z]", help="The goal, in metres.")
     ] = None,
     latlon: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="LAT LON", help="The goal, in degrees.")
+        tuple[float, float] | None,
+        typer.Option(metavar="LAT LON [Z]", help="The goal, in degrees."),
+    ] = None,
+    height: Annotated[
+        float | None, typer.Option(metavar="Z", help="The goal's height, as that third number.")
     ] = None,
     shape: Annotated[str | None, typer.Option(help="A formation's; a triangle by default.")] = None,
     spacing: Annotated[float | None, typer.Option(help="Between its slots, in metres.")] = None,
@@ -124,7 +139,7 @@ def order(
     from swarm.world.fleet import load_fleet
 
     fleet = load_fleet(file)
-    words = orders.OrderWords(verb, drones or (), to, latlon, shape, spacing, plan)
+    words = orders.OrderWords(verb, drones or (), to, latlon, shape, spacing, plan, height)
     if verb == "status":
         names = orders.named(fleet, words.drones)
     else:  # refuse what makes no sense before joining the ROS graph

@@ -67,7 +67,7 @@ app.command()(key.key)
 app.command()(rehearse.rehearse)
 app.command()(campaign.campaign)
 app.command()(aircraft.doctor)
-app.command()(aircraft.order)
+app.command(cls=aircraft.OrderCommand)(aircraft.order)
 app.command()(warm.warm)
 
 

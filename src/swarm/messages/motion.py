@@ -16,6 +16,9 @@ _COVARIANCE = bytes(36 * 8)
 
 Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
+GOAL_TOPICS = {"goal": 2, "goal_3d": 3}
+"""Each topic of a drone's goals, and how many of its axes count. RViz sends a z of 0."""
+
 
 class Pose(NamedTuple):
     """Position in m, yaw in rad, and velocity in m/s, all in the world frame."""
@@ -134,13 +137,13 @@ def encode_goal(stamp: int, x: float, y: float, z: float = 0.0) -> bytes:
     return Writer().header(stamp).numbers("d", x, y, z, *level(0.0)).done()
 
 
-def decode_goal(raw: bytes) -> tuple[float, float]:
-    """The x and y of a PoseStamped. Refuses another frame, a NaN and absurd values."""
+def decode_goal(raw: bytes, axes: int = 2) -> tuple[float, ...]:
+    """The x and y of a PoseStamped, or x, y and z. Refuses another frame and absurd values."""
     message = Reader(raw)
     require_shared_frame(message.header()[1])
-    x, y = message.numbers("d", 2)
-    _require_within(MAX_COORDINATE, "position", x, y)
-    return x, y
+    goal = tuple(message.numbers("d", axes))
+    _require_within(MAX_COORDINATE, "position", *goal)
+    return goal
 
 
 def level_transform(x: float, y: float, z: float, yaw: float = 0.0) -> Any:

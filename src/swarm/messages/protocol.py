@@ -19,15 +19,15 @@ from swarm.messages.status import Status, decode_statuses, encode_statuses, pars
 from swarm.messages.vehicle import restamp
 from swarm.world.formation import ShapeName
 from swarm.world.missions.plan import Parameters
-from swarm.world.schema import Length, Name, Point
+from swarm.world.schema import Length, Name, Position
 
 VERSION = "2"
 STALE = 0.35  # s, after which a state or a command is not acted on
 PART_SIZE = 1000  # characters of a mission in one order, which then fits in one Ethernet frame
 MAX_PARTS = 1000
 
-Place = tuple[float, float]
-"""m east and north."""
+Place = tuple[float, ...]
+"""m east and north, and up if it has a height."""
 
 
 class Request(Enum):
@@ -151,9 +151,9 @@ class Order(Document):
     """When it was given, by which an order that was overtaken is known."""
     verb: OrderType
     drones: Annotated[tuple[Name, ...], Field(min_length=1, max_length=250)]
-    goal: Point | None = None
-    """For `goto` and `formation`."""
-    start: Point | None = None
+    goal: Position | None = None
+    """For `goto` and `formation`. One without a height is on the layer."""
+    start: Position | None = None
     """Of a formation's middle. Its `drones` are listed in the order of their slots."""
     shape: ShapeName | None = None
     spacing: Length | None = None

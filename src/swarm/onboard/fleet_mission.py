@@ -9,7 +9,7 @@ from swarm.messages.freshness import REPEATS
 from swarm.messages.protocol import Answer, Order, OrderType, Place, Stage, VehicleStatus
 from swarm.onboard import order_rules
 from swarm.onboard.formation_member import FormationMember
-from swarm.onboard.mission import Situation, Task
+from swarm.onboard.mission import Situation, Task, at_height
 from swarm.onboard.peer_monitor import PeerMonitor
 from swarm.onboard.stages import BEFORE_FLIGHT, UNDER_WAY, Conditions, StageMachine, StageState
 from swarm.onboard.surroundings import Surroundings, misplaced
@@ -78,7 +78,7 @@ class FleetMission:
             self._member = None  # until then, its mates count it in even once it has arrived
         idle = state.stage in (Stage.GROUND, Stage.CLAIM, Stage.MANUAL)
         return Task(
-            goal=state.goal and (*state.goal, self._fleet.altitude),
+            goal=at_height(state.goal, self._fleet.altitude) if state.goal else None,
             hold=signals.hold or stages.holds(conditions),
             climb=stages.climb(conditions),
             steers=conditions.vehicle.airborne and not idle,
@@ -221,8 +221,8 @@ class FleetMission:
     def _obey(
         self, verb: OrderType, goal: Place | None, around: Surroundings, conditions: Conditions
     ) -> str:
-        if goal and (problem := around.unfit(goal)):
+        if goal and (problem := around.unfit(goal[:2])):
             return f"the goal ({goal[0]:g}, {goal[1]:g}) is {problem}"
         if not (refusal := self.refusal(verb)):
-            self._stages.obey(verb, goal, conditions)
+            self._stages.obey(verb, goal and goal[:2], conditions)
         return refusal

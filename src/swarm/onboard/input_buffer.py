@@ -142,11 +142,11 @@ class InputBuffer:
         if not self._is_recorded(raw, now):
             self.neighbors.on_fleet(raw, now)
 
-    def on_goal(self, raw: bytes, now: int) -> None:
-        """NAME/goal."""
+    def on_goal(self, raw: bytes, now: int, axes: int = 2) -> None:
+        """NAME/goal or, with three axes, NAME/goal_3d."""
         try:
             self._screen(self._playback.refusal(raw, now))
-            self._goal = decode_goal(raw)
+            self._goal = decode_goal(raw, axes)
         except MessageError as error:
             self.refused["goal"] = str(error)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from swarm.mapping.distance_field import DistanceField
 from swarm.messages.faults import Faults
-from swarm.messages.protocol import Answer, Request, Stage
+from swarm.messages.protocol import Answer, Place, Request, Stage
 from swarm.onboard.formation_member import FormationMember
 from swarm.onboard.signals import Inputs
 from swarm.pilot.traffic import Traffic
@@ -75,6 +75,11 @@ class Mission(Protocol):
         """Decide one tick, given the failsafes' faults."""
 
 
+def at_height(place: Place, height: float) -> Vector:
+    """A place in three dimensions: at `height`, unless it has one of its own."""
+    return place[0], place[1], place[2] if len(place) > 2 else height
+
+
 @dataclass
 class GoalState:
     """A z of NaN stands for the height at which the drone next finds itself."""
@@ -83,7 +88,7 @@ class GoalState:
 
 
 class GoalMission:
-    """Flies to the last goal on NAME/goal, at the height at which the first one found it."""
+    """Flies to the last goal. One with no height is level with the one before, or the drone."""
 
     def __init__(self, goal: Vector | None) -> None:
         self.state = GoalState(goal)
@@ -92,7 +97,7 @@ class GoalMission:
         """See `Mission`."""
         state, signals = self.state, situation.inputs.signals
         if signals.goal:
-            state.goal = (*signals.goal, state.goal[2] if state.goal else math.nan)
+            state.goal = at_height(signals.goal, state.goal[2] if state.goal else math.nan)
         if state.goal and math.isnan(state.goal[2]):
             if not situation.inputs.odometry:
                 return Task(None, hold=True)

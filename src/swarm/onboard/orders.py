@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,8 @@ NO_ANSWER = "no answer"
 FAR = 1000.0  # m outside the fence; a nearer goal is left for the drone to refuse
 TIGHTEST = 1.3  # separations; mates that are nearer hold one another back
 
+_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
+
 
 def compose(verb: OrderType, drones: Sequence[str], **fields: Any) -> Order:
     """An order, validated."""
@@ -41,6 +44,17 @@ class OrderWords(NamedTuple):
     shape: str | None = None
     spacing: float | None = None
     file: Path | None = None
+    height: float | None = None
+
+
+def name_height(words: Sequence[str]) -> list[str]:
+    """Rewrite a third number after --to or --latlon as --height, which a parser can take."""
+    named_words = []
+    for index, word in enumerate(words):
+        if index >= 3 and words[index - 3] in ("--to", "--latlon") and _NUMBER.fullmatch(word):
+            named_words.append("--height")
+        named_words.append(word)
+    return named_words
 
 
 def from_words(
@@ -61,6 +75,10 @@ def from_words(
         raise InputError("only formation takes --shape and --spacing")
     if (words.file is None) == (verb == "mission"):
         raise InputError("mission needs --file, and no other order takes it")
+    if words.height is not None:
+        if not goal:
+            raise InputError("--height needs a goal, given with --to or --latlon")
+        goal = (*goal, words.height)
     if verb == "excuse":  # an aircraft from outside the fleet can be excused too
         absent = fleet.names if list(drones) == ["all"] else drones
         return [excuse(fleet.names, absent, name) for name in absent]

@@ -27,7 +27,7 @@ class Signals:
     steady: float = 0.0
     """s, on a clock that never jumps."""
     goal: Place | None = None
-    """From NAME/goal, if one has come since the last tick."""
+    """From NAME/goal or NAME/goal_3d, if one has come since the last tick."""
     hold: bool = False
     """Brake: the operator says so, or the drone still waits for its map or its neighbors."""
     orders: tuple[Order, ...] = ()

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from swarm.messages.motion import GOAL_TOPICS
+
 GROUND = "ground"  # the ground station's name, which no drone can have
 OBSERVER = "pre-flight check"  # a station that only looks, and acknowledges nobody
 ORDER_LIFE = 1.0  # s
@@ -25,19 +27,18 @@ LOST_PEERS = Channel("/lost_peers", "DiagnosticArray", 0.1)
 ORDERS = Channel("/orders", "DiagnosticArray", ORDER_LIFE)
 
 
-def goal(name: str) -> Channel:
-    """A drone's goal."""
-    return Channel(f"/{name}/goal", "PoseStamped", ORDER_LIFE)
+def goals(*drones: str) -> list[Channel]:
+    """The topics of these drones' goals."""
+    topics = (f"/{name}/{topic}" for name in drones for topic in GOAL_TOPICS)
+    return [Channel(topic, "PoseStamped", ORDER_LIFE) for topic in topics]
 
 
 def outgoing(name: str, drones: Sequence[str]) -> list[Channel]:
     """What a station sends, besides a drone's own broadcast."""
-    return (
-        [TRAFFIC, ORDERS, *map(goal, drones)] if name == GROUND else [FLEET, DIAGNOSTICS, ANSWERS]
-    )
+    return [TRAFFIC, ORDERS, *goals(*drones)] if name == GROUND else [FLEET, DIAGNOSTICS, ANSWERS]
 
 
 def incoming(name: str) -> list[Channel]:
     """What a station takes."""
-    own = (DIAGNOSTICS, ANSWERS) if name == GROUND else (ORDERS, LOST_PEERS, goal(name))
+    own = (DIAGNOSTICS, ANSWERS) if name == GROUND else (ORDERS, LOST_PEERS, *goals(name))
     return [TRAFFIC, FLEET, *own]

@@ -20,7 +20,7 @@ from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Fault, FaultDiagnostics
 from swarm.messages.freshness import SIMULATED, Playback, Repeats
-from swarm.messages.motion import decode_goal
+from swarm.messages.motion import GOAL_TOPICS, decode_goal
 from swarm.messages.protocol import Order, OrderType
 from swarm.messages.status import Status
 from swarm.messages.typestore import decode_string
@@ -60,7 +60,9 @@ class DispatcherNode(SwarmNode):
                 self.create_service(Trigger, f"/{scope}/order/{verb.value}", serve)
             if fleet.origin:
                 self._take_goals(NavSatFix, f"/{scope}/goal_fix", drones, self._decode_fix)
-        self._take_goals(PoseStamped, "/fleet/goal", fleet.names, decode_goal)
+        for topic, axes in GOAL_TOPICS.items():
+            decode = partial(decode_goal, axes=axes)
+            self._take_goals(PoseStamped, f"/fleet/{topic}", fleet.names, decode)
         self.reader(DiagnosticArray, "/fleet", self._on_fleet)
         self.reader(DiagnosticArray, "/orders", self._on_order)
         self.reader(String, "/fleet/excuse", self._on_excuse)

@@ -90,16 +90,15 @@ class LiveMonitor:
                 drone["downwash"] = description.downwash or drone["downwash"]
                 drone["max_accel"] = description.max_accel or drone["max_accel"]
 
-    def hear_goal(self, name: str, raw: bytes) -> None:
-        """Take a message from /NAME/goal."""
+    def hear_goal(self, name: str, raw: bytes, axes: int = 2) -> None:
+        """Take a message from /NAME/goal or, with three axes, /NAME/goal_3d."""
         try:
-            goal = decode_goal(raw)
+            goal = decode_goal(raw, axes)
         except MessageError:
             return
         row = self._row(name)
-        if row is not None and goal != self.monitor.watched[["goal_x", "goal_y"]].item(row):
+        if row is not None and self.monitor.retarget(row, *goal):
             self._pinned.add(row)
-            self.monitor.retarget(row, *goal)
 
     def described(self, name: str) -> bool:
         """Whether a drone is on the roster, or has described itself on /fleet."""

@@ -17,6 +17,7 @@ from visualization_msgs.msg import MarkerArray
 from swarm.common.outputs import replacing
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.flight import FlightState, decode_flight
+from swarm.messages.motion import GOAL_TOPICS
 from swarm.messages.status import Level, Status, encode_statuses
 from swarm.ros import host
 from swarm.ros.inbox import MAX_BYTES
@@ -96,8 +97,8 @@ class MonitorNode(SwarmNode):
         self._truths, self._last_truth = self._truths + 1, time.monotonic()
         self._live.hear_traffic(raw, 0, self._last_truth, truth=True)
 
-    def _on_goal(self, name: str, raw: bytes, _: int) -> None:
-        self._live.hear_goal(name, raw)
+    def _on_goal(self, name: str, axes: int, raw: bytes, _: int) -> None:
+        self._live.hear_goal(name, raw, axes)
 
     def _on_flight(self, raw: bytes) -> None:
         with suppress(MessageError):
@@ -165,10 +166,12 @@ class MonitorNode(SwarmNode):
         for name in self._live.rows.keys() - self._with_goals:
             if len(self._with_goals) >= len(self._live.states) or not _NAMESPACE.fullmatch(name):
                 continue
-            if self._live.described(name) or self.count_publishers(f"/{name}/goal"):
+            topics = {f"/{name}/{topic}": axes for topic, axes in GOAL_TOPICS.items()}
+            if self._live.described(name) or any(map(self.count_publishers, topics)):
                 self._with_goals.add(name)
-                on_goal = partial(self._on_goal, name)
-                self.listen(PoseStamped, f"/{name}/goal", on_goal, *ANY_PUBLISHER)
+                for topic, axes in topics.items():
+                    on_goal = partial(self._on_goal, name, axes)
+                    self.listen(PoseStamped, topic, on_goal, *ANY_PUBLISHER)
 
     def _write(self, content: dict[str, Any]) -> None:
         with replacing(Path(self._result)) as scratch:

@@ -4,7 +4,7 @@ import argparse
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from std_srvs.srv import SetBool, Trigger
 from swarm.common.errors import InputError
 from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.maps import MAX_CELLS
-from swarm.messages.motion import decode_odometry
+from swarm.messages.motion import GOAL_TOPICS, decode_odometry
 from swarm.messages.status import Level, Status
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
@@ -138,7 +138,8 @@ class PilotNode(SwarmNode):
         else:
             self.listen(Odometry, "odom", inputs.on_odometry)
         link.join(inputs.on_traffic, inputs.on_fleet)
-        self.listen(PoseStamped, "goal", inputs.on_goal, *ANY_PUBLISHER)
+        for topic, axes in GOAL_TOPICS.items():
+            self.listen(PoseStamped, topic, partial(inputs.on_goal, axes=axes), *ANY_PUBLISHER)
         newest, largest = (latched(), reliable(1), best_effort(1)), MAX_CELLS + MAX_BYTES
         self.listen(OccupancyGrid, "map", inputs.on_map, *newest, max_bytes=largest)
         self.listen(String, "/clear", inputs.on_clear, reliable(), best_effort())

@@ -50,6 +50,7 @@ def recorded_topics(drones: int = 1, lockstep: bool = False) -> list[RecordedTop
         ("/{}/brief", DiagnosticArray, state, newest),
         ("/{}/map", OccupancyGrid, Delivery(ANY_PUBLISHER, True), newest),
         ("/{}/goal", PoseStamped, Delivery(ANY_PUBLISHER, True), lossy),
+        ("/{}/goal_3d", PoseStamped, Delivery(ANY_PUBLISHER, True), lossy),
         ("/{}/odom", Odometry, stream, lossy),
         ("/{}/cmd_vel", TwistStamped, stream, lossy),
         ("/{}/decision", DiagnosticArray, history, lossy),

@@ -104,11 +104,15 @@ class Monitor:
         self._pairs = self._pairs[:0]
         return self._log[-1]
 
-    def retarget(self, index: int, x: float, y: float) -> None:
-        """Give a drone a new goal, at which it has yet to arrive."""
+    def retarget(self, index: int, x: float, y: float, z: float = np.nan) -> bool:
+        """Give a drone a goal; with no z, level with its last. Returns whether that is news."""
         drone = self.watched[index]
+        if (x, y) == (drone["goal_x"], drone["goal_y"]) and (np.isnan(z) or z == drone["goal_z"]):
+            return False
         drone["goal_x"], drone["goal_y"], drone["arrival"] = x, y, np.nan
+        drone["goal_z"] = drone["goal_z"] if np.isnan(z) else z
         self._itinerary.next[index] = self._itinerary.end[index]
+        return True
 
     @property
     def finished(self) -> bool:

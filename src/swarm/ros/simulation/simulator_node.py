@@ -19,7 +19,7 @@ from swarm.common.errors import InputError
 from swarm.messages.cdr import MessageError
 from swarm.messages.flight import FlightState, decode_decision
 from swarm.messages.maps import encode_map
-from swarm.messages.motion import decode_command, decode_goal, encode_odometry
+from swarm.messages.motion import GOAL_TOPICS, decode_command, decode_goal, encode_odometry
 from swarm.messages.status import Level, Status
 from swarm.report.tracks import tracks_writer
 from swarm.ros import host
@@ -113,7 +113,9 @@ class SimulatorNode(SwarmNode):
             self._receive(TwistStamped, f"/{name}/cmd_vel", partial(self._on_command, row), *qos)
             on_decision = partial(self._on_decision, row)
             self._receive(DiagnosticArray, f"/{name}/decision", on_decision, latched(10))
-            self.listen(PoseStamped, f"/{name}/goal", partial(self._on_goal, row), *ANY_PUBLISHER)
+            for topic, axes in GOAL_TOPICS.items():
+                on_goal = partial(self._on_goal, row, axes)
+                self.listen(PoseStamped, f"/{name}/{topic}", on_goal, *ANY_PUBLISHER)
         if set(self._names) - set(self._patient):
             self._radio.expect_scripts()
 
@@ -247,11 +249,9 @@ class SimulatorNode(SwarmNode):
         with suppress(MessageError):
             self._buffer.decisions[row] = decode_decision(raw, heard=False)
 
-    def _on_goal(self, row: int, raw: bytes, _: int) -> None:
+    def _on_goal(self, row: int, axes: int, raw: bytes, _: int) -> None:
         with suppress(MessageError):
-            goal = decode_goal(raw)
-            if goal != self._monitor.watched[["goal_x", "goal_y"]].item(row):
-                self._monitor.retarget(row, *goal)
+            self._monitor.retarget(row, *decode_goal(raw, axes))
 
     def _publish_state(self) -> None:
         scenario, seed, _ = self._world

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from swarm.messages import protocol
@@ -118,6 +119,7 @@ class Rig:
             "/lost_peers": inputs.on_lost_peers,
             own + "odom": inputs.on_odometry,
             own + "goal": inputs.on_goal,
+            own + "goal_3d": partial(inputs.on_goal, axes=3),
             own + "autopilot": inputs.on_vehicle,
             own + "faults": inputs.on_faults,
         }

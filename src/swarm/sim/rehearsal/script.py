@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from swarm.common import documents
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
-from swarm.onboard.orders import OrderWords, check_words, named
+from swarm.onboard.orders import OrderWords, check_words, name_height, named
 from swarm.world.fleet import Fleet
 from swarm.world.schema import Coordinate, Name, Seconds
 
@@ -117,6 +117,7 @@ _PARSER.add_argument("--latlon", nargs=2, type=float)
 _PARSER.add_argument("--shape")
 _PARSER.add_argument("--spacing", type=float)
 _PARSER.add_argument("--file", type=Path)
+_PARSER.add_argument("--height", type=float)
 
 
 def parse_order(text: str) -> OrderWords:
@@ -125,7 +126,7 @@ def parse_order(text: str) -> OrderWords:
         words = shlex.split(text.strip().removeprefix("swarm order "))
     except ValueError as error:
         raise InputError(str(error)) from None
-    found = vars(_PARSER.parse_intermixed_args(words))
+    found = vars(_PARSER.parse_intermixed_args(name_height(words)))
     return OrderWords._make(
         tuple(v) if isinstance(v, list) else v for v in map(found.get, OrderWords._fields)
     )
