@@ -51,6 +51,8 @@ class Decision(NamedTuple):
     """About once a second: the agent's snapshot from before the tick."""
     helm: dict[str, Any] | None = None
     """In an aircraft's bags of release 0.1.0: its reference, and what its mission asked for."""
+    cause: str | None = None
+    """The neighbor for which a safeguard acted."""
 
 
 class Gate(NamedTuple):

@@ -148,4 +148,5 @@ class AgentAdapter:
             },
             signals=SIGNALS.dump_python(inputs.signals, mode="json", exclude_none=True),
             state=self._snapshot,
+            cause=self.agent.cause or None,
         )

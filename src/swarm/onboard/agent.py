@@ -27,6 +27,7 @@ from swarm.pilot.traffic_table import TrafficTable
 from swarm.world.kinematics import Vector
 from swarm.world.obstacles import rasterize
 from swarm.world.records import REPORT, STATE, Phase
+from swarm.world.roster import rank
 
 NO_ODOMETRY = "no_odometry"  # the reason of a tick on which the drone braked blind
 
@@ -77,6 +78,16 @@ class Agent:
         agent = cls(config, guidance, mission, [VehicleFailsafes(), peers], fleet.altitude)
         agent.pilot.set_map(rasterize(fleet.obstacles, fleet.limits(config.name).radius, -math.inf))
         return agent
+
+    @property
+    def cause(self) -> str:
+        """The neighbor for which a safeguard acted on the last tick; empty if there is none."""
+        cause = self.pilot.causes[0]
+        return (
+            next((name for name in self.table.names if rank(name) == cause), "")
+            if cause >= 0
+            else ""
+        )
 
     def step(self, inputs: Inputs) -> Outputs:
         """Decide one tick. The command is always finite."""

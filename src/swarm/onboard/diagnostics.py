@@ -69,8 +69,9 @@ class PilotDiagnostics:
         ticks = {f"ticks: {each}": count for each, count in self._reasons.items()}
         dropped = {f"dropped: {cause}": count for cause, count in cache.dropped.items()}
         traffic = {"neighbors": len(cache.motions), "dropped": cache.dropped.total(), **dropped}
+        why = {"reason": reason, "cause": self._agent.cause}
         flight: dict[str, tuple[Finding, dict]] = {
-            "pilot": (self._pilot(reason), {"reason": reason, "late": self._late, **ticks}),
+            "pilot": (self._pilot(reason), {**why, "late": self._late, **ticks}),
             "odometry": (self._odometry(now), {}),
             "traffic": (self._traffic(), traffic),
         }
@@ -94,6 +95,7 @@ class PilotDiagnostics:
             "battery": vehicle and vehicle.battery,
             "accuracy": f"{vehicle.accuracy if vehicle else 0:.2f}",
             "safeguard": self._last.reason,
+            "cause": self._agent.cause,
             "longest_tick": f"{max(self.tick_times):.3f}",
         }
         faults = self._faults.statuses()
