@@ -27,6 +27,7 @@ RUNTIME = [
     "shapely>=2",
     "transforms3d>=0.4.2",
     "typer>=0.29.1",  # the last release for Python 3.10
+    "xstatic-leaflet>=1.9.3,<2",
     "zstandard>=0.22",
 ]
 
@@ -79,7 +80,7 @@ setup(
     python_requires=">=3.10",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"swarm": ["py.typed"], "swarm.report": ["templates/*"]},
+    package_data={"swarm": ["py.typed"], "": ["templates/*", "scripts/*/*.js"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/swarm"]),
         (str(SHARE), ["package.xml"]),

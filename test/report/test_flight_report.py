@@ -1,13 +1,13 @@
-import math
 import tracemalloc
 
 import numpy as np
 import pytest
-from browsing import CHROMIUM, chromium
-from flights import box, states
+from flights import states
 from PIL import Image
+from reports import write_pass
 
-from swarm.report import track_buffer
+from swarm.report import flight_log, track_buffer
+from swarm.report.events import LISTED, ranked_events
 from swarm.report.flight import FlightReport
 from swarm.report.track_buffer import TrackBuffer
 from swarm.rules.monitor import Monitor
@@ -15,27 +15,8 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import VehicleLimits
 
-NAMES = ["<b>x", '</script><img src="x" onerror="window.hacked=1">', "=1+1"]
 EAST, NORTH = 500_000.0, 5_400_000.0  # too far out for single precision
 BLUE, GRAY = [0, 114, 178], [187, 187, 187]
-
-
-def write(folder, picture=None):
-    """A wrong-side pass at t = 105, 4 m apart, and a third drone that is seen only at first."""
-    airspace = Airspace(obstacles=[box(-30, 20, 30, 30)])
-    roster = Roster.of(NAMES, [VehicleLimits()] * 3)
-    monitor = Monitor(airspace, roster)
-    report = FlightReport(airspace, roster, NAMES[1], folder / "r.html", picture)
-    for tick in range(101):
-        third = (0, 40, 10) if tick < 20 else (math.nan,) * 3
-        now = states(
-            [(tick - 50, 0, 10), (50 - tick, -4, 10), third], [(10, 0, 0), (-10, 0, 0), (0, 0, 0)]
-        )
-        monitor.step(100 + tick / 10, now)
-        report.watch(100 + tick / 10, now)
-    monitor.finish()
-    report.write(monitor.summary(), notes=NAMES)
-    return folder / "r.html"
 
 
 def test_the_separation_is_that_of_all_pairs_between_samples_too():
@@ -87,7 +68,7 @@ def test_next_to_no_flight_still_has_a_report(tmp_path, ticks, picture):
 
 
 def test_the_picture_shows_the_tightest_moment_north_up(tmp_path):
-    write(tmp_path, tmp_path / "p.png")
+    write_pass(tmp_path, tmp_path / "p.png")
     with Image.open(tmp_path / "p.png") as image:
         drone, wall = (
             np.argwhere((np.array(image) == color).all(axis=2)) for color in (BLUE, GRAY)
@@ -96,78 +77,31 @@ def test_the_picture_shows_the_tightest_moment_north_up(tmp_path):
     assert np.median(wall[:, 0]) < np.median(drone[:, 0])
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("no Chromium on PATH")
-    with chromium() as opened:
-        yield opened
+def test_of_too_many_events_the_closest_are_listed_and_a_pair_that_collided_did_not_pass():
+    names, rng = [f"d{k}" for k in range(1400)], np.random.default_rng(0)
+    pairs, gaps = np.reshape(names, (-1, 2)).tolist(), rng.uniform(4, 9, 700)
+    gaps[[690, 695]] = 3.5, 1.0
+    summary = {
+        "encounters": [
+            {"kind": "head_on", "drones": pair, "time": k + 1, "compliant": True, "distance": gap}
+            for k, (pair, gap) in enumerate(zip(pairs, gaps, strict=True))
+        ],
+        "violations": [
+            {"kind": kind, "drones": pairs[k], "time": k, "message": ""}
+            for kind, k in [*(("acr_conflict", k) for k in range(700)), ("collision", 695)]
+        ],
+    }
+    ranked = ranked_events(summary, names, TrackBuffer(0).closest[0], [])
+    conflicts = [event.distance for event in ranked[:LISTED] if event.outcome == "ACR conflict"]
+    assert len(conflicts) > 400 and conflicts == sorted(gaps)[: len(conflicts)]
+    assert {e.outcome for e in ranked[:LISTED] if e.distance == 3.5} == {"lawful", "ACR conflict"}
+    assert {e.outcome for e in ranked if e.distance == 1.0} == {"collision", "ACR conflict"}
 
 
-@pytest.fixture(scope="module")
-def page(browser, tmp_path_factory):
-    opened, errors, requests = browser.new_page(offline=True), [], []
-    opened.set_default_timeout(120_000)
-    opened.on("pageerror", lambda error: errors.append(error))
-    opened.on("request", lambda request: requests.append(request.url))
-    address = write(tmp_path_factory.mktemp("page")).as_uri()
-    opened.goto(address)
-    yield opened
-    assert (errors, requests) == ([], [address])
-
-
-def color_at(page, x, y):
-    """The map's pixel at a place in the world; an empty one reads as zeros."""
-    script = """([x, y]) => [...pen.getImageData(
-        map.width / 2 + (x - flight.origin[0] - view.x) * scale(),
-        map.height / 2 - (y - flight.origin[1] - view.y) * scale(), 1, 1).data]"""
-    return page.evaluate(script, [x, y])
-
-
-def test_the_verdict_comes_first_and_names_stay_text(page):
-    verdict = "SAFE: 0 collisions, 3 drones, closest 4.00 m, 1 encounter on the wrong side"
-    assert page.inner_text("body").startswith(verdict)
-    assert f"{NAMES[0]} and {NAMES[1]}: head-on" in page.inner_text("#events")
-    assert page.locator(".notes li").all_inner_texts()[-3:] == NAMES
-    page.evaluate("Plotly.Fx.hover(separation, {xval: 105})")
-    assert "<b>x and </script>" in page.locator(".hovertext").first.text_content()
-    assert page.locator("body b, body img").count() == 0 and not page.evaluate("window.hacked")
-
-
-def test_a_row_jumps_to_its_moment(page):
-    page.get_by_role("row").filter(has_text="wrong side").click()
-    assert page.inner_text("#clock") == "105.0 s"
-    assert page.evaluate("separation.layout.shapes[0].x0") == pytest.approx(105)
-    assert color_at(page, 0, 0)[2] > 100 and color_at(page, 0, -4)[:3] == [230, 159, 0]
-    # Each region reaches 1.5 radii to its drone's left.
-    assert color_at(page, 0.5, 1.8)[3] > 0 == color_at(page, 0.5, 4.2)[3]
-
-
-def test_the_slider_moves_the_drones_and_an_absent_one_is_not_drawn(page):
-    page.click("#fit")
-    for time, third_is_seen in ((101, True), (109, False)):
-        page.locator("#time").evaluate(
-            "(slider, t) => { slider.value = t; slider.oninput(); }", time
-        )
-        assert color_at(page, 10 * (time - 105), 0)[:3] == BLUE
-        assert (color_at(page, 0, 40)[3] > 0) == third_is_seen
-    assert color_at(page, 0, 25)[:3] == GRAY
-
-
-def test_playing_runs_to_the_end(page):
-    page.select_option("#speed", "64")
-    page.click("#play")
-    page.wait_for_function("() => clock.value === '110.0 s' && play.textContent === 'Play'")
-    assert color_at(page, 50, 0)[:3] == BLUE
-
-
-def test_the_page_opens_when_the_last_drone_has_taken_off(browser, tmp_path):
-    roster = Roster.of(["a", "b"], [VehicleLimits()] * 2)
-    report = FlightReport(Airspace(), roster, "", tmp_path / "r.html")
-    for tick in range(50):
-        places = [(0, y, 10) if tick >= up else (math.nan,) * 3 for y, up in ((0, 13), (20, 27))]
-        report.watch(100 + tick / 10, states(places))
-    report.write(Monitor(Airspace(), roster).summary())
-    opened = browser.new_page(offline=True)
-    opened.goto((tmp_path / "r.html").as_uri(), timeout=120_000)
-    assert opened.evaluate("[clock.value, !!poseAt(1, view.time)]") == ["102.7 s", True]
+def test_a_full_log_says_that_it_knows_no_more(monkeypatch):
+    monkeypatch.setattr(flight_log, "MAX_CHANGES", 5)
+    log = flight_log.FlightLog(["a"])
+    for tick in range(20):
+        log.update(tick, "a", reason=("none", "traffic")[tick // 2 % 2])
+    assert (list(log.times), log.full_at) == ([0, 2, 4, 6, 8, 8], 8)
+    assert list(log.numbers)[log.entries[-1]] == ("reason", None)

@@ -12,6 +12,7 @@ import numpy as np
 
 from swarm.analysis.accounting import Accounting
 from swarm.analysis.alignment import TrackAligner
+from swarm.analysis.bags import Bag
 from swarm.analysis.coverage import (
     GROUND_BAND,
     cut_off,
@@ -22,6 +23,7 @@ from swarm.analysis.coverage import (
 )
 from swarm.analysis.dataset import DATED, Dataset
 from swarm.analysis.limits import check_size
+from swarm.analysis.logger import BagLogger
 from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
 from swarm.analysis.participants import check_scale, roster_of
@@ -33,6 +35,7 @@ from swarm.analysis.track_stats import GPS_BAND, track_stats
 from swarm.analysis.tracks import Track, check_clocks, select_tracks
 from swarm.common.errors import InputError
 from swarm.common.words import listed
+from swarm.report.flight_log import FlightLog
 from swarm.rules.monitor import Monitor
 from swarm.world.records import TICK, Array, Phase
 from swarm.world.scenario import MAX_DRONES, Airspace, Scenario
@@ -86,6 +89,7 @@ class RecordedFlight:
         self._lost = accounting.lines + history.missing(int(truths))
         self._lost += _without_heights(tracks, drones)
         self.notes += never_together(tracks, self._stats)
+        self._bags = list(dataset.topics) if history.fleet else []
         self._simulators_notes = history.flight.notes if history.flight else {}
         if len(tracks) == 1:
             self.notes.append("only one drone was found, so no pair was judged")
@@ -113,6 +117,14 @@ class RecordedFlight:
                 watch(time, states)
         monitor.finish()
         return self._summary(monitor.summary())
+
+    def explain(self, log: FlightLog) -> None:
+        """Read its bags again, for what swarm's own topics say of reasons, orders and faults."""
+        offsets = {track.name: track.mapped.time_offset for track in self._tracks}
+        logger = BagLogger(log, lambda time, name: self._clock(time + offsets.get(name, 0.0)))
+        for path in self._bags:
+            logger.read(Bag(Path(path)))
+        logger.finish()
 
     def _clock(self, time: float) -> float:
         """The monitor's time for a time of the samples."""

@@ -73,6 +73,8 @@ def analyze(
             shown = FlightReport(flight.airspace, flight.roster, title, report, picture)
             watchers.append(shown.watch)
         summary = flight.judge(*watchers)
+        if report:
+            flight.explain(shown.log)
     lines = _picked(summary["sources"]) + summary["notes"]
     if report or picture:
         shown.write(summary, lines)

@@ -127,16 +127,27 @@ def _write_report(
     report: Path | None,
     picture: Path | None,
 ) -> None:
-    """Report the scores over one episode, flown again: the first that failed, or else the first."""
+    """Report the scores over one episode, flown again: the first that failed, or else the first.
+
+    The next pilot's flight of the same episode is shown beside it.
+    """
     from swarm.report.flight import FlightReport
     from swarm.report.scores import score_page
+    from swarm.sim.logger import SimulationLogger
     from swarm.sim.pilots import PilotChoice
     from swarm.sim.suite import Family
 
     row = next((row for row in rows if row["failed_seeds"]), rows[0])
-    seed = (row["failed_seeds"] or [first_seed])[0]
-    scenario = Family(row["scenario"]).scenario(seed)
-    simulation = PilotChoice(row["pilot"], model).simulation([scenario], [seed])
-    title = flight_title(row["scenario"], row["pilot"], seed)
-    flight_report = FlightReport(scenario, simulation.roster, title, report, picture)
-    flight_report.write(simulation.run(flight_report.watch).summary(), above=score_page(rows))
+    name, seed = row["scenario"], (row["failed_seeds"] or [first_seed])[0]
+    scenario = Family(name).scenario(seed)
+
+    def fly(pilot: str) -> tuple[FlightReport, dict[str, Any]]:
+        simulation = PilotChoice(pilot, model).simulation([scenario], [seed])
+        title = flight_title(name, pilot, seed)
+        shown = FlightReport(scenario, simulation.roster, title, report, picture)
+        return shown, simulation.run(shown.watch, SimulationLogger(simulation, shown.log)).summary()
+
+    other = next((each["pilot"] for each in rows if each["pilot"] != row["pilot"]), None)
+    beside = FlightReport.section(*fly(other)) if other and report else None
+    shown, summary = fly(row["pilot"])
+    shown.write(summary, above=score_page(rows), beside=beside)

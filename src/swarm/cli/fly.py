@@ -37,6 +37,8 @@ def fly(
     as_json: Json = False,
 ) -> None:
     """Fly a scenario on real ROS 2 nodes: a simulator, a pilot for each drone and a monitor."""
+    from swarm.analysis.bags import Bag
+    from swarm.analysis.logger import BagLogger
     from swarm.common.outputs import refuse_overwriting, replacing
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import read_back
@@ -66,7 +68,7 @@ def fly(
             processes=processes,
             external=tuple(external or ()),
             tracks=Path(folder, "tracks.csv") if tracks or report or picture else None,
-            record=record,
+            record=record or (Path(folder, "bag") if report else None),
         )
         planned = plan.processes(flight)
         for name in flight.external:
@@ -78,6 +80,8 @@ def fly(
         if flight.tracks and (report or picture):
             for time, states in read_back(flight.tracks, roster.names):
                 shown.watch(time, states)
+            if flight.record and report:
+                BagLogger(shown.log, lambda time, _: time).read(Bag(flight.record))
             shown.write(summary)
     conclude(summary, as_json)
 

@@ -43,6 +43,7 @@ def rehearse(
     from swarm.pilot.policy import Policy
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import tracks_writer
+    from swarm.sim.rehearsal.logger import RehearsalLogger
     from swarm.sim.rehearsal.rehearsal import Rehearsal, load_rehearsable
     from swarm.sim.rehearsal.script import load_script
 
@@ -54,9 +55,11 @@ def rehearse(
         return _live(fleet, path.absolute())
     played = load_script(shipped.locate("scripts", script), fleet) if script else None
     title = f"Rehearsal of {path.name}, seed {seed}"
-    shown = FlightReport(fleet.airspace(), fleet.roster(), title, report, picture)
+    pads = [drone.pad for drone in fleet.drones if drone.pad]
+    shown = FlightReport(fleet.airspace(), fleet.roster(), title, report, picture, pads)
     flight = Rehearsal.typical(fleet, Policy(Model(fleet.model)), seed, loss)
-    flight.watchers.append(shown.watch)
+    logger = RehearsalLogger(flight, shown.log)
+    flight.watchers += [shown.watch, logger] if report else [shown.watch]
     lines: list[str] = []
 
     def tell(line: str) -> None:
@@ -76,16 +79,20 @@ def rehearse(
             tell(f"{each['time']:7.1f} s  {each['message']}")
     summary["collisions"] += sum(each.kind == "collision" for each in flight.accidents)
     problem = problem or next((each.message for each in flight.accidents), "")
-    shown.write(summary | ({"unobserved": [problem]} if problem else {}), lines)
     passed = not problem and not summary["collisions"]
+    nearest = summary["min_separation"]
+    apart = f", never closer than {nearest:.2f} m" if nearest and not accidents else ""
+    word, stuck = "passed" if passed else "failed", f"{problem}; " if problem else ""
+    verdict = f"{word}: {stuck}{summary['collisions']} collisions{apart}"
+    logger.finish()
+    shown.write(
+        summary | {"violations": summary["violations"] + accidents}, lines, headline=verdict
+    )
     if as_json:
         outcome = {"passed": passed, "landed": flight.landed(), "accidents": accidents}
         print_json(summary | outcome | details)
     else:
-        nearest = summary["min_separation"]
-        apart = f", never closer than {nearest:.2f} m" if nearest and not accidents else ""
-        word, stuck = "passed" if passed else "failed", f"{problem}; " if problem else ""
-        out.print(f"{word}: {stuck}{summary['collisions']} collisions{apart}")
+        out.print(verdict)
     raise typer.Exit(0 if passed else 1)
 
 

@@ -43,6 +43,7 @@ def sim(
 
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import tracks_writer
+    from swarm.sim.logger import SimulationLogger
     from swarm.sim.pilots import PilotChoice
 
     choice = PilotChoice(pilot, model)
@@ -61,6 +62,8 @@ def sim(
         update = stack.enter_context(progress_bar("flying"))
         arrivals = simulation.monitor.watched["arrival"]
         watchers = [lambda time, states: update(int((arrivals >= 0).sum()), len(states))]
+        if report:
+            watchers.append(SimulationLogger(simulation, flight_report.log))
         if tracks:
             watchers.append(stack.enter_context(tracks_writer(tracks, roster.names)))
         simulation.run(flight_report.watch, *watchers)

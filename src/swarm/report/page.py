@@ -3,22 +3,33 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from swarm import __version__
 from swarm.common.outputs import replacing
+from swarm.report.templating import render_template
 
 # Okabe and Ito's colors, and a scale that rises in lightness: both survive color blindness.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, BLACK, GRAY = "#CC79A7", "#56B4E9", "#000000", "#777777"
 COLORS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GRAY)
 SCALE = "Cividis"
+DRONE_COLORS = (BLUE, ORANGE, GREEN, PURPLE, SKY, "#555555")  # vermilion is kept for trouble
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A table's cell: a figure, and the ends of its interval."""
+
+    value: str
+    low: str
+    high: str
+
+    def __str__(self) -> str:
+        return f"{self.value} [{self.low}, {self.high}]"
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,9 @@ class Page:
 
     def render(self, template: str = "page.html", **context: Any) -> str:
         """The HTML. Another `template` may extend page.html, and is given `context` as well."""
-        return _templates().get_template(template).render(page=self, **context)
+        return render_template(
+            "swarm.report", template, page=self, plotly_js=get_plotlyjs, **context
+        )
 
     def write(self, path: Path) -> None:
         """Save the page, whole or not at all."""
@@ -85,14 +98,6 @@ def label(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("swarm.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals.update(version=__version__, plotly_js=get_plotlyjs)
-    return templates
+def drone_color(row: int) -> str:
+    """The color of a drone, by its row in the roster."""
+    return DRONE_COLORS[row % len(DRONE_COLORS)]

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from swarm.common.errors import InputError
 from swarm.common.outputs import replacing
-from swarm.report.page import GRAY, VERMILION
-from swarm.report.scene import DRONE_COLORS, FlightScene
+from swarm.report.page import GRAY, VERMILION, drone_color
+from swarm.report.scene import FlightScene
 from swarm.world.records import Array
 
 WIDTH, MAX_HEIGHT, CAPTION = 800, 560, 32  # pixels
@@ -64,11 +64,10 @@ class _Canvas:
         for polygon in scene.polygons:
             draw.polygon(self._pixels(polygon), "#bbbbbb")
         if scene.fence is not None:
-            (x0, y0), (x1, y1) = scene.fence
-            draw.line(self._pixels([(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)]), GRAY, _ZOOM)
+            draw.polygon(self._pixels(scene.fence), None, GRAY, _ZOOM)
         for drone, (x, y) in enumerate(scene.goals if len(scene.names) <= DETAILED else ()):
             if math.isfinite(x):
-                draw.rectangle(self._box(x, y, 4 * _ZOOM), None, _color(drone), _ZOOM)
+                draw.rectangle(self._box(x, y, 4 * _ZOOM), None, drone_color(drone), _ZOOM)
 
     def frame(self, time: float, until: float) -> Image.Image:
         """The drones at `time`, over their tracks up to `until`."""
@@ -79,15 +78,15 @@ class _Canvas:
             points = np.column_stack([poses["x"], poses["y"]])[times <= until]
             for piece in np.split(points, np.flatnonzero(np.isnan(points[:, 0]))):
                 if len(line := self._pixels(piece[np.isfinite(piece[:, 0])])) > 2:
-                    draw.line(line, _color(drone) + "99", _ZOOM + 1)
-        flagged = {i for r in scene.rows if r.bad and abs(r.time - time) < 0.5 for i in r.drones}
+                    draw.line(line, drone_color(drone) + "99", _ZOOM + 1)
+        flagged = {i for r in scene.events if r.bad and abs(r.time - time) < 0.5 for i in r.drones}
         for drone in range(len(scene.names)):
             self._drone(draw, drone, time, drone in flagged)
         self._caption(draw, time)
         return image.reduce(_ZOOM)
 
     def _drone(self, draw: ImageDraw.ImageDraw, drone: int, time: float, flagged: bool) -> None:
-        scene, color = self.scene, _color(drone)
+        scene, color = self.scene, drone_color(drone)
         times, poses = scene.tracks.of(drone)
         if not len(times):
             return
@@ -126,7 +125,3 @@ class _Canvas:
     def _box(self, x: float, y: float, half: float) -> tuple[float, float, float, float]:
         left, top = self._pixels([x, y])
         return left - half, top - half, left + half, top + half
-
-
-def _color(drone: int) -> str:
-    return DRONE_COLORS[drone % len(DRONE_COLORS)]

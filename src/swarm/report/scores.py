@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from swarm.common.words import counted
-from swarm.report.page import Page, Section, Table, figure, label
+from swarm.report.page import Estimate, Page, Section, Table, figure, label
 
 Rows = Sequence[dict[str, Any]]
 
@@ -51,11 +51,11 @@ def score_page(rows: Rows) -> Page:
     )
 
 
-def _cell(value: float | None, interval: list[float] | None, factor: int, decimals: int) -> str:
+def _cell(value: float | None, interval: list[float] | None, factor: int, decimals: int) -> object:
     if value is None:
         return "-"
     shown = [f"{number * factor:.{decimals}f}" for number in (value, *(interval or ()))]
-    return shown[0] + (f" [{shown[1]}, {shown[2]}]" if interval else "")
+    return Estimate(*shown) if interval else shown[0]
 
 
 def _plot(rows: Rows, heading: str, key: str, factor: int) -> go.Figure:

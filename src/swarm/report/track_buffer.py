@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.world.kinematics import is_absent, norm, passing_distance
+from swarm.world.kinematics import is_absent, nearest_share, norm
 from swarm.world.proximity import near
 from swarm.world.records import REST_SPEED, STATE, Array, Phase
 
@@ -18,9 +18,9 @@ CLIP_TICKS = 30  # kept in full on either side of each moment
 GAP_POINTS = 2000
 _BLOCK_BYTES = 4_000_000
 
-# x is NaN while a drone is absent; `course` is the way its region points.
-POSE = np.dtype([(name, "f4") for name in ("x", "y", "z", "course")])
-# The nearest two drones since the tick before; `gap` is infinite without two.
+# x is NaN while a drone is absent; `course` is the way its region points; `speed` is level.
+POSE = np.dtype([(name, "f4") for name in ("x", "y", "z", "course", "speed", "climb", "phase")])
+# The nearest two drones since the tick before, and when; `gap` is infinite without two.
 GAP = np.dtype([("time", "f8"), ("gap", "f8"), ("a", "i8"), ("b", "i8")])
 
 Moment = tuple[float, Sequence[int]]
@@ -49,10 +49,12 @@ class Tracks:
 
 
 class TrackBuffer:
-    """Holds `count` drones' tracks. Memory is constant; the file grows 16 bytes a drone a tick."""
+    """Holds `count` drones' tracks. Memory is constant; the file grows 28 bytes a drone a tick."""
 
     def __init__(self, count: int) -> None:
-        self._tick = np.zeros(1, [("nearest", GAP), ("poses", POSE, (count,))])
+        self._tick = np.zeros(1, [("time", "f8"), ("nearest", GAP), ("poses", POSE, (count,))])
+        self.closest = np.array([(0.0, np.inf, 0, 0)], GAP)
+        """One GAP record: the closest approach so far."""
         self._nearest, self._poses = self._tick["nearest"], self._tick["poses"][0]
         self._before = np.zeros(count, STATE)
         self._before["phase"] = Phase.LANDED.value
@@ -63,7 +65,11 @@ class TrackBuffer:
 
     def watch(self, time: float, states: Array) -> None:
         """Keep the STATE records of a tick."""
-        _record_tick(time, states, self._before, self._origin, self._poses, self._nearest)
+        self._tick["time"] = time
+        span = (self._span[1] if self._ticks else time, time)
+        _record_tick(span, states, self._before, self._origin, self._poses, self._nearest)
+        if self._nearest["gap"][0] < self.closest["gap"][0]:
+            self.closest[:] = self._nearest
         self._file.write(self._tick.tobytes())
         self._span = (self._span[0] if self._ticks else time, time)
         self._ticks += 1
@@ -77,7 +83,7 @@ class TrackBuffer:
         drones, times = [np.zeros(0, int)], [np.zeros(0)]
         poses, gaps = [np.zeros(0, POSE)], [np.zeros(0, GAP)]
         for ticks, block in self._blocks():
-            when = block["nearest"]["time"].copy()
+            when = block["time"].copy()
             keep = np.zeros((len(block), count), bool)
             keep[(ticks % stride == 0) | (ticks == self._ticks - 1)] = True
             for time, involved in moments if stride > 1 else ():
@@ -111,7 +117,12 @@ class TrackBuffer:
 
 @kernel
 def _record_tick(
-    time: float, states: Array, before: Array, origin: Array, poses: Array, nearest: Array
+    span: tuple[float, float],
+    states: Array,
+    before: Array,
+    origin: Array,
+    poses: Array,
+    nearest: Array,
 ) -> None:
     for i in range(len(states)):
         now, pose = states[i], poses[i]
@@ -122,11 +133,14 @@ def _record_tick(
             origin[0], origin[1] = now.x, now.y
         if is_absent(before[i]):
             before[i], pose.course = now, now.yaw
-        if norm(now.vx, now.vy, 0.0) >= REST_SPEED:
+        pose.speed, pose.climb, pose.phase = norm(now.vx, now.vy, 0.0), now.vz, now.phase
+        if pose.speed >= REST_SPEED:
             pose.course = math.atan2(now.vy, now.vx)
         pose.x, pose.y, pose.z = now.x - origin[0], now.y - origin[1], now.z
-    nearest[0].time = time
-    nearest[0].gap, nearest[0].a, nearest[0].b = _nearest_pair(states, before)
+    gap, a, b = _nearest_pair(states, before)
+    share = 1.0 if math.isinf(gap) else _passing(states, before, a, b)[1]
+    nearest[0].time = span[0] + share * (span[1] - span[0])
+    nearest[0].gap, nearest[0].a, nearest[0].b = gap, a, b
     for i in range(len(states)):
         before[i] = states[i]
 
@@ -139,7 +153,7 @@ def _nearest_pair(states: Array, before: Array) -> tuple[float, int, int]:
     for i in range(len(states)):
         if not is_absent(states[i]):
             reach[i] = norm(states[i].x - before[i].x, states[i].y - before[i].y, 0.0)
-            gap = _passing(states, before, last, i) if last >= 0 else math.inf
+            gap = _passing(states, before, last, i)[0] if last >= 0 else math.inf
             if gap < least:
                 least, a, b = gap, last, i  # any pair bounds the search
             last = i
@@ -150,14 +164,17 @@ def _nearest_pair(states: Array, before: Array) -> tuple[float, int, int]:
     starts, others = near(states, reach, np.arange(2) * len(states), True)
     for i in range(len(states)):
         for j in others[starts[i] : starts[i + 1]]:
-            gap = _passing(states, before, i, j)
+            gap = _passing(states, before, i, j)[0]
             if gap < least:
                 least, a, b = gap, i, j
     return least, a, b
 
 
 @kernel
-def _passing(states: Array, before: Array, i: int, j: int) -> float:
+def _passing(states: Array, before: Array, i: int, j: int) -> tuple[float, float]:
+    """The least distance between two drones during a tick, and the share of the tick at it."""
     x, y, z = before[j].x - before[i].x, before[j].y - before[i].y, before[j].z - before[i].z
     a, b = states[i], states[j]
-    return passing_distance(x, y, z, b.x - a.x - x, b.y - a.y - y, b.z - a.z - z)
+    dx, dy, dz = b.x - a.x - x, b.y - a.y - y, b.z - a.z - z
+    share = nearest_share(x, y, z, dx, dy, dz)
+    return norm(x + share * dx, y + share * dy, z + share * dz), share

@@ -22,6 +22,7 @@ class GroundStation:
         """The orders that are being repeated, and when each was given."""
         self.tap: Callable[[str, bytes], None] | None = None
         """Is given the topic and bytes of every message from the radio."""
+        self.given: list[Order] = []
         self._site, self._sent = site, 0.0
         self._answers: dict[str, dict[str, str]] = {}
         self._broadcasts: deque[bytes] = deque(maxlen=15 * len(site.fleet.names))
@@ -44,6 +45,7 @@ class GroundStation:
         """Begin to send an order."""
         order = order.model_copy(update={"given": EPOCH + self._site.time()})
         self.pending.append((order, self._site.time()))
+        self.given.append(order)
         self._answers[order.id] = {}
         self.publish(ORDERS, protocol.encode(self.stamp(), order))
 

@@ -1,0 +1,58 @@
+"""An airspace as the map's script reads it, for a report and for the ground station."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from swarm.rules.region import outline
+from swarm.world.fence import area_of
+from swarm.world.records import Array
+from swarm.world.scenario import Airspace
+from swarm.world.schema import FENCE, Bounds, Obstacle
+
+
+def airspace_data(
+    airspace: Airspace, extent: Array, pads: Sequence[Sequence[float]] = ()
+) -> dict[str, Any]:
+    """Plain values. `extent` has the low and the high corner of what the map shows at first."""
+    fence = None
+    if airspace.bounds:
+        corners, (base, top) = fence_corners(airspace.bounds), airspace.bounds.spans()[2]
+        top_corner = corners[corners[:, 1] == corners[:, 1].max()].mean(axis=0)
+        fence = {"polygon": corners.tolist(), "anchor": top_corner.tolist(), **_heights(base, top)}
+    return {
+        "extent": extent.tolist(),
+        "fence": fence,
+        "zones": [_zone(index, obstacle) for index, obstacle in zones(airspace).items()],
+        "pads": [pad[:2] for pad in pads],
+        "region": outline(airspace.region, airspace.side).tolist(),
+    }
+
+
+def fence_corners(bounds: Bounds) -> Array:
+    """Rows of (x, y)."""
+    return np.array(area_of(bounds).exterior.coords[:-1])
+
+
+def zones(airspace: Airspace) -> dict[int, Obstacle]:
+    """The obstacles by index, without those that stand for the outside of a polygon fence."""
+    return {index: each for index, each in enumerate(airspace.obstacles) if each.name != FENCE}
+
+
+def _zone(index: int, obstacle: Obstacle) -> dict[str, Any]:
+    shape: dict[str, Any] = {"center": obstacle.center, "radius": obstacle.radius}
+    if obstacle.polygon:
+        shape = {"polygon": np.round(obstacle.polygon, 3).tolist()}
+    anchor = obstacle.center or np.mean(shape["polygon"], axis=0).round(3).tolist()
+    heights = _heights(obstacle.bottom, obstacle.top)
+    names = {"name": obstacle.label(index), "named": bool(obstacle.name)}
+    return {**names, "anchor": anchor, **shape, **heights}
+
+
+def _heights(base: float, top: float) -> dict[str, float | None]:
+    ends = {"base": base, "top": top}
+    return {
+        end: round(height, 1) if math.isfinite(height) else None for end, height in ends.items()
+    }
