@@ -11,6 +11,7 @@ from pathlib import Path
 import cloudpickle
 import numpy as np
 import pytest
+from clusters import local_cluster
 
 from swarm.common import job_store
 from swarm.common.errors import InputError
@@ -140,14 +141,7 @@ def test_workers_end_with_their_parent(tmp_path, ending):
 
 
 def test_a_cluster_gives_the_same_results_and_survives_a_killed_worker(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    with local_cluster() as cluster:
         there = partial(run_jobs, cluster=cluster.scheduler_address)
         assert there(draw, DRAWS) == [draw(job) for job in DRAWS]
         assert there(partial(die_once, tmp_path), range(3)) == [0, 1, 4]

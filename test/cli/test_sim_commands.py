@@ -165,3 +165,19 @@ def test_the_report_and_the_picture(swarm, tmp_path, line, title, picture):
     assert f"<h1>{title}" in (tmp_path / "out" / "r.html").read_text(encoding="utf-8")
     with Image.open(tmp_path / f"p.{picture}") as image:
         assert (image.format, image.n_frames > 20) == (picture.upper(), picture == "gif")
+
+
+def test_csv_has_each_episode_of_each_pilot_and_adds_up_to_the_table(swarm, tmp_path):
+    (tmp_path / "=own.py").write_text("def pilot(own, neighbors):\n    return own.preferred")
+    line = "eval headon --episodes 3 --workers 1 --csv e.csv --pilot policy =own.py:pilot-filter"
+    ours, theirs = json.loads(swarm(f"{line} --json")[1])["results"]
+    with (tmp_path / "e.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    names = ("policy", "'=own.py:pilot-filter")
+    assert [(r["pilot"], r["seed"]) for r in rows] == [(p, s) for p in names for s in "012"]
+    assert sum(int(r["collisions"]) for r in rows[3:]) == theirs["collisions"] > 0
+    assert sum(float(r["total_delay"]) for r in rows[:3]) == pytest.approx(18 * ours["delay"])
+    assert theirs["difference"]["success"] == pytest.approx(theirs["success"] - ours["success"])
+    assert rows[3]["plugins"].endswith(theirs["plugins"]["=own.py:pilot"])
+    assert "=own.py:pilot-filter - policy" in swarm(f"{line} --failures failed")[1]
+    assert "already uses that file" in swarm(line.replace("e.csv", "=own.py"))[2]

@@ -38,8 +38,8 @@ class Reader:
         self._said, self._names = said, {}
 
     def save(self, example):
-        """Write a YAML example out, if it begins with a comment that is its file's name."""
-        if named := re.match(r"# ([\w-]+\.yaml)\b", example):
+        """Write an example out, if it begins with a comment that is its file's name."""
+        if named := re.match(r"# ([\w-]+\.(yaml|py))\b", example):
             Path(named[1]).write_text(example, "utf-8")
             self._provide(_NAME.findall(example))
 

@@ -13,7 +13,7 @@ from swarm.migration import MODELS
 ADVICE = """
 If the page is wrong, correct it. Otherwise, in test/manual:
   props.py      has the files that a page takes its reader to have, and a value for each PLACEHOLDER
-                (a YAML example that begins with `# NAME.yaml` is saved under that name);
+                (an example that begins with `# NAME.yaml` or `.py` is saved under that name);
   shortcuts.py  cuts a long command down;
   unrun.py      lists, with the reason, what a test cannot run."""
 
@@ -31,7 +31,7 @@ def reader(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if page != "CHANGELOG.md"])
 def test_a_page_can_be_followed(reader, page):
     found, faults, lacking = steps(page), [], None
-    for example in (step.text for step in found if step.kind == "yaml"):
+    for example in (step.text for step in found if step.kind in ("yaml", "python")):
         reader.save(example)
     for step in found:
         try:

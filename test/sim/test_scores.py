@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from flights import HEAD_ON, scenario, start
+from scipy import stats
 
 from swarm.sim.cases import CASES
 from swarm.sim.evaluation import evaluate
 from swarm.sim.pilots import PilotChoice
-from swarm.sim.scores import EPISODE, fly, summarize
+from swarm.sim.scores import EPISODE, differences, fly, summarize
 from swarm.sim.suite import CONDITIONS, Family
 
 
@@ -53,3 +54,30 @@ def test_each_case_and_condition_is_a_valid_scenario_fixed_by_its_seed(name):
 def test_flights_sets_each_scenarios_episodes_by_its_fleet():
     rows = evaluate(["pairs", "headon"], [PilotChoice("straight")], range(1), 10, workers=1)
     assert [(row["episodes"], row["flights"]) for row in rows] == [(5, 10), (2, 12)]
+
+
+def paired(rng, count, shift):
+    """Two pilots' episodes, whose delays share most of their spread."""
+    both = np.zeros((2, count), EPISODE)
+    both["flights"] = both["successes"] = 1
+    both["delay"] = rng.normal(5, 3, count) + rng.normal(0, 0.1, (2, count)) + [[shift], [0]]
+    return both
+
+
+def test_a_paired_difference_is_students_interval():
+    ours, theirs = paired(np.random.default_rng(0), 12, 0.2)
+    found = differences(ours, theirs)
+    oracle = stats.ttest_rel(ours["delay"], theirs["delay"]).confidence_interval()
+    assert found["delay_interval"] == pytest.approx(list(oracle))
+    assert found["delay_interval"][0] > 0 and found["compliance"] is None
+    assert found["success"] == 0 and found["success_interval"][1] > 0.2  # 12 prove little
+
+
+def test_the_interval_of_a_rare_difference_covers_the_truth():
+    rng, covered = np.random.default_rng(1), 0
+    for _ in range(300):
+        ours, theirs = paired(rng, 50, 0)
+        ours["successes"] = rng.random(50) > 0.03
+        low, high = differences(ours, theirs)["success_interval"]
+        covered += low <= -0.03 <= high
+    assert covered >= 285

@@ -1,6 +1,7 @@
 """`swarm eval`."""
 
 import re
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from swarm.cli.options import (
     Picture,
     Report,
     Seed,
+    VehicleModel,
     Workers,
     err,
     out,
@@ -43,6 +45,10 @@ def evaluate(
     pilot: Annotated[list[str] | None, typer.Option(help=f"{PILOT_HELP} May be repeated.")] = None,
     seed: Seed = 0,
     model: Model = None,
+    vehicle_model: VehicleModel = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Write a row for each episode of each pilot to this file.")
+    ] = None,
     failures: Annotated[
         Path | None, typer.Option(help="Write failed episodes to this folder.")
     ] = None,
@@ -60,26 +66,30 @@ def evaluate(
 ) -> None:
     """Score many seeded episodes, with 95% confidence intervals."""
     from swarm.common.outputs import refuse_overwriting
+    from swarm.report.episodes import episodes_writer
     from swarm.report.picture import check_picture
     from swarm.sim import evaluation
     from swarm.sim.pilots import PILOTS, PilotChoice
 
     words = scenarios or []
     # `--pilot a b` leaves b among the arguments.
-    extra = [w for w in words if pilot and w.startswith(PILOTS) and not Path(w).exists()]
+    extra = [w for w in words if pilot and _is_pilot(w, PILOTS)]
     names = [word for word in words if word not in extra] or ["paper"]
-    refuse_overwriting([report, picture], [*map(Path, names), model, resume])
-    check_picture(picture)
     if failures:
         refuse_overwriting([failures / "episode.yaml"], [])
     named = dict.fromkeys(",".join([*(pilot or ["policy"]), *extra]).split(","))
-    pilots = [PilotChoice(name, model) for name in named]
+    pilots = [PilotChoice(name, model, vehicle_model) for name in named]
+    code = [plugin.path for choice in pilots for plugin in choice.plugins()]
+    refuse_overwriting([csv, report, picture], [*map(Path, names), model, resume, *code])
+    check_picture(picture)
     for choice in pilots:
-        if choice.kind == "policy" or model:
-            choice.policy()
-    with progress_bar("flying") as update:
+        choice.check()
+    with ExitStack() as stack:
+        update = stack.enter_context(progress_bar("flying"))
         seeds = range(seed, seed + episodes)
-        where = {"workers": workers, "cluster": cluster, "folder": resume}
+        where: dict[str, Any] = {"workers": workers, "cluster": cluster, "folder": resume}
+        if csv:
+            where["on_episodes"] = stack.enter_context(episodes_writer(csv))
         rows = evaluation.evaluate(names, pilots, seeds, flights, progress=update, **where)
     if failures:
         err.print(
@@ -94,13 +104,23 @@ def evaluate(
     raise typer.Exit(int(any(row["failed_seeds"] for row in rows)))
 
 
+def _is_pilot(word: str, pilots: tuple[str, ...]) -> bool:
+    return (word.startswith(pilots) or ":" in word) and not Path(word.partition("+")[0]).exists()
+
+
 def print_table(rows: list[dict[str, Any]]) -> None:
-    """Print the rows of an evaluation."""
+    """Print the rows of an evaluation, and any paired differences."""
+    from swarm.report.scores import difference_table, score_table
+
+    _print(score_table(rows))
+    if (paired := difference_table(rows)).rows:
+        out.print()
+        _print(paired)
+
+
+def _print(scores: Any) -> None:
     from rich.table import Table
 
-    from swarm.report.scores import score_table
-
-    scores = score_table(rows)
     header, lines = scores.header, [list(map(str, cells)) for cells in scores.rows]
     if not out.is_terminal:
         out.width = 240
@@ -142,7 +162,8 @@ def _write_report(
     scenario = Family(name).scenario(seed)
 
     def fly(pilot: str) -> tuple[FlightReport, dict[str, Any]]:
-        simulation = PilotChoice(pilot, model).simulation([scenario], [seed])
+        choice = PilotChoice(pilot, model, row.get("vehicle_model"))
+        simulation = choice.simulation([scenario], [seed])
         title = flight_title(name, pilot, seed)
         shown = FlightReport(scenario, simulation.roster, title, report, picture)
         return shown, simulation.run(shown.watch, SimulationLogger(simulation, shown.log)).summary()

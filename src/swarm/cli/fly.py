@@ -8,7 +8,17 @@ from typing import Annotated, Any
 
 import typer
 
-from swarm.cli.options import Json, Model, Picture, Report, ScenarioName, ScenarioSeed, Tracks, err
+from swarm.cli.options import (
+    Json,
+    Model,
+    Picture,
+    Report,
+    ScenarioName,
+    ScenarioSeed,
+    Tracks,
+    VehicleModel,
+    err,
+)
 from swarm.cli.sim import flight_title
 from swarm.cli.verdict import conclude
 
@@ -24,7 +34,11 @@ def fly(
         Path | None, typer.Option(metavar="BAG", help="Record to this new rosbag2 folder.")
     ] = None,
     seed: ScenarioSeed = None,
+    pilot: Annotated[
+        str, typer.Option(help="policy, rules, astar-apf, or your own as FILE.py:NAME.")
+    ] = "policy",
     model: Model = None,
+    vehicle_model: VehicleModel = None,
     tracks: Tracks = None,
     report: Report = None,
     picture: Picture = None,
@@ -40,20 +54,24 @@ def fly(
     from swarm.analysis.bags import Bag
     from swarm.analysis.logger import BagLogger
     from swarm.common.outputs import refuse_overwriting, replacing
+    from swarm.common.plugins import record_of
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import read_back
     from swarm.ros.simulation import flight as plan
     from swarm.sim.pilots import PilotChoice
     from swarm.world.roster import Roster
 
-    refuse_overwriting([tracks, report, picture], [Path(scenario), model, record])
+    choice = PilotChoice(pilot, model, vehicle_model)
+    used = choice.plugins()
+    code = [plugin.path for plugin in used]
+    refuse_overwriting([tracks, report, picture], [Path(scenario), model, record, *code])
     flown, drawn = plan.draw(scenario, seed)
     roster = Roster.draw(flown, drawn)
-    shown = FlightReport(flown, roster, flight_title(scenario, "policy", drawn), report, picture)
-    warnings = PilotChoice("policy", model).warnings(flown, roster)
+    shown = FlightReport(flown, roster, flight_title(scenario, pilot, drawn), report, picture)
+    warnings = choice.warnings(flown, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
-    notes: dict[str, Any] = {"warnings": warnings}
+    notes: dict[str, Any] = {"warnings": warnings, "plugins": record_of(used)}
     if flown.formation:
         from swarm.formation.figures import plan_figures
         from swarm.sim.formations import leader_of
@@ -64,6 +82,8 @@ def fly(
             scenario,
             seed=seed,
             model=model,
+            pilot=pilot,
+            vehicle_model=vehicle_model,
             lockstep=lockstep,
             processes=processes,
             external=tuple(external or ()),

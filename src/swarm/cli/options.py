@@ -19,6 +19,10 @@ ScenarioSeed = Annotated[
     int | None, typer.Option(min=0, max=2**62, help="In place of the scenario's own seed.")
 ]
 Model = Annotated[Path | None, typer.Option(help="An ONNX policy in place of the shipped one.")]
+VehicleModel = Annotated[
+    str | None,
+    typer.Option(metavar="FILE.py:NAME", help="Your own model of how the vehicles respond."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Tracks = Annotated[Path | None, typer.Option(help="Write every drone's track to this CSV file.")]
 Report = Annotated[Path | None, typer.Option(help="Write a report to this HTML file.")]

@@ -14,13 +14,15 @@ from swarm.cli.options import (
     ScenarioName,
     ScenarioSeed,
     Tracks,
+    VehicleModel,
     err,
     progress_bar,
 )
 from swarm.cli.verdict import conclude
 
 PILOT_HELP = (
-    "policy, rules, orca, astar-apf or straight; add +filter or -filter to switch the filter."
+    "policy, rules, orca, astar-apf, straight, or your own as FILE.py:NAME or MODULE:NAME; "
+    "add +filter or -filter to switch the filter."
 )
 
 
@@ -29,6 +31,7 @@ def sim(
     pilot: Annotated[str, typer.Option(help=PILOT_HELP)] = "policy",
     seed: ScenarioSeed = None,
     model: Model = None,
+    vehicle_model: VehicleModel = None,
     tracks: Tracks = None,
     report: Report = None,
     picture: Picture = None,
@@ -41,14 +44,16 @@ def sim(
     refuse_overwriting([tracks, report, picture], [Path(scenario), model])
     loaded = Family(scenario).scenario(seed or 0)
 
+    from swarm.common.plugins import record_of
     from swarm.report.flight import FlightReport
     from swarm.report.tracks import tracks_writer
     from swarm.sim.logger import SimulationLogger
     from swarm.sim.pilots import PilotChoice
 
-    choice = PilotChoice(pilot, model)
-    if choice.kind == "policy" or model:
-        choice.policy()  # a bad model is refused before anything is compiled
+    choice = PilotChoice(pilot, model, vehicle_model)
+    used = choice.plugins()
+    refuse_overwriting([tracks, report, picture], [plugin.path for plugin in used])
+    choice.check()
     seed = loaded.seed if seed is None else seed
     simulation = choice.simulation([loaded], [seed])
     roster = simulation.roster
@@ -67,7 +72,7 @@ def sim(
         if tracks:
             watchers.append(stack.enter_context(tracks_writer(tracks, roster.names)))
         simulation.run(flight_report.watch, *watchers)
-    summary = simulation.summary() | {"warnings": warnings}
+    summary = simulation.summary() | {"warnings": warnings, "plugins": record_of(used)}
     flight_report.write(summary)
     conclude(summary, as_json)
 

@@ -4,7 +4,6 @@ numba notices a change to a kernel's own file, but not to anything that the file
 module's kernels are cached in a folder named by a digest of its source and of what it imports.
 """
 
-import hashlib
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +19,7 @@ from numba.core import event
 from numba.extending import is_jitted
 
 from swarm.common import kernel_cache
+from swarm.common.digests import digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,8 +52,7 @@ def _digest(name: str) -> str:
     """A digest of a module's source, and of each of its globals that a kernel could compile in."""
     module = sys.modules[name]
     parts = [_describe(value, name) for key, value in vars(module).items() if key[:2] != "__"]
-    source = Path(str(module.__file__)).read_bytes()
-    return hashlib.sha256(source + repr([_OPTIONS, *filter(None, parts)]).encode()).hexdigest()[:16]
+    return digest(Path(str(module.__file__)), repr([_OPTIONS, *filter(None, parts)]))[:16]
 
 
 _imported_digest = cache(_digest)  # a module gains no more globals once it has been imported
@@ -70,7 +69,7 @@ def _describe(value: Any, user: str) -> str:
     if isinstance(value, tuple):
         return repr([_describe(item, user) for item in (type(value), *value)])
     if isinstance(value, np.ndarray):
-        return f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+        return f"{value.dtype} {value.shape} {digest(value.tobytes())}"
     if isinstance(value, int | float | str | bytes | type | np.generic | np.dtype):
         return repr(value)
     return ""

@@ -1,6 +1,5 @@
 """Keeps the results of finished jobs, so that a run can resume."""
 
-import hashlib
 import inspect
 import json
 from collections.abc import Callable, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from swarm.common import shipped
+from swarm.common.digests import digest
 from swarm.common.errors import InputError
 from swarm.common.outputs import replacing
 
@@ -28,7 +28,7 @@ class JobStore:
             raise InputError(f"{folder}: cannot hold results: {error.strerror}") from error
         code = source_digest()
         keys = (json.dumps(_plain([code, function, job]), sort_keys=True) for job in jobs)
-        self._paths = [folder / f"{hashlib.sha256(k.encode()).hexdigest()[:32]}.json" for k in keys]
+        self._paths = [folder / f"{digest(key)[:32]}.json" for key in keys]
 
     def load(self) -> dict[int, Any]:
         """The results kept so far, by job index. A missing or damaged one is computed again."""
@@ -54,9 +54,7 @@ class JobStore:
 def source_digest() -> str:
     """A digest of swarm's source, its shipped models and the numerical libraries' versions."""
     files = [*Path(__file__).parents[1].rglob("*.py"), *(shipped.share() / "models").glob("*.onnx")]
-    parts = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(files)]
-    parts += map(metadata.version, ("numpy", "numba", "onnxruntime"))
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+    return digest(*sorted(files), *map(metadata.version, ("numpy", "numba", "onnxruntime")))
 
 
 def _plain(value: Any) -> Any:

@@ -11,6 +11,7 @@ from swarm.messages.status import Level, Status
 from swarm.onboard.agent import NO_ODOMETRY, Agent
 from swarm.onboard.input_buffer import InputBuffer
 from swarm.onboard.signals import Outputs
+from swarm.pilot.guidance.plugin import PluginGuidance
 from swarm.world.records import TICK, Phase
 
 Finding = tuple[Level, str]
@@ -20,7 +21,7 @@ DISCOVERY = 5.0  # s after starting, within which what is not yet heard is no er
 
 _ALARMS = {
     NO_ODOMETRY: (Level.ERROR, "braking: it has no fresh odometry"),
-    "bad_command": (Level.ERROR, "braking: the model's output is not finite"),
+    "bad_command": (Level.ERROR, "braking: its guidance gives no finite velocity"),
     "no_link": (Level.WARN, "braking: its broadcasts do not come back, or have only just begun to"),
     "too_close": (Level.WARN, "moving away from a neighbor that is too close"),
     "intruder": (Level.WARN, "dodging a drone that does not yield"),
@@ -61,6 +62,9 @@ class PilotDiagnostics:
             "map": (self._map(), {}),
             "model": (vehicle, {"sha256": self._model}),
         }
+        guidance = self._agent.pilot.guidance
+        if isinstance(guidance, PluginGuidance) and guidance.error:
+            parts["model"] = (Level.ERROR, f"braking: {guidance.error}"), {"sha256": self._model}
         if cause := self._inputs.refused.get("order"):
             parts["orders"] = (Level.WARN, f"an order was refused: {cause}"), {}
         if self._agent.config.fleet:

@@ -38,16 +38,33 @@ def score_table(rows: Rows) -> Table:
     return Table(header, cells)
 
 
+def difference_table(rows: Rows) -> Table:
+    """A line for each pilot but the first: its figures less the first's, on the same seeds."""
+    cells = [
+        [
+            row["scenario"],
+            f"{row['pilot']} - {paired['from']}",
+            *(_cell(paired[key], paired[f"{key}_interval"], *form) for _, key, *form in COLUMNS),
+        ]
+        for row in rows
+        if (paired := row.get("difference"))
+    ]
+    return Table(["scenario", "paired difference", *(column[0] for column in COLUMNS)], cells)
+
+
 def score_page(rows: Rows) -> Page:
     """The verdict, the table, and a plot of each main metric."""
     episodes, collisions = (sum(row[key] for row in rows) for key in ("episodes", "collisions"))
     failures = sum(len(row["failed_seeds"]) for row in rows)
     plots = [_plot(rows, *column[:3]) for column in COLUMNS if column[1] != "compliant_episodes"]
+    sections = [Section("Scores", table=score_table(rows)), Section("Comparison", "", plots)]
+    if (paired := difference_table(rows)).rows:
+        sections.insert(1, Section("Paired differences", table=paired))
     return Page(
         f"{'FAILED' if failures else 'SAFE'}: {counted(collisions, 'collision')}, "
         f"{failures:,} of {counted(episodes, 'episode')} failed",
         "Brackets and bars are 95% confidence intervals. Every pilot flew the same seeds.",
-        sections=[Section("Scores", table=score_table(rows)), Section("Comparison", "", plots)],
+        sections=sections,
     )
 
 

@@ -23,6 +23,8 @@ Arguments = Mapping[str, tuple[str | None, str]]
 _FLIGHT: Arguments = {
     "seed": ("", "In place of the scenario's own seed."),
     "model": ("", "An ONNX policy in place of the shipped one."),
+    "pilot": ("policy", "As for swarm fly; your own is FILE.py:NAME."),
+    "vehicle_model": ("", "Your own model of the vehicles, as FILE.py:NAME."),
     "rviz": ("false", "Show the flight in RViz, and stay open after it."),
     "lockstep": ("false", "Advance time when every drone has answered."),
     "endless": ("false", "Fly on after every drone has arrived, for new goals."),
@@ -135,6 +137,8 @@ def _flight(values: dict[str, str]) -> list:
         values["scenario"],
         seed=_whole_number(values, "seed"),
         model=paths.get("model"),
+        pilot=values["pilot"],
+        vehicle_model=values["vehicle_model"] or None,
         lockstep=switch(values, "lockstep"),
         processes=_whole_number(values, "processes"),
         external=tuple(filter(None, values["external"].replace(" ", "").split(","))),

@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.input_buffer import ODOMETRY_TIMEOUT, InputOptions
 from swarm.onboard.pilot_config import PilotConfig, encode_config
-from swarm.onboard.warmup import warm_up
+from swarm.onboard.warmup import tick_times, warm_up
 from swarm.pilot.context import Guidance
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
@@ -49,9 +50,31 @@ class PilotSetup(NamedTuple):
     config: PilotConfig
     model: Path | None = None
     guidance: Guidance | None = None
+    identity: str = ""
+    """What flies in place of the model, to be recorded in place of the model's digest."""
 
 
 def from_parameters(node: SwarmNode) -> PilotSetup:
+    """The drone and the pilot that the node's parameters name."""
+    config = _config_of(node)
+    name = node.parameter("pilot", "policy", "As for swarm sim; your own is FILE.py:NAME.")
+    if name == "policy":
+        return PilotSetup(config)
+    from swarm.sim.pilots import PilotChoice  # an aircraft loads none of the simulator
+
+    choice = PilotChoice(name)
+    choice.check_on_nodes()
+    config = replace(config, airspace=choice.flown(config.airspace))
+    if choice.kind == "policy":
+        return PilotSetup(config)
+    guidance = choice.guidance(config.airspace, in_flight=True)
+    if not choice.is_plugin:
+        tick_times(guidance, ticks=4, formation=False)  # so that it is not compiled in flight
+    identity = "@".join([choice.kind, *(plugin.sha256 for plugin in choice.plugins())])
+    return PilotSetup(config, guidance=guidance, identity=identity)
+
+
+def _config_of(node: SwarmNode) -> PilotConfig:
     """A drone of the node's scenario or, without one, a drone that its parameters describe."""
     usual = node.get_namespace().strip("/")
     name = node.parameter("drone", usual, "Its name on /traffic; the namespace by default.")
@@ -59,14 +82,14 @@ def from_parameters(node: SwarmNode) -> PilotSetup:
         raise InputError("a pilot needs a name: give one after the command, or a namespace")
     if not (world := world_of(node)):
         airspace = open_airspace(node, piloted=True)
-        return PilotSetup(PilotConfig(airspace, Roster.of([name], [airspace.vehicle]), 0))
+        return PilotConfig(airspace, Roster.of([name], [airspace.vehicle]), 0)
     if name not in world.roster.names:
         raise InputError(f"parameter scenario: it has no drone named '{name}'")
     scenario = world.scenario
     if "reaction" not in scenario.safety.given() and (reaction := reaction_of(node)):
         safety = scenario.safety.model_copy(update={"reaction": reaction})
         scenario = scenario.model_copy(update={"safety": safety})
-    return PilotSetup(PilotConfig(scenario, world.roster, world.roster.names.index(name)))
+    return PilotConfig(scenario, world.roster, world.roster.names.index(name))
 
 
 class PilotNode(SwarmNode):
@@ -89,14 +112,16 @@ class PilotNode(SwarmNode):
             "patient", False, "Put off a tick until its inputs have come; the simulator waits."
         )
         agent = Agent.of(config, setup.guidance or Policy(model))
-        self.adapter = AgentAdapter(agent, self._publish, self._options(config), model.sha256)
-        self.adapter.diagnostics.warnings = model.warnings([config.name], agent.pilot.drones)
+        identity = setup.identity or model.sha256
+        self.adapter = AgentAdapter(agent, self._publish, self._options(config), identity)
+        if not setup.identity:
+            self.adapter.diagnostics.warnings = model.warnings([config.name], agent.pilot.drones)
         self._name, self._aircraft, self._inputs = config.name, config.fleet, self.adapter.inputs
         self._sent: dict[str, tuple[bytes, float]] = {}  # each topic's last, and its steady time
         self._due = self._ticked = 0.0  # the steady times at which a tick was last due, and made
         self._stamp, self._sensed, self._unread = 0, False, 0
         self._connect()
-        self.writer(DiagnosticArray, "brief", latched())(encode_config(config, model.sha256))
+        self.writer(DiagnosticArray, "brief", latched())(encode_config(config, identity))
         self.every(2 * TICK, self._idle, steady=True)
         if not self.link.lockstep:
             self.every(TICK, self._on_timer, steady=bool(config.fleet))

@@ -1,8 +1,8 @@
 """Flies many seeded episodes of several scenarios under several pilots."""
 
-import hashlib
 import math
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -11,16 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from swarm.common import documents
+from swarm.common import documents, plugins
+from swarm.common.digests import digest
 from swarm.common.errors import InputError
 from swarm.common.jobs import run_jobs
 from swarm.common.outputs import replacing
+from swarm.common.words import printable
 from swarm.pilot.model import MAX_BYTES
 from swarm.sim.cases import CASES
 from swarm.sim.pilots import PilotChoice
-from swarm.sim.scores import EPISODE, fly, summarize
+from swarm.sim.scores import EPISODE, differences, fly, summarize
 from swarm.sim.suite import LAYOUT_SEEDS, Family
 from swarm.sim.unseen import UNSEEN
+from swarm.world.records import Array
 from swarm.world.scenario import Airspace, Scenario
 
 MAX_BATCHES = 1_000_000  # of one evaluation
@@ -45,6 +48,7 @@ class Job:
     seeds: range
     models: tuple[str, ...] = ()
     """The digests of the models that it must fly with, if its result is to be kept."""
+    code: tuple[plugins.Plugin, ...] = ()
 
 
 def expand(names: Sequence[str]) -> list[str]:
@@ -62,14 +66,18 @@ def evaluate(
     pilots: Sequence[PilotChoice],
     seeds: range,
     flights: int | None = None,
+    on_episodes: Callable[[dict[str, Any], Array], None] = lambda row, episodes: None,
     **where: Any,
 ) -> list[dict[str, Any]]:
     """A row of figures for each scenario and pilot, on the same seeds; `where` is `run_jobs`'s.
 
     With `flights`, each scenario takes as many seeds, from the first, as make that many flights.
     With a `folder`, finished batches are kept there and are not flown again.
+    `on_episodes` is given each row and its EPISODE records. The row of each pilot but the first
+    has its paired `difference` from the first.
     """
     jobs: list[Job] = []
+    used = {pilot: pilot.plugins() for pilot in pilots}
     for family in map(Family, expand(names)):
         fleet = len(family.scenario(seeds.start).names)
         if flights:
@@ -82,26 +90,45 @@ def evaluate(
         for pilot in pilots:
             models = _models(family, pilot) if where.get("folder") else ()
             starts = range(0, len(seeds), size)
-            jobs += [Job(family, pilot, seeds[at : at + size], models) for at in starts]
+            jobs += [
+                Job(family, pilot, seeds[at : at + size], models, used[pilot]) for at in starts
+            ]
     content = cache(_content)
 
     def key(job: Job) -> list[object]:
         asked = [job.pilot.name, job.seeds.start, job.seeds.stop, job.seeds.step]
-        return [content(job.family), job.models, *asked]
+        return [
+            content(job.family),
+            job.models,
+            plugins.record_of(job.code),
+            job.pilot.vehicle_model,
+            *asked,
+        ]
 
     results = zip(jobs, run_jobs(score, jobs, key=key, **where), strict=True)
     rows = []
     for (family, pilot), group in groupby(results, lambda pair: (pair[0].family, pair[0].pilot)):
         episodes = np.array([tuple(row) for _, result in group for row in result], EPISODE)
-        rows.append({"scenario": family.name, "pilot": pilot.name, **summarize(episodes)})
+        row = {"scenario": family.name, "pilot": pilot.name, **summarize(episodes)}
+        if used[pilot]:
+            row["plugins"] = plugins.record_of(used[pilot])
+        if pilot.vehicle_model:
+            row["vehicle_model"] = pilot.vehicle_model
+        if pilot == pilots[0]:
+            first = episodes
+        else:
+            row["difference"] = {"from": pilots[0].name, **differences(episodes, first)}
+        on_episodes(row, episodes)
+        rows.append(row)
     return rows
 
 
 def score(job: Job) -> list[tuple[float, ...]]:
     """The EPISODE records of a job, as tuples."""
     episodes = []
-    for scenarios, seeds in _batches(job):
-        episodes += fly(job.pilot.simulation(scenarios, seeds), seeds).tolist()
+    with plugins.pinned(job.code):
+        for scenarios, seeds in _batches(job):
+            episodes += fly(job.pilot.simulation(scenarios, seeds), seeds).tolist()
     if job.models and job.models != _models(job.family, job.pilot):
         raise InputError("a model is not the one that the evaluation began with; run it again")
     return episodes
@@ -112,17 +139,13 @@ def _models(family: Family, pilot: PilotChoice) -> tuple[str, ...]:
     digests = [pilot.policy().sha256] if pilot.kind == "policy" else []
     formation = family.file and family.file.formation
     if formation and formation.model and formation.planner == "ddqn":
-        digests.append(_digest(documents.read_bytes(formation.model, MAX_BYTES)))
+        digests.append(digest(documents.read_bytes(formation.model, MAX_BYTES)))
     return tuple(digests)
 
 
 def _content(family: Family) -> list[str]:
     """A case of the suite is made by the code, so its name says all."""
-    return [family.name, _digest(documents.dump(family.file).encode()) if family.file else ""]
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    return [family.name, digest(documents.dump(family.file)) if family.file else ""]
 
 
 def _batches(job: Job) -> Iterator[tuple[list[Scenario], list[int]]]:
@@ -142,12 +165,14 @@ def write_failures(rows: Sequence[dict[str, Any]], folder: Path) -> list[Path]:
     """Write each failed episode as a scenario file that flies the same again."""
     paths = []
     for row in rows:
-        family = Family(row["scenario"])
+        family, options = Family(row["scenario"]), ["--pilot", row["pilot"]]
+        options += ["--vehicle-model", row["vehicle_model"]] if "vehicle_model" in row else []
         for seed in row["failed_seeds"]:
             stem = Path(row["scenario"]).name.replace(".yaml", "")
-            paths.append(folder / f"{stem}-{row['pilot']}-{seed}.yaml")
+            pilot = Path(row["pilot"]).name.replace(".py:", "-").replace(":", "-")
+            paths.append(folder / f"{stem}-{pilot}-{seed}.yaml")
             scenario = family.scenario(seed).model_copy(update={"seed": seed})
             with replacing(paths[-1]) as scratch:
-                header = f"# Fails under: swarm sim FILE --pilot {row['pilot']}\n"
+                header = f"# Fails under: swarm sim FILE {printable(shlex.join(options))}\n"
                 scratch.write_text(header + documents.dump(scenario), encoding="utf-8")
     return paths

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from swarm.common import plugins
 from swarm.common.errors import InputError
 from swarm.pilot.context import Guidance, straight
+from swarm.pilot.guidance.plugin import PluginGuidance
 from swarm.pilot.guidance.potential import astar_apf
 from swarm.pilot.guidance.rules import rules
 from swarm.pilot.model import Model
@@ -16,32 +18,53 @@ from swarm.pilot.tracker import derate
 from swarm.sim.simulation import Simulation
 from swarm.world.records import Array
 from swarm.world.roster import Roster
-from swarm.world.scenario import Airspace, Scenario
+from swarm.world.scenario import A, Airspace, Scenario
 from swarm.world.scenario_warnings import scenario_warnings
 from swarm.world.settings import settings_of
 
 PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
-_AS_THE_SCENARIO_SAYS = ("policy", "rules")  # the others are published without a safety filter
+_UNFILTERED = ("orca", "astar-apf", "straight")  # as they are published
 
 
 @dataclass(frozen=True)
 class PilotChoice:
-    """A pilot's name, which may end in `+filter` or `-filter`, and the policy's model file."""
+    """A pilot's name, which may end in `+filter` or `-filter`, and the policy's model file.
+
+    `vehicle_model` names a plug-in that moves the simulated vehicles.
+    """
 
     name: str = "policy"
     model: Path | None = None
+    vehicle_model: str | None = None
 
     def __post_init__(self) -> None:
-        if self.kind not in PILOTS:
+        if self.kind not in PILOTS and not self.is_plugin:
             raise InputError(
                 f"--pilot: no pilot is named '{self.name}'; use {', '.join(PILOTS)}, "
-                "with +filter or -filter to put the safety filter on or off"
+                "or FILE.py:NAME for your own, with +filter or -filter to switch the safety filter"
             )
 
     @property
     def kind(self) -> str:
         """The name without its ending."""
         return self.name.removesuffix("+filter").removesuffix("-filter")
+
+    @property
+    def is_plugin(self) -> bool:
+        """Whether the pilot is the user's own."""
+        return ":" in self.kind
+
+    def plugins(self) -> tuple[plugins.Plugin, ...]:
+        """Those that it flies with, as they are now. None is run."""
+        names = [self.kind if self.is_plugin else None, self.vehicle_model]
+        return tuple(map(plugins.find, filter(None, names)))
+
+    def check(self) -> None:
+        """Refuse a bad model or plug-in, before anything is compiled."""
+        if self.kind == "policy" or self.model:
+            self.policy()
+        for plugin in self.plugins():
+            plugin.load()
 
     def policy(self) -> Model:
         """The model, loaded once for as long as its file stays the same."""
@@ -50,25 +73,34 @@ class PilotChoice:
 
     def warnings(self, scenario: Scenario, roster: Roster) -> list[str]:
         """What looks amiss in this flight, or is more than the pilot was made for."""
-        found = scenario_warnings(scenario) + link_warnings(self._flown(scenario), roster.drones)
+        found = scenario_warnings(scenario) + link_warnings(self.flown(scenario), roster.drones)
         if self.kind == "policy":
             found += self.policy().warnings(roster.names, roster.drones)
         return found
 
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""
-        scenarios = [self._flown(each) for each in scenarios]
-        simulation = Simulation(scenarios, seeds, self._guidance(scenarios[0]))
+        scenarios = [self.flown(each) for each in scenarios]
+        simulation = Simulation(scenarios, seeds, self.guidance(scenarios[0]), self.vehicle_model)
         if self.name == "straight":
             simulation.pilot.set_map(None)
         return simulation
 
-    def _flown(self, scenario: Scenario) -> Scenario:
-        if self.name in _AS_THE_SCENARIO_SAYS:
-            return scenario
-        return scenario.with_filter(self.name.endswith("+filter"))
+    def flown(self, airspace: A) -> A:
+        """The airspace with the safety filter as this pilot has it."""
+        if self.name == self.kind and self.kind not in _UNFILTERED:
+            return airspace
+        return airspace.with_filter(self.name.endswith("+filter"))
 
-    def _guidance(self, airspace: Airspace) -> Guidance:
+    def check_on_nodes(self) -> None:
+        """Refuse a pilot that only `swarm sim` and `swarm eval` can fly."""
+        if self.kind in ("orca", "straight"):
+            raise InputError(f"pilot {self.kind} does not fly on ROS nodes; use swarm sim")
+
+    def guidance(self, airspace: Airspace, in_flight: bool = False) -> Guidance:
+        """Its guidance. `in_flight`, a plug-in's fault brakes the drone, and raises nothing."""
+        if self.is_plugin:
+            return PluginGuidance(plugins.find(self.kind), in_flight)
         if self.kind == "policy":
             return Policy(self.policy())
         if self.kind == "orca":

@@ -11,6 +11,7 @@ from swarm.rules.events import EventType
 from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
 from swarm.rules.region import circumradius, overlap, workspace
 from swarm.rules.solo import Solo
+from swarm.sim.plugins import RewardTerms
 from swarm.sim.simulation import Simulation
 from swarm.world.kinematics import clamp, norm, wrap
 from swarm.world.records import TICK, Array, Phase, Record, record
@@ -62,6 +63,7 @@ class Rewards:
         values |= {"per_metre": reward.progress_unit == "metre", "share": 1 / hold}
         values["region_reach"] = region
         self._weights = np.void(tuple(values[name] for name in _WEIGHTS.names or ()), _WEIGHTS)
+        self._terms = RewardTerms(reward.terms, drones)
         self._before = simulation.states.copy()
         self._spin = np.zeros(len(drones))
         self._hit_obstacle = np.zeros(len(drones), bool)
@@ -75,6 +77,7 @@ class Rewards:
         _near_terms(states, before, watched, *nearby, rules, vertices, weights, relief, rewards)
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
         _own_terms(states, before, pilot.context, pilot.reasons, weights, self._spin, rewards)
+        self._terms.add(states, simulation.vehicles.time, weights["share"], rewards)
         if len(events := simulation.events):
             static = (events["what"] == EventType.OBSTACLE.value) | (
                 events["what"] == EventType.FENCE.value

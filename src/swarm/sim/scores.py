@@ -55,7 +55,6 @@ def fly(simulation: Simulation, seeds: list[int]) -> Array:
 
 def summarize(episodes: Array) -> dict[str, Any]:
     """The figures of many episodes. Each `*_interval` is a 95% interval; None means no data."""
-    each = np.ones(len(episodes))
     failed = (episodes["collisions"] > 0) | (episodes["successes"] < episodes["flights"])
     separation = float(episodes["min_separation"].min())
     summary: dict[str, Any] = {
@@ -67,29 +66,66 @@ def summarize(episodes: Array) -> dict[str, Any]:
         "failed_seeds": episodes["seed"][failed].tolist(),
         "downwash_seeds": episodes["seed"][episodes["breaches"] > 0].tolist(),
     }
-    for key, part, whole, is_share in (
-        ("success", episodes["successes"], episodes["flights"], True),
-        ("collision_free", episodes["collisions"] == 0, each, True),
-        ("compliance", episodes["lawful"], episodes["due"], True),
-        ("compliant_episodes", episodes["lawful"] == episodes["due"], each, True),
-        ("acr_conflicts", episodes["conflicts"], each, False),
-        ("delay", episodes["delay"], episodes["successes"], False),
-        ("relative_delay", episodes["delay"], episodes["solo"], False),
-        ("filtered", episodes["filtered"], episodes["ticks"], True),
-    ):
+    for key, (part, whole, is_share) in _ratios(episodes).items():
         summary[key], summary[f"{key}_interval"] = _ratio(part, whole, is_share)
     return summary
 
 
+def differences(episodes: Array, others: Array) -> dict[str, Any]:
+    """Each figure less that of `others`, which flew the same seeds, with a paired 95% interval."""
+    from scipy.special import stdtrit
+
+    found: dict[str, Any] = {}
+    count, theirs = len(episodes), _ratios(others)
+    for key, (part, whole, is_share) in _ratios(episodes).items():
+        found[key] = found[f"{key}_interval"] = None
+        if not (whole.sum() and theirs[key][1].sum()):
+            continue
+        (value, errors), (base, base_errors) = _residuals(part, whole), _residuals(*theirs[key][:2])
+        found[key] = value - base
+        if count > 1:
+            half = stdtrit(count - 1, 0.975) * _standard_error(errors - base_errors)
+            # A rare outcome may not have come up at all: this is Wilson's bound on its share.
+            unseen = Z**2 / (count + Z**2) if is_share and key != "filtered" else 0.0
+            half, most = math.hypot(half, unseen), 1.0 if is_share else math.inf
+            found[f"{key}_interval"] = [max(found[key] - half, -most), min(found[key] + half, most)]
+    return found
+
+
+def _ratios(episodes: Array) -> dict[str, tuple[Array, Array, bool]]:
+    """Each figure's numerator and denominator in each episode, and whether it is a share."""
+    each = np.ones(len(episodes))
+    return {
+        "success": (episodes["successes"], episodes["flights"], True),
+        "collision_free": (episodes["collisions"] == 0, each, True),
+        "compliance": (episodes["lawful"], episodes["due"], True),
+        "compliant_episodes": (episodes["lawful"] == episodes["due"], each, True),
+        "acr_conflicts": (episodes["conflicts"], each, False),
+        "delay": (episodes["delay"], episodes["successes"], False),
+        "relative_delay": (episodes["delay"], episodes["solo"], False),
+        "filtered": (episodes["filtered"], episodes["ticks"], True),
+    }
+
+
+def _residuals(part: Array, whole: Array) -> tuple[float, Array]:
+    """A ratio of sums, and how far each episode moves it."""
+    total = float(whole.sum())
+    value = float(part.sum()) / total
+    return value, (part - value * whole) / total
+
+
+def _standard_error(residuals: Array) -> float:
+    return math.sqrt(float((residuals**2).sum()) * len(residuals) / (len(residuals) - 1))
+
+
 def _ratio(part: Array, whole: Array, is_share: bool) -> tuple[float | None, list[float] | None]:
     """A ratio of sums. Its interval treats episodes, not drones, as the independent samples."""
-    total, count = float(whole.sum()), len(whole)
-    if total == 0:
+    if whole.sum() == 0:
         return None, None
-    value = float(part.sum()) / total
+    count, (value, residuals) = len(whole), _residuals(part, whole)
     if count < 2:
         return value, None
-    variance = float(((part - value * whole) ** 2).sum()) * count / (count - 1) / total**2
+    variance = _standard_error(residuals) ** 2
     if not is_share:
         half, least = Z * math.sqrt(variance), 0.0 if part.min() >= 0 else -math.inf
         return value, [max(value - half, least), value + half]

@@ -30,11 +30,15 @@ class Simulation:
     """
 
     def __init__(
-        self, scenarios: Sequence[Scenario], seeds: Sequence[int], guidance: Guidance
+        self,
+        scenarios: Sequence[Scenario],
+        seeds: Sequence[int],
+        guidance: Guidance,
+        vehicle_model: str | None = None,
     ) -> None:
         self.scenario = scenarios[0]
         self.roster = Roster.batch(list(Roster.draws(scenarios, seeds)))
-        self.vehicles = Vehicles(scenarios, self.roster, seeds)
+        self.vehicles = Vehicles(scenarios, self.roster, seeds, vehicle_model)
         self.radio = Radio(scenarios, self.roster, seeds)
         self.pilot = Pilot(self.scenario, self.roster, guidance)
         self.pilot.set_map(grid := map_of(self.scenario, self.roster))

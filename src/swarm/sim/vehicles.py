@@ -7,6 +7,7 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.sim.chance import drone_keys, uniform
+from swarm.sim.plugins import VehicleModel
 from swarm.world.kinematics import clamp, limited, toward, within_limits, wrap
 from swarm.world.obstacles import Grid, rasterize
 from swarm.world.passage import MAP_DEPTH
@@ -22,9 +23,19 @@ _NOISE, _BIAS, _GUST = 1, 3, 5  # random streams, two each
 
 
 class Vehicles:
-    """The true states of a batch of worlds, one for each of `scenarios`."""
+    """The true states of a batch of worlds, one for each of `scenarios`.
 
-    def __init__(self, scenarios: Sequence[Scenario], roster: Roster, seeds: Sequence[int]) -> None:
+    `model` names a plug-in, which takes the place of the lag and the limit of acceleration.
+    """
+
+    def __init__(
+        self,
+        scenarios: Sequence[Scenario],
+        roster: Roster,
+        seeds: Sequence[int],
+        model: str | None = None,
+    ) -> None:
+        self._model = VehicleModel(model, roster.drones) if model else None
         self.states = roster.initial_states()
         self.tick, self.time = 0, 0.0
         """The ticks and the seconds since the start."""
@@ -53,15 +64,13 @@ class Vehicles:
 
     def advance(self, commands: Array) -> None:
         """Fly COMMAND records for one tick."""
-        _advance(
-            self.states,
-            self._drones,
-            commands,
-            self._keys,
-            self.freeze_times,
-            self._faults,
-            self.time,
-        )
+        states, drones, time = self.states, self._drones, self.time
+        velocities = _commanded(drones, commands, self._keys, self._faults, time)
+        if self._model:
+            velocities = self._model.velocities(states, time, velocities)
+        else:
+            _respond(states, drones, self._faults, velocities)
+        _move(states, drones, commands, velocities, self.freeze_times, time)
         self.tick += 1
         self.time = self.tick / round(1 / TICK)
 
@@ -104,34 +113,44 @@ def _measure(states: Array, keys: Array, faults: Record, tick: int) -> Array:
 
 
 @kernel
-def _advance(
-    states: Array,
-    drones: Array,
-    commands: Array,
-    keys: Array,
-    freeze_times: Array,
-    faults: Record,
-    time: float,
-) -> None:
-    for i in range(len(states)):
-        state, drone, command = states[i], drones[i], commands[i]
-        if state.phase == Phase.LANDED or time >= freeze_times[i]:
-            state.vx = state.vy = state.vz = 0.0
-            continue
+def _commanded(drones: Array, commands: Array, keys: Array, faults: Record, time: float) -> Array:
+    """Rows of the velocity that each vehicle tends to: its command, with the wind's drift."""
+    velocities = np.empty((len(drones), 3))
+    for i in range(len(drones)):
+        drone, command = drones[i], commands[i]
         x, y, z = within_limits(drone, command.vx, command.vy, command.vz)
         x, y = x + faults.wind_x, y + faults.wind_y
         if faults.gust > 0:
             gust = _wander(keys[i], _GUST, time / GUST_TIME)
             x, y = x + faults.gust * gust[0], y + faults.gust * gust[1]
-        x, y, z = limited(x, y, z, drone.max_speed)
+        velocities[i, 0], velocities[i, 1], velocities[i, 2] = limited(x, y, z, drone.max_speed)
+    return velocities
+
+
+@kernel
+def _respond(states: Array, drones: Array, faults: Record, velocities: Array) -> None:
+    """The built-in vehicle model: turn each commanded velocity into that of the coming tick."""
+    for i in range(len(states)):
+        state, x, y, z = states[i], velocities[i, 0], velocities[i, 1], velocities[i, 2]
         if faults.response < 1:
             x = state.vx + faults.response * (x - state.vx)
             y = state.vy + faults.response * (y - state.vy)
             z = state.vz + faults.response * (z - state.vz)
-        state.vx, state.vy, state.vz = toward(state, x, y, z, drone.max_accel)
+        x, y, z = toward(state, x, y, z, drones[i].max_accel)
+        velocities[i, 0], velocities[i, 1], velocities[i, 2] = x, y, z
+
+
+@kernel
+def _move(
+    states: Array, drones: Array, commands: Array, velocities: Array, freezes: Array, time: float
+) -> None:
+    for i in range(len(states)):
+        state, most = states[i], drones[i].max_yaw_rate
+        if state.phase == Phase.LANDED or time >= freezes[i]:
+            state.vx = state.vy = state.vz = 0.0
+            continue
+        state.vx, state.vy, state.vz = velocities[i, 0], velocities[i, 1], velocities[i, 2]
         state.x += state.vx * TICK
         state.y += state.vy * TICK
         state.z += state.vz * TICK
-        state.yaw = wrap(
-            state.yaw + TICK * clamp(command.yaw_rate, -drone.max_yaw_rate, drone.max_yaw_rate)
-        )
+        state.yaw = wrap(state.yaw + TICK * clamp(commands[i].yaw_rate, -most, most))

@@ -2,11 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from swarm.common.documents import Document
+from swarm.common.plugins import checked_name
 
 Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
+PluginName = Annotated[str, AfterValidator(checked_name)]
 
 
 class Reward(Document):
@@ -46,6 +48,8 @@ class Reward(Document):
     """Times the square of the acceleration, as a share of its limit, a tick."""
     straying: Weight = 0.0
     """For any speed across the line to the waypoint, a tick. It keeps long legs straight."""
+    terms: dict[PluginName, Weight] = Field(default_factory=dict, max_length=100)
+    """Terms of your own, each as `FILE.py:NAME` or `MODULE:NAME` with its weight, a tick."""
     goal: Weight = 0.0
     """On arrival, which ends a drone's episode, as do the cases below."""
     collision: Weight = -50.0

@@ -1,7 +1,7 @@
 """The scenario file: an airspace, and the drones that fly in it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -30,6 +30,8 @@ from swarm.world.schema import (
 
 MAX_DRONES = 100_000
 MAX_OBSTACLES = 100_000
+
+A = TypeVar("A", bound="Airspace")
 
 
 class Airspace(Document):
@@ -73,6 +75,10 @@ class Airspace(Document):
         """Whether drones pass one another sideways only, as they do without `bounds.z`."""
         return not (self.bounds and self.bounds.z)
 
+    def with_filter(self: A, on: bool) -> A:
+        """The same with the safety filter on or off."""
+        return self.model_copy(update={"safety": self.safety.model_copy(update={"filter": on})})
+
     def fence(self) -> Array:
         """The bounds as rows of (low, high) for x, y and z; infinite where there are none."""
         fence = np.array(self.bounds.spans() if self.bounds else [(-np.inf, np.inf)] * 3, float)
@@ -104,10 +110,6 @@ class Scenario(Airspace):
         """The drones' names, in the order of every array: free drones, then followers."""
         followers = self.formation.followers if self.formation else []
         return [drone.name for drone in self.drones] + followers
-
-    def with_filter(self, on: bool) -> "Scenario":
-        """The same flight with the safety filter on or off."""
-        return self.model_copy(update={"safety": self.safety.model_copy(update={"filter": on})})
 
     def vehicles(self) -> list[VehicleLimits]:
         """Each drone's limits."""

@@ -23,6 +23,8 @@ class FlightOptions:
     scenario: str
     seed: int | None = None
     model: Path | None = None
+    pilot: str = "policy"
+    vehicle_model: str | None = None
     lockstep: bool = False
     processes: int | None = None
     """How many the pilots are spread over."""
@@ -50,6 +52,7 @@ def processes(flight: FlightOptions) -> list[Process]:
     """Check a flight's inputs, and list what to start. The flight ends when any of them does."""
     from swarm.pilot.model import Model
     from swarm.ros.bag_writer import require_new
+    from swarm.sim.pilots import PilotChoice
 
     scenario, seed = draw(flight.scenario, flight.seed)
     names = Roster.draw(scenario, seed).names
@@ -61,6 +64,9 @@ def processes(flight: FlightOptions) -> list[Process]:
     if unknown := [name for name in flight.external if name not in names]:
         raise InputError(f"external: {flight.scenario} has no drone named '{unknown[0]}'")
     Model(flight.model)
+    choice = PilotChoice(flight.pilot, flight.model, flight.vehicle_model)
+    choice.check_on_nodes()
+    choice.check()
     refuse_overwriting([flight.tracks], [Path(flight.scenario), flight.model, flight.record])
     recorder: Parameters = {"bag": _absolute(flight.record), "lockstep": flight.lockstep}
     if flight.record:
@@ -76,6 +82,7 @@ def processes(flight: FlightOptions) -> list[Process]:
         "use_sim_time": False,
         "lockstep": flight.lockstep,
         "endless": flight.endless,
+        "vehicle_model": flight.vehicle_model or "",
         "audience": "monitor,recorder" if flight.record else "monitor",
         "patient": ",".join([*piloted, LEADER] if scenario.formation else piloted),
         "tracks": _absolute(flight.tracks),
@@ -87,6 +94,7 @@ def processes(flight: FlightOptions) -> list[Process]:
     relayed = through_radio(scenario, flight.lockstep)
     pilot: Parameters = world | {
         "model": _absolute(flight.model),
+        "pilot": flight.pilot,
         "lockstep": flight.lockstep,
         "patient": not flight.lockstep,
         "wait_for_map": True,

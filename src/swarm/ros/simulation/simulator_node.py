@@ -14,7 +14,7 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.qos import QoSProfile
 
-from swarm.common import documents
+from swarm.common import documents, plugins
 from swarm.common.errors import InputError
 from swarm.messages.cdr import MessageError
 from swarm.messages.flight import FlightState, decode_decision
@@ -55,7 +55,9 @@ class SimulatorNode(SwarmNode):
         self._patient = names_in(self, "patient", "Pilots, and a leader, that the clock waits for")
         _warm_up(world)
         scenario, seed, roster = world
-        self._vehicles = Vehicles([scenario], roster, [seed])
+        model = self.parameter("vehicle_model", "", "Your own, as FILE.py:NAME or MODULE:NAME.")
+        self._plugins = plugins.record_of([plugins.find(model)] if model else [])
+        self._vehicles = Vehicles([scenario], roster, [seed], model)
         self._monitor = Monitor(scenario, roster)  # tells when the flight is over
         self._truth = TruthPublisher(self, self._names)
         self._radio = SimRadio(self, world, self._vehicles.states, self._lockstep, self._proceed)
@@ -260,6 +262,7 @@ class SimulatorNode(SwarmNode):
         notes = {
             "unreachable": [self._names[row] for row in stranded],
             "interventions": dict(self._interventions),
+            "plugins": self._plugins,
             "late_commands": self._buffer.late,
             "real_time_factor": round(self._vehicles.time / flown, 2),
         }
