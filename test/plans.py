@@ -1,5 +1,6 @@
 """Writes mission files as QGroundControl and Mission Planner do, from places in metres."""
 
+import cmath
 import json
 import math
 
@@ -56,3 +57,25 @@ def write(path, items, **options):
     text = json.dumps(plan(items, **options), indent=4) if path.suffix == ".plan" else None
     path.write_text(text or waypoints(items))
     return path
+
+
+def transects(center, angle, length=100.0, count=5, spacing=15.0):
+    """The (start, end) of each strip of a survey, as complex numbers. `angle` is in degrees."""
+    way = cmath.rect(1, math.radians(angle))
+    sides = [1j * spacing * (k - (count - 1) / 2) for k in range(count)]
+    return [
+        tuple(center + way * (side + (-1) ** k * end * length / 2) for end in (-1, 1))
+        for k, side in enumerate(sides)
+    ]
+
+
+def survey(strips, z, trigger=10.0, turnaround=5.0):
+    """As QGroundControl writes one: it triggers along each strip, and turns beyond its ends."""
+    items = []
+    for start, end in strips:
+        beyond = turnaround * (end - start) / abs(end - start)
+        points = [
+            at(WAYPOINT, p.real, p.imag, z) for p in (start - beyond, start, end, end + beyond)
+        ]
+        items += [*points[:2], do(TRIGGER, trigger, 0, 1), points[2], do(TRIGGER, 0), points[3]]
+    return items

@@ -12,6 +12,7 @@ from swarm.analysis.bags import Bag
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import decode_descriptions
 from swarm.messages.flight import Decision, decode_decision
+from swarm.messages.mission import decode_plan
 from swarm.messages.motion import decode_command, decode_odometry
 from swarm.messages.status import parsing
 from swarm.onboard.pilot_config import PilotConfig, decode_config
@@ -24,6 +25,7 @@ _TYPES = {
     "brief": "DiagnosticArray",
     "decision": "DiagnosticArray",
     "fleet": "DiagnosticArray",
+    "mission": "DiagnosticArray",
     "traffic": "Odometry",
     "odom": "Odometry",
     "cmd_vel": "TwistStamped",
@@ -78,6 +80,8 @@ class BagInputs:
             entries = [(said.name, said.revision, said) for said in decode_descriptions(raw)]
         elif kind == "map":
             entries = [(namespace, zlib.crc32(raw), raw)]
+        elif kind == "mission":
+            entries = [(namespace, (plan := decode_plan(raw)).checksum, plan)]
         elif kind == "cmd_vel":
             entries = [(namespace, (command := decode_command(raw)).stamp, command)]
         else:

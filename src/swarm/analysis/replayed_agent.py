@@ -97,7 +97,12 @@ class ReplayedAgent:
             signals = Signals(goal=decision.goal and decision.goal[:2], hold=decision.held)
         else:
             signals = SIGNALS.validate_python(decision.signals)
-        return Inputs(decision.stamp, odometry, neighbors, decision.echo, self._map, signals), whole
+        checksum = signals.mission.checksum if signals.mission else 0
+        plan = find("mission", checksum)
+        inputs = Inputs(
+            decision.stamp, odometry, neighbors, decision.echo, self._map, signals, plan
+        )
+        return inputs, whole and bool(plan or not checksum)
 
     def _take_task(
         self, decision: Decision, helm: dict[str, Any], inputs: Inputs, flown: Command | None

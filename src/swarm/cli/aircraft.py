@@ -193,7 +193,9 @@ def _show_status(drones: dict[str, "DroneStatus"], as_json: bool) -> None:
 
     if as_json:
         shown = {
-            name: asdict(drone) | {"stage": drone.stage.value if drone.stage else drone.activity}
+            name: asdict(drone)
+            | {"stage": drone.stage.value if drone.stage else drone.activity}
+            | {"mission": drone.mission and drone.mission.plain()}
             for name, drone in drones.items()
         }
         print_json({"drones": shown})
@@ -204,6 +206,8 @@ def _show_status(drones: dict[str, "DroneStatus"], as_json: bool) -> None:
         if drone.battery is not None:
             parts.append(f"battery {drone.battery:.0f}%")
         out.print(f"{name}: {', '.join(parts)}")
+        if drone.mission:
+            out.print(f"  mission {drone.mission}")
         for key, message in drone.faults.items():
             out.print(f"  {key}: {message}", style="yellow")
     raise typer.Exit(0 if any(drone.stamp for drone in drones.values()) else 1)

@@ -97,14 +97,17 @@ def rehearse(
 
 
 def _drill(flight: "Rehearsal", tell: Callable[[str], None]) -> tuple[dict[str, Any], str]:
-    """Returns what the drill adds to the summary, and what went wrong."""
+    """Returns what the drill or the missions add to the summary, and what went wrong."""
     from swarm.sim.rehearsal.drill import fly_drill
+    from swarm.sim.rehearsal.missions import fly_missions
 
-    steps = []
-    for step in fly_drill(flight):
-        steps.append(step._asdict())
-        tell(f"{step.name}: {step.problem or f'{step.seconds:.0f} s'}")
-    return {"steps": steps}, f"it stopped at '{step.name}'" if step.problem else ""
+    steps, has_missions = [], any(drone.plan for drone in flight.fleet.drones)
+    for step in (fly_missions if has_missions else fly_drill)(flight):
+        steps.append(step)
+        missed = f"; it went round {step.missed} m of its lines" if step.missed else ""
+        tell(f"{step.name}: {step.problem or f'{step.seconds:.0f} s{missed}'}")
+    problem = next((f"it stopped at '{step.name}'" for step in steps if step.problem), "")
+    return {"steps": [step._asdict() for step in steps]}, problem
 
 
 def _play(

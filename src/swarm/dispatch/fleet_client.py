@@ -87,6 +87,8 @@ class FleetClient:
             answers |= {
                 name: why for name, why in self.send(order).items() if not answers.get(name)
             }
+            if order.part and any(answers.values()):
+                break
         return OrderHandle(self.view, order, answers)
 
     def send(self, order: Order, patience: float = PATIENCE) -> dict[str, str]:

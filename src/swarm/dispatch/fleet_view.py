@@ -11,6 +11,7 @@ from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.faults import Fault
 from swarm.messages.freshness import live
+from swarm.messages.mission import MissionProgress
 from swarm.messages.motion import Motion, Pose, broadcaster, decode_odometry
 from swarm.messages.protocol import Answer, Stage
 from swarm.messages.status import Status, decode_statuses, parsing
@@ -69,6 +70,8 @@ class DroneStatus:
     """The id of the last order that its pilot accepted."""
     stamp: int = 0
     """ns; when its pilot said all this, or 0 if its pilot is not heard."""
+    mission: MissionProgress | None = None
+    """How far it is in its mission, if it has one."""
 
     def fault(self, fault: Fault) -> str | None:
         """The particulars of a fault that its pilot or its bridge reports; None if neither does."""
@@ -177,7 +180,7 @@ def _pilot_fields(stamp: int, pilot: Status) -> dict:
     """The fields of a `DroneStatus` that `PilotDiagnostics` gives."""
     with parsing():
         values = pilot.values
-        goal = json.loads(values["goal"])
+        goal, progress = json.loads(values["goal"]), MissionProgress.of(values)
         return {
             "stage": Stage(pilot.message),
             "arrived": values["arrived"] == "True",
@@ -185,4 +188,5 @@ def _pilot_fields(stamp: int, pilot: Status) -> dict:
             "goal": goal and tuple(goal),
             "order": values["order"],
             "stamp": stamp,
+            "mission": progress if progress.checksum else None,
         }

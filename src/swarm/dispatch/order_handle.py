@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from swarm.dispatch.fleet_view import DroneStatus, FleetView
 from swarm.messages.cdr import SECOND
 from swarm.messages.faults import BRAKING, Fault, describe
+from swarm.messages.mission import MissionPhase, MissionProgress
 from swarm.messages.protocol import Order, OrderType, Stage
 from swarm.onboard.stages import LANDING
 
@@ -32,6 +33,7 @@ class OrderHandle:
         self.order, self.answers = order, dict(answers)
         self._view, self._answered = view, view.transport.now()
         self._outcomes = {name: why or None for name, why in answers.items()}
+        self._on_mission: set[str] = set()
         self._unhindered = dict.fromkeys(answers, view.transport.steady())
 
     def require_accepted(self) -> "OrderHandle":
@@ -70,7 +72,7 @@ class OrderHandle:
     def _outcome(self, drone: DroneStatus) -> str | None:
         verb, stage = self.order.verb, drone.stage
         abandoned = drone.fault(Fault.ABANDONED)
-        if verb is OrderType.EXCUSE:
+        if verb in (OrderType.EXCUSE, OrderType.MISSION):
             return ""
         if drone.order != self.order.id:
             if drone.stamp <= self._answered + OVERLAP:
@@ -84,6 +86,12 @@ class OrderHandle:
             return "" if drone.arrived else _diversion(drone, "it landed short of its pad")
         if verb in (OrderType.LAND, OrderType.RETURN):
             return None
+        if drone.mission and drone.mission.phase is MissionPhase.RUNNING:
+            self._on_mission.add(drone.name)
+        if drone.mission and (
+            verb is OrderType.START or (verb is OrderType.RESUME and drone.name in self._on_mission)
+        ):
+            return _mission_outcome(drone.mission, stage)
         if verb is OrderType.RESUME:
             return None if stage is Stage.MANUAL else ""
         if drone.fault(Fault.LOW_BATTERY) and stage in (Stage.RETURN, *LANDING, Stage.GROUND):
@@ -94,6 +102,14 @@ class OrderHandle:
             stopped = drone.velocity and math.hypot(*drone.velocity) < STOPPED
             return "" if stage is Stage.HOLD and stopped else None
         return "" if stage is Stage.HOLD and (drone.arrived or verb is OrderType.TAKEOFF) else None
+
+
+def _mission_outcome(mission: MissionProgress, stage: Stage | None) -> str | None:
+    if mission.phase is MissionPhase.FINISHED:
+        return "" if stage in (Stage.HOLD, Stage.GROUND) else None
+    if mission.phase is MissionPhase.READY:
+        return "another mission took its place"
+    return None if mission.phase is MissionPhase.RUNNING else str(mission)
 
 
 def _diversion(drone: DroneStatus, what: str) -> str:

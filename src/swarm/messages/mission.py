@@ -1,8 +1,20 @@
-"""A mission's progress, as a pilot states it in its diagnostics."""
+"""What a pilot states of its mission: the plan, for a bag, and its progress."""
 
+import base64
 from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from swarm.common.errors import InputError
+from swarm.messages.cdr import MessageError
+from swarm.messages.flight import decode_record, encode_record
+from swarm.messages.status import parsing
+from swarm.world.missions.files import unpack_mission
+from swarm.world.missions.plan import MissionPlan
+
+AWAITS_RESUME = "the item waits for the order resume"
 
 
 class MissionPhase(Enum):
@@ -27,18 +39,27 @@ class MissionProgress(NamedTuple):
     """The numbers of the item that it is on, and of the last one."""
     note: str = ""
     """Why it is paused, or whom it is giving way to."""
+    missed: int = 0
+    """m of its lines that it has had to go round."""
+
+    @property
+    def awaits_resume(self) -> bool:
+        """Whether the mission has paused itself, as one of its items says."""
+        return self.note == AWAITS_RESUME
+
+    def plain(self) -> dict[str, str | int]:
+        """For JSON."""
+        return self._asdict() | {"phase": self.phase.value}
 
     def values(self) -> dict[str, str]:
         """For a status."""
-        fields = self._asdict() | {"phase": self.phase.value}
-        return {f"mission_{key}": str(value) for key, value in fields.items()}
+        return {f"mission_{key}": str(value) for key, value in self.plain().items()}
 
     @classmethod
     def of(cls, values: Mapping[str, str]) -> "MissionProgress":
         """What a status states; no mission, if it states none that can be read."""
         try:
-            phase, name, checksum, item, last, note = (values[f"mission_{k}"] for k in cls._fields)
-            return cls(MissionPhase(phase), name, int(checksum), int(item), int(last), note)
+            return _PROGRESS.validate_python([values[f"mission_{key}"] for key in cls._fields])
         except (KeyError, ValueError):
             return cls()
 
@@ -46,4 +67,22 @@ class MissionProgress(NamedTuple):
         under_way = self.phase in (MissionPhase.RUNNING, MissionPhase.PAUSED)
         place = f" at item {self.item} of {self.last}" if under_way else ""
         note = f": {self.note}" if self.note else ""
+        note += f"; it went round {self.missed} m of its lines" if self.missed else ""
         return f"{self.name} {self.phase.value}{place}{note}" if self.checksum else "no mission"
+
+
+_PROGRESS = TypeAdapter(MissionProgress)
+
+
+def encode_plan(plan: MissionPlan) -> bytes:
+    """A message for NAME/mission, by which a replay flies the same mission."""
+    return encode_record("mission", 0, plan.name, {"plan": base64.b64encode(plan.packed).decode()})
+
+
+def decode_plan(raw: bytes) -> MissionPlan:
+    """Read what `encode_plan` wrote."""
+    try:
+        with parsing():
+            return unpack_mission(base64.b64decode(decode_record(raw)[1]["plan"]))
+    except InputError as error:
+        raise MessageError(str(error)) from None

@@ -109,6 +109,7 @@ class Stage(Enum):
     HOLD = "holding"
     GOTO = "under way"
     FORMATION = "in formation"
+    MISSION = "on a mission"
     RETURN = "returning"
     SETTLE = "settling"
     DESCEND = "descending"

@@ -11,6 +11,7 @@ from swarm.messages import protocol
 from swarm.messages.cdr import SECOND
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.flight import UNDESCRIBED, Decision, encode_decision
+from swarm.messages.mission import encode_plan
 from swarm.messages.motion import Motion, encode_command, encode_odometry
 from swarm.messages.protocol import Answer, Order, OrderType, Request, VehicleRequest
 from swarm.onboard.agent import Agent
@@ -18,6 +19,7 @@ from swarm.onboard.diagnostics import PilotDiagnostics
 from swarm.onboard.fleet_mission import TOPIC, FleetMission
 from swarm.onboard.input_buffer import InputBuffer, InputOptions
 from swarm.onboard.signals import Inputs, Outputs, Signals
+from swarm.world.missions.plan import MissionPlan
 
 SIGNALS = TypeAdapter(Signals)
 
@@ -25,8 +27,9 @@ SIGNALS = TypeAdapter(Signals)
 class AgentAdapter:
     """Give `inputs` each message, and call `tick` ten times a second.
 
-    `publish` is given `broadcast`, `fleet`, `cmd_vel`, `request`, `answers` or `decision`, and the
-    message. Without `records`, it makes no decisions. `steady` is a clock in s that never jumps.
+    `publish` is given `broadcast`, `fleet`, `cmd_vel`, `request`, `answers`, `mission` or
+    `decision`, and the message. Without `records`, it makes neither of the last two.
+    `steady` is a clock in s that never jumps.
     """
 
     def __init__(
@@ -48,6 +51,7 @@ class AgentAdapter:
         self._publish, self._model = publish, model_sha256
         self._announced = self._saved = self._stage_changed = -SECOND  # stamps
         self._sensed: int | None = None
+        self._plan: MissionPlan | None = None
         self._snapshot: dict[str, Any] | None = None
 
     def sense(self, now: int) -> None:
@@ -63,8 +67,11 @@ class AgentAdapter:
             self._prepare(now)
         inputs, before = self.inputs.take(now), self.outputs
         self.outputs = outputs = self.agent.step(inputs)
-        if outputs.request is not Request.NONE:
-            self._publish("request", protocol.encode(now, VehicleRequest(request=outputs.request)))
+        if outputs.place and self.inputs.missions:
+            self.inputs.missions.keep(outputs.place)
+        if outputs.request is not Request.NONE or outputs.payload:
+            request = VehicleRequest(request=outputs.request, payload=outputs.payload)
+            self._publish("request", protocol.encode(now, request))
         self._publish("cmd_vel", encode_command(outputs.command))
         self.inputs.silent = self.agent.table.state.silent
         self._answer(inputs, outputs)
@@ -79,6 +86,9 @@ class AgentAdapter:
         if not sensed:  # last, so that the relay sends all of the above in the same packet
             self._broadcast(outputs.broadcast)
         self.agent.plan()
+        if self.records and inputs.plan and inputs.plan is not self._plan:
+            self._plan = inputs.plan
+            self._publish("mission", encode_plan(inputs.plan))
         if self.records:
             self._publish("decision", encode_decision(self._decision(inputs, outputs)))
         for name in outputs.forget:

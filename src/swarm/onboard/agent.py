@@ -20,7 +20,7 @@ from swarm.onboard.mission import GoalMission, Mission, Situation, Task
 from swarm.onboard.peer_monitor import PeerMonitor
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Map, Outputs
-from swarm.pilot.context import Guidance, Reason
+from swarm.pilot.context import Guidance, Reason, straight
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.pilot.traffic_table import TrafficTable
@@ -113,6 +113,9 @@ class Agent:
             task.request,
             list(task.answers),
             [*self.table.gone, *task.forget],
+            task.payload,
+            task.progress,
+            task.place,
         )
 
     def sense(self, inputs: Inputs) -> Motion | None:
@@ -228,7 +231,8 @@ class Agent:
         if self._layer is not None:
             pilot.set_phase(0, task.phase)
             pilot.set_formation(0, task.formation.number if task.formation else 0)
-        pilot.guidance = task.formation or self._guidance
+        pilot.guidance = straight if task.velocity else task.formation or self._guidance
+        pilot.set_velocity(0, task.velocity, task.waiting)
         pilot.hold(task.hold)
         pilot.set_urgent(0, task.stage in (Stage.RETURN, Stage.SETTLE))
 
@@ -242,6 +246,7 @@ class Agent:
         if not math.isfinite(vx + vy + vz + yaw_rate):
             vx, vy, vz, yaw_rate, reason = 0.0, 0.0, 0.0, 0.0, Reason.BAD_COMMAND
             self.pilot.tracker.reset()
+        yaw_rate = yaw_rate if task.yaw_rate is None else task.yaw_rate
         if not task.steers:
             vx = vy = yaw_rate = 0.0
         climb = vz if task.climb is None else task.climb

@@ -50,7 +50,13 @@ class PilotDiagnostics:
         self._reasons[outputs.reason] += 1
         self._late += bool(self._last and outputs.command.stamp - self._last.command.stamp > LATE)
         alarm = outputs.reason in (NO_ODOMETRY, "bad_command") and outputs.reason
-        trouble = (alarm, outputs.stage, bool(self._inputs.maps.refusal), *self._inputs.refused)
+        trouble = (
+            alarm,
+            outputs.stage,
+            outputs.progress.phase,
+            bool(self._inputs.maps.refusal),
+            *self._inputs.refused,
+        )
         self._last, self._trouble, before = outputs, trouble, self._trouble
         return self._faults.update(outputs.faults, self._steady()) or trouble != before
 
@@ -101,6 +107,7 @@ class PilotDiagnostics:
             "safeguard": self._last.reason,
             "cause": self._agent.cause,
             "longest_tick": f"{max(self.tick_times):.3f}",
+            **(self._last.progress.values() if self._last.progress.checksum else {}),
         }
         faults = self._faults.statuses()
         if stage is Stage.GROUND and self._steady() < self._started + DISCOVERY:

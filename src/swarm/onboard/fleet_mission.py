@@ -1,7 +1,7 @@
 """The mission of a fleet's aircraft: it takes orders, and flies from its pad and back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from swarm.common.errors import InputError
 from swarm.messages.faults import BLIND, BRAKING, Fault, Faults
@@ -10,6 +10,7 @@ from swarm.messages.protocol import Answer, Order, OrderType, Place, Stage, Vehi
 from swarm.onboard import order_rules
 from swarm.onboard.formation_member import FormationMember
 from swarm.onboard.mission import Situation, Task, at_height
+from swarm.onboard.mission_runner import MissionRunner, RunnerState
 from swarm.onboard.peer_monitor import PeerMonitor
 from swarm.onboard.stages import BEFORE_FLIGHT, UNDER_WAY, Conditions, StageMachine, StageState
 from swarm.onboard.surroundings import Surroundings, misplaced
@@ -37,6 +38,7 @@ class MissionState:
     nearest: tuple[float, float] = (math.inf, math.inf)
     progressed: float = 0.0
     """The least distances to the goal so far, straight and by the route, and when one last fell."""
+    runner: RunnerState = field(default_factory=RunnerState)
 
 
 class FleetMission:
@@ -46,6 +48,7 @@ class FleetMission:
         pad = fleet.aircraft(name).pad
         self.state = MissionState(StageState(fleet.altitude, (pad[0], pad[1]) if pad else None))
         self._stages = StageMachine(fleet, name, self.state.stages)
+        self._runner = MissionRunner(fleet, name, self._stages)
         self._fleet, self._name, self._peers = fleet, name, peers
         self._conventions, self._separation = fleet.conventions(), fleet.separation([name])
         self._member: FormationMember | None = None
@@ -60,6 +63,7 @@ class FleetMission:
         )
         own_faults = self._faults(situation, around, faults)
         self._conditions = conditions = self._judge(situation, around, faults | own_faults)
+        self._runner.load(self.state.runner, situation, conditions)
         answers, forget = [], list(self._peers.expired)
         if signals.goal:  # before the orders, so that an order to hold or land wins within a tick
             refusal = self._take_goal(signals.goal, around, conditions)
@@ -69,6 +73,8 @@ class FleetMission:
             answers.append(Answer(order=order.id, drone=self._name, refusal=refusal))
             forget += [order.absent] if order.absent and not refusal else []
         stages.advance(conditions)
+        self._runner.advance(situation, conditions)
+        self.state.runner = self._runner.state
         own_faults |= self._check_progress(situation, conditions)
         if state.stage is Stage.MANUAL:
             own_faults[Fault.MANUAL] = "the autopilot is not following the fleet"
@@ -77,7 +83,7 @@ class FleetMission:
         if self._member and state.goal != self._member.goal:
             self._member = None  # until then, its mates count it in even once it has arrived
         idle = state.stage in (Stage.GROUND, Stage.CLAIM, Stage.MANUAL)
-        return Task(
+        task = Task(
             goal=at_height(state.goal, self._fleet.altitude) if state.goal else None,
             hold=signals.hold or stages.holds(conditions),
             climb=stages.climb(conditions),
@@ -92,11 +98,14 @@ class FleetMission:
             forget=forget,
             extras={**self._conventions, "stage": state.stage.value, **self._peers.extras()},
         )
+        return self._runner.steer(task, situation)
 
     def refusal(self, verb: OrderType) -> str:
         """Why an order would be refused as things stand; empty if it would not."""
         if not self._conditions:
             return "it is starting"
+        if self._runner.takes(verb):
+            return self._runner.refusal(verb, self._conditions)
         return order_rules.refusal(verb, self.state.stages, self._conditions, self._fleet.battery)
 
     def _judge(self, situation: Situation, around: Surroundings, faults: Faults) -> Conditions:
@@ -197,6 +206,9 @@ class FleetMission:
             return "a later order came first"
         if order.verb is OrderType.FORMATION:
             refusal = self._join_formation(order, around, conditions)
+        elif self._runner.takes(order.verb):
+            if not (refusal := self.refusal(order.verb)):
+                self._runner.obey(order, conditions)
         else:
             refusal = self._obey(order.verb, order.goal, around, conditions)
         if not refusal:
@@ -225,4 +237,6 @@ class FleetMission:
             return f"the goal ({goal[0]:g}, {goal[1]:g}) is {problem}"
         if not (refusal := self.refusal(verb)):
             self._stages.obey(verb, goal and goal[:2], conditions)
+            if verb is not OrderType.RESUME:
+                self._runner.pause(f"by the order {verb.value}")
         return refusal

@@ -3,7 +3,7 @@
 import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from swarm.messages import protocol
 from swarm.messages.cdr import SECOND, MessageError, nanoseconds
@@ -15,6 +15,7 @@ from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache, stamped
 from swarm.messages.protocol import NodeFaults, Order, Place, VehicleStatus
 from swarm.messages.typestore import decode_string
 from swarm.onboard.map_worker import MapWorker
+from swarm.onboard.mission_store import MissionStore, Storage
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals
 
@@ -35,6 +36,8 @@ class InputOptions:
     """The drone brakes until it has heard each of these on /fleet."""
     odometry_timeout: float = ODOMETRY_TIMEOUT
     beside_simulator: Callable[[], bool] = lambda: False
+    storage: Storage = field(default_factory=dict[str, bytes])
+    """Keeps an aircraft's mission, and its place in it, for the pilot that comes after."""
 
 
 class InputBuffer:
@@ -48,6 +51,8 @@ class InputBuffer:
     ) -> None:
         self.options, self.maps = options, MapWorker()
         self.neighbors = NeighborCache(config.name, config.roster.names, boot_id)
+        fleet = config.fleet
+        self.missions = MissionStore(fleet, config.name, options.storage) if fleet else None
         self.odometry: Motion | None = None
         self.held = False
         """True brakes the drone."""
@@ -89,15 +94,29 @@ class InputBuffer:
         faults = self._faults(steady) if self._aircraft else {}
         hold = self.held or not self.ready
         orders, cleared = tuple(self._orders), tuple(self._cleared)
-        signals = Signals(steady, self._goal, hold, orders, cleared, vehicle, faults, self._lost)
+        signals = Signals(
+            steady,
+            self._goal,
+            hold,
+            orders,
+            cleared,
+            vehicle,
+            faults,
+            self._lost,
+            self.missions.signal(steady) if self.missions else None,
+        )
         odometry = self.odometry if self._is_fresh(self.odometry, now) else None
-        neighbors = self.neighbors
-        return Inputs(now, odometry, neighbors.neighbors(), neighbors.echo, self.maps.map, signals)
+        neighbors, plan = self.neighbors, self.missions.plan if self.missions else None
+        return Inputs(
+            now, odometry, neighbors.neighbors(), neighbors.echo, self.maps.map, signals, plan
+        )
 
     def take(self, now: int) -> Inputs:
         """As `peek`, but each goal and order is given only once."""
         inputs = self.peek(now)
         self._goal, self._orders, self._cleared, self._lost = None, [], [], ()
+        if self.missions:
+            self.missions.told()
         return inputs
 
     def clear(self, names: Iterable[str]) -> None:
@@ -111,8 +130,12 @@ class InputBuffer:
         if order.id in self.answers:
             self.repeated.append(order.id)
         elif self._name in order.drones:
-            self._orders.append(order)
-            self.answers[order.id] = None
+            if order.part and self.missions:
+                self.answers[order.id] = self.missions.take(order.part, self._steady())
+                self.repeated.append(order.id)
+            else:
+                self._orders.append(order)
+                self.answers[order.id] = None
             if len(self.answers) > MAX_ORDERS:
                 self.answers.popitem(last=False)
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 from swarm.mapping.distance_field import DistanceField
 from swarm.messages.faults import Faults
-from swarm.messages.protocol import Answer, Place, Request, Stage
+from swarm.messages.mission import MissionProgress
+from swarm.messages.protocol import Answer, PayloadCommand, Place, Request, Stage
 from swarm.onboard.formation_member import FormationMember
 from swarm.onboard.signals import Inputs
 from swarm.pilot.traffic import Traffic
@@ -63,6 +64,16 @@ class Task(NamedTuple):
     forget: Sequence[str] = ()
     extras: Mapping[str, str] = {}
     """To say on /fleet."""
+    velocity: Vector | None = None
+    """To fly as nearly as is safe, in place of the way to `goal`."""
+    waiting: bool = False
+    """Whether that velocity is slow on purpose, so that the drone asks nobody for room."""
+    yaw_rate: float | None = None
+    """rad/s; None faces the way of flight."""
+    payload: PayloadCommand | None = None
+    progress: MissionProgress = MissionProgress()
+    place: bytes | None = None
+    """As in `Outputs`."""
 
 
 class Mission(Protocol):

@@ -10,8 +10,6 @@ LOCKED = "a hold, return or landing outranks the topics; give the order resume"
 
 def refusal(verb: OrderType, state: StageState, conditions: Conditions, battery: Battery) -> str:
     """Why an order cannot be carried out; empty if it can."""
-    if verb in (OrderType.MISSION, OrderType.START):
-        return "this pilot flies no missions"
     if state.stage is Stage.MANUAL:
         return _manual_refusal(verb, conditions.vehicle)
     if state.stage in BEFORE_FLIGHT and verb is OrderType.TAKEOFF:

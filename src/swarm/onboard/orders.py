@@ -86,7 +86,8 @@ def from_words(
     if words.file and len(names) != 1:
         raise InputError("mission takes one drone; give each a file of its own")
     if words.file:
-        return upload(names[0], fleet.read_mission(names[0], words.file))
+        fleet.check_mission(names[0], plan := fleet.read_mission(names[0], words.file))
+        return upload(names[0], plan)
     if goal and verb == "formation":
         shape = words.shape or "triangle"
         return [formation(fleet, names, goal, poses(names), shape, words.spacing)]

@@ -7,9 +7,19 @@ from typing import NamedTuple
 from swarm.mapping.distance_field import DistanceField
 from swarm.messages.faults import Faults
 from swarm.messages.fleet import LostPeer
+from swarm.messages.mission import MissionProgress
 from swarm.messages.motion import Command, Motion
 from swarm.messages.neighbors import Neighbor
-from swarm.messages.protocol import Answer, Order, Place, Request, Stage, VehicleStatus
+from swarm.messages.protocol import (
+    Answer,
+    Order,
+    PayloadCommand,
+    Place,
+    Request,
+    Stage,
+    VehicleStatus,
+)
+from swarm.world.missions.plan import MissionPlan
 
 
 class Map(NamedTuple):
@@ -18,6 +28,19 @@ class Map(NamedTuple):
     checksum: int
     field: DistanceField
     seen: DistanceField | None
+
+
+class StoredMission(NamedTuple):
+    """What the mission store says on one tick."""
+
+    checksum: int
+    """Of the drone's mission; 0 if it has none."""
+    receiving: bool = False
+    """Whether a new one is on its way."""
+    replaced: bool = False
+    """Whether it has been sent one since the last tick, if only the same again."""
+    place: str = ""
+    """On a pilot's first tick, the `Outputs.place` that was last stored."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +63,7 @@ class Signals:
     """Those that the other nodes report, or that show in the streams of messages."""
     lost: tuple[LostPeer, ...] = ()
     """What the ground station has passed on since the last tick."""
+    mission: StoredMission | None = None
 
 
 class Inputs(NamedTuple):
@@ -54,6 +78,8 @@ class Inputs(NamedTuple):
     """s; the stamp of the newest of its own broadcasts that has come back."""
     map: Map | None
     signals: Signals
+    plan: MissionPlan | None = None
+    """The mission that the drone holds."""
 
 
 class Outputs(NamedTuple):
@@ -71,3 +97,7 @@ class Outputs(NamedTuple):
     answers: list[Answer]
     forget: list[str]
     """The neighbors whose broadcasts it has no more use for."""
+    payload: PayloadCommand | None = None
+    progress: MissionProgress = MissionProgress()
+    place: bytes | None = None
+    """Its place in its mission, when that is to be stored."""

@@ -1,6 +1,7 @@
 """The stages of a flight, from its pad and back: a state machine over plain values.
 
-    GROUND > CLAIM > ARM > CLIMB > HOLD, GOTO, FORMATION > RETURN > SETTLE > DESCEND > TOUCHDOWN
+    GROUND > CLAIM > ARM > CLIMB > HOLD, GOTO, FORMATION, MISSION
+    > RETURN > SETTLE > DESCEND > TOUCHDOWN
 
 Any stage gives way to MANUAL when the autopilot leaves our mode, and to GROUND when it disarms.
 """
@@ -124,6 +125,9 @@ class StageMachine:
             self._hold(conditions)
         elif verb is OrderType.RETURN:
             self._enter(Stage.RETURN, conditions, state.home)
+        elif verb is OrderType.START:  # a `MissionRunner` takes off by itself, and moves the goal
+            if state.stage not in (*BEFORE_FLIGHT, Stage.CLIMB):
+                self._enter(Stage.MISSION, conditions, goal)
         elif goal:
             self._enter(Stage.GOTO if verb is OrderType.GOTO else Stage.FORMATION, conditions, goal)
 
@@ -232,7 +236,7 @@ class StageMachine:
         (stage, goal), state.interrupted = state.interrupted or (None, None), None
         if stage in LANDING:
             self.land(conditions)
-        elif stage in (Stage.CLIMB, Stage.GOTO, Stage.RETURN):
+        elif stage in (Stage.CLIMB, Stage.GOTO, Stage.MISSION, Stage.RETURN):
             self._enter(stage, conditions, goal)
         elif stage is Stage.HOLD or conditions.now - state.resumed < 2 * CONFIRM:
             self._hold(conditions)

@@ -13,10 +13,11 @@ from swarm.messages.neighbors import Neighbor
 from swarm.messages.protocol import FlightMode, Order, OrderType, VehicleStatus
 from swarm.onboard.agent import Agent
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.onboard.signals import Inputs, Signals
+from swarm.onboard.signals import Inputs, Signals, StoredMission
 from swarm.pilot.context import Guidance
 from swarm.pilot.policy import Policy
 from swarm.world.fleet import Fleet
+from swarm.world.missions.plan import MissionPlan
 
 
 @cache
@@ -39,9 +40,12 @@ def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[f
     )
     orders = {2: Order(verb=OrderType.GOTO, drones=("own",), goal=(40, -40))}
     if formation:
+        orders[ticks - 3] = Order(verb=OrderType.START, drones=("own",))
         places = {"start": (0, 0), "goal": (40, -40)}
         orders[ticks - 2] = Order(verb=OrderType.FORMATION, drones=("own", names[0]), **places)
     agent, times = Agent.of(PilotConfig.aboard(fleet, "own"), guidance), []
+    plan = MissionPlan.through([(40, -40, 10)])
+    stored = StoredMission(plan.checksum)
     field = agent.pilot.router.field
     agent.pilot.set_fields(field, seen=field)  # as a sensor's map, which calls more kernels
     if formation:  # a leader calls this only once it has to give way
@@ -54,9 +58,9 @@ def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[f
         vehicle = VehicleStatus(armed=tick > 0, airborne=tick > 0, mode=FlightMode.ENGAGED)
         given = (orders[tick],) if tick in orders else ()
         odometry = Motion(now, "own", Pose(0.0, 0.0, 10.0, *[0.0] * 4))
-        signals = Signals(now / SECOND, orders=given, vehicle=vehicle)
+        signals = Signals(now / SECOND, orders=given, vehicle=vehicle, mission=stored)
         began = time.process_time()
-        agent.step(Inputs(now, odometry, neighbors, now / SECOND, None, signals))
+        agent.step(Inputs(now, odometry, neighbors, now / SECOND, None, signals, plan))
         agent.plan()
         times.append(time.process_time() - began)
     return times

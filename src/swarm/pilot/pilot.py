@@ -18,6 +18,7 @@ from swarm.pilot.behaviors.deadlock_recovery import BackOff, make_way
 from swarm.pilot.behaviors.emergency_swerve import swerve
 from swarm.pilot.behaviors.goal_wait import GoalWait
 from swarm.pilot.behaviors.intruder_avoidance import avoid_intruders
+from swarm.pilot.behaviors.velocity_override import VelocityOverride
 from swarm.pilot.behaviors.vertical_deconfliction import leave_column, level_off
 from swarm.pilot.behaviors.zone_passage import pass_zone
 from swarm.pilot.context import (
@@ -78,11 +79,11 @@ class Pilot:
         self.progress.restart(slice(None))
         self.guidance = guidance
         self._goal_wait, self._corridors = GoalWait(count), CorridorYield(count)
-        self._back_off = BackOff(count)
+        self._back_off, self._override = BackOff(count), VelocityOverride()
         self.blockers = self._goal_wait.state["blocker"]
         """The `rank` of the drone that keeps each from its goal, or -1."""
         behaviors: list[Behavior] = [self._goal_wait, make_way, pass_zone, self._corridors]
-        behaviors += [leave_column, self._back_off, level_off, avoid_intruders]
+        behaviors += [leave_column, self._back_off, level_off, self._override, avoid_intruders]
         self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
         self.link_failsafe = LinkFailsafe(count)
@@ -130,6 +131,12 @@ class Pilot:
     def set_urgent(self, row: int, urgent: bool) -> None:
         """Have a drone ask for room at its goal rather than queue, as on its way to land."""
         self._goal_wait.state["urgent"][row] = urgent
+
+    def set_velocity(self, row: int, velocity: Vector | None, waiting: bool = False) -> None:
+        """Have a drone fly a velocity as nearly as is safe; with None, its route again."""
+        self._override.velocities.pop(row, None)
+        if velocity:
+            self._override.velocities[row] = velocity, waiting
 
     def hold(self, held: bool) -> None:
         """Brake every drone, until this is called with False."""

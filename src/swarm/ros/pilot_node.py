@@ -24,6 +24,7 @@ from swarm.messages.status import Level, Status
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.input_buffer import ODOMETRY_TIMEOUT, InputOptions
+from swarm.onboard.mission_store import FolderStorage
 from swarm.onboard.pilot_config import PilotConfig, encode_config
 from swarm.onboard.warmup import tick_times, warm_up
 from swarm.pilot.context import Guidance
@@ -146,6 +147,7 @@ class PilotNode(SwarmNode):
             frozenset(names_in(self, "wait_for", "Brake until it hears these")) - {config.name},
             seconds(self, "odometry_timeout", ODOMETRY_TIMEOUT, timeout),
             lambda: self.count_publishers("/flight") > 0,
+            FolderStorage(fleet.recording.folder / config.name) if fleet else {},
         )
 
     def _connect(self) -> None:
@@ -172,6 +174,7 @@ class PilotNode(SwarmNode):
         self.create_service(SetBool, "hold", self._on_hold)
         if self._aircraft:
             self._writers["request"] = self.writer(DiagnosticArray, "request")
+            self._writers["mission"] = self.writer(DiagnosticArray, "mission", latched())
             self._writers["answers"] = self.writer(DiagnosticArray, "/answers")
             deep = best_effort(64)  # so that recorded messages push out no live one
             self.listen(DiagnosticArray, "autopilot", inputs.on_vehicle, deep)

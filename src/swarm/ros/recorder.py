@@ -55,6 +55,7 @@ def recorded_topics(drones: int = 1, lockstep: bool = False) -> list[RecordedTop
         ("/{}/cmd_vel", TwistStamped, stream, lossy),
         ("/{}/decision", DiagnosticArray, history, lossy),
         ("/{}/autopilot", DiagnosticArray, None, lossy),
+        ("/{}/mission", DiagnosticArray, None, newest),
         ("/{}/request", DiagnosticArray, None, lossy),
         ("/{}/faults", DiagnosticArray, None, lossy),
         ("/orders", DiagnosticArray, None, lossy),

@@ -17,6 +17,7 @@ from swarm.world.braking import reaction_time
 from swarm.world.equipment import RadioSettings, Sensor
 from swarm.world.fence import Obstacles, area_of, with_fence
 from swarm.world.geozones import Terrain, beyond_escape, place_zones
+from swarm.world.missions.checks import first_unflyable
 from swarm.world.missions.files import Points, read_mission
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.obstacles import shapes
@@ -238,6 +239,21 @@ class Fleet(Document):
         drone = self.aircraft(name)
         return read_mission(path, drone.autopilot, self.origin, drone.pad_height)
 
+    def check_mission(self, name: str, plan: MissionPlan) -> None:
+        """Raise `InputError` if a drone cannot fly a mission in this airspace."""
+        drone = self.aircraft(name)
+        if plan.autopilot not in (None, drone.autopilot) or plan.origin not in (
+            None,
+            str(self.origin),
+        ):
+            raise InputError(
+                f"{plan.name} was read for another firmware or origin; use one fleet file"
+            )
+        if cause := first_unflyable(
+            plan, drone.pad, self.altitude, self.airspace().fence()[2, 0], self.first_forbidden
+        ):
+            raise InputError(f"{plan.name}: {cause}")
+
     def roster(self) -> Roster:
         """The drones, with no starts or goals."""
         return Roster.of(self.names, [self.limits(name) for name in self.names])
@@ -346,6 +362,17 @@ def _check_pads(fleet: Fleet, path: Path) -> None:
         raise documents.blame(path, PlacedError(["drones", index, "pad"], f"{what} {cause}"))
 
 
+def _check_missions(fleet: Fleet, path: Path) -> None:
+    for index, drone in enumerate(fleet.drones):
+        try:
+            if plan := drone.plan:
+                fleet.check_mission(drone.name, plan)
+        except InputError as error:
+            raise documents.blame(
+                path, PlacedError(["drones", index, "mission"], str(error))
+            ) from None
+
+
 def load_fleet(name: str | Path) -> Fleet:
     """Read the fleet file at a path, or the shipped one of that name, with its zones and plans."""
     path = shipped.locate("fleets", name)
@@ -364,6 +391,7 @@ def load_fleet(name: str | Path) -> Fleet:
     if fleet.no_fly:
         fleet = _with_zones(fleet, [beside(file) for file in fleet.no_fly], path)
     _check_pads(fleet, path)
+    _check_missions(fleet, path)
     return fleet.model_copy(
         update={
             "model": fleet.model and beside(fleet.model),

@@ -25,6 +25,8 @@ class DrillStep(NamedTuple):
     seconds: float
     problem: str
     """Empty if every drone did its part."""
+    missed: int = 0
+    """m of a mission's lines that its drone had to go round."""
 
 
 def fly_drill(flight: Rehearsal) -> Iterator[DrillStep]:
@@ -39,7 +41,7 @@ def fly_drill(flight: Rehearsal) -> Iterator[DrillStep]:
     def step(name: str, refusals: dict[str, str], stage: Stage) -> DrillStep:
         began = flight.time
         if not refusals and not flight.reach(stage, patience):
-            refusals = _stragglers(flight, stage)
+            refusals = stragglers(flight, stage)
         problem = "; ".join(f"{drone}: {why}" for drone, why in refusals.items())
         return DrillStep(name, flight.time - began, problem)
 
@@ -64,7 +66,8 @@ def fly_drill(flight: Rehearsal) -> Iterator[DrillStep]:
             return
 
 
-def _stragglers(flight: Rehearsal, stage: Stage) -> dict[str, str]:
+def stragglers(flight: Rehearsal, stage: Stage) -> dict[str, str]:
+    """What each drone that is not in a stage is doing instead."""
     return {
         name: ", ".join(
             [f"still {rig.stage.value}"] + [f"{f.value}: {why}" for f, why in rig.faults.items()]

@@ -25,6 +25,7 @@ class GroundStation:
         self.given: list[Order] = []
         self._site, self._sent = site, 0.0
         self._answers: dict[str, dict[str, str]] = {}
+        self._later: dict[str, tuple[Order, ...]] = {}
         self._broadcasts: deque[bytes] = deque(maxlen=15 * len(site.fleet.names))
         self._relay = Relay(
             GROUND,
@@ -41,8 +42,9 @@ class GroundStation:
         motions, earliest = map(decode_odometry, self._broadcasts), self.stamp() - RECENT * SECOND
         return {name: pose for stamp, name, pose in motions if stamp > earliest}
 
-    def give(self, order: Order) -> None:
-        """Begin to send an order."""
+    def give(self, order: Order, *later: Order) -> None:
+        """Begin to send an order. Each `later` one follows once the one before is accepted."""
+        self._later[order.id] = later
         order = order.model_copy(update={"given": EPOCH + self._site.time()})
         self.pending.append((order, self._site.time()))
         self.given.append(order)
@@ -50,7 +52,9 @@ class GroundStation:
         self.publish(ORDERS, protocol.encode(self.stamp(), order))
 
     def answers(self, order: Order) -> dict[str, str]:
-        """Each drone's refusal so far; empty is obedience."""
+        """Each drone's refusal so far, of this order or of a later one; empty is obedience."""
+        while (later := self._later[order.id]) and later[0].id in self._answers:
+            order = later[0]
         return {name: self._answers[order.id].get(name, NO_ANSWER) for name in order.drones}
 
     def publish(self, channel: Channel, raw: bytes) -> None:
@@ -68,6 +72,9 @@ class GroundStation:
     def tick(self) -> None:
         """Run its 10 Hz timers."""
         now = self._site.time()
+        for order, _ in self.pending[:]:
+            if (later := self._later[order.id]) and not any(self.answers(order).values()):
+                self.give(*later)
         self.pending = [
             (order, given)
             for order, given in self.pending

@@ -79,9 +79,9 @@ class ScriptPlayer:
         except InputError as error:  # such as a formation of drones that are not heard
             self.given.append(Given(now, words, None, str(error)))
             return
-        for order in composed:
-            ground.give(order)
-            self.given.append(Given(now, words, order))
+        for first, *later in [composed] if composed[0].part else zip(composed):
+            ground.give(first, *later)
+            self.given.append(Given(now, words, first))
 
     def _change(self, rig: Rig, event: Event) -> None:
         conditions, down = rig.emulator.conditions, self._flight.medium.down

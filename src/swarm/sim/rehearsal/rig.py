@@ -8,10 +8,12 @@ from typing import NamedTuple
 from swarm.messages import protocol
 from swarm.messages.cdr import nanoseconds
 from swarm.messages.faults import Faults
+from swarm.messages.mission import MissionProgress
 from swarm.messages.protocol import NodeFaults, Stage
 from swarm.messages.vehicle import encode_pose
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
+from swarm.onboard.input_buffer import InputOptions
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.pilot.context import Guidance
 from swarm.radio.channels import outgoing
@@ -60,6 +62,7 @@ class Rig:
         self._outbox = site.fleet.broadcast_topic(name)
         self._inputs: dict[str, Callable[[bytes, int], None]] = {}
         self._ticks = 0
+        self._storage: dict[str, bytes] = {}
         self.start_computer()
 
     @property
@@ -74,6 +77,12 @@ class Rig:
         if self.pilot and self.pilot.outputs:
             return self.pilot.outputs.faults
         return self.bridge.faults if self.bridge else {}
+
+    @property
+    def progress(self) -> MissionProgress:
+        """That which its pilot reports."""
+        outputs = self.pilot and self.pilot.outputs
+        return outputs.progress if outputs else MissionProgress()
 
     def stamp(self) -> int:
         """Its ROS time, in ns."""
@@ -109,6 +118,7 @@ class Rig:
         self.pilot = AgentAdapter(
             agent,
             lambda topic, raw: self.publish(topics.get(topic) or own + topic, raw),
+            InputOptions(storage=self._storage),
             steady=site.time,
         )
         inputs = self.pilot.inputs

@@ -1,0 +1,398 @@
+"""Keeps a drone on the legs of its mission, and brings it back to where it left one."""
+
+import cmath
+import itertools
+import math
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from swarm.mapping.distance_field import clearance
+from swarm.onboard.mission import Situation
+from swarm.pilot.guidance import give_way
+from swarm.pilot.guidance.give_way import HORIZON, TIMES, Rival
+from swarm.pilot.guidance.line import BRAKING_SHARE, Polyline, Vertex, direction, moved, project
+from swarm.pilot.safety.separation import separation
+from swarm.world.fleet import Fleet
+from swarm.world.kinematics import Vector
+from swarm.world.records import TICK, Phase
+
+INTENT = "intent"  # its key on /fleet
+INTENT_LIFE = 4.0  # s
+MAX_RIVALS = 16  # the nearest neighbors, whose intents count
+LINE_PATIENCE = 20.0  # s for which it waits behind what blocks its line, before it goes round
+DETOUR_PATIENCE = 4.0  # s; the same, off its line
+HINDERED = 2.0  # s without getting on, after which it asks for room
+MAX_SLACK = 0.15  # m by which it may miss a corner; at most a tenth of the goal tolerance
+
+Vertices = Callable[[], Iterator[Vertex]]
+"""The end of the present leg, and those of the legs after it."""
+
+
+class LineMode(Enum):
+    """Where a drone is in relation to its leg."""
+
+    ON_LINE = "on line"
+    LEAVING = "leaving"  # still on it, up to `leave_at`
+    ASIDE = "aside"  # on its way to `refuge`
+    REJOINING = "rejoining"  # in a straight line
+    ROUTED = "routed"  # rejoining by the router and the policy, round whatever is in the way
+
+
+@dataclass
+class LineState:
+    """Distances are in m along the leg, and times on the steady clock."""
+
+    start: Vector = (0.0, 0.0, 0.0)
+    along: float = 0.0
+    """How much of the leg has been flown."""
+    left_at: Vector = (0.0, 0.0, 0.0)
+    """The point that is so far along."""
+    mode: LineMode = LineMode.ON_LINE
+    origin: Vector | None = None
+    """Of the straight line that it flies while it is off the leg."""
+    leave_at: float = 0.0
+    refuge: Vector | None = None
+    stop_in: float | None = None
+    waits_for: str = ""
+    waited: float = 0.0
+    """s for which it has stood still to give way."""
+    missed: float = 0.0
+    """m of the mission's legs that it has gone round."""
+    anchor: Vector = (0.0, 0.0, 0.0)
+    stalled: float = 0.0
+    """Where it last was, and the s since then in which it has not got away."""
+    due: float = 0.0
+    serial: int = 0
+    intent: str = ""
+    heard: dict[str, tuple[int, float]] = field(default_factory=dict)
+    """The checksum of each neighbor's intent, and when it came."""
+
+
+class Steering(NamedTuple):
+    """How to fly one tick."""
+
+    goal: Vector
+    velocity: Vector | None
+    """None leaves the way to the router and the policy."""
+    waiting: bool = False
+    """Whether any slowness is its own choice."""
+
+
+class _Leg(NamedTuple):
+    start: Vector
+    way: Vector
+    length: float
+    speed: float
+
+    def at(self, along: float) -> Vector:
+        return moved(self.start, self.way, min(along, self.length))
+
+
+def position_of(situation: Situation) -> Vector:
+    """That of the reference, which is what flies the line."""
+    own = situation.own
+    return float(own["x"]), float(own["y"]), float(own["z"])
+
+
+def resting_place(situation: Situation) -> Vector:
+    """Where the drone would stop, if it braked now."""
+    seconds = _speed(situation) / (2 * BRAKING_SHARE * float(situation.own["max_accel"]))
+    return moved(position_of(situation), _velocity(situation), seconds)
+
+
+class LineKeeper:
+    """Ask `reached` and `begin` the next leg as often as need be, and then `steer` once a tick."""
+
+    def __init__(self, fleet: Fleet, name: str, state: LineState) -> None:
+        self.state = state
+        self._tolerance, self._separation = fleet.goal_tolerance, fleet.separation([name])
+        self._slack = min(fleet.goal_tolerance / 10, MAX_SLACK)
+        self._astray = 3 * self._slack
+
+    @property
+    def on_line(self) -> bool:
+        """Whether what it flies now is part of its leg."""
+        return self.state.mode in (LineMode.ON_LINE, LineMode.LEAVING)
+
+    def begin(self, start: Vector) -> None:
+        """Begin a leg."""
+        state = self.state
+        state.start, state.along, state.mode, state.stalled = start, 0.0, LineMode.ON_LINE, 0.0
+
+    def interrupt(self) -> None:
+        """Note that something else flies the drone. It will rejoin the leg where it is now."""
+        self._switch(LineMode.REJOINING)
+        self.state.intent, self.state.waits_for, self.state.waited = "", "", 0.0
+
+    def distance(self, situation: Situation) -> float:
+        """How far, in m, the drone is from where it will rejoin its leg."""
+        return 0.0 if self.on_line else math.dist(position_of(situation), self.state.left_at)
+
+    def reached(self, situation: Situation, end: Vector) -> bool:
+        """Whether it is at the end of its leg, or as near to it as there is room."""
+        state, here = self.state, position_of(situation)
+        way, length = direction(state.start, end)
+        if state.mode is LineMode.ROUTED:
+            settled = situation.own["phase"] == Phase.HOVER and state.along >= length
+            return bool(settled and math.dist(here, end) < self._tolerance)
+        flown = project(state.start, way, here) >= length - self._slack / 2
+        return state.mode is LineMode.ON_LINE and flown
+
+    def steer(self, situation: Situation, vertices: Vertices, held: bool) -> Steering:
+        """Decide one tick. `held` says that the drone is being braked, whatever this returns."""
+        state, here, end = self.state, position_of(situation), next(vertices())
+        leg = _Leg(state.start, *direction(state.start, end.point), end.speed)
+        self._listen(situation)
+        self._change_mode(situation, leg, here)
+        state.left_at = leg.at(state.along)
+        self._check_stall(situation, leg, here, held)
+        if not 0 < state.due - situation.now < 2:
+            self._plan(situation, leg, vertices, held)
+        if state.mode is LineMode.ROUTED:
+            return Steering(leg.at(state.along), None)
+        line = self._polyline(situation, leg, vertices, self._braking_distance(situation))
+        if state.stop_in is None:
+            velocity = line.velocity(here, _velocity(situation))
+        else:
+            velocity = line.velocity(here, _velocity(situation), state.stop_in)
+            state.stop_in -= _speed(situation) * TICK
+        return Steering(line.points[1], velocity, waiting=state.stalled < HINDERED)
+
+    def _switch(self, mode: LineMode) -> None:
+        state = self.state
+        state.mode, state.origin, state.stop_in = mode, None, None
+        state.stalled, state.due = 0.0, 0.0
+
+    def _change_mode(self, situation: Situation, leg: _Leg, here: Vector) -> None:
+        state = self.state
+        if self.on_line:
+            along = min(max(project(leg.start, leg.way, here), state.along), leg.length)
+            if math.dist(here, leg.at(along)) > self._astray:
+                return self._switch(LineMode.REJOINING)
+            state.along = along
+            if state.mode is LineMode.LEAVING and along >= state.leave_at - self._slack:
+                self._switch(LineMode.ASIDE) if state.refuge else self._go_round(situation, leg, 0)
+            return None
+        aside = state.mode is LineMode.ASIDE
+        target = state.refuge if aside and state.refuge else leg.at(state.along)
+        if math.dist(here, target) < (self._astray if aside else self._slack):
+            self._switch(LineMode.REJOINING if aside else LineMode.ON_LINE)
+        elif state.mode is LineMode.ROUTED:
+            if math.dist(here, target) < self._tolerance and self._is_open(situation, here, target):
+                self._switch(LineMode.REJOINING)
+        elif state.origin:
+            way, _ = direction(state.origin, target)
+            nearest = moved(state.origin, way, project(state.origin, way, here))
+            state.origin = None if math.dist(here, nearest) > self._astray else state.origin
+        return None
+
+    def _check_stall(self, situation: Situation, leg: _Leg, here: Vector, held: bool) -> None:
+        """What neither moves nor says that it will is gone round, after a while."""
+        state, routed = self.state, self.state.mode is LineMode.ROUTED
+        giving_way = state.stop_in is not None and state.stop_in < self._slack
+        state.waited = 0.0 if state.stop_in is None else state.waited + giving_way * TICK
+        circling = routed and math.dist(here, leg.at(state.along)) < 3 * self._separation
+        moving = math.dist(here, state.anchor) > self._separation / 5 and not circling
+        if held or giving_way or moving or self.reached(situation, leg.at(leg.length)):
+            state.anchor, state.stalled = here, 0.0
+        state.stalled += TICK
+        if routed or self.on_line:
+            if state.stalled > LINE_PATIENCE and not (routed and state.along >= leg.length):
+                self._go_round(situation, leg, (1 if routed else 3) * self._separation)
+        elif state.stalled > DETOUR_PATIENCE:
+            self._switch(LineMode.REJOINING if state.mode is LineMode.ASIDE else LineMode.ROUTED)
+
+    def _go_round(self, situation: Situation, leg: _Leg, least: float) -> None:
+        """Rejoin at the first place with room, at least so far on. No waypoint is left out."""
+        state, stride = self.state, self._stride(situation)
+        along = state.along + max(least, 3 * stride)
+        while along < leg.length and not self._fits(situation, leg.at(along)):
+            along += stride
+        along = min(along, leg.length)
+        state.missed, state.along = state.missed + along - state.along, along
+        self._switch(LineMode.ROUTED)
+
+    def _plan(self, situation: Situation, leg: _Leg, vertices: Vertices, held: bool) -> None:
+        """About once a second: look ahead for obstacles and for traffic, and state the intent."""
+        state, here, rivals = self.state, position_of(situation), self._rivals(situation)
+        self._look_ahead(situation, leg, here)
+        state.stop_in, state.waits_for = None, state.waits_for * (state.mode is LineMode.ASIDE)
+        path = np.tile(here, (len(TIMES), 1))
+        if not (held or state.mode is LineMode.ROUTED):
+            path = self._give_way(situation, leg, vertices, rivals)
+        state.serial += 1
+        routed = state.mode is LineMode.ROUTED
+        state.intent = "" if routed else give_way.encode_intent(state.serial, path)
+        # Uneven periods keep two drones from answering each other's last intent for ever.
+        jitter = zlib.crc32(f"{situation.own['rank']} {state.serial}".encode()) / 2**32
+        state.due = situation.now + 0.65 + 0.6 * jitter
+
+    def _look_ahead(self, situation: Situation, leg: _Leg, here: Vector) -> None:
+        state = self.state
+        if state.mode is LineMode.REJOINING:
+            if not self._fits(situation, leg.at(state.along)):
+                self._go_round(situation, leg, 0.0)
+            elif not self._is_open(situation, here, leg.at(state.along)):
+                self._switch(LineMode.ROUTED)
+        elif state.mode is LineMode.ON_LINE:
+            sight = self._braking_distance(situation) + 2 * float(situation.own["max_speed"])
+            ends = leg.at(state.along), leg.at(state.along + sight)
+            if (run := self._open_run(situation, *ends)) is not None:
+                state.mode, state.leave_at = LineMode.LEAVING, state.along + run
+                state.refuge = None
+
+    def _give_way(
+        self, situation: Situation, leg: _Leg, vertices: Vertices, rivals: list[Rival]
+    ) -> np.ndarray:
+        """Wait where that will do, and else step aside. Returns where it will be at `TIMES`."""
+        state, own = self.state, situation.own
+        path, flown = self._timeline(situation, leg, vertices)
+        if state.mode is LineMode.ASIDE or (state.mode is LineMode.LEAVING and state.refuge):
+            return path
+        timed = give_way.schedule(path, rivals, state.waited < give_way.COURTESY)
+        state.waits_for = timed.waits_for
+        if timed.first_wait is not None:
+            state.stop_in = float(flown[timed.first_wait])
+        if timed.conflict_in == math.inf:
+            return path[timed.steps]
+        halt = min(_speed(situation) ** 2 / (2 * BRAKING_SHARE * own["max_accel"]), flown[-1])
+        last = int(np.searchsorted(flown, halt))
+        room = max(rival.room for rival in rivals)
+        notice = own["max_speed"] / own["max_accel"] + math.sqrt(2 * room / own["max_accel"])
+        if self.on_line and timed.conflict_in > notice:
+            state.waits_for = ""
+        elif give_way.is_clear(path[last], rivals):
+            state.stop_in = float(halt)
+            return path[np.minimum(timed.steps, last)]
+        elif timed.conflict_in <= notice:
+            self._step_aside(situation, leg, float(halt), rivals, room)
+            return self._timeline(situation, leg, vertices)[0]
+        return path
+
+    def _step_aside(
+        self, situation: Situation, leg: _Leg, halt: float, rivals: list[Rival], room: float
+    ) -> None:
+        """Make for the nearest place, level with this one, that no senior drone will come near."""
+        state = self.state
+        leave_at = min(state.along + halt, leg.length)
+        x, y, z = base = leg.at(leave_at) if self.on_line else position_of(situation)
+        heading, side = math.atan2(leg.way[1], leg.way[0]), situation.settings.side
+        for share, turn in itertools.product(
+            (0.5, 0.85, 1.15, 1.5, 2, 3), (-2, 2, -1, 1, -3, 3, 4)
+        ):
+            offset = cmath.rect(share * room, heading + side * turn * math.pi / 4)
+            place = x + offset.real, y + offset.imag, z
+            if give_way.is_clear(np.array(place), rivals) and self._is_open(situation, base, place):
+                self._switch(LineMode.LEAVING if self.on_line else LineMode.ASIDE)
+                state.leave_at, state.refuge = leave_at, place
+                return
+
+    def _timeline(
+        self, situation: Situation, leg: _Leg, vertices: Vertices
+    ) -> tuple[np.ndarray, np.ndarray]:
+        reach = HORIZON * float(situation.own["max_speed"])
+        line = self._polyline(situation, leg, vertices, reach, position_of(situation))
+        return line.timeline(_speed(situation), TIMES)
+
+    def _polyline(
+        self,
+        situation: Situation,
+        leg: _Leg,
+        vertices: Vertices,
+        reach: float,
+        start: Vector | None = None,
+    ) -> Polyline:
+        """The lines that it flies from here on, by default from the start of the first."""
+        state, top, here = self.state, float(situation.own["max_speed"]), position_of(situation)
+        rest = [Vertex(state.refuge, top, math.inf)] if state.refuge else []
+        if state.mode is LineMode.ON_LINE:
+            ahead = vertices()
+        elif state.mode is LineMode.LEAVING:
+            ahead = iter([Vertex(leg.at(state.leave_at), leg.speed, 0.0), *rest])
+        elif state.mode is LineMode.ASIDE:
+            ahead = iter(rest)
+        else:
+            rejoin = leg.at(state.along)
+            rise = abs(direction(here, rejoin)[0][2])
+            speed = min(top, float(situation.own["max_climb"]) / max(rise, 1e-9))
+            ahead = itertools.chain([Vertex(rejoin, speed, 0.0)], vertices())
+        state.origin = None if self.on_line else state.origin or here
+        accel = float(situation.own["max_accel"])
+        return Polyline(start or state.origin or leg.start, ahead, accel, self._slack, reach)
+
+    def _listen(self, situation: Situation) -> None:
+        """An intent holds no time, since clocks differ. It counts from when it is first heard."""
+        heard, self.state.heard = self.state.heard, {}
+        for name, (_, said) in situation.inputs.neighbors.items():
+            if text := said and said.extras.get(INTENT):
+                checksum, last = zlib.crc32(text.encode()), heard.get(name)
+                fresh = last is None or last[0] != checksum
+                self.state.heard[name] = (checksum, situation.now) if fresh else heard[name]
+
+    def _rivals(self, situation: Situation) -> list[Rival]:
+        """The nearest drones in the air. One that states no intent is taken to stay where it is."""
+        own, here, rivals = situation.own, position_of(situation), []
+        flying = [
+            (math.dist(here, place := (report["x"], report["y"], report["z"])), name, place, report)
+            for name, report in zip(situation.names, situation.traffic.reports, strict=True)
+            if report["phase"] != Phase.LANDED
+        ]
+        for _, name, place, report in sorted(flying, key=lambda each: each[0])[:MAX_RIVALS]:
+            places = None
+            if name in self.state.heard and (said := situation.inputs.neighbors[name][1]):
+                age = situation.now - self.state.heard[name][1]
+                if age < INTENT_LIFE:
+                    places = give_way.decode_intent(said.extras[INTENT], age + TICK)
+            rivals.append(
+                Rival(
+                    name,
+                    np.tile(place, (len(TIMES), 1)) if places is None else places,
+                    separation(own, report),
+                    float(max(own["max_speed"], report["max_speed"])),
+                    senior=places is not None and bool(report["rank"] < own["rank"]),
+                    stated=places is not None,
+                )
+            )
+        return rivals
+
+    def _braking_distance(self, situation: Situation) -> float:
+        own = situation.own
+        return float(own["max_speed"] ** 2 / (2 * BRAKING_SHARE * own["max_accel"]))
+
+    def _stride(self, situation: Situation) -> float:
+        return float(situation.own["radius"] + situation.own["margin"]) / 4
+
+    def _is_open(self, situation: Situation, start: Vector, end: Vector) -> bool:
+        return self._open_run(situation, start, end) is None
+
+    def _open_run(self, situation: Situation, start: Vector, end: Vector) -> float | None:
+        """How far it can fly toward a point before it lacks room; None if it never does."""
+        (way, length), stride = direction(start, end), self._stride(situation)
+        if situation.field.empty and self._fits(situation, end):
+            return None
+        for step in range(1, math.ceil(length / stride) + 1):
+            if not self._fits(situation, moved(start, way, min(step * stride, length))):
+                return (step - 1) * stride
+        return None
+
+    def _fits(self, situation: Situation, point: Vector) -> bool:
+        own, fence = situation.own, situation.settings
+        margin = float(own["margin"])
+        inside = fence.x0 + margin <= point[0] <= fence.x1 - margin
+        inside = inside and fence.y0 + margin <= point[1] <= fence.y1 - margin
+        room = clearance(situation.field, point, float(own["height_margin"]))
+        return inside and room > 1.1 * (own["radius"] + margin)
+
+
+def _velocity(situation: Situation) -> Vector:
+    own = situation.own
+    return float(own["vx"]), float(own["vy"]), float(own["vz"])
+
+
+def _speed(situation: Situation) -> float:
+    return math.hypot(*_velocity(situation))

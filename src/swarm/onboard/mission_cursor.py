@@ -1,0 +1,100 @@
+"""A place among a mission's items, and the lines that lie ahead of it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from swarm.onboard.mission_payload import must_stop_for
+from swarm.pilot.guidance.line import Vertex, direction
+from swarm.world.kinematics import Vector
+from swarm.world.missions.plan import (
+    Delay,
+    Face,
+    Item,
+    Jump,
+    Land,
+    MissionPlan,
+    Payload,
+    SetSpeed,
+    Takeoff,
+    Waypoint,
+)
+from swarm.world.records import Record
+
+MAX_STEPS = 200  # items that are gone through in one tick, however a mission loops
+HALF_TURN = 5.0  # s; a shorter leg to a waypoint with a heading may end before its turn does
+
+
+@dataclass
+class Cursor:
+    """Which item is next, and what the items before it have set."""
+
+    index: int = 0
+    jumps: dict[int, int] = field(default_factory=dict)
+    """How often the jump at each index has been taken. As on both firmwares, none is reset."""
+    speeds: dict[str, float | None] = field(default_factory=dict)
+    """The caps in m/s, by `SetSpeed.axis`."""
+
+    def item(self, plan: MissionPlan) -> Item | None:
+        """The next item; None at the end."""
+        return plan.items[self.index] if self.index < len(plan.items) else None
+
+    def advance(self, item: Item) -> None:
+        """Go past the next item."""
+        taken = self.jumps.get(self.index, 0)
+        if isinstance(item, Jump) and (item.repeats < 0 or taken < item.repeats):
+            self.jumps[self.index], self.index = taken + 1, item.target
+            return
+        if isinstance(item, SetSpeed):
+            self.speeds[item.axis] = item.speed
+        self.index += 1
+
+    def speed(self, start: Vector, end: Vector, own: Record) -> float:
+        """The speed along a line, in m/s, within the caps and the limits of the REPORT `own`."""
+        (x, y, z), _ = direction(start, end)
+        top = float(own["max_speed"])
+        climb = min(self.speeds.get("up" if z > 0 else "down") or top, float(own["max_climb"]))
+        level = self.speeds.get("level") or top
+        return min(top, level / max(math.hypot(x, y), 1e-9), climb / max(abs(z), 1e-9))
+
+    def vertices(self, plan: MissionPlan, start: Vector, own: Record) -> Iterator[Vertex]:
+        """The ends of the legs from here on, up to the first item that the drone stays at."""
+        ahead = Cursor(self.index, dict(self.jumps), dict(self.speeds))
+        last, commands = None, list[Payload]()
+        for _ in range(MAX_STEPS):
+            item = ahead.item(plan)
+            if isinstance(item, Takeoff | Waypoint | Land):
+                if last:
+                    yield last
+                end, commands = end_of(item, start), []
+                speed = ahead.speed(start, end, own)
+                last, start = Vertex(end, speed, _dwell(item, math.dist(start, end) / speed)), end
+            if isinstance(item, Payload):
+                commands.append(item)
+            if last and isinstance(item, Delay):
+                last = last._replace(dwell=(last.dwell or 0.0) + item.seconds)
+            elif last and must_stop_for(commands):
+                last = last._replace(dwell=last.dwell or 0.0)
+            if not isinstance(item, _PASSED):
+                break
+            ahead.advance(item)
+        if last:
+            yield last._replace(dwell=math.inf)
+
+
+_PASSED = Takeoff | Waypoint | Delay | Payload | SetSpeed | Jump | Face
+
+
+def end_of(item: Takeoff | Waypoint | Land, start: Vector) -> Vector:
+    """Where an item's leg ends. A take-off never sinks, and a landing's approach is level."""
+    if isinstance(item, Takeoff):
+        return start[0], start[1], max(start[2], item.z)
+    x, y = item.xy or start[:2]
+    return x, y, start[2] if isinstance(item, Land) or item.z is None else item.z
+
+
+def _dwell(item: Takeoff | Waypoint | Land, seconds: float) -> float | None:
+    if not isinstance(item, Waypoint):
+        return None
+    turning = item.yaw is not None and seconds < HALF_TURN
+    return item.hold if item.hold or turning else None
