@@ -32,6 +32,7 @@ from swarm.pilot.context import (
     stop,
     straight,
 )
+from swarm.pilot.guidance.stream import follow_stream, turn
 from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
 from swarm.pilot.safety.filter import SafetyFilter
@@ -154,13 +155,21 @@ class Pilot:
         self.guidance(self.context, velocities)
         return self.commit(velocities)
 
+    def guard(self, traffic: Traffic, wanted: Array) -> Array:
+        """As `command`, but fly rows of the user's (vx, vy, vz, yaw rate) as nearly as is safe.
+
+        It follows no route, and no behavior moves a drone for another's convenience.
+        """
+        self._begin(traffic)
+        intent = follow_stream(self.context, self.guidance, wanted)
+        commands = self._finish(intent, [avoid_intruders] if self.behaviors else [])
+        turn(commands, wanted, intent, self.drones)
+        return commands
+
     def route(self, traffic: Traffic) -> Array:
         """What `command` does before the guidance. Returns the velocities along the routes."""
+        self._begin(traffic)
         routes = self.router.routes
-        parts = (self.own, routes, self.progress.state, self.tracker.state)
-        self.context = Context(
-            self.now, self.settings, self.drones, *parts, traffic, self.router.field
-        )
         if len(passed := self.router.follow()):
             self.progress.restart(passed)
         self.progress.update(self.own, routes, self.settings)
@@ -169,16 +178,7 @@ class Pilot:
 
     def commit(self, velocities: Array) -> Array:
         """What `command` does after the guidance. Returns the COMMAND records."""
-        context, intent = self.context, intent_of(velocities)
-        self.reasons, self.causes = intent.reasons, intent.causes
-        for behavior in self.behaviors:
-            behavior(context, intent)
-        _stop_unfit(intent, self._held)
-        self.link_failsafe(context, intent)
-        self.progress.excuse(intent.waiting)
-        if self.settings.filtered:
-            self._filter(context, intent)
-        return self.tracker.command(velocities)
+        return self._finish(intent_of(velocities), self.behaviors)
 
     def plan(self) -> None:
         """Work on routes, to a fixed budget."""
@@ -196,6 +196,24 @@ class Pilot:
                     array[field] = snapshot[name][field]
             elif name in snapshot:
                 array[:] = snapshot[name]
+
+    def _begin(self, traffic: Traffic) -> None:
+        parts = (self.own, self.router.routes, self.progress.state, self.tracker.state)
+        self.context = Context(
+            self.now, self.settings, self.drones, *parts, traffic, self.router.field
+        )
+
+    def _finish(self, intent: Intent, behaviors: list[Behavior]) -> Array:
+        context = self.context
+        self.reasons, self.causes = intent.reasons, intent.causes
+        for behavior in behaviors:
+            behavior(context, intent)
+        _stop_unfit(intent, self._held)
+        self.link_failsafe(context, intent)
+        self.progress.excuse(intent.waiting)
+        if self.settings.filtered:
+            self._filter(context, intent)
+        return self.tracker.command(intent.velocities)
 
     def _filter(self, context: Context, intent: Intent) -> None:
         if seen := self.router.seen:
