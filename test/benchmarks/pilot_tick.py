@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from swarm.messages.cdr import SECOND
-from swarm.messages.motion import decode_odometry, encode_odometry
+from swarm.messages.motion import cached_odometry, encode_odometry
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.pilot_config import PilotConfig
@@ -35,7 +35,7 @@ def ticks(seed):
         own, *heard = (encode_odometry(now, names[k], states[k].item()[:-1]) for k in near)
         for name in inputs.neighbors.motions.keys() - {names[k] for k in near}:
             inputs.neighbors.forget(name)
-        decode_odometry.cache_clear()
+        cached_odometry.cache_clear()
         marks = [time.thread_time()]
         for raw in heard:
             inputs.on_traffic(raw, now)

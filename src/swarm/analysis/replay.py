@@ -11,7 +11,7 @@ from swarm.analysis.bags import Bag
 from swarm.analysis.replay_inputs import BagInputs
 from swarm.analysis.replayed_agent import TOLERANCE, ReplayedAgent
 from swarm.common.errors import InputError
-from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.cdr import SECOND, MessageError, shared_frame_named
 from swarm.messages.flight import Decision
 from swarm.messages.motion import Command
 from swarm.messages.status import parsing
@@ -88,18 +88,22 @@ class Replay:
         }
 
     def _ticks(self) -> Iterator[Tick]:
-        zero = None
         try:
-            for namespace, decision in self._inputs.decisions():
-                if drone := self._drone(namespace, decision):
-                    if zero is None:
-                        zero = decision.stamp if decision.stamp > DATED else 0
-                    with parsing():
-                        flown, outputs = drone.step(decision)
-                    time, name = (decision.stamp - zero) / SECOND, drone.agent.config.name
-                    yield Tick(time, name, flown, outputs.command, decision.reason, outputs.reason)
+            with shared_frame_named(self._inputs.frame()):
+                yield from self._replayed()
         except MessageError as error:
             raise InputError(f"{self._bag.path}: a pilot's record is unusable: {error}") from None
+
+    def _replayed(self) -> Iterator[Tick]:
+        zero = None
+        for namespace, decision in self._inputs.decisions():
+            if drone := self._drone(namespace, decision):
+                if zero is None:
+                    zero = decision.stamp if decision.stamp > DATED else 0
+                with parsing():
+                    flown, outputs = drone.step(decision)
+                time, name = (decision.stamp - zero) / SECOND, drone.agent.config.name
+                yield Tick(time, name, flown, outputs.command, decision.reason, outputs.reason)
 
     def _drone(self, namespace: str, decision: Decision) -> ReplayedAgent | None:
         config, _ = self._inputs.briefs.get(namespace, (None, ""))

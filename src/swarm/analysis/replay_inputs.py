@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from swarm.analysis.bags import Bag
-from swarm.messages.cdr import SECOND, MessageError
+from swarm.messages.cdr import SECOND, USUAL_FRAME, MessageError
 from swarm.messages.fleet import decode_descriptions
 from swarm.messages.flight import Decision, decode_decision
 from swarm.messages.mission import decode_plan
 from swarm.messages.motion import decode_command, decode_odometry
 from swarm.messages.status import parsing
-from swarm.onboard.pilot_config import PilotConfig, decode_config
+from swarm.onboard.pilot_config import PilotConfig, decode_config, frame_of
 
 LOOK_AHEAD = 5 * SECOND  # of recording: an input may be written after the decision that used it
 KEPT = 60 * SECOND  # for which an input can be looked up; the newest of each kind always can
@@ -44,7 +44,15 @@ class BagInputs:
 
     def find(self, namespace: str, topic: str, key: int, neighbor: str = "") -> Any:
         """A message of a pilot or its `neighbor`, by its stamp, revision or checksum; or None."""
-        return self._store[topic, neighbor or namespace].get(key, (0, None))[1]
+        found = self._store[topic, neighbor or namespace].get(key, (0, None))[1]
+        if found and topic == "odom":  # only its pilot's brief says how to read it
+            return decode_odometry(found, self.briefs[namespace][0].world_twist)
+        return found
+
+    def frame(self) -> str:
+        """The name that the bag's first pilot had for the shared frame."""
+        briefs = Bag(self._bag.path).messages(lambda t: _wanted(t) and t.name.endswith("/brief"))
+        return next((frame_of(raw) for _, _, raw in briefs), USUAL_FRAME)
 
     def decisions(self) -> Iterator[tuple[str, Decision]]:
         """Each namespace and decision, at a time when `find` has what it used."""
@@ -84,9 +92,10 @@ class BagInputs:
             entries = [(namespace, (plan := decode_plan(raw)).checksum, plan)]
         elif kind == "cmd_vel":
             entries = [(namespace, (command := decode_command(raw)).stamp, command)]
+        elif kind == "odom":
+            entries = [(namespace, decode_odometry(raw).stamp, raw)]
         else:
-            motion = decode_odometry(raw)
-            entries = [(motion.name if kind == "traffic" else namespace, motion.stamp, motion)]
+            entries = [((motion := decode_odometry(raw)).name, motion.stamp, motion)]
         for drone, key, value in entries:
             kept = self._store[kind, drone]
             kept[key] = time, value

@@ -5,13 +5,16 @@ quicker than building message objects. Every other type goes through `typestore`
 """
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-FRAME = "map"
+USUAL_FRAME = "map"
 SECOND = 1_000_000_000  # stamps are whole nanoseconds
 
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from their end
 _WIDTHS = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
+_frame = USUAL_FRAME
 
 
 class MessageError(ValueError):
@@ -23,10 +26,32 @@ def nanoseconds(seconds: float) -> int:
     return round(seconds * SECOND)
 
 
+def shared_frame() -> str:
+    """The name of the shared frame in the messages that this process reads and writes."""
+    return _frame
+
+
+def name_shared_frame(frame: str) -> None:
+    """Rename the shared frame. The nodes of one process share their parameters, and so this."""
+    global _frame
+    _frame = frame.removeprefix("/")
+
+
+@contextmanager
+def shared_frame_named(frame: str) -> Iterator[None]:
+    """Rename the shared frame within a block."""
+    before = _frame
+    name_shared_frame(frame)
+    try:
+        yield
+    finally:
+        name_shared_frame(before)
+
+
 def require_shared_frame(frame: str) -> None:
     """Refuse any frame but the shared one. A message that names none is taken to be in it."""
-    if frame not in (FRAME, f"/{FRAME}", ""):
-        raise MessageError(f"its frame is {frame[:40]!r}, not '{FRAME}'")
+    if frame and frame.removeprefix("/") != _frame:
+        raise MessageError(f"its frame is {frame[:40]!r}, not '{_frame}'")
 
 
 class Writer:
@@ -56,9 +81,9 @@ class Writer:
         """Add a builtin_interfaces/Time."""
         return self.numbers("i", *divmod(stamp, SECOND))
 
-    def header(self, stamp: int, frame: str = FRAME) -> "Writer":
-        """Add a std_msgs/Header."""
-        return self.time(stamp).text(frame)
+    def header(self, stamp: int, frame: str | None = None) -> "Writer":
+        """Add a std_msgs/Header; by default, of the shared frame."""
+        return self.time(stamp).text(_frame if frame is None else frame)
 
     def done(self) -> bytes:
         """The message."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from swarm.messages.cdr import MessageError, Reader, Writer, require_shared_frame
+from swarm.messages.cdr import MessageError, Reader, Writer, require_shared_frame, shared_frame
 from swarm.messages.typestore import header, message_class, ros_time, serialize, vector
 from swarm.world.schema import MAX_COORDINATE
 
@@ -79,9 +79,17 @@ def encode_odometry(stamp: int, name: str, pose: Sequence[float]) -> bytes:
     return message.octets(_COVARIANCE).done()
 
 
+def decode_odometry(raw: bytes, world_twist: bool = False) -> Motion:
+    """Read an Odometry at any attitude. Refuses another frame, a NaN and absurd values.
+
+    Its twist is in the body frame, as ROS has it, or else with `world_twist` in the shared one.
+    """
+    return cached_odometry(raw, world_twist, shared_frame())
+
+
 @lru_cache(maxsize=512)  # the nodes of one process all hear the same broadcasts
-def decode_odometry(raw: bytes) -> Motion:
-    """Read an Odometry at any attitude. Refuses another frame, a NaN and absurd values."""
+def cached_odometry(raw: bytes, world_twist: bool, _shared_frame: str) -> Motion:
+    """The work of `decode_odometry`."""
     message = Reader(raw)
     stamp, frame = message.header()
     require_shared_frame(frame)
@@ -89,12 +97,13 @@ def decode_odometry(raw: bytes) -> Motion:
     x, y, z, *attitude = message.numbers("d", 7)
     message.octets(len(_COVARIANCE))
     ahead, left, up = message.numbers("d", 3)
-    _require_within(MAX_COORDINATE, "position", x, y, z)
-    _require_within(MAX_SPEED, "velocity", ahead, left, up)
+    require_within(MAX_COORDINATE, "position", x, y, z)
+    require_within(MAX_SPEED, "velocity", ahead, left, up)
     if len(name) > MAX_NAME:
         raise MessageError("its name is too long")
     rows = rotation(attitude)
-    vx, vy, vz = (row[0] * ahead + row[1] * left + row[2] * up for row in rows)
+    turned = (row[0] * ahead + row[1] * left + row[2] * up for row in rows)
+    vx, vy, vz = (ahead, left, up) if world_twist else turned
     return Motion(stamp, name, Pose(x, y, z, math.atan2(rows[1][0], rows[0][0]), vx, vy, vz))
 
 
@@ -128,7 +137,7 @@ def decode_command(raw: bytes) -> Command:
     stamp, frame = message.header()
     require_shared_frame(frame)
     vx, vy, vz, _, _, yaw_rate = message.numbers("d", 6)
-    _require_within(MAX_SPEED, "velocity", vx, vy, vz, yaw_rate)
+    require_within(MAX_SPEED, "velocity", vx, vy, vz, yaw_rate)
     return Command(stamp, vx, vy, vz, yaw_rate)
 
 
@@ -142,7 +151,7 @@ def decode_goal(raw: bytes, axes: int = 2) -> tuple[float, ...]:
     message = Reader(raw)
     require_shared_frame(message.header()[1])
     goal = tuple(message.numbers("d", axes))
-    _require_within(MAX_COORDINATE, "position", *goal)
+    require_within(MAX_COORDINATE, "position", *goal)
     return goal
 
 
@@ -164,7 +173,8 @@ def encode_clock(stamp: int) -> bytes:
     return serialize("rosgraph_msgs/Clock", ros_time(stamp))
 
 
-def _require_within(limit: float, what: str, *values: float) -> None:
+def require_within(limit: float, what: str, *values: float) -> None:
+    """Refuse a message in which one of these is not finite, or beyond ±`limit`."""
     for value in values:
         if not abs(value) <= limit:
             raise MessageError(

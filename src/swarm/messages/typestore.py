@@ -6,7 +6,7 @@ A message is a plain object with the fields of its ROS type.
 from functools import cache
 from typing import Any
 
-from swarm.messages.cdr import FRAME, SECOND, MessageError
+from swarm.messages.cdr import SECOND, MessageError, shared_frame
 
 
 @cache
@@ -50,8 +50,9 @@ def ros_time(stamp: int) -> Any:
     return message_class("builtin_interfaces/Time")(*divmod(stamp, SECOND))
 
 
-def header(stamp: int, frame: str = FRAME) -> Any:
-    """A std_msgs/Header."""
+def header(stamp: int, frame: str | None = None) -> Any:
+    """A std_msgs/Header; by default, of the shared frame."""
+    frame = shared_frame() if frame is None else frame
     return message_class("std_msgs/Header")(ros_time(stamp), frame)
 
 

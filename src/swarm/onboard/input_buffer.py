@@ -65,6 +65,7 @@ class InputBuffer:
         self.silent: set[str] = set()
         """The neighbors that were silent on the last tick, which /clear may name."""
         self._name, self._steady, self._stamp = config.name, steady, 0
+        self._world_twist = config.world_twist
         self._aircraft = config.fleet.aircraft(config.name) if config.fleet else None
         self._playback, self._map_order = Playback(steady), Succession()
         self._cleared: list[str] = []
@@ -144,7 +145,7 @@ class InputBuffer:
         if self._is_recorded(raw, now):
             return
         try:
-            motion = stamped(decode_odometry(raw), now)
+            motion = stamped(decode_odometry(raw, self._world_twist), now)
         except MessageError as error:
             self.refused["odometry"] = str(error)
             return

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from swarm.common import documents
+from swarm.messages.cdr import USUAL_FRAME, shared_frame
 from swarm.messages.flight import decode_record, encode_record
 from swarm.messages.status import parsing
 from swarm.world.fleet import Fleet
@@ -30,6 +31,8 @@ class PilotConfig:
     index: int
     fleet: Fleet | None = None
     """Of a real or rehearsed aircraft."""
+    world_twist: bool = False
+    """Whether its odometry's twist is in the shared frame, and not in the body frame."""
 
     @classmethod
     def aboard(cls, fleet: Fleet, name: str) -> "PilotConfig":
@@ -70,6 +73,8 @@ def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
             {key: config.roster.drones[key].tolist() for key in DRONE.names or ()}
         ),
         "index": config.index,
+        "frame": shared_frame(),
+        "odometry_twist": "world" if config.world_twist else "body",
         "waypoints": json.dumps([point[~np.isnan(point)].tolist() for point in waypoints]),
     }
     if config.fleet:
@@ -95,4 +100,10 @@ def decode_config(raw: bytes) -> tuple[PilotConfig, str]:
         if "fleet" in values:
             fleet = documents.validate(json.loads(values["fleet"]), Fleet, "a brief's fleet")
             return PilotConfig.aboard(fleet, names[index]), values["model_sha256"]
-        return PilotConfig(airspace, roster, index), values["model_sha256"]
+        world_twist = values.get("odometry_twist") == "world"
+        return PilotConfig(airspace, roster, index, None, world_twist), values["model_sha256"]
+
+
+def frame_of(brief: bytes) -> str:
+    """What the pilot that sent this message on /NAME/brief called the shared frame."""
+    return decode_record(brief)[1].get("frame", USUAL_FRAME)

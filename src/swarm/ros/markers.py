@@ -8,7 +8,7 @@ import numpy as np
 from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
-from swarm.messages.cdr import FRAME
+from swarm.messages.cdr import shared_frame
 from swarm.ros.live_monitor import LiveMonitor
 from swarm.world.obstacles import shapes
 from swarm.world.records import Phase
@@ -43,7 +43,7 @@ class MarkerBuilder:
     def draw(self) -> MarkerArray:
         """All the markers, which replace the last ones."""
         markers = [Marker(action=Marker.DELETEALL), *(m for m in self._fixed if m.points)]
-        markers[0].header.frame_id = FRAME
+        markers[0].header.frame_id = shared_frame()
         airborne = np.flatnonzero(self._live.states["phase"] != Phase.LANDED).tolist()
         for row in self._trails.keys() - airborne:
             del self._trails[row]
@@ -84,7 +84,7 @@ def _solid(
     group: str, row: int, kind: int, color: Color, position: Sequence[float], size: float
 ) -> Marker:
     marker = Marker(ns=group, id=row, type=kind)
-    marker.header.frame_id, marker.pose.position = FRAME, _point(position)
+    marker.header.frame_id, marker.pose.position = shared_frame(), _point(position)
     marker.scale.x = marker.scale.y = marker.scale.z = float(size)
     marker.color.r, marker.color.g, marker.color.b, marker.color.a = *color, 1.0
     return marker

@@ -15,6 +15,7 @@ from rclpy.subscription import Subscription
 from rclpy.timer import Timer
 
 from swarm.common.errors import InputError
+from swarm.messages.cdr import USUAL_FRAME, name_shared_frame
 from swarm.messages.status import Level, Status, encode_statuses
 from swarm.ros.inbox import MAX_BYTES, Arrival, BudgetedReader, Hear, Inbox, PolledGroup, Sender
 from swarm.ros.network import exposed_sockets, require_confined
@@ -63,6 +64,8 @@ class SwarmNode(Node):
         if self.context not in _CONFINED:  # DDS opens its sockets with a context's first node
             require_confined(exposed)
             _CONFINED.add(self.context)
+        frame = self.parameter("frame", USUAL_FRAME, "The name of the shared frame, which is ENU.")
+        name_shared_frame(frame or USUAL_FRAME)
         self._polled = PolledGroup()
         self._collected: list[Inbox] = []
         self._listened: list[BudgetedReader] = []

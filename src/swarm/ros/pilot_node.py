@@ -57,7 +57,10 @@ class PilotSetup(NamedTuple):
 
 def from_parameters(node: SwarmNode) -> PilotSetup:
     """The drone and the pilot that the node's parameters name."""
-    config = _config_of(node)
+    twist = node.parameter("odometry_twist", "body", "The frame of its twist: body or world.")
+    if twist not in ("body", "world"):
+        raise InputError(f"parameter odometry_twist: give body or world, not '{twist}'")
+    config = replace(_config_of(node), world_twist=twist == "world")
     name = node.parameter("pilot", "policy", "As for swarm sim; your own is FILE.py:NAME.")
     if name == "policy":
         return PilotSetup(config)
