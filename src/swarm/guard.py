@@ -46,6 +46,7 @@ class Guard:
         self._policy = Policy(Model(Path(model) if model else None))
         self._grid = rasterize(given.obstacles, vehicle.radius, -math.inf)
         self._state, self._wanted = np.zeros(1, STATE), np.zeros((1, 4))
+        self._due, self._command = -math.inf, np.zeros(3)
         self.reason = "none"
         """Why the last command was not the wanted one, as in a pilot's diagnostics."""
         self.cause: int | None = None

@@ -93,6 +93,7 @@ def test_a_repeated_or_overtaken_takeoff_order_does_not_arm():
 def test_takeoff_waits_for_every_peer_but_not_for_ever():
     flight = parked()
     flight.medium.down.add("b")
+    flight.rigs["a"].start_computer()  # so that it has never heard b
     flight.run(2)
     flight.order(OrderType.TAKEOFF, ["a"])
     assert not flight.run(31, lambda: flight.rigs["a"].emulator.armed)

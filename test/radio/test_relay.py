@@ -273,12 +273,12 @@ def test_namesakes_are_named_and_both_stop():
     assert air.braking() == {"a"}
 
 
-def test_another_list_of_drones_is_named_and_still_heard():
+def test_stations_with_other_lists_of_drones_acknowledge_one_another():
     air = SimRadio("abc")
-    air.hosts["c"] = Host(air, "c", drones=["b", "c"])
-    assert air.run(2)["a"].troubles()["roster"].endswith(": c")
-    assert air["a"].heard("c")
-    assert air.braking() == {"c"}
+    air.hosts["c"] = Host(air, "c", drones=["b", "c", "z"])
+    air.hosts["d"] = Host(air, "d", drones=["a", "b", "c", "d"])
+    assert air.run(2).braking() == set()
+    assert air["a"].heard("d") and air["c"].heard("a")
 
 
 def test_an_oversized_message_does_not_stop_the_traffic():

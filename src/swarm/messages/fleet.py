@@ -4,7 +4,9 @@ import json
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
 from swarm.messages.motion import MAX_NAME, MAX_SPEED, Motion, Pose
@@ -24,6 +26,7 @@ _RANGES = {
     "downwash": (1.0, 20.0),
     "height_margin": (0.0, 1000.0),
 }
+_NAMED = TypeAdapter(dict[str, Any])
 
 
 class LostPeer(NamedTuple):
@@ -58,6 +61,20 @@ class Description(NamedTuple):
     aim_z: float | None = None
     downwash: float | None = None
     height_margin: float | None = None
+
+    @property
+    def in_fleet(self) -> bool:
+        """Whether it is an aircraft that flies by a fleet file, listed in this one's or not."""
+        return "stage" in self.extras
+
+    def grounded(self) -> dict[str, Any]:
+        """The drones that it does not hear and knows not to be flying, each with any place."""
+        if not (text := self.extras.get("grounded")):
+            return {}
+        try:
+            return _NAMED.validate_json(text)
+        except ValidationError:
+            return {}
 
     def supersedes(self, known: "Description | None") -> bool:
         """Whether this should take the place of what was `known`, rather than being late."""

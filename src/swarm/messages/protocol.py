@@ -97,6 +97,8 @@ class NodeFaults(Document):
 
     node: Literal["relay", "map"]
     faults: Faults = Field(default_factory=dict)
+    witnessed: tuple[str, ...] = ()
+    """The drones that another station hears, and this relay does not."""
 
 
 class Stage(Enum):

@@ -121,8 +121,6 @@ def from_links(fleet: Fleet, name: str) -> AircraftHealth:
     if unheard := sorted(set(fleet.names) - {name} - {peer.name for peer in peers}):
         why = "" if fleet.radio else "; the fleet file has no radio"
         faults[Fault.LOST_PEER] = f"not heard: {', '.join(unheard)}{why}"
-    if others := [peer.name for peer in peers if not peer.same_roster]:
-        faults[Fault.MISMATCH] = f"another list of drones: {', '.join(others)}"
     late = [peer for peer in peers if abs(peer.ros_offset) > CLOCK_TOLERANCE]
     clocks = ", ".join(f"{peer.name} {peer.ros_offset:+.1f} s" for peer in late)
     return AircraftHealth(faults, f"{status.accuracy:.2f}", str(status.battery), clocks, prearm)

@@ -73,6 +73,7 @@ class InputBuffer:
         self._goal: Place | None = None
         self._orders: list[Order] = []
         self._vehicle, self._reported = VehicleStatus(), -math.inf
+        self._witnessed: tuple[str, ...] = ()
         self._nodes: dict[str, tuple[float, Faults]] = {}
 
     @property
@@ -105,6 +106,7 @@ class InputBuffer:
             faults,
             self._lost,
             self.missions.signal(steady) if self.missions else None,
+            witnessed=self._witnessed,
         )
         odometry = self.odometry if self._is_fresh(self.odometry, now) else None
         neighbors, plan = self.neighbors, self.missions.plan if self.missions else None
@@ -213,6 +215,7 @@ class InputBuffer:
         if live(raw, now):
             report = protocol.decode(raw, NodeFaults)
             self._nodes[report.node] = self._steady(), report.faults
+            self._witnessed = report.witnessed if report.node == "relay" else self._witnessed
 
     def _faults(self, steady: float) -> Faults:
         reports = {

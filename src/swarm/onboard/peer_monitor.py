@@ -11,6 +11,7 @@ from swarm.messages.cdr import SECOND
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.fleet import Description
 from swarm.messages.motion import Motion
+from swarm.onboard.membership import Membership
 from swarm.onboard.mission import Situation
 from swarm.onboard.signals import Inputs
 from swarm.onboard.surroundings import Pad
@@ -22,6 +23,7 @@ NEAR, SOON = (
     100.0,
     30.0,
 )  # it is named within this many m, plus the way that it flies in this many s
+SWITCHED_OFF = 2.0  # s beyond `silence`, by which a witness of a silent drone would have spoken
 
 _GROUNDED = TypeAdapter(dict[str, Pad | None])
 
@@ -34,6 +36,12 @@ class PeerState:
     """The drones last seen on the ground, even if they have since been switched off."""
     excused: set[str] = field(default_factory=set)
     met: set[str] = field(default_factory=set)
+    joined: set[str] = field(default_factory=set)
+    """The drones of the fleet that its file does not list."""
+    last_known: dict[str, float] = field(default_factory=dict)
+    """The steady time at which each of `pads` was last known to be there."""
+    doubted: set[str] = field(default_factory=set)
+    """Those of `pads` that could have taken off unheard."""
 
 
 class PeerMonitor:
@@ -44,19 +52,24 @@ class PeerMonitor:
         self.expired: list[str] = []
         """The aircraft outside the fleet whose tracks had ended, on the last tick."""
         self._fleet, self._name, self._conventions = fleet, name, fleet.conventions()
-        self._peers = [each for each in fleet.names if each != name]
+        self._membership = Membership(fleet, name)
+        self._peers = self._membership.listed
         self._unheard: list[str] = []
 
     def check(self, situation: Situation) -> Faults:
-        """See `Failsafe`. In flight, a drone that stands on the ground is not missed."""
+        """See `Failsafe`. A drone that was switched off on the ground is not missed."""
+        unaware = self._admit(situation.inputs)
         state, inputs, faults, lost = self.state, situation.inputs, self._strangers(situation), []
         flying = bool(inputs.signals.vehicle is None or inputs.signals.vehicle.airborne)
         self._unheard = [name for name in self._peers if not self._is_heard(name, inputs)]
+        self._doubt(situation)
         for name in self._peers:
             motion, said = inputs.neighbors.get(name, (None, None))
             if motion and said and name not in self._unheard:
                 self._note(motion, said, situation)
-            if name in state.excused or (flying and name in state.pads):
+            if name in state.excused or (
+                name in state.pads and (flying or self._is_off(name, situation))
+            ):
                 continue
             if not said or name in self._unheard:
                 lost.append(name)
@@ -69,13 +82,17 @@ class PeerMonitor:
                 faults[Fault.LOST_LINK] = f"it knows nothing of where {unknown[0]} is"
             elif witness := self._witness(lost, inputs):
                 faults[Fault.LOST_LINK] = witness
+        elif unaware and not flying:
+            faults[Fault.LOST_PEER] = f"it has yet to be heard by {', '.join(unaware)}"
         return faults
 
     def presumed_pads(self) -> dict[str, Pad]:
         """The listed pads of the drones never heard, which may stand there switched off."""
         fleet, state = self._fleet, self.state
         unknown = (
-            name for name in self._unheard if name not in state.met and name not in state.pads
+            name
+            for name in self._unheard
+            if name not in state.met | state.joined | state.pads.keys()
         )
         return {
             name: Pad(pad[0], pad[1], fleet.limits(name).radius, fleet.safety.position_error)
@@ -92,6 +109,8 @@ class PeerMonitor:
         return {
             "unheard": " ".join(self._unheard),
             "grounded": json.dumps(grounded) if grounded else "",
+            **({"doubted": " ".join(sorted(self.state.doubted))} if self.state.doubted else {}),
+            **self._membership.extras(self.state.met | self.state.joined),
         }
 
     def excuse(self, name: str, situation: Situation) -> str:
@@ -101,26 +120,56 @@ class PeerMonitor:
         if self._is_heard(name, situation.inputs):
             return f"{name} is still heard"
         self.state.pads.pop(name, None)
+        self.state.doubted.discard(name)
         self.state.excused |= {name} & set(self._peers)
         return ""
+
+    def _admit(self, inputs: Inputs) -> list[str]:
+        """Take in the drones that have joined. Returns those that have yet to take this one in."""
+        names = (name for name in inputs.neighbors if self._is_heard(name, inputs))
+        heard = [said for name in names if (said := inputs.neighbors[name].description)]
+        flying = inputs.signals.vehicle is None or inputs.signals.vehicle.airborne
+        self._membership.admit(self.state.joined, heard, flying)
+        self._peers = [*self._membership.listed, *sorted(self.state.joined)]
+        return self._membership.unaware(heard)
+
+    def _doubt(self, situation: Situation) -> None:
+        """A silent drone may have left its pad if another hears it, or if this one was deaf."""
+        state, inputs = self.state, situation.inputs
+        deaf = inputs.stamp / SECOND - inputs.echo > self._fleet.safety.silence
+        for name in state.pads.keys() & self._unheard:
+            if deaf or name in inputs.signals.witnessed:
+                state.doubted.add(name)
+
+    def _is_off(self, name: str, situation: Situation) -> bool:
+        """Whether a landed drone has been silent to every station for long enough."""
+        silent = situation.now - self.state.last_known[name]
+        return name not in self.state.doubted and silent > self._fleet.safety.silence + SWITCHED_OFF
 
     def _note(self, motion: Motion, said: Description, situation: Situation) -> None:
         state = self.state
         state.met.add(said.name)
         state.excused.discard(said.name)
         state.pads.pop(said.name, None)
+        state.doubted.discard(said.name)
         if said.phase == Phase.LANDED:
             error = max((said.margin or 0.0) - self._fleet.safety.tracking_error, 0.0)
             state.pads[said.name] = Pad(*motion.pose[:2], said.radius or 0.0, error)
+            state.last_known[said.name] = situation.now
         if not said.extras.get("grounded"):
             return
+        doubts = {*said.extras.get("doubted", "").split(), *situation.inputs.signals.witnessed}
         with suppress(ValidationError):  # a pilot that has just started learns who is down
             for name, pad in _GROUNDED.validate_json(said.extras["grounded"]).items():
                 known = name in state.pads or name in state.excused or name in situation.names
                 if name in self._peers and not known and pad:
-                    state.pads[name] = pad
+                    state.pads[name], state.last_known[name] = pad, situation.now
+                    state.doubted.add(name)
                 elif name in self._peers and not known:
                     state.excused.add(name)
+                if name in state.doubted and name not in doubts:
+                    state.doubted.discard(name)
+                    state.pads[name] = pad or state.pads[name]
 
     def _strangers(self, situation: Situation) -> Faults:
         named, self.expired = [], []

@@ -64,6 +64,8 @@ class Signals:
     lost: tuple[LostPeer, ...] = ()
     """What the ground station has passed on since the last tick."""
     mission: StoredMission | None = None
+    witnessed: tuple[str, ...] = ()
+    """The drones that another station hears, and this one's relay does not."""
 
 
 class Inputs(NamedTuple):

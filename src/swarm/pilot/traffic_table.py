@@ -131,7 +131,8 @@ class TrafficTable:
         self.dismiss(self.gone)
         state.silent = silent.difference(self.gone)
         self.names = [name for name in names if name not in self.gone]
-        listed = sorted(state.silent & self._order.keys())[:MAX_PASSED_ON]
+        joined = {name for name in state.silent if (its := said.get(name)) and its.in_fleet}
+        listed = sorted(state.silent & self._order.keys() | joined)[:MAX_PASSED_ON]
         self.lost = tuple(LostPeer(motions[name], unheard[name], stamp) for name in listed)
         reports = np.delete(reports, gone) if gone else reports
         return Traffic(reports, np.array([0, len(reports)]), np.arange(len(reports)), echoes)

@@ -3,7 +3,8 @@
 from collections import Counter
 from itertools import combinations
 
-from swarm.messages.faults import Fault, Faults
+from swarm.messages.faults import Fault
+from swarm.messages.protocol import NodeFaults
 from swarm.messages.status import Level, Status
 from swarm.radio.channels import GROUND
 from swarm.radio.peers import Peer
@@ -42,27 +43,21 @@ class RelayHealth:
             for peer in live
             if abs(peer.ros_offset) > CLOCK_TOLERANCE + peer.round_trip / 2
         ]
-        strangers = [peer.name for peer in live if not peer.same_roster]
         twins = namesakes(self._station, now, self._silence)
         return [
             self._link(live, now, fault),
             _listing("clock", Level.WARN, "clock offset", clocks),
             _listing("names", Level.ERROR, "duplicate name", twins),
-            _listing(
-                "roster", Level.ERROR, "another list of drones in the fleet file of", strangers
-            ),
             _listing("packets", Level.WARN, "refused", self._refusals(now)),
         ]
 
-    def faults(self, now: float) -> Faults:
-        """Those of the checks that must stop the drone's pilot."""
+    def report(self, now: float) -> NodeFaults:
+        """What the drone's pilot must know."""
         station, faults = self._station, {}
-        live = [peer for peer in station.peers() if now - peer.arrival < self._silence]
         if twins := namesakes(station, now, self._silence):
             faults[Fault.DUPLICATE_NAME] = f"two drones are {', '.join(twins)}"
-        if others := [peer.name for peer in live if not peer.same_roster]:
-            faults[Fault.MISMATCH] = f"another list of drones: {', '.join(others)}"
-        return faults
+        witnessed = tuple(station.witnessed(now, self._silence))
+        return NodeFaults(node="relay", faults=faults, witnessed=witnessed)
 
     def _link(self, live: list[Peer], now: float, fault: str) -> Status:
         station, heard = self._station, {peer.name for peer in live}

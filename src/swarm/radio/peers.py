@@ -25,7 +25,9 @@ class Peer:
     measured: float = 0.0
     ros_offset: float = 0.0
     """Its ROS time less ours."""
-    same_roster: bool = True
+    roster: int = -1
+    heard: bytes = b""
+    """With `roster`, as in its newest packet."""
     hears_us: bool = False
     answered: float = -math.inf
     serials: dict[str, int] = field(default_factory=dict)

@@ -14,16 +14,23 @@ class Quorum:
     """The acknowledgments that one drone holds."""
 
     def __init__(self, name: str, drones: Sequence[str]) -> None:
-        self._others = frozenset(drones) - {name}
-        self.voters = set(self._others)
+        self._name, self._alone = name, set(drones) <= {name}
+        self.voters = set(drones) - {name}
         """The other drones that may be in the air."""
         self._acknowledged: dict[str, float] = {}
+        self._noted: set[str] = set()
 
     def note(self, name: str, airborne: bool) -> None:
         """A drone is in the air, or else it has landed or been excused."""
-        if airborne and name in self._others:
+        self._noted.add(name)
+        if airborne and name != self._name:
             self.voters.add(name)
         else:
+            self.voters.discard(name)
+
+    def note_grounded(self, name: str) -> None:
+        """Another drone says that this one is not flying. That counts if nothing else is known."""
+        if name not in self._noted:
             self.voters.discard(name)
 
     def acknowledge(self, name: str, sent: float) -> None:
@@ -36,7 +43,7 @@ class Quorum:
         That is a majority of the voters and itself, or half of them and the ground station; and at
         least one station, unless the fleet has no other drone.
         """
-        if not self._others:
+        if self._alone and not self.voters:
             return math.inf
         anyone = max(self._acknowledged.values(), default=-math.inf)
         group = [anyone, *sorted(map(self._heard_by, self.voters), reverse=True)]

@@ -92,6 +92,8 @@ class Relay:
         elif channel == FLEET:
             for drone in decode_descriptions(data):
                 self.station.quorum.note(drone.name, airborne=drone.phase != Phase.LANDED)
+                for name in drone.grounded():
+                    self.station.quorum.note_grounded(name)
         elif channel == ORDERS and (absent := protocol.decode(data, protocol.Order).absent):
             self.station.quorum.note(absent, airborne=False)
 

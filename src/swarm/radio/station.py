@@ -9,7 +9,6 @@ whatever the calendar clocks say.
 import math
 import secrets
 import struct
-import zlib
 from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import groupby
@@ -22,6 +21,7 @@ from swarm.radio.frames import CHUNK, MAX_BODY, Sealer, unseal
 from swarm.radio.packets import Message, Packet, Reply
 from swarm.radio.peers import Peer
 from swarm.radio.quorum import Quorum
+from swarm.radio.station_list import StationLists
 
 MAX_SESSIONS = 1024
 MAX_WAITING = 512  # messages
@@ -29,6 +29,7 @@ MAX_REPLIES = 8  # in one packet
 UNFRAGMENTED = 5 * CHUNK  # bytes of body that one Ethernet frame holds
 RESYNC = 2.0  # s between exchanges with each peer
 AGE_STEP, UNHEARD = 0.02, 255  # the unit of `Packet.heard` in s, and its value for no packet
+STATIONS = "stations"  # the topic of the message that holds its sender's list of them
 
 _STAMP = slice(4, 12)  # of a serialized message that begins with a Header
 _STAMP_FORMATS = struct.Struct(">iI"), struct.Struct("<iI")  # by the CDR header's byte order
@@ -62,8 +63,7 @@ class Station:
         self.name, self.horizon = name, horizon
         self.quorum = Quorum(name, drones)
         self.refused: Counter[str] = Counter()
-        self._slots = {each: slot for slot, each in enumerate([*sorted(drones), GROUND])}
-        self._roster = zlib.crc32(" ".join(self._slots).encode())
+        self._lists = StationLists(drones)
         self._key, self._session, self._started = key, secrets.token_bytes(8), now.steady
         self._sealer = Sealer(key, self._session)
         self._peers: dict[bytes, Peer] = {}
@@ -74,6 +74,16 @@ class Station:
     def peers(self) -> list[Peer]:
         """The stations that are live, or were within the horizon."""
         return [peer for peer in self._peers.values() if peer.proven and peer.name != OBSERVER]
+
+    def witnessed(self, now: float, silence: float) -> list[str]:
+        """The drones that another station hears, although this one has not for `silence` s."""
+        live = [peer for peer in self.peers() if now - peer.arrival < silence]
+        unheard = self._lists.slots.keys() - {self.name, GROUND, *(peer.name for peer in live)}
+        return sorted(
+            name
+            for name in unheard
+            if any(now - self._heard_at(peer, name) < silence / 2 for peer in live)
+        )
 
     def post(self, channel: Channel, data: bytes, now: Instant) -> None:
         """Queue a serialized ROS message for the next packets."""
@@ -93,8 +103,10 @@ class Station:
             if now.steady - peer.arrival <= 2 * self.horizon
         }
         heard, replies = self._heard(now.steady), self._replies(now.steady)
-        packet = Packet(self.name, self._roster, now.ros, heard, replies, ())
-        messages = self._due(now.steady)
+        lists, messages = self._lists, self._due(now.steady)
+        packet = Packet(self.name, lists.checksum, now.ros, heard, replies, ())
+        if any(peer.roster != lists.checksum for peer in self._peers.values()):
+            messages.append(Message(STATIONS, 0, 0.0, math.nan, lists.text))
         bodies = [packets.encode(packet._replace(messages=messages))]
         if len(bodies[0]) > UNFRAGMENTED:  # a bulky topic must not take the others down with it
             topics = groupby(sorted(messages), key=lambda message: message.topic)
@@ -123,6 +135,9 @@ class Station:
         sent = peer.our_time(sealed.time, now.steady)
         if peer.proven and now.steady - sent > self.horizon:
             return self._refuse("too old")
+        if peer.roster != packet.roster or not self._lists.slots_of(packet.roster):
+            for message in (each for each in packet.messages if each.topic == STATIONS):
+                self._lists.learn(message.data)
         if sealed.time > peer.their_time:
             peer.their_time, peer.arrival = sealed.time, now.steady
             self._take_beacon(peer, packet, now)
@@ -133,15 +148,24 @@ class Station:
         return []
 
     def _take_beacon(self, peer: Peer, packet: Packet, now: Instant) -> None:
-        peer.same_roster = packet.roster == self._roster and len(packet.heard) == len(self._slots)
-        slot = self._slots.get(self.name) if peer.same_roster else None
-        age = UNHEARD if slot is None else packet.heard[slot]
-        peer.hears_us = age != UNHEARD
+        peer.roster, peer.heard = packet.roster, packet.heard
+        peer.hears_us = self._age(peer, self.name) != UNHEARD
         if peer.proven:
-            sent = peer.sent
-            peer.ros_offset = packet.clock - (now.ros - (now.steady - sent))
-            if peer.hears_us and peer.name in self._slots:
-                self.quorum.acknowledge(peer.name, sent - age * AGE_STEP)
+            peer.ros_offset = packet.clock - (now.ros - (now.steady - peer.sent))
+            if peer.name != OBSERVER:
+                self._lists.admit(peer.name)
+                if peer.hears_us:
+                    self.quorum.acknowledge(peer.name, self._heard_at(peer, self.name))
+
+    def _age(self, peer: Peer, name: str) -> int:
+        """What a peer's newest beacon says of a station, in `AGE_STEP`."""
+        slot = self._lists.slots_of(peer.roster).get(name, len(peer.heard))
+        return peer.heard[slot] if slot < len(peer.heard) else UNHEARD
+
+    def _heard_at(self, peer: Peer, name: str) -> float:
+        """When the newest packet of a station that a peer has heard was sent."""
+        age = self._age(peer, name)
+        return -math.inf if age == UNHEARD else peer.sent - age * AGE_STEP
 
     def _take_messages(
         self, peer: Peer, packet: Packet, sent: float, now: Instant
@@ -166,9 +190,9 @@ class Station:
         return due
 
     def _heard(self, now: float) -> bytes:
-        ages = bytearray([UNHEARD]) * len(self._slots)
+        ages = bytearray([UNHEARD]) * len(self._lists.slots)
         for peer in self.peers():
-            if (slot := self._slots.get(peer.name)) is not None:
+            if (slot := self._lists.slots.get(peer.name)) is not None:
                 ages[slot] = min(ages[slot], round((now - peer.sent) / AGE_STEP))
         return bytes(ages)
 

@@ -94,8 +94,8 @@ class RelayNode(SwarmNode):
 
     def _faults(self) -> bytes:
         with self._lock:
-            faults = self._relay.health.faults(steady())
-        return protocol.encode(self.now(), protocol.NodeFaults(node="relay", faults=faults))
+            report = self._relay.health.report(steady())
+        return protocol.encode(self.now(), report)
 
     def _broadcast(self, data: bytes) -> None:
         if outdated(data, self.now()):

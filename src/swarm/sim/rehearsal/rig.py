@@ -9,7 +9,7 @@ from swarm.messages import protocol
 from swarm.messages.cdr import nanoseconds
 from swarm.messages.faults import Faults
 from swarm.messages.mission import MissionProgress
-from swarm.messages.protocol import NodeFaults, Stage
+from swarm.messages.protocol import Stage
 from swarm.messages.vehicle import encode_pose
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
@@ -88,8 +88,9 @@ class Rig:
         """Its ROS time, in ns."""
         return nanoseconds(EPOCH + self.clock + self._site.time())
 
-    def start_computer(self) -> None:
-        """Start all of its parts anew."""
+    def start_computer(self, fleet: Fleet | None = None) -> None:
+        """Start all of its parts anew; given a `fleet`, with that file from now on."""
+        self._site = self._site._replace(fleet=fleet or self._site.fleet)
         site, name = self._site, self.name
         self.relay = Relay(
             name,
@@ -169,7 +170,7 @@ class Rig:
         if self.relay:
             self.relay.tick(now := self._instant())
             if self._ticks % 5 == 0:
-                report = NodeFaults(node="relay", faults=self.relay.health.faults(now.steady))
+                report = self.relay.health.report(now.steady)
                 self.publish(f"/{self.name}/faults", protocol.encode(self.stamp(), report))
 
     def hear(self, topic: str, raw: bytes) -> None:
