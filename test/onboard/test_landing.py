@@ -109,9 +109,9 @@ def test_land_is_obeyed_while_the_autopilot_s_failsafe_flies():
 def test_a_fast_aircraft_is_named_early_and_dodged():
     flight = aloft(pads=[(0, 0)])
     began, heli = flight.time, {"name": "G-ABCD", "position": [-800, 0, 6], "velocity": [40, 0, 0]}
-    player = play(flight, {"at": 0, "aircraft": heli}, {"at": 24, "order": "hold"}, seconds=24)
+    play(flight, {"at": 0, "aircraft": heli}, {"at": 24, "order": "hold"}, seconds=24)
     assert flight.faults["a", Fault.OTHER_AIRCRAFT][0] - began < 1
-    assert player.closest["G-ABCD"] > 8
+    assert flight.monitor.aircraft.closest["G-ABCD"].distance > 8
 
 
 @pytest.mark.parametrize(

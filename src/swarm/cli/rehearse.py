@@ -75,7 +75,7 @@ def rehearse(
     summary = flight.monitor.summary()
     accidents = [vars(each) for each in flight.accidents]
     for each in [*summary["violations"], *accidents]:
-        if each["kind"] in ("collision", "downwash", "fall"):
+        if each["kind"] in ("collision", "downwash", "near_miss", "fall"):
             tell(f"{each['time']:7.1f} s  {each['message']}")
     summary["collisions"] += sum(each.kind == "collision" for each in flight.accidents)
     problem = problem or next((each.message for each in flight.accidents), "")
@@ -84,6 +84,8 @@ def rehearse(
     apart = f", never closer than {nearest:.2f} m" if nearest and not accidents else ""
     word, stuck = "passed" if passed else "failed", f"{problem}; " if problem else ""
     verdict = f"{word}: {stuck}{summary['collisions']} collisions{apart}"
+    if near_misses := summary["near_misses"]:
+        verdict += f"; near misses with other aircraft: {near_misses}"
     logger.finish()
     shown.write(
         summary | {"violations": summary["violations"] + accidents}, lines, headline=verdict
@@ -115,7 +117,9 @@ def _play(
 ) -> tuple[dict[str, Any], str]:
     """Returns what the script adds to the summary, and what went wrong."""
     from swarm.messages.faults import describe
-    from swarm.sim.rehearsal.player import FLYBY_RADIUS, ScriptPlayer
+    from swarm.rules.verdict import passes
+    from swarm.sim.rehearsal.flybys import RADIUS
+    from swarm.sim.rehearsal.player import ScriptPlayer
 
     (player := ScriptPlayer(flight, script)).play()
     given = [
@@ -138,11 +142,14 @@ def _play(
             why = describe(rig.faults) or "no fault"
             tell(f"{name} is still in the air, {rig.stage.value}; {why}")
     tell(f"{len(landed)} of {len(flight.rigs)} are on the ground after {flight.time:.0f} s")
-    closest = {name: gap for name, gap in player.closest.items() if gap < float("inf")}
-    for name, gap in closest.items():
-        tell(f"{name} came within {gap:.1f} m of a drone")
+    for line in passes(flight.monitor.aircraft.passes()):
+        tell(line)
+    nearest = flight.monitor.aircraft.closest
+    closest = {name: each.distance for name, each in nearest.items()}
     stages = {name: stage.value for name, stage in flight.stages().items()}
-    hit = [f"{name} hit a drone" for name, gap in closest.items() if gap < FLYBY_RADIUS]
+    hit = [
+        f"{name} hit a drone" for name, gap in closest.items() if gap < RADIUS[nearest[name].kind]
+    ]
     details = {"orders": given, "faults": faults, "stages": stages, "aircraft": closest}
     return details, "; ".join(hit)
 

@@ -7,7 +7,7 @@ import typer
 from swarm.cli.options import out, print_json
 
 STYLES = {"SAFE": "bold green", "INCOMPLETE": "bold yellow", "FAILED": "bold red"}
-SEVERITY = {"collision": 0, "downwash": 1}  # these are listed before any other violation
+SEVERITY = {"collision": 0, "near_miss": 0, "downwash": 1}  # listed before any other violation
 
 
 def conclude(summary: dict[str, Any], as_json: bool) -> NoReturn:

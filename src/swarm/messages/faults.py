@@ -33,6 +33,7 @@ class Fault(Enum):
     STRAYING = "straying"
     BLOCKED = "blocked"
     OTHER_AIRCRAFT = "other aircraft"
+    GIVING_WAY = "giving way"
     ABANDONED = "order abandoned"
     MANUAL = "manual control"
     LOST_MONITOR = "lost monitor"
@@ -80,6 +81,7 @@ REMEDIES = {
     Fault.STRAYING: "lower the vehicle's limits, or raise safety.tracking_error",
     Fault.BLOCKED: "move the drone that is in its way, or give it another goal",
     Fault.OTHER_AIRCRAFT: "watch it, since it yields to nobody",
+    Fault.GIVING_WAY: "wait for the aircraft to pass, or land",
     Fault.ABANDONED: "give the order again",
     Fault.MANUAL: "switch back to Offboard or Guided, or give the order resume",
     Fault.LOST_MONITOR: "read the monitor's log; no drone needs it",

@@ -190,7 +190,7 @@ class Answer(Document):
     """Why it was not obeyed; empty if it was."""
 
 
-M = TypeVar("M", Order, Answer, VehicleStatus, VehicleRequest, NodeFaults)
+M = TypeVar("M", bound=Document)
 
 
 def encode(stamp: int, message: M) -> bytes:

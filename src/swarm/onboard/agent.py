@@ -13,6 +13,8 @@ from swarm.messages.faults import Fault, Faults
 from swarm.messages.fleet import Description
 from swarm.messages.motion import Command, Motion, Pose
 from swarm.messages.protocol import Stage
+from swarm.onboard.aircraft_avoidance import AircraftAvoidance
+from swarm.onboard.aircraft_tracker import AircraftTracker
 from swarm.onboard.dead_reckoning import reckon
 from swarm.onboard.failsafes import Failsafe, VehicleFailsafes
 from swarm.onboard.fleet_mission import FleetMission
@@ -48,7 +50,10 @@ class Agent:
         failsafes: Sequence[Failsafe] = (),
         layer: float | None = None,
     ) -> None:
-        self.config, self.mission, self.failsafes = config, mission, failsafes
+        self.config, self.mission = config, mission
+        self.aircraft = AircraftTracker(config.roster.names)
+        self.avoidance = AircraftAvoidance(config, self.aircraft)
+        self.failsafes = [*failsafes, self.avoidance]
         self.pilot = Pilot(config.airspace, config.roster.only(config.index), guidance)
         self.goal = config.goal
         """Where the pilot is going."""
@@ -59,7 +64,7 @@ class Agent:
         self.table = TrafficTable(
             config.roster, config.index, self._own, self.pilot.settings, layer
         )
-        self._parts: list[Mission | Failsafe | TrafficTable] = [mission, *failsafes, self.table]
+        self._parts: list[Any] = [mission, *failsafes, self.table, self.aircraft, self.avoidance]
         self._task = Task(self.goal, hold=False)
         self._map, self._accuracy, self._jumped = 0, 0.0, False
         self._stamp, self._sensed = 0, False
@@ -93,12 +98,14 @@ class Agent:
         """Decide one tick. The command is always finite."""
         broadcast, self._sensed = self.sense(inputs), False
         self.table.dismiss(inputs.signals.cleared)
-        traffic = self.table.view(inputs.neighbors, inputs.echo, inputs.stamp, inputs.signals.lost)
+        neighbors = self.aircraft.update(inputs)
+        traffic = self.table.view(neighbors, inputs.echo, inputs.stamp, inputs.signals.lost)
         self.situation = situation = self._situation(inputs, traffic)
         faults: Faults = {}
         for failsafe in self.failsafes:
             faults |= failsafe.check(situation)
-        self._task = task = self.mission.step(situation, faults)
+        task = self.mission.step(situation, faults)
+        self._task = task = self.avoidance.divert(task, situation, faults)
         self._assign(task)
         self.table.dismiss(task.forget)
         command, reason = self._command(task, traffic)
@@ -167,7 +174,7 @@ class Agent:
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         """Go on from a `snapshot`. Give it the map of that time first."""
         self.pilot.restore(snapshot["pilot"])
-        for part, state in zip(self._parts, snapshot["parts"], strict=True):
+        for part, state in zip(self._parts, snapshot["parts"], strict=False):
             part.state = _schema(part.state).validate_python(state)
         own = TypeAdapter(tuple[Vector | None, float, bool, bool, float])
         self.goal, self._accuracy, self._jumped, steers, self._height = own.validate_python(

@@ -73,6 +73,8 @@ class PilotDiagnostics:
             parts["model"] = (Level.ERROR, f"braking: {guidance.error}"), {"sha256": self._model}
         if cause := self._inputs.refused.get("order"):
             parts["orders"] = (Level.WARN, f"an order was refused: {cause}"), {}
+        if cause := self._inputs.refused.get("aircraft"):
+            parts["aircraft"] = (Level.WARN, f"a message on /aircraft was refused: {cause}"), {}
         if self._agent.config.fleet:
             return self._aircraft() + [each for each in self._named(parts) if each.level]
         cache, reason = self._inputs.neighbors, self._last.reason if self._last else NO_ODOMETRY
@@ -85,7 +87,7 @@ class PilotDiagnostics:
             "odometry": (self._odometry(now), {}),
             "traffic": (self._traffic(), traffic),
         }
-        return self._named(flight | parts)
+        return self._named(flight | parts) + self._faults.statuses()
 
     def _named(self, parts: dict[str, tuple[Finding, dict]]) -> list[Status]:
         return [

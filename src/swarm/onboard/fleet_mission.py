@@ -148,7 +148,8 @@ class FleetMission:
     def _check_progress(self, situation: Situation, conditions: Conditions) -> Faults:
         """Name whoever is in its way. A return that cannot reach its pad lands beside it."""
         state, stage, goal = self.state, self.state.stages.stage, self.state.stages.goal
-        free = goal and situation.goal and BRAKING.isdisjoint(conditions.faults)
+        paused = (BRAKING | {Fault.GIVING_WAY}) & conditions.faults.keys()
+        free = goal and situation.goal and not paused
         blocked = {Fault.BLOCKED: f"by {situation.blocker}"} if free and situation.blocker else {}
         if not (free and stage in UNDER_WAY and situation.goal and situation.goal[:2] == goal):
             state.nearest, state.progressed = (math.inf, math.inf), conditions.now

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from swarm.messages import protocol
+from swarm.messages.aircraft import decode_tracks
 from swarm.messages.cdr import SECOND, MessageError, nanoseconds
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.fleet import LostPeer, decode_descriptions
@@ -18,6 +19,7 @@ from swarm.onboard.map_worker import MapWorker
 from swarm.onboard.mission_store import MissionStore, Storage
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals
+from swarm.rules.aircraft_table import AircraftTable
 
 ODOMETRY_TIMEOUT = 0.3  # s
 BRIDGE_TIMEOUT = 0.45  # s; five ticks without a report
@@ -57,7 +59,7 @@ class InputBuffer:
         self.held = False
         """True brakes the drone."""
         self.refused: dict[str, str] = {}
-        """Why the latest `odometry`, `goal`, `map` or `order` was refused, if it was."""
+        """Why the latest `odometry`, `goal`, `map`, `order` or `aircraft` was refused."""
         self.answers: OrderedDict[str, str | None] = OrderedDict()
         """The refusal of each recent order; None until it has been decided."""
         self.repeated: list[str] = []
@@ -70,6 +72,7 @@ class InputBuffer:
         self._playback, self._map_order = Playback(steady), Succession()
         self._cleared: list[str] = []
         self._lost: tuple[LostPeer, ...] = ()
+        self._sighted = AircraftTable()
         self._goal: Place | None = None
         self._orders: list[Order] = []
         self._vehicle, self._reported = VehicleStatus(), -math.inf
@@ -107,6 +110,7 @@ class InputBuffer:
             self._lost,
             self.missions.signal(steady) if self.missions else None,
             witnessed=self._witnessed,
+            aircraft=tuple(self._sighted.current(steady, ())),
         )
         odometry = self.odometry if self._is_fresh(self.odometry, now) else None
         neighbors, plan = self.neighbors, self.missions.plan if self.missions else None
@@ -118,6 +122,7 @@ class InputBuffer:
         """As `peek`, but each goal and order is given only once."""
         inputs = self.peek(now)
         self._goal, self._orders, self._cleared, self._lost = None, [], [], ()
+        self._sighted.tracks = {}
         if self.missions:
             self.missions.told()
         return inputs
@@ -167,6 +172,15 @@ class InputBuffer:
         """/fleet. A recording could put a flying neighbor on the ground."""
         if not self._is_recorded(raw, now):
             self.neighbors.on_fleet(raw, now)
+
+    def on_aircraft(self, raw: bytes, now: int) -> None:
+        """/aircraft."""
+        try:
+            if not self._playback.refusal(raw, now):
+                self._sighted.hear(decode_tracks(raw, now, self._steady()))
+                self.refused.pop("aircraft", None)
+        except MessageError as error:
+            self.refused["aircraft"] = str(error)
 
     def on_goal(self, raw: bytes, now: int, axes: int = 2) -> None:
         """NAME/goal or, with three axes, NAME/goal_3d."""

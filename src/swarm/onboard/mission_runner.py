@@ -86,12 +86,14 @@ class MissionRunner:
         self._keeper = LineKeeper(fleet, name, self.state.line)
         self._separation = fleet.separation([name])
         self._max_yaw_rate, self._receiving = fleet.limits(name).max_yaw_rate, False
+        self._giving_way = False
 
     def load(self, state: RunnerState, situation: Situation, conditions: Conditions) -> None:
         """Go on from `state`, unless the drone now holds another mission."""
         self._plan, stored = situation.inputs.plan, situation.inputs.signals.mission
         self._adopt(state)
         self._receiving = bool(stored and stored.receiving)
+        self._giving_way = Fault.GIVING_WAY in conditions.faults
         if not (stored and self._plan) or (
             stored.checksum == state.checksum and not stored.replaced
         ):
@@ -162,7 +164,10 @@ class MissionRunner:
         state, plan = self.state, self._plan
         if not plan:
             return task
-        if task.stage is Stage.MISSION:
+        if task.stage is Stage.MISSION and self._giving_way:
+            self._keeper.interrupt()
+            task = task._replace(goal=next(self._vertices(plan, situation)).point)
+        elif task.stage is Stage.MISSION:
             held = task.hold or state.payload.is_late(situation.now)
             steering = self._keeper.steer(situation, lambda: self._vertices(plan, situation), held)
             task = task._replace(
@@ -224,8 +229,8 @@ class MissionRunner:
 
     def _is_in_charge(self, conditions: Conditions) -> bool:
         running = self.state.phase is MissionPhase.RUNNING and not self.state.landing
-        located = BLIND.isdisjoint(conditions.faults)
-        return running and located and self._stages.state.stage is not Stage.MANUAL
+        free = BLIND.isdisjoint(conditions.faults) and not self._giving_way
+        return running and free and self._stages.state.stage is not Stage.MANUAL
 
     def _take_over(self, plan: MissionPlan, situation: Situation, conditions: Conditions) -> None:
         """Climb to the height of the first leg, and then fly the drone."""

@@ -1,7 +1,6 @@
 """What an aircraft knows of the others: who is heard, who agrees with it, and who has landed."""
 
 import json
-import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -19,10 +18,6 @@ from swarm.world.fleet import Fleet
 from swarm.world.records import NOTICE, Phase
 
 TRACK_TIMEOUT = 10.0  # s, after which the ended track of an aircraft outside the fleet is dropped
-NEAR, SOON = (
-    100.0,
-    30.0,
-)  # it is named within this many m, plus the way that it flies in this many s
 SWITCHED_OFF = 2.0  # s beyond `silence`, by which a witness of a silent drone would have spoken
 
 _GROUNDED = TypeAdapter(dict[str, Pad | None])
@@ -59,7 +54,12 @@ class PeerMonitor:
     def check(self, situation: Situation) -> Faults:
         """See `Failsafe`. A drone that was switched off on the ground is not missed."""
         unaware = self._admit(situation.inputs)
-        state, inputs, faults, lost = self.state, situation.inputs, self._strangers(situation), []
+        state, inputs, faults, lost = self.state, situation.inputs, Faults(), []
+        self.expired = [
+            name
+            for name in sorted(inputs.neighbors.keys() - self._peers)
+            if inputs.stamp - inputs.neighbors[name].motion.stamp > TRACK_TIMEOUT * SECOND
+        ]
         flying = bool(inputs.signals.vehicle is None or inputs.signals.vehicle.airborne)
         self._unheard = [name for name in self._peers if not self._is_heard(name, inputs)]
         self._doubt(situation)
@@ -170,20 +170,6 @@ class PeerMonitor:
                 if name in state.doubted and name not in doubts:
                     state.doubted.discard(name)
                     state.pads[name] = pad or state.pads[name]
-
-    def _strangers(self, situation: Situation) -> Faults:
-        named, self.expired = [], []
-        for name in sorted(situation.inputs.neighbors.keys() - self._peers):
-            stamp, _, pose = situation.inputs.neighbors[name].motion
-            age = (situation.inputs.stamp - stamp) / SECOND
-            distance = math.dist(pose[:3], situation.position)
-            if age > TRACK_TIMEOUT:
-                self.expired.append(name)
-            elif distance < NEAR + SOON * math.hypot(*pose[4:]):
-                ended = ", no longer heard" if age > 2 * self._fleet.safety.silence else ""
-                named.append((distance, f"{name} at {distance:.0f} m{ended}"))
-        nearest = "; ".join(text for _, text in sorted(named)[:4])
-        return {Fault.OTHER_AIRCRAFT: nearest} if named else {}
 
     def _witness(self, lost: list[str], inputs: Inputs) -> str:
         """Say who still hears a lost drone. That one may be flying on, so this one must not."""

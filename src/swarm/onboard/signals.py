@@ -20,6 +20,7 @@ from swarm.messages.protocol import (
     VehicleStatus,
 )
 from swarm.world.missions.plan import MissionPlan
+from swarm.world.other_aircraft import AircraftTrack
 
 
 class Map(NamedTuple):
@@ -66,6 +67,8 @@ class Signals:
     mission: StoredMission | None = None
     witnessed: tuple[str, ...] = ()
     """The drones that another station hears, and this one's relay does not."""
+    aircraft: tuple[AircraftTrack, ...] = ()
+    """The tracks that have come on /aircraft since the last tick, on the steady clock."""
 
 
 class Inputs(NamedTuple):

@@ -16,6 +16,7 @@ from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
 
 CLAIM_PATIENCE = 30.0  # s, after which a take-off that still waits is given up
+GIVING_WAY_PATIENCE = 180.0  # s; the same, while it waits for another aircraft to pass
 ARM_PATIENCE = 15.0  # s
 LANDING_PATIENCE = 20.0  # s for which a landing seeks a clear place; less on a low battery
 LAST_RESORT = 8.0  # s more, in which it leaves a drone that stands below, whatever its faults
@@ -26,6 +27,7 @@ HEIGHT_GAIN = 0.8  # 1/s
 OFF_LAYER = 0.25  # of the layer's height; further from it than this, a drone flies only up or down
 
 PASSING = {Fault.LOST_PEER, Fault.LOST_LINK, Fault.COLUMN_BLOCKED, Fault.CLOCK_JUMP, Fault.REFUSED}
+PASSING |= {Fault.GIVING_WAY}
 """A take-off waits for these to clear. Any other fault refuses it."""
 
 BEFORE_FLIGHT = (Stage.GROUND, Stage.CLAIM, Stage.ARM)
@@ -88,6 +90,7 @@ class StageState:
     """The lowest of this flight, in percent: a reading that recovers changes no decision."""
     sent_home: bool = False
     faulted: float = -math.inf
+    gave_way: float = -math.inf
     resumed: float = -math.inf
     blinded: float = -math.inf
     located: float = -math.inf
@@ -142,6 +145,8 @@ class StageMachine:
         state.grounded &= not vehicle.armed
         if faults.keys() - NOTICES:
             state.faulted = conditions.now
+        if Fault.GIVING_WAY in faults:
+            state.gave_way = conditions.now
         if not BLIND.isdisjoint(faults):
             state.blinded = conditions.now
         if stage is Stage.CLAIM and not vehicle.armed:
@@ -251,7 +256,8 @@ class StageMachine:
     def _claim(self, conditions: Conditions) -> None:
         """Arm only once the column has stayed clear for as long as any neighbor takes to hear."""
         safety, state = self._fleet.safety, self.state
-        if conditions.faults.keys() - PASSING - NOTICES or self._waited(conditions, CLAIM_PATIENCE):
+        patience = GIVING_WAY_PATIENCE if state.gave_way > state.since else CLAIM_PATIENCE
+        if conditions.faults.keys() - PASSING - NOTICES or self._waited(conditions, patience):
             self._give_up_takeoff(Stage.GROUND, conditions)
         elif conditions.now - max(state.since, state.faulted) > safety.silence + safety.delay:
             self._enter(Stage.ARM, conditions)
@@ -302,6 +308,11 @@ class StageMachine:
                 self._enter(Stage.TOUCHDOWN, conditions)  # only the autopilot can bring it down
             return
         state.located = conditions.now
+        if Fault.GIVING_WAY in conditions.faults:  # the stage waits, and a landing begins anew
+            if stage in (Stage.SETTLE, Stage.DESCEND):
+                state.stage, state.since = Stage.SETTLE, conditions.now
+            state.goal = state.goal or ((x, y) if stage in (Stage.HOLD, *LANDING) else None)
+            return
         state.arrived |= arrived and stage in UNDER_WAY
         if stage is Stage.HOLD and state.goal is None and conditions.still:
             state.goal = (x, y)

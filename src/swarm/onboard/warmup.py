@@ -18,6 +18,9 @@ from swarm.pilot.context import Guidance
 from swarm.pilot.policy import Policy
 from swarm.world.fleet import Fleet
 from swarm.world.missions.plan import MissionPlan
+from swarm.world.other_aircraft import AircraftTrack
+
+_HELICOPTER = AircraftTrack("heli", "crewed", 0.0, (-900.0, 0.0, 30.0), (40.0, 0.0, 0.0))
 
 
 @cache
@@ -58,7 +61,10 @@ def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[f
         vehicle = VehicleStatus(armed=tick > 0, airborne=tick > 0, mode=FlightMode.ENGAGED)
         given = (orders[tick],) if tick in orders else ()
         odometry = Motion(now, "own", Pose(0.0, 0.0, 10.0, *[0.0] * 4))
-        signals = Signals(now / SECOND, orders=given, vehicle=vehicle, mission=stored)
+        heard = (_HELICOPTER._replace(time=now / SECOND),) if tick == ticks - 1 else ()
+        signals = Signals(
+            now / SECOND, orders=given, vehicle=vehicle, mission=stored, aircraft=heard
+        )
         began = time.process_time()
         agent.step(Inputs(now, odometry, neighbors, now / SECOND, None, signals, plan))
         agent.plan()

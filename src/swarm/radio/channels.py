@@ -23,6 +23,7 @@ TRAFFIC = Channel("/traffic", "Odometry", 0.0)
 FLEET = Channel("/fleet", "DiagnosticArray", 0.1)
 DIAGNOSTICS = Channel("/diagnostics", "DiagnosticArray", 0.1)
 ANSWERS = Channel("/answers", "DiagnosticArray", 0.1)
+AIRCRAFT = Channel("/aircraft", "DiagnosticArray", 0.1)
 LOST_PEERS = Channel("/lost_peers", "DiagnosticArray", 0.1)
 ORDERS = Channel("/orders", "DiagnosticArray", ORDER_LIFE)
 
@@ -35,10 +36,11 @@ def goals(*drones: str) -> list[Channel]:
 
 def outgoing(name: str, drones: Sequence[str]) -> list[Channel]:
     """What a station sends, besides a drone's own broadcast."""
-    return [TRAFFIC, ORDERS, *goals(*drones)] if name == GROUND else [FLEET, DIAGNOSTICS, ANSWERS]
+    own = (TRAFFIC, ORDERS, *goals(*drones)) if name == GROUND else (FLEET, DIAGNOSTICS, ANSWERS)
+    return [AIRCRAFT, *own]
 
 
 def incoming(name: str) -> list[Channel]:
     """What a station takes."""
     own = (DIAGNOSTICS, ANSWERS) if name == GROUND else (ORDERS, LOST_PEERS, *goals(name))
-    return [TRAFFIC, FLEET, *own]
+    return [TRAFFIC, FLEET, AIRCRAFT, *own]

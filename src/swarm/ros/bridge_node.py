@@ -26,6 +26,7 @@ class BridgeNode(SwarmNode):
             for topic, kind, qos in (
                 (f"/{name}/odom", Odometry, None),
                 (f"/{name}/autopilot", DiagnosticArray, None),
+                ("/aircraft", DiagnosticArray, None),
                 ("/fleet", DiagnosticArray, latched()),
                 (fleet.broadcast_topic(name), Odometry, None),
             )

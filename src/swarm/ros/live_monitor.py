@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from swarm.messages.aircraft import decode_tracks, kind_of, speed_of, track_of
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.fleet import Description, decode_descriptions
-from swarm.messages.motion import decode_goal, decode_odometry
+from swarm.messages.motion import Motion, decode_goal, decode_odometry
 from swarm.messages.neighbors import stamped
 from swarm.messages.status import Level, Status
 from swarm.ros.resampler import STEP, Resampler
@@ -53,6 +54,8 @@ class LiveMonitor:
         self._pinned = set(self.rows.values())  # rows that the roster or an event names
         self._last_full = -math.inf  # the steady time at which a name last found no room
         self._full = False
+        self._listed, self._piloted = set(roster.names), bool(roster.names)
+        self._top_speeds: dict[str, float] = {}
 
     def hear_traffic(self, raw: bytes, now: int, arrival: float, truth: bool = False) -> None:
         """Take a message from /traffic or /truth, that came at the steady time `arrival`."""
@@ -61,6 +64,8 @@ class LiveMonitor:
         except MessageError:
             self.dropped["invalid"] += 1
             return
+        if not truth and self._take_crewed(stamped(motion, now)):
+            return
         row = self._row(motion.name)
         if row is None or (row < self._simulated and not truth):
             return
@@ -68,6 +73,13 @@ class LiveMonitor:
             self._limit = max(self._limit, motion.stamp - 1)
         if not self._resampler.add(row, motion if truth else stamped(motion, now), arrival):
             self.dropped["out of order"] += 1
+
+    def hear_aircraft(self, raw: bytes, now: int) -> None:
+        """Take a message from /aircraft."""
+        try:
+            self.monitor.aircraft.table.hear(decode_tracks(raw, now, now / SECOND))
+        except MessageError:
+            self.dropped["invalid aircraft"] += 1
 
     def hear_fleet(self, raw: bytes) -> None:
         """Take a message from /fleet."""
@@ -82,6 +94,7 @@ class LiveMonitor:
                 continue
             if description.supersedes(self._descriptions.get(description.name)):
                 self._descriptions[description.name] = description
+                self._piloted |= bool(description.boot_id)
                 drone = self.monitor.watched[row]
                 drone["radius"], drone["formation"] = (
                     description.radius or drone["radius"],
@@ -146,6 +159,7 @@ class LiveMonitor:
             "drones": len(self.rows),
             "arrived": int((~np.isnan(self.monitor.watched["arrival"])).sum()),
             "collisions": int(world["collisions"]),
+            "near_misses": self._counts["near_miss"],
             "downwash_breaches": int(world["breaches"]),
             "min_separation": round(float(world["min_separation"]), 3),
             "acr_conflicts": int(world["conflicts"]),
@@ -153,8 +167,10 @@ class LiveMonitor:
             "wrong_side": self._counts["wrong_side"],
         }
         recent = self._last_violation is not None and self.stamp - self._last_violation < RECENT
-        level = Level.ERROR if world["collisions"] else Level.WARN if recent else Level.OK
-        counts = ("collisions", "downwash_breaches", "acr_conflicts", "wrong_side")
+        grave = values["collisions"] or values["near_misses"]
+        level = Level.ERROR if grave else Level.WARN if recent else Level.OK
+        counts: tuple[str, ...] = ("collisions", "downwash_breaches", "acr_conflicts", "wrong_side")
+        counts += ("near_misses",) if values["near_misses"] else ()
         message = ", ".join(f"{key.replace('_', ' ')}: {values[key]}" for key in counts)
         unseen = {
             "not heard": self._resampler.silent(now),
@@ -176,6 +192,24 @@ class LiveMonitor:
             ),
         ]
 
+    def _take_crewed(self, motion: Motion) -> bool:
+        """Tell the fleet's own from other drones and from crewed aircraft, which get no row."""
+        name, aircraft, speeds = motion.name, self.monitor.aircraft, self._top_speeds
+        if name in self._listed or not self._piloted:
+            return False
+        speeds[name] = max(speed_of(motion), speeds.pop(name, 0.0))
+        if len(speeds) > 2 * MAX_UNLISTED:
+            del speeds[next(iter(speeds))]
+        kind = kind_of(speeds[name], self._descriptions.get(name))
+        aircraft.table.tracks.pop(name, None)
+        if kind == "crewed":
+            aircraft.table.hear([track_of(motion, kind, motion.stamp / SECOND)])
+            if name in self.rows:
+                self._resampler.forget(self.rows[name])
+        elif (row := self._row(name)) is not None:
+            (aircraft.visitors.add if kind else aircraft.visitors.discard)(row)
+        return kind == "crewed"
+
     def _row(self, name: str) -> int | None:
         if name not in self.rows:
             if not name or not self._free:
@@ -196,6 +230,7 @@ class LiveMonitor:
                 self._descriptions.pop(name, None)
                 self._resampler.forget(row)
                 self.monitor.watched[row] = self._blank
+                self.monitor.aircraft.visitors.discard(row)
                 self._free.append(row)
 
     def _mark_all_absent(self) -> Iterator[list[Violation]]:
@@ -204,7 +239,7 @@ class LiveMonitor:
             yield self._count_events(self.monitor.step(self.stamp / SECOND, self.states))
 
     def _count_events(self, events: Array) -> list[Violation]:
-        violations = self.monitor.violations(events)
+        violations = self.monitor.violations(events) + self.monitor.aircraft.take()
         self._pinned.update(
             events["a"].tolist(), events["b"][events["what"] != EventType.OBSTACLE].tolist()
         )

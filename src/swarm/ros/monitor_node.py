@@ -73,6 +73,7 @@ class MonitorNode(SwarmNode):
         self._inboxes = [
             (self.inbox(DiagnosticArray, "/fleet", best_effort(BACKLOG)), self._on_fleet),
             (self.inbox(Odometry, "/traffic", best_effort(BACKLOG)), self._on_traffic),
+            (self.inbox(DiagnosticArray, "/aircraft", best_effort(BACKLOG)), self._on_aircraft),
         ]
         self._acknowledge = acknowledger(self) if simulated else None
         self._subscribe_to_goals()
@@ -92,6 +93,9 @@ class MonitorNode(SwarmNode):
 
     def _on_traffic(self, raw: bytes, when: int) -> None:
         self._live.hear_traffic(raw, self.stamp_of(when), time.monotonic())
+
+    def _on_aircraft(self, raw: bytes, when: int) -> None:
+        self._live.hear_aircraft(raw, self.stamp_of(when))
 
     def _on_truth(self, raw: bytes, _: int) -> None:
         self._truths, self._last_truth = self._truths + 1, time.monotonic()
@@ -124,7 +128,7 @@ class MonitorNode(SwarmNode):
 
     def _publish(self, violations: list[Violation]) -> None:
         for violation in violations:
-            level = Level.ERROR if violation.kind == "collision" else Level.WARN
+            level = Level.ERROR if violation.kind in ("collision", "near_miss") else Level.WARN
             drones = ",".join(violation.drones)
             values = {"kind": violation.kind, "drones": drones, "time": violation.time}
             status = Status(violation.kind, level, violation.message, values, drones)

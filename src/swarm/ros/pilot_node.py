@@ -172,6 +172,7 @@ class PilotNode(SwarmNode):
             self.listen(PoseStamped, topic, partial(inputs.on_goal, axes=axes), *ANY_PUBLISHER)
         newest, largest = (latched(), reliable(1), best_effort(1)), MAX_CELLS + MAX_BYTES
         self.listen(OccupancyGrid, "map", inputs.on_map, *newest, max_bytes=largest)
+        self.listen(DiagnosticArray, "/aircraft", inputs.on_aircraft, best_effort(64))
         self.listen(String, "/clear", inputs.on_clear, reliable(), best_effort())
         self.create_service(Trigger, "clear_silent", self._on_clear_silent)
         self.create_service(SetBool, "hold", self._on_hold)

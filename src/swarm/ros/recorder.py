@@ -62,6 +62,7 @@ def recorded_topics(drones: int = 1, lockstep: bool = False) -> list[RecordedTop
         ("/answers", DiagnosticArray, None, lossy),
         ("/diagnostics", DiagnosticArray, lossy, lossy),
         ("/fleet", DiagnosticArray, Delivery(history.qos + lossy.qos, True), lossy),
+        ("/aircraft", DiagnosticArray, lossy, lossy),
         ("/traffic", Odometry, stream, lossy),
         ("/reference", MultiDOFJointState, stream, None),
         ("/violations", DiagnosticArray, state, None),

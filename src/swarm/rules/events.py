@@ -47,7 +47,9 @@ class Encounter:
 
 @dataclass(frozen=True)
 class Violation:
-    """The onset of a `collision`, of `downwash` or of an `acr_conflict`; or a `wrong_side` pass."""
+    """The onset of a `collision`, of `downwash` or of an `acr_conflict`; a `wrong_side` pass;
+    or a `near_miss` of a drone and an aircraft from outside the fleet.
+    """
 
     kind: str
     drones: list[str]

@@ -9,6 +9,7 @@ from swarm.common.compiled import kernel
 from swarm.rules import events as reported
 from swarm.rules.contacts import find_contacts, obstacle_shapes
 from swarm.rules.events import EVENT, EventType
+from swarm.rules.near_misses import NearMisses
 from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, end_encounters, judge_pairs
 from swarm.rules.region import circumradius, outline
 from swarm.world.fence import with_fence
@@ -65,6 +66,8 @@ class Monitor:
         self.nearby = np.zeros(len(self.watched) + 1, np.int64), np.zeros(0, np.int64)
         """The pairs within `rules["reach"]` at the last step, and some others, as `near` lists."""
         self.time = math.nan
+        self.aircraft = NearMisses(self.names)
+        """Judges the tracks of aircraft that have no row in the roster."""
         self._obstacles = with_fence(airspace.obstacles, None)  # the fence binds only the center
         self._shapes = obstacle_shapes(self._obstacles)
         ring = np.array((airspace.bounds and airspace.bounds.polygon) or (), float).reshape(-1, 2)
@@ -90,7 +93,10 @@ class Monitor:
             events = found[:count].copy() if count else events
         if self._bounded:
             contacts = find_contacts(states, watched, *self._shapes, self._fence, span)
+            if len(contacts) and self.aircraft.visitors:  # the fence and the zones are not theirs
+                contacts = contacts[~np.isin(contacts["a"], list(self.aircraft.visitors))]
             events = np.concatenate([events, contacts]) if len(contacts) else events
+        self.aircraft.step(time, states)
         stops.advance(states)
         _update_status(states, watched, worlds, stops.next, stops.end, events, rules, time)
         if len(events):
@@ -102,6 +108,7 @@ class Monitor:
         events = np.zeros(len(self._pairs), EVENT)
         self._log.append(events[: end_encounters(self._pairs, self.rules["side"], events, 0)])
         self._pairs = self._pairs[:0]
+        self.aircraft.finish()
         return self._log[-1]
 
     def retarget(self, index: int, x: float, y: float, z: float = np.nan) -> bool:
@@ -138,6 +145,8 @@ class Monitor:
         known, arrived = ~np.isnan(watched["goal_x"]), ~np.isnan(watched["arrival"])
         separation = float(self.worlds["min_separation"].min())
         met = events[events["what"] == EventType.ENCOUNTER].tolist()
+        near_misses = self.aircraft.violations()
+        violations = sorted(self.violations(events) + near_misses, key=lambda v: round(v.time, 6))
         return {
             "drones": len(watched),
             "arrived": int(arrived.sum()) if known.any() else None,
@@ -147,14 +156,16 @@ class Monitor:
             "min_separation": separation if math.isfinite(separation) else None,
             "acr_conflicts": int(self.worlds["conflicts"].sum()),
             "encounters": [vars(reported.encounter(event, self.names)) for event in met],
-            "violations": [vars(violation) for violation in self.violations(events)],
+            "violations": [vars(violation) for violation in violations],
+            "near_misses": len(near_misses),
+            "other_aircraft": self.aircraft.passes(),
             "end_time": None if math.isnan(self.time) else round(self.time, 6),
         }
 
 
 def failed(summary: dict[str, Any]) -> bool:
-    """Whether a flight had a collision, or a drone that did not arrive."""
-    return bool(summary["collisions"] or summary["not_arrived"])
+    """Whether a flight had a collision or a near miss, or a drone that did not arrive."""
+    return bool(summary["collisions"] or summary.get("near_misses") or summary["not_arrived"])
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Any
 
 from swarm.common.words import counted, listed
 from swarm.rules.monitor import failed
+from swarm.rules.near_misses import offset_in_words
 
 SHOWN = 10  # lines or names of one sort
 
@@ -12,6 +13,8 @@ SHOWN = 10  # lines or names of one sort
 def verdict(summary: dict[str, Any]) -> tuple[str, str]:
     """SAFE, FAILED or (where part of the flight was not observed) INCOMPLETE, and the grounds."""
     parts = [counted(summary["collisions"], "collision")]
+    if near_misses := summary.get("near_misses"):
+        parts.append(f"{near_misses} near miss{'es' * (near_misses > 1)}")
     if breaches := summary["downwash_breaches"]:
         parts.append(counted(breaches, "downwash violation"))
     if summary["arrived"] is None:
@@ -28,6 +31,15 @@ def verdict(summary: dict[str, Any]) -> tuple[str, str]:
     return word, ", ".join(parts)
 
 
+def passes(aircraft: list[dict[str, Any]]) -> list[str]:
+    """A line on each of the other aircraft that came nearest."""
+    return [
+        f"{each['aircraft']} ({each['kind']}) came nearest to {each['drone']}, at "
+        f"{each['time']:.1f} s: {offset_in_words(each['aside'], each['above'])}"
+        for each in aircraft[:SHOWN]
+    ]
+
+
 def details(summary: dict[str, Any]) -> list[str]:
     """Lines on what went unseen, who did not arrive, the passing sides and the safeguards."""
     unobserved = summary.get("unobserved", ())
@@ -41,6 +53,7 @@ def details(summary: dict[str, Any]) -> list[str]:
             lines.append(f"{label}: {listed(names, SHOWN)}")
     if waits := [f"{name} for {other}" for name, other in summary.get("blocked_by", {}).items()]:
         lines.append(f"waiting: {listed(waits, SHOWN)}")
+    lines += passes(summary.get("other_aircraft", []))
     sides = Counter(encounter["compliant"] for encounter in summary["encounters"])
     lines.append(
         f"encounters: {sides[True]} lawful, {sides[False]} on the wrong side, "

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from swarm.messages import protocol
+from swarm.messages import aircraft, protocol
 from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.faults import BLIND, Fault, FaultDiagnostics, Faults
 from swarm.messages.fleet import Description, encode_description
@@ -34,9 +34,9 @@ DISCOVERY = 2.0  # s after starting, for which a pilot that is not heard may yet
 class Bridge:
     """Call `poll` every `POLL` s, `tick` every tick, and `subscriptions[topic]` with each message.
 
-    It publishes NAME/odom and NAME/autopilot. While the pilot is stalled it also publishes the
-    drone's description on /fleet, and its state on the fleet's broadcast topic. `steady` is a
-    clock in s that never jumps, and `stamp` is the ROS clock in ns.
+    It publishes NAME/odom, NAME/autopilot and /aircraft. While the pilot is stalled it also
+    publishes the drone's description on /fleet, and its state on the fleet's broadcast topic.
+    `steady` is a clock in s that never jumps, and `stamp` is the ROS clock in ns.
     """
 
     def __init__(
@@ -80,6 +80,8 @@ class Bridge:
             stamp = self._stamp() - nanoseconds(self._steady() - estimate.time)
             self._odometry = encode_estimate(stamp, self._name, estimate)
             self._publish(f"/{self._name}/odom", self._odometry)
+        if tracks := self.vehicle.aircraft(now):
+            self._publish(aircraft.TOPIC, aircraft.encode_tracks(self._stamp(), now, tracks))
 
     def tick(self) -> bool:
         """Publish the vehicle's status. Returns whether one of `faults` has come or gone."""

@@ -11,6 +11,7 @@ from swarm.messages.protocol import (
     VehicleStatus,
 )
 from swarm.messages.vehicle import Estimate, Vector
+from swarm.world.other_aircraft import AircraftTrack
 
 
 class Setpoint(NamedTuple):
@@ -29,6 +30,9 @@ class Vehicle(Protocol):
 
     def poll(self, now: float) -> bool:
         """Read what the aircraft has sent. Returns whether there is a new estimate."""
+
+    def aircraft(self, now: float) -> list[AircraftTrack]:
+        """After each `poll`: the other aircraft that its receivers have newly heard."""
 
     def status(self, now: float) -> VehicleStatus:
         """The flight mode, the battery and the faults."""

@@ -22,6 +22,7 @@ from swarm.world.missions.files import Points, read_mission
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
+from swarm.world.other_aircraft import OtherAircraft
 from swarm.world.records import Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
@@ -205,6 +206,7 @@ class Fleet(Document):
     radio: RadioSettings | None = None
     """Without one, nothing leaves this computer."""
     battery: Battery = Battery()
+    other_aircraft: OtherAircraft = OtherAircraft()
     recording: Recording = Recording()
     model: Path | None = None
     """An ONNX policy in place of the shipped one, relative to this file."""

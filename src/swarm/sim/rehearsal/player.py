@@ -1,20 +1,16 @@
 """Plays a script's events into a rehearsal."""
 
-import math
 from collections import deque
 from typing import NamedTuple
 
 from swarm.common.errors import InputError
-from swarm.messages.fleet import Description, encode_description
-from swarm.messages.motion import encode_odometry
 from swarm.messages.protocol import Order, Stage
 from swarm.onboard import orders
+from swarm.sim.rehearsal.flybys import Flybys
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.rig import Rig
-from swarm.sim.rehearsal.script import Event, Flyby, Script, parse_order
-from swarm.world.records import Array, Phase
-
-FLYBY_RADIUS = 5.0  # m
+from swarm.sim.rehearsal.script import Event, Script, parse_order
+from swarm.world.records import Array
 
 
 class Given(NamedTuple):
@@ -28,14 +24,13 @@ class Given(NamedTuple):
 
 
 class ScriptPlayer:
-    """`given` lists the orders so far, and `closest` the least distance in m to each aircraft."""
+    """`given` lists the orders so far."""
 
     def __init__(self, flight: Rehearsal, script: Script) -> None:
         self.given: list[Given] = []
-        self.closest: dict[str, float] = {}
         self._flight, self._limit = flight, script.time_limit
         self._events = deque(sorted(script.events, key=lambda event: event.at))
-        self._flybys: dict[str, tuple[float, Flyby]] = {}
+        self._flybys = Flybys(flight)
 
     def play(self) -> None:
         """Fly until the time limit, or until the events are over and every drone is down."""
@@ -65,10 +60,9 @@ class ScriptPlayer:
             if event.order:
                 self._give(event.order, now)
             if event.aircraft:
-                self._flybys[event.aircraft.name] = now, event.aircraft
-        for began, flyby in self._flybys.values():
-            if now - began <= flyby.duration:
-                self._fly_by(flyby, now - began, states)
+                heard_by = orders.named(self._flight.fleet, event.aircraft.heard_by)
+                self._flybys.add(event.aircraft, tuple(heard_by))
+        self._flybys.step()
 
     def _give(self, words: str, now: float) -> None:
         ground = self._flight.ground
@@ -106,17 +100,3 @@ class ScriptPlayer:
             rig.pilot = None
         elif event.pilot and not rig.pilot:
             rig.start_pilot()
-
-    def _fly_by(self, flyby: Flyby, flown: float, states: Array) -> None:
-        place = [
-            at + speed * flown for at, speed in zip(flyby.position, flyby.velocity, strict=True)
-        ]
-        said = Description(flyby.name, FLYBY_RADIUS, phase=Phase.UNYIELDING)
-        for rig in self._flight.rigs.values():
-            rig.hear("/fleet", encode_description(rig.stamp(), said))
-            rig.hear(
-                "/traffic", encode_odometry(rig.stamp(), flyby.name, (*place, 0, *flyby.velocity))
-            )
-        flying = states[states["phase"] != Phase.LANDED][["x", "y", "z"]].tolist()
-        gaps = [math.dist(place, drone) for drone in flying]
-        self.closest[flyby.name] = min([self.closest.get(flyby.name, math.inf), *gaps])

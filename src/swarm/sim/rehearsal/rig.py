@@ -126,6 +126,7 @@ class Rig:
         self._inputs = {
             "/traffic": inputs.on_traffic,
             "/fleet": inputs.on_fleet,
+            "/aircraft": inputs.on_aircraft,
             "/orders": inputs.on_order,
             "/lost_peers": inputs.on_lost_peers,
             own + "odom": inputs.on_odometry,

@@ -12,12 +12,13 @@ from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
 from swarm.onboard.orders import OrderWords, check_words, name_height, named
 from swarm.world.fleet import Fleet
+from swarm.world.other_aircraft import Kind
 from swarm.world.schema import Coordinate, Name, Seconds
 
 MAX_EVENTS = 10_000
 CHANGES = ("radio", "fix", "pilot", "bridge", "computer", "accuracy", "battery")
 
-Speed = Annotated[float, Field(ge=-140, le=140)]
+Speed = Annotated[float, Field(ge=-300, le=300)]
 
 
 def _listed(names: object) -> object:
@@ -25,7 +26,7 @@ def _listed(names: object) -> object:
 
 
 class Flyby(Document):
-    """An aircraft from outside the fleet, which flies straight, and whose track the drones hear."""
+    """An aircraft from outside the fleet, which flies straight, and which the drones hear."""
 
     name: str = Field(pattern=r"^[\w-]{1,32}$")
     """No drone's."""
@@ -35,6 +36,10 @@ class Flyby(Document):
     """m/s"""
     duration: Seconds = 86_400.0
     """s, after which its track ends."""
+    kind: Kind = "crewed"
+    """A crewed one is heard by ADS-B, and a drone by Remote ID."""
+    heard_by: Annotated[tuple[Name, ...], BeforeValidator(_listed)] = Field(("all",), min_length=1)
+    """The drones that carry a receiver. The others learn of it over the radio."""
 
 
 class Event(Document):
@@ -97,6 +102,7 @@ def load_script(path: Path, fleet: Fleet | None = None) -> Script:
                 check_words(fleet, words)
             if fleet:
                 named(fleet, event.drones or ())
+                named(fleet, event.aircraft.heard_by if event.aircraft else ())
             if fleet and event.aircraft and event.aircraft.name in fleet.names:
                 raise InputError(f"the fleet has a drone named '{event.aircraft.name}'")
         except InputError as error:

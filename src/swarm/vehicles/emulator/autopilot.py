@@ -16,6 +16,7 @@ from swarm.vehicles.emulator.airframe import Airframe
 from swarm.vehicles.emulator.battery import BatteryFailsafe, voltage
 from swarm.vehicles.emulator.noise import PositionNoise
 from swarm.vehicles.emulator.payload import Payloads
+from swarm.vehicles.emulator.receivers import Receivers
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
 
@@ -91,6 +92,7 @@ class Emulator:
         self._mav = mavlink.MAVLink(port, aircraft.system_id or number, 1)
         self._mav.robust_parsing = True
         self.payloads = Payloads(self._mav, self.px4)
+        self.receivers = Receivers(self._mav, self._geodetic, GEOID)
         self._now, self._boot = now, now - 30.0 * number
         self._home = self.airframe.position
         # With GPS, its local origin is wherever it had its first fix.
@@ -131,6 +133,8 @@ class Emulator:
             if now >= due - 1e-6:
                 self._due[kind] = max(due + self._periods[kind], now)
                 self._stream(kind)
+        if self._origin:
+            self.receivers.step(now, self.airframe.position, "ADSB_VEHICLE" in self._periods)
 
     def switch(self, mode: str) -> bool:
         """Change to `manual`, `offboard`, `hold` or `land`, as a transmitter or a command does."""
@@ -313,6 +317,8 @@ class Emulator:
         elif kind == "EXTENDED_SYS_STATE":
             aloft = 3 if self._takeoff_to is not None else 4 if self.mode == "land" else 2
             mav.extended_sys_state_send(0, 1 if frame.landed and not self._ramp else aloft)
+        elif kind == "SCALED_PRESSURE" and self._origin:
+            self.receivers.send_pressure(ms, frame.position)
         elif kind == "TIMESYNC":
             mav.timesync_send(0, ms * 1_000_000)
         elif kind == "SYS_STATUS":

@@ -21,6 +21,7 @@ WARNING_AGE = 5.0  # s for which a warning may be the reason for a refusal
 RETRY = 0.4  # s between copies of a command that has no answer
 REREAD = 5.0  # s between readings of the parameters, on the ground
 INDOOR_ORIGIN = (450_000_000, 100_000_000, 0)  # an origin, which ArduPilot needs even without GPS
+TRAFFIC = ("ADSB_VEHICLE", "OPEN_DRONE_ID_LOCATION", "OPEN_DRONE_ID_MESSAGE_PACK")
 MULTICOPTERS = (2, 3, 4, 13, 14, 15, 29, 35)  # MAV_TYPE
 
 
@@ -41,6 +42,8 @@ class MavlinkConnection:
         """The newest MAV_RESULT of each command, from the autopilot or from its camera."""
         self.ambiguity = ""
         """Set if the link has several autopilots, and no `system_id` says which is this drone's."""
+        self.traffic: list[Any] = []
+        """The reports of other aircraft in the last `poll`, from any receiver on the link."""
         self._warning = "", -math.inf
         self._named = aircraft.system_id is not None
         self._system = aircraft.system_id
@@ -59,8 +62,10 @@ class MavlinkConnection:
         self._rates |= {"EXTENDED_SYS_STATE": 5, "SYS_STATUS": 2}
         self._rates |= {} if self._indoors else {"GPS_RAW_INT": 5}
         self._rates |= {} if px4 else {"HEARTBEAT": 5}
+        # An autopilot may have none of these to send. ArduPilot sends one aircraft in each period.
+        self._optional = {} if self._indoors else {"ADSB_VEHICLE": 25, "SCALED_PRESSURE": 1}
         self._polled = px4  # it fixes its heartbeat at 1 Hz, but sends one more on request
-        self._streams_requested = False
+        self._streams_requested, self._optional_requested = False, -math.inf
         self._needs_origin = self._indoors and not px4
 
     @property
@@ -106,8 +111,11 @@ class MavlinkConnection:
 
     def poll(self, now: float) -> None:
         """Take in what has arrived, and once a second ask for what is missing."""
+        self.traffic = []
         for message in self._mav.parse_buffer(self.port.read()) or ():
             kind = message.get_type()
+            if kind in TRAFFIC:
+                self.traffic.append(message)
             if kind == "HEARTBEAT" and not self._is_ours(message):
                 continue
             if (message.get_srcSystem(), message.get_srcComponent()) == (self._system, 1):
@@ -211,10 +219,16 @@ class MavlinkConnection:
             self.results[ack.command] = ack.result
 
     def _request_missing(self, now: float) -> None:
-        for kind, rate in self._rates.items():
-            if not (self._streams_requested and self.newest(kind, now - 2.5 / rate)):
-                number = getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")
-                self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
+        missing = {
+            kind: rate
+            for kind, rate in self._rates.items()
+            if not (self._streams_requested and self.newest(kind, now - 2.5 / rate))
+        }
+        if missing or now - self._optional_requested >= REREAD:
+            missing, self._optional_requested = missing | self._optional, now
+        for kind, rate in missing.items():
+            number = getattr(mavlink, f"MAVLINK_MSG_ID_{kind}")
+            self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
         self._streams_requested = True
         due = now - self._parameters_read >= REREAD and not self.armed()
         if due or unread(self._rules, self.parameters):

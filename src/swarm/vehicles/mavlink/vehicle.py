@@ -23,7 +23,9 @@ from swarm.vehicles.mavlink.estimator import SLOW_TIMEOUT, Estimator
 from swarm.vehicles.mavlink.payload import PayloadSender
 from swarm.vehicles.mavlink.port import Port
 from swarm.vehicles.mavlink.reference_model import ReferenceModel
+from swarm.vehicles.mavlink.traffic import TrafficReceiver
 from swarm.world.fleet import Fleet
+from swarm.world.other_aircraft import AircraftTrack
 
 LINK_TIMEOUT = 0.5  # s of silence, after which the autopilot is lost
 TAKEOFF_HEIGHT = 1.5  # m to which ArduPilot takes off before it follows setpoints
@@ -42,6 +44,7 @@ class MavlinkVehicle:
         self._link = link = MavlinkConnection(fleet, name, port)
         self._firmware = firmware = link.firmware
         self._estimator = Estimator(fleet, link)
+        self._traffic = TrafficReceiver(fleet.origin, link) if fleet.origin else None
         self._payloads = PayloadSender(link, fleet.aircraft(name).autopilot)
         self._modes = {
             firmware.engaged: FlightMode.ENGAGED,
@@ -70,6 +73,10 @@ class MavlinkVehicle:
         if fresh and (estimate := self._estimator.estimate):
             self._detect_liftoff(estimate.position[2])
         return fresh
+
+    def aircraft(self, now: float) -> list[AircraftTrack]:
+        estimate = self._estimator.estimate
+        return self._traffic.poll(now, estimate.position) if self._traffic and estimate else []
 
     def status(self, now: float) -> VehicleStatus:
         if now != self._status_time:

@@ -1,0 +1,239 @@
+"""Takes a drone out of the way of other aircraft, whatever its mission, and gives it back after."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarm.mapping.distance_field import clearance, free_run
+from swarm.messages.faults import BRAKING, Fault, Faults
+from swarm.messages.protocol import Stage
+from swarm.onboard.aircraft_tracker import AircraftTracker, Forecast, alert, closest_approach
+from swarm.onboard.mission import Situation, Task
+from swarm.onboard.pilot_config import PilotConfig
+from swarm.planning.refuge import THREAT, Mover, Room, choose_refuge, on_the_way, outlook
+from swarm.world.kinematics import Vector
+from swarm.world.other_aircraft import AircraftTrack, Kind, OtherAircraft, StandOff
+from swarm.world.records import Array, Phase
+
+RESERVE: dict[Kind, float] = {"crewed": 30.0, "drone": 10.0}  # s, beyond the time to get clear
+MAX_LOOKAHEAD = 120.0  # s
+RELEASE, RELEASE_REACH = 1.04, 1.15  # stand-offs and lookaheads that must be clear, to go on
+ALERT, ALERT_REACH = 2.0, 1.5  # the same, within which an aircraft is named
+NEAR = 100.0  # m within which any aircraft is named
+MAX_THREATS, MAX_NAMED = 8, 4
+REPLAN = 1.0  # s
+LOWEST, HIGHEST = 3.0, 120.0  # m above the pads, between which it gives way if nothing else says
+
+_NOT_STEERED = (Stage.GROUND, Stage.ARM, Stage.TOUCHDOWN, Stage.MANUAL)
+_LANDING = (Stage.SETTLE, Stage.DESCEND)
+
+
+@dataclass
+class AvoidanceState:
+    """Times are on the steady clock."""
+
+    stage: Stage | None = None
+    wanted: Vector | None = None
+    """The mission's stage and goal, on the last tick."""
+    left: Vector | None = None
+    """Where it was when it began to give way."""
+    refuge: Vector | None = None
+    planned: float = -math.inf
+    separation: float = math.inf
+    """That it expects there, in stand-offs."""
+
+
+class AircraftAvoidance:
+    """A `Failsafe`: its faults pause the mission, whose task `divert` then replaces."""
+
+    def __init__(self, config: PilotConfig, tracker: AircraftTracker) -> None:
+        self.state, self._tracker, fleet = AvoidanceState(), tracker, config.fleet
+        self._rules = rules = fleet.other_aircraft if fleet else OtherAircraft()
+        self._stand_offs = rules.stand_offs(outdoors=bool(fleet and fleet.origin))
+        self._layer, self._land_at = config.airspace.altitude, fleet.battery.land_at if fleet else 0
+        self._ground = fleet.aircraft(config.name).pad_height if fleet else 0.0
+        ground = max(drone.pad_height for drone in fleet.drones) if fleet else 0.0
+        floor, ceiling = config.airspace.fence()[2].tolist()
+        lowest = ground + LOWEST if config.airspace.layered else max(floor, ground + LOWEST / 3)
+        self._lowest = lowest if rules.lowest is None else rules.lowest
+        self._highest = ceiling if math.isfinite(ceiling) else ground + HIGHEST
+
+    def check(self, situation: Situation) -> Faults:
+        """See `Failsafe`."""
+        state, now, tracks = self.state, situation.now, self._tracker.tracks
+        if not (tracks and situation.inputs.odometry):
+            state.refuge = state.left = None
+            return {}
+        me = _mover(situation)
+        forecasts = {t: closest_approach(t, now, me.position, me.velocity) for t in tracks}
+        goal = self._goal(me)
+        conflicts = self._conflicts(me, goal, now, tracks)
+        named = conflicts or [t for t in tracks if self._is_notable(t, forecasts[t], me)]
+        named.sort(key=lambda track: (track.kind != "crewed", forecasts[track]))
+        alerts = (alert(track, forecasts[track], now) for track in named[:MAX_NAMED])
+        faults = {Fault.OTHER_AIRCRAFT: "; ".join(alerts)} if named else {}
+        if not (conflicts and self._may_give_way(situation)):
+            state.refuge = state.left = None
+        elif state.stage is Stage.CLAIM:
+            faults[Fault.GIVING_WAY] = f"to {named[0].label}: it waits on the ground"
+        elif self._plan(situation, me, goal, named):
+            faults[Fault.GIVING_WAY] = f"to {named[0].label}: {self._progress(me)}"
+        return faults
+
+    def divert(self, task: Task, situation: Situation, faults: Faults) -> Task:
+        """The task to fly. A drone that must brake for a fault brakes, as its neighbors expect."""
+        state = self.state
+        state.stage, state.wanted = task.stage, task.goal
+        if task.stage in _NOT_STEERED or not task.steers:
+            state.refuge = state.left = None
+        if not state.refuge:
+            return task
+        braking = situation.inputs.signals.hold or not BRAKING.isdisjoint(faults)
+        task = task._replace(
+            goal=state.refuge,
+            hold=braking,
+            formation=None,
+            velocity=None,
+            waiting=False,
+            yaw_rate=None,
+        )
+        if task.climb is None:
+            return task
+        (x, y, z), speed = state.refuge, float(situation.own["max_climb"])
+        climb = min(max(z - situation.position[2], -speed), speed)
+        return task._replace(goal=(x, y, self._layer), climb=climb)
+
+    def _goal(self, me: Mover) -> Vector:
+        state = self.state
+        x, y, z = state.wanted or state.left or me.position
+        return x, y, self._layer if state.stage in (Stage.CLAIM, Stage.CLIMB) else z
+
+    def _may_give_way(self, situation: Situation) -> bool:
+        vehicle = situation.inputs.signals.vehicle
+        spent = bool(vehicle and vehicle.battery is not None and vehicle.battery <= self._land_at)
+        return self._rules.give_way and self.state.stage not in _NOT_STEERED and not spent
+
+    def _conflicts(
+        self, me: Mover, goal: Vector, now: float, tracks: list[AircraftTrack]
+    ) -> list[AircraftTrack]:
+        """The aircraft whose stand-off the drone would lose if it went on."""
+        tracks = self._within_reach(me, now, tracks)
+        limit, reach = (RELEASE, RELEASE_REACH) if self.state.refuge else (1.0, 1.0)
+        threats = self._threats(me, now, tracks)
+        return [
+            track
+            for row, track in enumerate(tracks)
+            if self._going_on(me, goal, threats[row : row + 1], reach)[0] < limit
+        ]
+
+    def _going_on(
+        self, me: Mover, goal: Vector, threats: Array, reach: float
+    ) -> tuple[float, float]:
+        """The least separation and the risk, if the mission keeps the drone."""
+        state = self.state
+        if state.stage is Stage.MISSION and state.left:  # it will rejoin its line where it left
+            return min(on_the_way(me, end, threats, reach) for end in (state.left, goal))[:2]
+        if state.stage not in _LANDING:
+            return on_the_way(me, goal, threats, reach)[:2]
+        (x, y, _), z = goal, me.position[2]
+        return outlook(me, (x, y, z), (x, y, min(self._ground, z - 1)), True, threats, reach)[:2]
+
+    def _within_reach(
+        self, me: Mover, now: float, tracks: list[AircraftTrack]
+    ) -> list[AircraftTrack]:
+        """The few that could matter soonest, the crewed first."""
+        timed = []
+        for track in tracks:
+            if stand_off := self._stand_offs.get(track.kind):
+                (x, y, z), span = track.at(now), 2 * self._lookahead(me, track.kind)
+                gap = math.dist((x, y), me.position[:2]) - stand_off.horizontal
+                rise = abs(z - me.position[2]) - stand_off.vertical - track.height_error
+                soonest = max(
+                    gap / (math.hypot(*track.velocity[:2]) + me.max_speed),
+                    rise / (abs(track.velocity[2]) + me.max_climb),
+                )
+                timed += [(track.kind != "crewed", soonest, track)] if soonest < span else []
+        return [track for *_, track in sorted(timed)[:MAX_THREATS]]
+
+    def _threats(self, me: Mover, now: float, tracks: list[AircraftTrack]) -> Array:
+        rows = []
+        for track in tracks:
+            keep, lookahead = self._stand_offs[track.kind], self._lookahead(me, track.kind)
+            size = keep.horizontal, keep.vertical + track.height_error
+            rows.append((*track.at(now), *track.velocity, *size, lookahead))
+        return np.array(rows, THREAT)
+
+    def _stand_off(self, kind: Kind) -> StandOff:
+        return self._rules.crewed if kind == "crewed" else self._rules.drone
+
+    def _lookahead(self, me: Mover, kind: Kind) -> float:
+        return min(self._stand_off(kind).horizontal / me.max_speed + RESERVE[kind], MAX_LOOKAHEAD)
+
+    def _is_notable(self, track: AircraftTrack, forecast: Forecast, me: Mover) -> bool:
+        keep = self._stand_off(track.kind)
+        return forecast.distance < NEAR or (
+            forecast.due < ALERT_REACH * self._lookahead(me, track.kind)
+            and forecast.aside < ALERT * keep.horizontal
+            and abs(forecast.above) < ALERT * keep.vertical + track.height_error
+        )
+
+    def _plan(
+        self, situation: Situation, me: Mover, goal: Vector, conflicts: list[AircraftTrack]
+    ) -> bool:
+        """Choose the refuge anew, if that is due. Returns whether it has one."""
+        state, now = self.state, situation.now
+        if now - state.planned < REPLAN:
+            return bool(state.refuge)
+        others = self._within_reach(me, now, self._tracker.tracks)
+        threats = self._threats(me, now, list(dict.fromkeys(conflicts + others)))
+        room = self._room(situation, me)
+        refuge, expected = choose_refuge(me, goal, threats, room, state.refuge)
+        lands = (
+            state.stage in _LANDING and self._going_on(me, goal, threats, 2.0)[1] <= expected.risk
+        )
+        state.refuge, state.left = (None, None) if lands else (refuge, state.left or me.position)
+        state.planned, state.separation = now, expected.separation
+        return not lands
+
+    def _room(self, situation: Situation, me: Mover) -> Room:
+        own, fence, field = situation.own, situation.settings, situation.field
+        margin, height_margin = float(own["margin"]), float(own["height_margin"])
+        size = float(own["radius"]) + margin
+        # A drone that is already nearer than it likes to an obstacle may still leave.
+        radius = min(1.2 * size, 0.95 * clearance(field, me.position, height_margin))
+
+        def is_open(place: Vector) -> bool:
+            (x, y, z), start = place, me.position
+            move = x - start[0], y - start[1], z - start[2]
+            roomy = clearance(field, place, height_margin) > 1.2 * size
+            return roomy and free_run(field, start, move, radius, height_margin) == 1
+
+        others = situation.traffic.reports
+        others = others[others["phase"] != Phase.LANDED]
+        senior = others[others["rank"] < own["rank"]]
+        taken = [
+            np.column_stack([rows[x], rows[y], 2 * (size + rows["radius"] + rows["margin"])])
+            for rows, x, y in ((senior, "aim_x", "aim_y"), (others[_is_still(others)], "x", "y"))
+        ]
+        inset, rise = size + margin, height_margin + float(own["radius"])
+        low = fence.x0 + inset, fence.y0 + inset, max(self._lowest, fence.z0 + rise)
+        high = fence.x1 - inset, fence.y1 - inset, self._highest - rise
+        return Room(low, high, is_open, np.vstack(taken))
+
+    def _progress(self, me: Mover) -> str:
+        x, y, z = refuge = self.state.refuge or me.position
+        doing = "it waits at" if math.dist(refuge, me.position) < 2 else "it makes for"
+        short = "" if self.state.separation >= 1 else ", and cannot keep the whole stand-off"
+        return f"{doing} ({x:.0f}, {y:.0f}, {z:.0f}){short}"
+
+
+def _mover(situation: Situation) -> Mover:
+    own = situation.own
+    velocity = float(own["vx"]), float(own["vy"]), float(own["vz"])
+    limits = (float(own[key]) for key in ("max_speed", "max_accel", "max_climb"))
+    return Mover(situation.position, velocity, *limits)
+
+
+def _is_still(reports: Array) -> Array:
+    return np.hypot(reports["vx"], reports["vy"]) < 0.5
