@@ -3,8 +3,10 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 RUNTIME = [
+    "cheroot>=11",
     "cloudpickle>=3",
     "fastcrc>=0.3",
+    "flask>=3.1",  # the first with TRUSTED_HOSTS
     "jinja2>=3.1",
     "loky>=3.4",
     "lz4>=4",

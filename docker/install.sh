@@ -8,9 +8,10 @@ python3 -m venv --system-site-packages "$prefix"
 # The message packages of Humble and Jazzy are built against NumPy 1.
 "$prefix/bin/pip" install --no-cache-dir --no-compile --only-binary numba,llvmlite,onnxruntime \
     'numpy<2' "$source"
-# A drone draws no reports, reads no logs, hands out no slots, and installs nothing more.
+# A drone has no pages, reads no logs, hands out no slots, and installs nothing more.
 "$prefix/bin/pip" uninstall --yes --quiet \
-    plotly narwhals xstatic-leaflet pillow scipy sympy mpmath lxml apsw protobuf setuptools pip
+    plotly narwhals xstatic-leaflet flask werkzeug cheroot \
+    pillow scipy sympy mpmath lxml apsw protobuf setuptools pip
 cd "$prefix"/lib/python3*/site-packages
 find pymavlink/dialects -type f ! -name __init__.py ! -path '*/v20/ardupilotmega.py' -delete
 rm -rf onnxruntime/capi/libonnxruntime.so* onnxruntime/transformers onnxruntime/quantization \

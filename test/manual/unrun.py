@@ -98,7 +98,8 @@ UNRUN = (
     (r"dask (scheduler|worker)", "runs until Ctrl-C; test_jobs.py starts a cluster", _nothing),
     (r"swarm doctor", "opens the autopilot's port and the radio", _options),
     (r"swarm order", "would command any real drone that hears it", _order),
-    (r"swarm rehearse .*--live", "runs until Ctrl-C", _options),
+    (r"swarm (ground|rehearse .*--live)", "runs until Ctrl-C; test/ros runs it", _options),
+    (r"swarm fly .*--page", "waits for a browser; test/ros opens one", _options),
 )
 
 

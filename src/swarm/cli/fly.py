@@ -2,16 +2,19 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from swarm.cli.ground import simulation_page
 from swarm.cli.options import (
     Json,
     Model,
     Picture,
+    Port,
     Report,
     ScenarioName,
     ScenarioSeed,
@@ -48,6 +51,11 @@ def fly(
     external: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A drone that your own node flies.")
     ] = None,
+    page: Annotated[
+        bool,
+        typer.Option("--page", help="Show the flight in a browser; it waits for you to open it."),
+    ] = False,
+    port: Port = None,
     as_json: Json = False,
 ) -> None:
     """Fly a scenario on real ROS 2 nodes: a simulator, a pilot for each drone and a monitor."""
@@ -67,7 +75,9 @@ def fly(
     refuse_overwriting([tracks, report, picture], [Path(scenario), model, record, *code])
     flown, drawn = plan.draw(scenario, seed)
     roster = Roster.draw(flown, drawn)
-    shown = FlightReport(flown, roster, flight_title(scenario, pilot, drawn), report, picture)
+    title = flight_title(scenario, pilot, drawn)
+    shown = FlightReport(flown, roster, title, report, picture)
+    watch = partial(simulation_page, title, flown, roster, port)
     warnings = choice.warnings(flown, roster)
     for warning in warnings:
         err.print(f"warning: {warning}")
@@ -93,7 +103,9 @@ def fly(
         planned = plan.processes(flight)
         for name in flight.external:
             err.print(f"the flight starts once your node publishes /{name}/cmd_vel")
-        summary = run_nodes(planned, as_json) | notes
+        summary = (
+            run_nodes(planned, as_json, watch if page or port is not None else nullcontext) | notes
+        )
         if flight.tracks and tracks:
             with replacing(tracks) as scratch:
                 scratch.write_bytes(flight.tracks.read_bytes())
@@ -106,13 +118,15 @@ def fly(
     conclude(summary, as_json)
 
 
-def run_nodes(processes: list[Any], quiet: bool) -> dict[str, Any]:
+def run_nodes(
+    processes: list[Any], quiet: bool, watch: Callable[[int], AbstractContextManager] = nullcontext
+) -> dict[str, Any]:
     """Run a flight's processes, showing its progress, and return the monitor node's summary."""
     from swarm.ros import runner
 
     try:
         with tempfile.TemporaryDirectory(prefix="swarm-") as folder, _progress(quiet) as show:
-            return runner.fly(processes, Path(folder), show)
+            return runner.fly(processes, Path(folder), show, watch)
     except runner.CrashError as error:
         err.print(f"error: {error}")
         raise typer.Exit(1) from None

@@ -15,6 +15,7 @@ from swarm.cli import (
     evaluate,
     fly,
     formation,
+    ground,
     key,
     migrate,
     rehearse,
@@ -66,6 +67,7 @@ app.command()(migrate.migrate)
 app.command()(key.key)
 app.command()(rehearse.rehearse)
 app.command()(campaign.campaign)
+app.command()(ground.ground)
 app.command()(aircraft.doctor)
 app.command(cls=aircraft.OrderCommand)(aircraft.order)
 app.command()(warm.warm)

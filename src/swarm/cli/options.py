@@ -29,6 +29,10 @@ Report = Annotated[Path | None, typer.Option(help="Write a report to this HTML f
 Picture = Annotated[
     Path | None, typer.Option(help="Draw the flight to this file: a still PNG or a moving GIF.")
 ]
+Port = Annotated[
+    int | None,
+    typer.Option(min=0, max=65_535, help="The page's, on loopback: 8770 if that is free, or any."),
+]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Local processes; one a core by default.")
 ]

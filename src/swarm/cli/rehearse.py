@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from swarm.cli.options import Json, Picture, Report, Seed, Tracks, out, print_json
+from swarm.cli.ground import fleet_page
+from swarm.cli.options import Json, Picture, Port, Report, Seed, Tracks, out, print_json
 from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
+    from swarm.dispatch.fleet_client import FleetClient
     from swarm.sim.rehearsal.rehearsal import Rehearsal
     from swarm.sim.rehearsal.script import Script
     from swarm.world.fleet import Fleet
-
-DOMAIN = 177  # apart from a real ground station, whose drones would obey the same orders
 
 
 def rehearse(
@@ -23,8 +23,9 @@ def rehearse(
         Path | None, typer.Option(help="Play this file's orders and faults, and no others.")
     ] = None,
     live: Annotated[
-        bool, typer.Option("--live", help="Run the real nodes, for your own orders, until Ctrl-C.")
+        bool, typer.Option("--live", help="Run the real nodes and the page, until Ctrl-C.")
     ] = False,
+    port: Port = None,
     loss: Annotated[
         float | None, typer.Option(min=0, max=1, help="Of messages: 0.1 outdoors, 0 indoors.")
     ] = None,
@@ -50,9 +51,11 @@ def rehearse(
     fleet, path = load_rehearsable(file), shipped.locate("fleets", file)
     refuse_overwriting([tracks, report, picture], [path, fleet.model, script])
     if live and (script or tracks or report or picture or as_json or loss is not None):
-        raise InputError("--live takes no other option")
+        raise InputError("--live takes no other option than --port")
+    if port is not None and not live:
+        raise InputError("--port needs --live")
     if live:
-        return _live(fleet, path.absolute())
+        return _live(fleet, path.absolute(), port)
     played = load_script(shipped.locate("scripts", script), fleet) if script else None
     title = f"Rehearsal of {path.name}, seed {seed}"
     pads = [drone.pad for drone in fleet.drones if drone.pad]
@@ -154,7 +157,7 @@ def _play(
     return details, "; ".join(hit)
 
 
-def _live(fleet: "Fleet", file: Path) -> None:
+def _live(fleet: "Fleet", file: Path, port: int | None) -> None:
     import os
     import shlex
     import signal
@@ -162,11 +165,12 @@ def _live(fleet: "Fleet", file: Path) -> None:
     import time
     from contextlib import ExitStack, suppress
 
+    from swarm.client import connect
     from swarm.ros import deployment, runner
-    from swarm.ros.network import own_domain
+    from swarm.ros.network import REHEARSAL_DOMAIN, own_domain
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    os.environ["ROS_DOMAIN_ID"] = str(DOMAIN)
+    os.environ["ROS_DOMAIN_ID"] = str(REHEARSAL_DOMAIN)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         try:
             stack.enter_context(own_domain())
@@ -175,14 +179,16 @@ def _live(fleet: "Fleet", file: Path) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="swarm-")))
         out.print("Starting. The first start compiles the flight code, which takes a minute.")
         listed = deployment.rehearsal(fleet, folder)
+        client = stack.enter_context(connect(fleet))
+        stack.enter_context(fleet_page(client, file.name, "rehearsal", port))
         children = stack.enter_context(runner.running(listed, folder, {}))
 
         def running() -> bool:
             return all(child.poll() is None for child in children)
 
-        if _await_pilots(fleet.names, running):
-            out.print("In another terminal:")
-            out.print(f"  export ROS_DOMAIN_ID={DOMAIN} FLEET={shlex.quote(str(file))}")
+        if _await_pilots(client, running):
+            out.print("Ready. Give orders on the page, or in another terminal:")
+            out.print(f"  export ROS_DOMAIN_ID={REHEARSAL_DOMAIN} FLEET={shlex.quote(str(file))}")
             out.print("  swarm order takeoff all")
         else:
             raise InputError("a node of the rehearsal has ended; its message is above")
@@ -196,12 +202,8 @@ def _live(fleet: "Fleet", file: Path) -> None:
         raise InputError("the emulator has ended; its message is above")
 
 
-def _await_pilots(names: list[str], running: Callable[[], bool]) -> bool:
-    from swarm.dispatch.fleet_view import FleetView
-    from swarm.ros.console import open_console
-
-    with open_console() as console:
-        view = FleetView(console)
-        while running() and not all(drone.stamp for drone in view.drones(names).values()):
-            view.wait(0.2)
+def _await_pilots(client: "FleetClient", running: Callable[[], bool]) -> bool:
+    view, names = client.view, client.fleet.names
+    while running() and not all(drone.stamp for drone in view.drones(names).values()):
+        view.wait(0.2)
     return running()

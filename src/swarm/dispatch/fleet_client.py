@@ -82,8 +82,16 @@ class FleetClient:
 
     def give(self, words: OrderWords) -> OrderHandle:
         """Give an order in the words of `swarm order`. A refusal is only noted in the handle."""
+        return self.deliver(self.compose(words))
+
+    def compose(self, words: OrderWords) -> list[Order]:
+        """The first half of `give`: the orders that these words mean. Nothing is sent."""
+        return orders.from_words(self.fleet, words, self._poses)
+
+    def deliver(self, composed: Sequence[Order]) -> OrderHandle:
+        """The second half of `give`: send them, and wait for the answers."""
         answers: dict[str, str] = {}
-        for order in orders.from_words(self.fleet, words, self._poses):
+        for order in composed:
             answers |= {
                 name: why for name, why in self.send(order).items() if not answers.get(name)
             }

@@ -91,7 +91,9 @@ class FleetView:
 
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
-        self._lock = threading.RLock()
+        self.listeners: list[Callable[[str, bytes], None]] = []
+        """Each is given the topic and bytes of every live message, under `lock`."""
+        self.lock = threading.RLock()
         self._broadcasts: dict[str, bytes] = {}
         self._statuses: dict[str, tuple[int, Status]] = {}
         self._answers: dict[str, dict[str, str]] = {}
@@ -105,7 +107,7 @@ class FleetView:
 
     def motions(self) -> dict[str, Motion]:
         """The newest broadcast of each aircraft that is heard, those outside the fleet included."""
-        with self._lock:
+        with self.lock:
             earliest, motions = self._read() - RECENT * SECOND, {}
             for name, raw in self._broadcasts.items():
                 with suppress(MessageError):
@@ -124,7 +126,7 @@ class FleetView:
 
     def answers(self, order: str) -> dict[str, str]:
         """Each drone's answer so far to the order with this id: its refusal, or else empty."""
-        with self._lock:
+        with self.lock:
             self._read()
             return dict(self._answers.get(order, {}))
 
@@ -149,7 +151,7 @@ class FleetView:
         return drones
 
     def _stamped(self) -> dict[str, tuple[int, Status]]:
-        with self._lock:
+        with self.lock:
             earliest = self._read() - STATUS_LIFE * SECOND
             self._statuses = {k: each for k, each in self._statuses.items() if each[0] > earliest}
             return dict(self._statuses)
@@ -161,6 +163,8 @@ class FleetView:
             if live(raw, now):
                 with suppress(MessageError):
                     self._take(topic, raw)
+                    for listener in self.listeners:
+                        listener(topic, raw)
         return now
 
     def _take(self, topic: str, raw: bytes) -> None:

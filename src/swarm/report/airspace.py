@@ -1,4 +1,4 @@
-"""An airspace as the map's script reads it, for a report and for the ground station."""
+"""An airspace and its drones as the map reads them, for a report and for the ground station."""
 
 import math
 from collections.abc import Sequence
@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from swarm.report.page import drone_color
 from swarm.rules.region import outline
 from swarm.world.fence import area_of
 from swarm.world.records import Array
+from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import FENCE, Bounds, Obstacle
 
@@ -31,6 +33,11 @@ def airspace_data(
     }
 
 
+def drones_data(roster: Roster) -> list[dict[str, Any]]:
+    """Each drone's name, color and radius, and its goal and route if they are known beforehand."""
+    return [_drone(roster, row) for row in range(len(roster.names))]
+
+
 def fence_corners(bounds: Bounds) -> Array:
     """Rows of (x, y)."""
     return np.array(area_of(bounds).exterior.coords[:-1])
@@ -39,6 +46,18 @@ def fence_corners(bounds: Bounds) -> Array:
 def zones(airspace: Airspace) -> dict[int, Obstacle]:
     """The obstacles by index, without those that stand for the outside of a polygon fence."""
     return {index: each for index, each in enumerate(airspace.obstacles) if each.name != FENCE}
+
+
+def _drone(roster: Roster, row: int) -> dict[str, Any]:
+    drone = roster.drones[row]
+    data = {"name": roster.names[row], "color": drone_color(row), "radius": float(drone["radius"])}
+    start, goal = (np.array([drone[f"{end}_{a}"] for a in "xyz"]) for end in ("start", "goal"))
+    if np.isfinite(goal[:2]).all():
+        data["goal"] = goal[np.isfinite(goal)].round(3).tolist()
+    if row in roster.waypoints:
+        route = np.vstack([start[:2], roster.waypoints[row][:, :2], goal[:2]])
+        data["route"] = route[np.isfinite(route[:, 0])].round(3).tolist()
+    return data
 
 
 def _zone(index: int, obstacle: Obstacle) -> dict[str, Any]:

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from swarm.report.airspace import airspace_data
+from swarm.report.airspace import airspace_data, drones_data
 from swarm.report.events import LISTED, FlightEvent
 from swarm.report.flight_log import FlightLog
-from swarm.report.page import drone_color
 from swarm.report.scene import FlightScene
 from swarm.report.track_buffer import POSE, Tracks
 from swarm.world.records import Array, Phase
@@ -34,7 +33,7 @@ def flight_data(
     tracks = scene.tracks
     return {
         "airspace": airspace_data(scene.airspace, scene.extent() + tracks.origin, pads),
-        "drones": [_drone(scene, row) for row in range(len(scene.names))],
+        "drones": drones_data(scene.roster),
         "phases": {phase.value: phase.name.lower() for phase in Phase},
         "span": tracks.span,
         "epoch": datetime.fromisoformat(start).timestamp() if start else None,
@@ -52,18 +51,6 @@ def flight_data(
         "event_count": len(scene.events),
         "listed": LISTED,
     }
-
-
-def _drone(scene: FlightScene, row: int) -> dict[str, Any]:
-    drone = scene.roster.drones[row]
-    data = {"name": scene.names[row], "color": drone_color(row), "radius": float(drone["radius"])}
-    start, goal = (np.array([drone[f"{end}_{a}"] for a in "xyz"]) for end in ("start", "goal"))
-    if np.isfinite(goal[:2]).all():
-        data["goal"] = goal[np.isfinite(goal)].round(3).tolist()
-    if row in scene.roster.waypoints:
-        route = np.vstack([start[:2], scene.roster.waypoints[row][:, :2], goal[:2]])
-        data["route"] = route[np.isfinite(route[:, 0])].round(3).tolist()
-    return data
 
 
 def _event(event: FlightEvent, last: float) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 import os
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import TypeVar
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -17,6 +18,8 @@ from swarm.ros.node import SwarmNode, best_effort
 
 BACKLOG = 1024  # messages of each topic; the newest are kept
 
+N = TypeVar("N", bound=SwarmNode)
+
 
 class Console(SwarmNode):
     """The `Transport` over ROS. Its topics are polled, so it needs no executor."""
@@ -25,8 +28,8 @@ class Console(SwarmNode):
         super().__init__(f"console_{secrets.token_hex(4)}")
         self._send = self.writer(DiagnosticArray, ORDERS.topic)
         self.collect(Odometry, TRAFFIC.topic, best_effort(BACKLOG))
-        for channel in (ANSWERS, DIAGNOSTICS):
-            self.collect(DiagnosticArray, channel.topic, best_effort(BACKLOG))
+        for topic in (ANSWERS.topic, DIAGNOSTICS.topic, "/violations"):
+            self.collect(DiagnosticArray, topic, best_effort(BACKLOG))
 
     def send(self, order: bytes) -> None:
         """See `Transport`."""
@@ -45,15 +48,22 @@ class Console(SwarmNode):
         time.sleep(seconds)
 
 
+def open_console() -> AbstractContextManager[Console]:
+    """A console, for a `with` block."""
+    return open_node(Console)
+
+
 @contextmanager
-def open_console() -> Iterator[Console]:
-    """A console. It starts and ends rclpy, unless the program has already started it."""
+def open_node(make: Callable[[], N], domain: int | None = None) -> Iterator[N]:
+    """A node. It starts and ends rclpy, unless the program has already started it."""
     with ExitStack() as stack:
         if not rclpy.ok():
             os.environ.update(loopback_environment())
             unlogged = ["--ros-args", "--disable-external-lib-logs"]  # ~/.ros may be unwritable
-            rclpy.init(args=unlogged, signal_handler_options=SignalHandlerOptions.NO)
+            rclpy.init(
+                args=unlogged, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO
+            )
             stack.callback(rclpy.try_shutdown)
-        console = Console()
-        stack.callback(console.destroy_node)
-        yield console
+        node = make()
+        stack.callback(node.destroy_node)
+        yield node

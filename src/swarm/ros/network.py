@@ -11,6 +11,7 @@ from swarm.common import shipped
 from swarm.common.errors import InputError
 
 DOMAINS = 102  # the ids whose ports lie below those that Linux hands out at random
+REHEARSAL_DOMAIN = 177  # apart from a real ground station, whose drones would obey the same orders
 
 _REMEDY = (
     "set RMW_IMPLEMENTATION=rmw_fastrtps_cpp, or confine it yourself, as with a firewall, "

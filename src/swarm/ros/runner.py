@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +18,7 @@ from swarm.ros.network import loopback_environment, own_domain
 from swarm.ros.plan import ONE_THREAD, Process
 
 GRACE = 10.0  # s that a process has to end by itself
+RESPAWN_DELAY = 0.5  # s
 
 
 class CrashError(Exception):
@@ -25,9 +26,15 @@ class CrashError(Exception):
 
 
 def fly(
-    planned: Sequence[Process], folder: Path, show: Callable[[dict[str, Any]], None]
+    planned: Sequence[Process],
+    folder: Path,
+    show: Callable[[dict[str, Any]], None],
+    watch: Callable[[int], AbstractContextManager] = nullcontext,
 ) -> dict[str, Any]:
-    """Run a flight, telling `show` its progress, and return the monitor node's summary."""
+    """Run a flight, telling `show` its progress, and return the monitor node's summary.
+
+    `watch` is given the flight's ROS domain, and is entered before any process starts.
+    """
     result = folder / "result.json"
     listed = [
         replace(entry, parameters=entry.parameters | {"result": str(result)})
@@ -37,6 +44,7 @@ def fly(
     ]
     with (
         own_domain() as domain,
+        watch(domain),
         running(listed, folder, {"ROS_DOMAIN_ID": str(domain)}) as children,
     ):
         progress: dict[str, Any] = {
@@ -57,6 +65,30 @@ def fly(
         kind = InputError if status == 2 else CrashError
         raise kind(f"the {name} process ended with status {status} before the flight did")
     return dict(progress["summary"])
+
+
+def keep_running(processes: Sequence[Process], folder: Path, tell: Callable[[str], None]) -> None:
+    """Start each process again whenever it ends, until an interrupt.
+
+    Raises `InputError` if one refuses its input the first time.
+    """
+    with ExitStack() as outer:
+        stacks = [outer.enter_context(ExitStack()) for _ in processes]
+
+        def start(index: int) -> subprocess.Popen[bytes]:
+            stacks[index].close()
+            return stacks[index].enter_context(running([processes[index]], folder, {}))[0]
+
+        children, restarted = [start(index) for index in range(len(processes))], set()
+        while True:
+            time.sleep(RESPAWN_DELAY)
+            for index in [k for k, child in enumerate(children) if child.poll() is not None]:
+                name = processes[index].executable
+                if children[index].returncode == 2 and index not in restarted:
+                    raise InputError(f"the {name} node cannot start; its message is above")
+                tell(f"the {name} node has ended, and is being started again")
+                children[index] = start(index)
+                restarted.add(index)
 
 
 @contextmanager

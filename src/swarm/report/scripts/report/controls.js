@@ -1,12 +1,12 @@
 // The bar of a report: play, the slider and the clock, and the search for a drone.
-import {element, setText} from "view/dom";
+import {byId, element, setText} from "view/dom";
 import {fixed, timeOfDay} from "view/format";
 
 const SUGGESTED = 50; // names
 
 // `epoch` is the seconds since 1970 at which the flight's clock read 0, or null.
 export function connectClock(state, epoch) {
-  const [play, slider, clock, speed] = ["play", "time", "clock", "speed"].map(id => document.getElementById(id));
+  const [play, slider, clock, speed] = ["play", "time", "clock", "speed"].map(byId);
   [slider.min, slider.max] = state.span;
   slider.addEventListener("input", () => state.seek(+slider.value));
   slider.addEventListener("keydown", event => {
@@ -25,7 +25,7 @@ export function connectClock(state, epoch) {
 }
 
 export function connectSearch(state, names) {
-  const [search, follow, only] = ["search", "follow", "only"].map(id => document.getElementById(id));
+  const [search, follow, only] = ["search", "follow", "only"].map(byId);
   const matches = () => names.filter(name => name.toLowerCase().includes(search.value.toLowerCase()));
   const suggest = () => search.list.replaceChildren(...matches().slice(0, SUGGESTED).map(value => element("option", {value})));
   const find = name => state.choose({chosen: name ? [name] : [], following: !!name, only: name ?? null});

@@ -4,7 +4,7 @@ import {showFlight} from "report/flight_view";
 import {Recording} from "report/recording";
 import {State} from "report/state";
 import {showTimeline} from "report/timeline";
-import {embedded} from "view/dom";
+import {byId, embedded} from "view/dom";
 
 const recordings = embedded("flights").map(data => new Recording(data));
 const [first] = recordings;
@@ -30,7 +30,7 @@ function showAll() {
 
 connectClock(state, first.epoch);
 connectSearch(state, first.drones.map(({name}) => name));
-showTimeline(document.getElementById("timeline"), state, recordings);
-document.getElementById("fit").addEventListener("click", showAll);
+showTimeline(byId("timeline"), state, recordings);
+byId("fit").addEventListener("click", showAll);
 showAll();
 state.seek();

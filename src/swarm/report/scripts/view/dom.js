@@ -1,5 +1,7 @@
 // Builds and changes elements. Text is always set as text, never parsed as HTML.
 
+export const byId = id => document.getElementById(id);
+
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -21,7 +23,7 @@ export function render(target, value, build) {
 }
 
 // The value of a <script type="application/json">.
-export const embedded = id => JSON.parse(document.getElementById(id).textContent);
+export const embedded = id => JSON.parse(byId(id).textContent);
 
 // Clears a canvas, sizes it to its box, and returns a context that draws in CSS pixels.
 export function freshContext(canvas) {

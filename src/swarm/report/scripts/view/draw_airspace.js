@@ -6,6 +6,7 @@ const LABEL = "#555555";
 const SOLID = {fill: "#bbbbbb"}, RAISED = {fill: "#bbbbbb55", stroke: "#999999", dash: [3, 3]};
 
 export function drawAirspace(sheet, {fence, zones, pads}) {
+  if (fence) sheet.outside(fence.polygon, "#eef0f2");
   for (const zone of zones) {
     const style = zone.base === null ? SOLID : RAISED;
     if (!zone.center) sheet.line(zone.polygon, style, true);
@@ -17,7 +18,7 @@ export function drawAirspace(sheet, {fence, zones, pads}) {
 
 // The name, the floor and the ceiling of each zone that has them, and the heights of the fence.
 export function labelAirspace(sheet, {fence, zones}) {
-  if (fence && heights(fence)) sheet.label(fence.anchor, `fence: ${heights(fence)}`, -14, LABEL);
+  if (fence && heights(fence)) sheet.label(fence.anchor, `fence: ${heights(fence)}`, 5, LABEL);
   const words = zone => [zone.named && zone.name.slice(0, 32), heights(zone)].filter(Boolean).join(", ");
   const labeled = zones.filter(zone => sheet.shows(zone.anchor) && words(zone));
   for (const zone of labeled.length <= LABELED ? labeled : []) sheet.label(zone.anchor, words(zone), -4, LABEL);

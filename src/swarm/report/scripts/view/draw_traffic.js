@@ -9,6 +9,8 @@ const DART = [[1.4, 0], [-1, 1], [-0.4, 0], [-1, -1]];
 const LOOK_AHEAD = 30; // s of another aircraft's course that are drawn
 const EDGE = 28; // pixels from the edge of the map, where an aircraft beyond it is drawn
 
+const MARKS = {aircraft: drawAircraft, leader: drawSlot, slot: drawSlot, pin: drawPin};
+
 const at = ({x, y}) => [x, y];
 const colorOf = drone => drone.stale ? GRAY : drone.color;
 
@@ -16,17 +18,19 @@ export function drawTraffic(sheet, {drones, marks, chosen, cause}, region) {
   const seen = drones.filter(drone => isPlaced(drone) && sheet.shows(at(drone), 4 * drone.radius));
   const isChosen = drone => chosen.includes(drone.name), sparse = seen.length <= DETAILED;
   for (const drone of new Set([...sparse ? nearView(sheet, drones) : [], ...drones.filter(isChosen)])) {
-    sheet.pen.globalAlpha = chosen.length && !isChosen(drone) ? 0.35 : 1;
+    sheet.pen.globalAlpha = chosen.length && !isChosen(drone) ? 0.5 : 1;
     drawPaths(sheet, drone);
   }
   sheet.pen.globalAlpha = 1;
-  for (const mark of marks) (mark.kind === "aircraft" ? drawAircraft : drawSlot)(sheet, mark);
+  for (const mark of marks) MARKS[mark.kind](sheet, mark);
   if (cause) sheet.line(cause, {stroke: INK, width: 1.5, dash: [4, 3]});
   for (const drone of sparse ? seen : []) drawRegion(sheet, drone, region);
-  for (const drone of seen) drawBody(sheet, drone, sparse ? 4 : 1.5, isChosen(drone));
-  for (const drone of new Set([...seen.filter(isChosen), ...seen.length <= LABELED ? seen : []])) {
-    const text = `${drone.name.slice(0, 24)}  ${drone.stale ? "not heard" : `${fixed(drone.z)} m`}`;
-    sheet.label(at(drone), text, Math.max(drone.radius * sheet.scale, 4) + 9, drone.stale ? ALARM : INK);
+  for (const drone of seen) drawBody(sheet, drone, sparse ? 5 : 1.5, isChosen(drone));
+  const urgent = [...seen.filter(isChosen), ...seen.filter(drone => drone.stale)];
+  for (const drone of new Set([...urgent, ...seen.length <= LABELED ? seen : []])) {
+    const state = drone.stale ? "  not heard" : drone.phase === "landed" ? "" : `  ${fixed(drone.z)} m`;
+    const text = drone.name.slice(0, 24) + state;
+    sheet.label(at(drone), text, Math.max(drone.radius * sheet.scale, 5) + 9, drone.stale ? ALARM : INK);
   }
 }
 
@@ -42,8 +46,8 @@ function drawPaths(sheet, drone) {
   const stroke = colorOf(drone);
   if (drone.route) sheet.line(drone.route, {stroke: `${stroke}44`, width: 4});
   if (drone.goal) sheet.shape(drone.goal, SQUARE, 5 / sheet.scale, 0, {stroke, width: 1.5});
-  sheet.line(drone.ahead(), {stroke, dash: [2, 5]});
-  sheet.line(drone.behind(), {stroke});
+  sheet.line(drone.ahead(), {stroke, width: 1.5, dash: [2, 5]});
+  sheet.line(drone.behind(), {stroke, width: 1.5});
 }
 
 // `region` is the outline of the conflict region, in radii.
@@ -64,6 +68,12 @@ function drawSlot(sheet, mark) {
   const leader = mark.kind === "leader";
   sheet.shape(at(mark), SQUARE, (leader ? 4 : 7) / sheet.scale, Math.PI / 4, leader ? {fill: INK} : {stroke: INK});
   if (leader) sheet.label(at(mark), "leader", -20);
+}
+
+// A goal that has yet to be confirmed.
+function drawPin(sheet, mark) {
+  sheet.circle(at(mark), 10, {stroke: INK, width: 2, dash: [4, 3]});
+  sheet.circle(at(mark), 2, {fill: INK});
 }
 
 // One that is out of view is drawn hollow at the edge of the map, in its direction.

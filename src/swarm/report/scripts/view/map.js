@@ -2,8 +2,8 @@
 //
 // It is given frames of {drones, marks, chosen, cause}. A drone has name, color and radius; x, y,
 // z and course unless it is absent; behind() and ahead(), which give its track; and perhaps goal,
-// route, alarm and stale. A mark is an aircraft, a leader or a slot. `chosen` lists names, and
-// `cause` is a line from a drone to what it is avoiding.
+// route, alarm and stale. A mark is an aircraft, a leader, a slot or a pin. `chosen` lists names,
+// and `cause` is a line from a drone to what it is avoiding.
 import {element, setText} from "view/dom";
 import {drawAirspace, labelAirspace} from "view/draw_airspace";
 import {drawTraffic} from "view/draw_traffic";

@@ -15,9 +15,13 @@ export function showPanel(box, frame, airspace) {
   return why.line;
 }
 
-export function faultItem({name, detail, remedy}) {
+// Of a fault or an alert, which has the levels of ROS's diagnostics.
+export const isError = ({level}) => level >= 2;
+
+export function faultItem(fault) {
+  const {name, detail, remedy} = fault;
   const advice = remedy ? [element("small", {}, `Remedy: ${remedy}.`)] : [];
-  return element("li", {}, element("strong", {}, name), detail ? `: ${detail}` : "", ...advice);
+  return element("li", {className: isError(fault) ? "error" : ""}, element("strong", {}, name), detail ? `: ${detail}` : "", ...advice);
 }
 
 function build(shown) {

@@ -48,10 +48,20 @@ export class Sheet {
     this.line(corners.map(([a, b]) => [x + cos * a - sin * b, y + sin * a + cos * b]), style, true);
   }
 
-  // Text centered `rise` pixels over a place. It is left out where it would cover an earlier one.
+  // Fills all that lies outside a polygon.
+  outside(points, fill) {
+    this.line(points, {}, true);
+    this.pen.rect(0, 0, this.width, this.height);
+    this.pen.fillStyle = fill;
+    this.pen.fill("evenodd");
+  }
+
+  // Text centered `rise` pixels over a place, or else under it, if it would cover no earlier label.
   label(point, text, rise, color = INK) {
-    const [left, level] = this.pixel(point), top = level - rise, half = this.pen.measureText(text).width / 2;
-    if (this.#labels.some(([l, t, h]) => Math.abs(l - left) < h + half && Math.abs(t - top) < 12)) return;
+    const [left, level] = this.pixel(point), half = this.pen.measureText(text).width / 2;
+    const free = top => !this.#labels.some(([l, t, h]) => Math.abs(l - left) < h + half + 4 && Math.abs(t - top) < 12);
+    const top = [level - rise, level + rise + 8].find(free);
+    if (top === undefined) return;
     this.#labels.push([left, top, half]);
     Object.assign(this.pen, {textAlign: "center", lineWidth: 3, strokeStyle: "#ffffffcc", fillStyle: color});
     this.pen.setLineDash([]);

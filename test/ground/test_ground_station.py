@@ -1,0 +1,130 @@
+"""The ground station's HTTP interface, its guards and its alerts, without a browser."""
+
+import io
+import socket
+import time
+
+import pytest
+from rehearsals import fleet_of
+from stations import LiveRehearsal
+
+from swarm.common.errors import InputError
+from swarm.dispatch.fleet_client import FleetClient
+from swarm.ground import alerts
+from swarm.ground.app import MAX_DELAY, create_app
+from swarm.ground.frame import Problem
+from swarm.ground.station import Station
+from swarm.messages.status import Level, Status, encode_statuses
+
+TOKEN = {"Authorization": "Bearer t0ken"}
+
+
+@pytest.fixture
+def live():
+    """It flies only when a test says so."""
+    yield (paused := LiveRehearsal(fleet_of()))
+    paused.ended.set()
+
+
+@pytest.fixture
+def web(live):
+    station = Station.of_fleet("f", "rehearsal", FleetClient(live.flight.fleet, live))
+    return create_app(station, "t0ken").test_client()
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 403),
+        ({"Authorization": "Bearer wröng"}, 403),
+        (TOKEN | {"Origin": "http://elsewhere.test"}, 403),
+        (TOKEN | {"Origin": "http://localhost:3000"}, 403),
+        (TOKEN | {"Origin": "null"}, 403),
+        (TOKEN | {"Host": "elsewhere.test", "Origin": "http://elsewhere.test"}, 400),
+        (TOKEN | {"Host": "localhost.elsewhere.test"}, 400),
+        (TOKEN | {"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 202),  # a tunnel
+        (TOKEN, 202),
+    ],
+)
+def test_orders_need_the_token_and_this_site(web, headers, status):
+    reply = web.post("/orders", data={"verb": "takeoff", "drones": "all"}, headers=headers)
+    assert reply.status_code == status
+    assert len(web.get("/state").json["orders"]) == (status == 202)
+
+
+def test_the_page_holds_no_token_and_no_other_site_reads_or_frames_it(web):
+    page = web.get("/")
+    assert "t0ken" not in page.text
+    assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+    assert web.get("/state", headers={"Host": "elsewhere.test"}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [
+        ({}, "verb: input should be a valid string"),
+        ({"verb": "land"}, "name the drones"),
+        ({"verb": "land", "drones": "z"}, "no drone 'z'"),
+        ({"verb": "goto", "drones": "a", "to": ["1", "nan"]}, "to: input should be"),
+        ({"verb": "goto", "drones": "a", "to": ["1"]}, "at least 2 items"),
+        ({"verb": "mission", "drones": "a", "file": "../../m.yaml"}, "m.yaml:"),
+        ({"verb": "mission", "drones": "a", "file": ".."}, "_"),
+    ],
+)
+def test_an_order_that_makes_no_sense_is_not_sent(web, form, cause):
+    upload = {"file": (io.BytesIO(b"mission: 3"), form["file"])} if "file" in form else {}
+    reply = web.post("/orders", data=form | upload, headers=TOKEN)
+    assert reply.status_code == 400 and cause in reply.json["error"]
+    assert "/" not in reply.json["error"] and web.get("/state").json["orders"] == []
+
+
+def test_of_orders_that_were_held_up_only_a_hold_is_sent(web):
+    form = {"drones": "all", "seen": time.monotonic() - MAX_DELAY - 1}
+    for verb, status in (("takeoff", 400), ("hold", 202)):
+        assert web.post("/orders", data=form | {"verb": verb}, headers=TOKEN).status_code == status
+
+
+def test_a_silent_drone_looks_stopped_within_a_second_and_keeps_its_last_state(web, live):
+    before = web.get("/state").json["drones"][1]
+    live.flight.medium.down.add("b")
+    for tick in range(1, 40):
+        live.flight.run(0.1)
+        heard, silent = web.get("/state").json["drones"]
+        assert not heard["stale"] and (silent["stale"] or tick < 9)
+    assert [silent[key] for key in ("x", "battery")] == pytest.approx(
+        [40, before["battery"]], abs=1
+    )
+    assert (silent["stage"], silent["link"]) == ("not heard", "4 s ago")
+
+
+def test_faults_and_violations_become_alerts_with_remedies(web, live):
+    for rig in live.flight.rigs.values():
+        rig.emulator.conditions.battery = 12
+    live.flight.run(3)
+    collision = Status("collision", Level.ERROR, "a and b collided", {}, "a,b")
+    live.flight.ground.tap("/violations", encode_statuses(live.now(), [collision]))
+    state = web.get("/state").json
+    shown = [(each["name"], each["sources"], each["remedy"]) for each in state["alerts"]]
+    assert shown[0] == ("collision", "", "")
+    assert ("low battery", "a, b", "change the battery") in shown
+    assert all(drone["alarm"] for drone in state["drones"])
+
+
+def test_a_flicker_is_one_alert_and_history_never_hides_a_present_one():
+    log, lasting = alerts.AlertLog(), Problem(Level.WARN, "lasting", "a")
+    for tick in range(10):
+        shown = log.update([Problem(Level.ERROR, "flicker", "a")] * (tick % 2), 1 + tick)
+    assert [(each.since, each.cleared) for each in shown] == [(2, None)]
+    for tick in range(11, 200):
+        shown = log.update([lasting, Problem(Level.ERROR, f"brief {tick}", "b")], tick)
+    assert [each.name for each in shown[:3]] == ["brief 199", "lasting", "brief 198"]
+    assert len(shown) == alerts.MAX_ALERTS and shown[1].since == 11
+
+
+def test_it_listens_on_loopback_and_names_a_port_that_is_taken(live):
+    with live.page() as served:
+        assert served.link.startswith("http://127.0.0.1:") and len(served.token) > 20
+        with pytest.raises(InputError, match=f"--port: {served.port} is in use"):
+            live.page(served.port).__enter__()
+        with socket.socket() as other:  # which could not be bound beside 0.0.0.0
+            other.bind(("127.0.0.2", served.port))
