@@ -24,9 +24,9 @@ def private_domain():
         yield {"ROS_DOMAIN_ID": str(domain), "ROS_PYTHON_CHECK_FIELDS": "1"}
 
 
-def swarm_process(*arguments, **options):
-    """The `swarm` command, free to choose its own domain."""
-    variables = os.environ | {"ROS_DOMAIN_ID": "", "ROS_PYTHON_CHECK_FIELDS": "1"}
+def swarm_process(*arguments, domain="", **options):
+    """The `swarm` command. Without a `domain`, it is free to choose its own."""
+    variables = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_PYTHON_CHECK_FIELDS": "1"}
     command = [sys.executable, "-m", "swarm", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
