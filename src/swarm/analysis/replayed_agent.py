@@ -8,8 +8,9 @@ from typing import Any
 from swarm.messages.cdr import SECOND
 from swarm.messages.faults import Faults
 from swarm.messages.flight import UNDESCRIBED, Decision
-from swarm.messages.motion import Command
+from swarm.messages.motion import Command, Motion
 from swarm.messages.neighbors import Neighbor
+from swarm.messages.protocol import Stage
 from swarm.onboard.adapter import SIGNALS
 from swarm.onboard.agent import NO_ODOMETRY, Agent
 from swarm.onboard.map_worker import load_map
@@ -42,7 +43,7 @@ class ReplayedAgent:
     ) -> None:
         if first.helm:
             mission = RecordedMission(Task(None, hold=True))
-            self.agent = Agent(config, guidance, mission, layer=config.airspace.altitude)
+            self.agent = Agent(config, guidance, mission)
         else:
             self.agent = Agent.of(config, guidance)
         self._find, self._stamp = find, first.stamp
@@ -64,9 +65,13 @@ class ReplayedAgent:
         self._stamp, self._intact = decision.stamp, self._intact and whole
         flown = self._find("cmd_vel", decision.stamp)
         if decision.helm:
+            inputs = _on_layer(inputs, self.agent.config.airspace.altitude)
             flown = self._take_task(decision, decision.helm, inputs, flown)
         outputs = self.agent.step(inputs)
         self.agent.plan()
+        if decision.helm:
+            command = outputs.command._replace(vz=float(decision.helm["climb"]))
+            outputs = outputs._replace(command=command)
         if not (flown and whole and (self._intact or decision.signals is None)):
             return None, outputs
         self._diverged |= math.dist(flown[1:4], outputs.command[1:4]) > TOLERANCE
@@ -109,10 +114,9 @@ class ReplayedAgent:
     ) -> Command | None:
         """Set up an aircraft's tick of release 0.1.0. Returns what its bridge took of `flown`."""
         phase = Phase(helm["phase"]) if helm["phase"] >= Phase.UNYIELDING else None
-        task = Task(
-            decision.goal, decision.held, float(helm["climb"]), bool(helm["steers"]), phase=phase
+        self.agent.mission.state = Task(
+            decision.goal, decision.held, steers=bool(helm["steers"]), phase=phase, stage=Stage.HOLD
         )
-        self.agent.mission.state = task
         self.agent.sense(inputs)
         self.agent.pilot.restore({"own": helm | {"margin": decision.margin}, "tracking": helm})
         # Until the map node has spoken it flew by the fleet file, which these bags do not hold.
@@ -121,3 +125,13 @@ class ReplayedAgent:
         top = float(self.agent.pilot.drones["max_speed"][0])
         vx, vy, _ = limited(flown.vx, flown.vy, 0.0, top)
         return flown._replace(vx=vx, vy=vy)
+
+
+def _on_layer(inputs: Inputs, layer: float) -> Inputs:
+    """An aircraft of release 0.1.0 flew in the plane, and took every drone to be on the layer."""
+
+    def level(motion: Motion) -> Motion:
+        return motion._replace(pose=motion.pose._replace(z=layer, vz=0.0))
+
+    neighbors = {name: Neighbor(level(m), said) for name, (m, said) in inputs.neighbors.items()}
+    return inputs._replace(odometry=inputs.odometry and level(inputs.odometry), neighbors=neighbors)

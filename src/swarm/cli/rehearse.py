@@ -60,7 +60,9 @@ def rehearse(
     title = f"Rehearsal of {path.name}, seed {seed}"
     pads = [drone.pad for drone in fleet.drones if drone.pad]
     shown = FlightReport(fleet.airspace(), fleet.roster(), title, report, picture, pads)
-    flight = Rehearsal.typical(fleet, Policy(Model(fleet.model)), seed, loss)
+    flight = Rehearsal.typical(
+        fleet, Policy(Model(fleet.model)), seed, loss, played.slope if played else None
+    )
     logger = RehearsalLogger(flight, shown.log)
     flight.watchers += [shown.watch, logger] if report else [shown.watch]
     lines: list[str] = []

@@ -67,6 +67,14 @@ class PayloadOutcome(Document):
     failure: str = ""
 
 
+class Home(Document):
+    """Where an aircraft first took off since its autopilot was switched on."""
+
+    position: tuple[float, float, float]
+    altitude: float = 0.0
+    """m above sea level of the ground that z is measured from, if the datum is `takeoff`."""
+
+
 class VehicleStatus(Document):
     """NAME/autopilot: the autopilot's condition, as the bridge reports it."""
 
@@ -77,6 +85,8 @@ class VehicleStatus(Document):
     """Percent."""
     accuracy: float = 0.0
     """m, horizontal."""
+    height_accuracy: float = 0.0
+    home: Home | None = None
     faults: Faults = Field(default_factory=dict)
     session: str = ""
     """It changes each time that the bridge starts."""
@@ -90,6 +100,8 @@ class VehicleRequest(Document):
     request: Request
     payload: PayloadCommand | None = None
     """The pilot repeats it until the bridge states its outcome."""
+    home: Home | None = None
+    """For a bridge that has restarted, and so lost it."""
 
 
 class NodeFaults(Document):

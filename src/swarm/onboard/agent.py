@@ -37,10 +37,7 @@ _DESCRIBED = [field for field in REPORT.names or () if field in Description._fie
 
 
 class Agent:
-    """Each tick: `step`, send what it returns, then `plan`.
-
-    With a `layer`, the pilot flies in the plane at that height, and the mission sets the climb.
-    """
+    """Each tick: `step`, send what it returns, then `plan`."""
 
     def __init__(
         self,
@@ -48,7 +45,6 @@ class Agent:
         guidance: Guidance,
         mission: Mission,
         failsafes: Sequence[Failsafe] = (),
-        layer: float | None = None,
     ) -> None:
         self.config, self.mission = config, mission
         self.aircraft = AircraftTracker(config.roster.names)
@@ -59,16 +55,13 @@ class Agent:
         """Where the pilot is going."""
         self.situation: Situation | None = None
         """As of the last tick."""
-        self._guidance, self._layer = guidance, layer
+        self._guidance = guidance
         self._own, self._described = self.pilot.own[0], self.pilot.own[_DESCRIBED]
-        self.table = TrafficTable(
-            config.roster, config.index, self._own, self.pilot.settings, layer
-        )
+        self.table = TrafficTable(config.roster, config.index, self._own, self.pilot.settings)
         self._parts: list[Any] = [mission, *failsafes, self.table, self.aircraft, self.avoidance]
         self._task = Task(self.goal, hold=False)
-        self._map, self._accuracy, self._jumped = 0, 0.0, False
+        self._map, self._accuracy, self._jumped = 0, (0.0, 0.0), False
         self._stamp, self._sensed = 0, False
-        self._height = 0.0
         self._broadcast: Motion | None = None
         self._states = np.zeros(1, STATE)
         self._commands: deque[Command] = deque(maxlen=16)
@@ -80,7 +73,7 @@ class Agent:
             return cls(config, guidance, GoalMission(config.goal))
         peers = PeerMonitor(fleet, config.name)
         mission = FleetMission(fleet, config.name, peers)
-        agent = cls(config, guidance, mission, [VehicleFailsafes(), peers], fleet.altitude)
+        agent = cls(config, guidance, mission, [VehicleFailsafes(), peers])
         agent.pilot.set_map(rasterize(fleet.obstacles, fleet.limits(config.name).radius, -math.inf))
         return agent
 
@@ -108,7 +101,7 @@ class Agent:
         self._task = task = self.avoidance.divert(task, situation, faults)
         self._assign(task)
         self.table.dismiss(task.forget)
-        command, reason = self._command(task, traffic)
+        command, reason = self._command(task, task.traffic or traffic)
         self._commands.append(command)
         return Outputs(
             broadcast,
@@ -137,7 +130,7 @@ class Agent:
         if inputs.map:
             self.set_map(inputs.map)
         if vehicle := inputs.signals.vehicle:
-            self._allow_for(vehicle.accuracy)
+            self._allow_for(vehicle.accuracy, vehicle.height_accuracy)
             jumped, self._jumped = self._jumped, Fault.POSITION_JUMP in vehicle.faults
             if self._jumped and not jumped:
                 self.pilot.tracker.reset()
@@ -156,7 +149,7 @@ class Agent:
         """What to say on /fleet."""
         said: dict[str, Any] = dict(zip(_DESCRIBED, self._described.item(0), strict=True))
         said["phase"] = Phase(said["phase"])
-        accuracy = str(self._accuracy or self.pilot.settings.position_error)
+        accuracy = str(self._accuracy[0] or self.pilot.settings.position_error)
         extras = {"accuracy": accuracy, "traffic_side": self.config.airspace.traffic_side}
         extras = {"origin": "", **extras, **self._task.extras}
         return Description(self.config.name, **said, extras=extras, lost=self.table.lost)
@@ -168,7 +161,7 @@ class Agent:
         return {
             "pilot": self.pilot.snapshot(),
             "parts": [_plain(part.state) for part in self._parts],
-            "agent": [self.goal, self._accuracy, self._jumped, self._task.steers, self._height],
+            "agent": [self.goal, self._accuracy, self._jumped, self._task.steers],
         }
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
@@ -176,10 +169,8 @@ class Agent:
         self.pilot.restore(snapshot["pilot"])
         for part, state in zip(self._parts, snapshot["parts"], strict=False):
             part.state = _schema(part.state).validate_python(state)
-        own = TypeAdapter(tuple[Vector | None, float, bool, bool, float])
-        self.goal, self._accuracy, self._jumped, steers, self._height = own.validate_python(
-            snapshot["agent"]
-        )
+        own = TypeAdapter(tuple[Vector | None, tuple[float, float], bool, bool])
+        self.goal, self._accuracy, self._jumped, steers = own.validate_python(snapshot["agent"])
         self._task = Task(self.goal, hold=False, steers=steers)
 
     def set_map(self, loaded: Map) -> None:
@@ -188,28 +179,22 @@ class Agent:
             self._map = loaded.checksum
             self.pilot.set_fields(loaded.field, loaded.seen)
 
-    def _allow_for(self, accuracy: float) -> None:
-        """Set the margin in steps, so that a wavering accuracy is not news on every tick."""
-        step = self.pilot.settings.position_error / 4
-        if not self._accuracy - 2 * step < accuracy <= self._accuracy:
-            self._accuracy = round(math.ceil(accuracy / step) * step, 4)
-            self.pilot.set_accuracy(self._accuracy)
+    def _allow_for(self, horizontal: float, vertical: float) -> None:
+        step, (before, height) = self.pilot.settings.position_error / 4, self._accuracy
+        accuracy = _in_steps(horizontal, before, step), _in_steps(vertical, height, step)
+        if accuracy != self._accuracy:
+            self._accuracy = accuracy
+            self.pilot.set_accuracy(*accuracy)
 
     def _locate(self, odometry: Motion) -> Pose:
-        """Bring the reference up to now, and return it at the height that is measured."""
+        """Bring the reference up to now, and return it."""
         pose = odometry.pose
         if odometry.stamp < self._stamp:
             # A vehicle with a tracking error is not taken to obey, so it is taken to coast.
             obeyed = () if self.pilot.settings.tracking_error else self._commands
             pose = reckon(odometry, obeyed, float(self.pilot.drones["max_accel"][0]), self._stamp)
-        level = pose if self._layer is None else pose._replace(z=self._layer, vz=0.0)
-        self._states[0] = (*level, Phase.CRUISE.value)
-        reference = Pose(*self.pilot.sense(self._states, self._stamp / SECOND).item(0)[1:8])
-        if self._layer is None:
-            self._height = pose.z
-            return reference
-        self._height = odometry.pose.z
-        return reference._replace(z=odometry.pose.z, vz=odometry.pose.vz)
+        self._states[0] = (*pose, Phase.CRUISE.value)
+        return Pose(*self.pilot.sense(self._states, self._stamp / SECOND).item(0)[1:8])
 
     def _situation(self, inputs: Inputs, traffic: Traffic) -> Situation:
         pilot, own = self.pilot, self._own
@@ -218,7 +203,7 @@ class Agent:
             inputs,
             pilot.settings,
             own,
-            (float(own["x"]), float(own["y"]), self._height),
+            (float(own["x"]), float(own["y"]), float(own["z"])),
             self.goal,
             float(pilot.router.routes["remaining"][0]),
             self.table.names[blocking[0]] if len(blocking) else "",
@@ -235,7 +220,7 @@ class Agent:
         elif task.goal != self.goal:
             pilot.set_goal(0, task.goal)
         self.goal = task.goal
-        if self._layer is not None:
+        if task.stage:
             pilot.set_phase(0, task.phase)
             pilot.set_formation(0, task.formation.number if task.formation else 0)
         pilot.guidance = straight if task.velocity else task.formation or self._guidance
@@ -246,18 +231,25 @@ class Agent:
     def _command(self, task: Task, traffic: Traffic) -> tuple[Command, str]:
         if not self._broadcast:
             return Command(self._stamp, 0.0, 0.0, 0.0, 0.0), NO_ODOMETRY
-        if task.last_resort:
-            traffic.reports["unheard"], traffic.echoes[0] = 0.0, self._stamp / SECOND
-        vx, vy, vz, yaw_rate = self.pilot.command(traffic).item(0)
+        if task.vertical_speed is None:
+            vx, vy, vz, yaw_rate = self.pilot.command(traffic).item(0)
+        else:
+            vx, vy, vz, yaw_rate = self.pilot.climb(traffic, task.vertical_speed).item(0)
         reason = Reason(self.pilot.reasons[0])
         if not math.isfinite(vx + vy + vz + yaw_rate):
             vx, vy, vz, yaw_rate, reason = 0.0, 0.0, 0.0, 0.0, Reason.BAD_COMMAND
             self.pilot.tracker.reset()
         yaw_rate = yaw_rate if task.yaw_rate is None else task.yaw_rate
         if not task.steers:
-            vx = vy = yaw_rate = 0.0
-        climb = vz if task.climb is None else task.climb
-        return Command(self._stamp, vx, vy, climb, yaw_rate), reason.name.lower()
+            vx, vy, vz, yaw_rate = 0.0, 0.0, task.vertical_speed or 0.0, 0.0
+        return Command(self._stamp, vx, vy, vz, yaw_rate), reason.name.lower()
+
+
+def _in_steps(accuracy: float, allowed: float, step: float) -> float:
+    """The error to allow for. It changes in steps, so that a wavering one is not news each tick."""
+    if allowed - 2 * step < accuracy <= allowed:
+        return allowed
+    return round(math.ceil(accuracy / step) * step, 4)
 
 
 _SCHEMAS: dict[type, TypeAdapter] = {}

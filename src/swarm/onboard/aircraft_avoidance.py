@@ -90,7 +90,7 @@ class AircraftAvoidance:
         if not state.refuge:
             return task
         braking = situation.inputs.signals.hold or not BRAKING.isdisjoint(faults)
-        task = task._replace(
+        return task._replace(
             goal=state.refuge,
             hold=braking,
             formation=None,
@@ -98,11 +98,6 @@ class AircraftAvoidance:
             waiting=False,
             yaw_rate=None,
         )
-        if task.climb is None:
-            return task
-        (x, y, z), speed = state.refuge, float(situation.own["max_climb"])
-        climb = min(max(z - situation.position[2], -speed), speed)
-        return task._replace(goal=(x, y, self._layer), climb=climb)
 
     def _goal(self, me: Mover) -> Vector:
         state = self.state

@@ -6,20 +6,38 @@ from dataclasses import dataclass, field
 from swarm.common.errors import InputError
 from swarm.messages.faults import BLIND, BRAKING, Fault, Faults
 from swarm.messages.freshness import REPEATS
-from swarm.messages.protocol import Answer, Order, OrderType, Place, Stage, VehicleStatus
+from swarm.messages.protocol import (
+    Answer,
+    FlightMode,
+    Order,
+    OrderType,
+    Place,
+    Stage,
+    VehicleStatus,
+)
 from swarm.onboard import order_rules
+from swarm.onboard.columns import COLUMN
+from swarm.onboard.endurance import Endurance
 from swarm.onboard.formation_member import FormationMember
+from swarm.onboard.heeded_traffic import heeded_traffic
 from swarm.onboard.mission import Situation, Task, at_height
 from swarm.onboard.mission_runner import MissionRunner, RunnerState
 from swarm.onboard.peer_monitor import PeerMonitor
-from swarm.onboard.stages import BEFORE_FLIGHT, UNDER_WAY, Conditions, StageMachine, StageState
+from swarm.onboard.stages import (
+    BEFORE_FLIGHT,
+    NEAR_HOME,
+    UNDER_WAY,
+    Conditions,
+    StageMachine,
+    StageState,
+)
 from swarm.onboard.surroundings import Surroundings, misplaced
 from swarm.world.fleet import Fleet
+from swarm.world.kinematics import Vector
 from swarm.world.records import Phase
 
 OVERTAKEN = 10.0  # s; an order given up to this long before the last one is late, not new
 STALLED = 15.0  # s without getting nearer to its goal, after which a drone says so
-NEAR_HOME = 3.0  # separations; a return that stalls within this lands beside its pad
 TOPIC = "goal"  # stands for the order's id, in the answer to a goal on NAME/goal
 
 
@@ -39,6 +57,9 @@ class MissionState:
     progressed: float = 0.0
     """The least distances to the goal so far, straight and by the route, and when one last fell."""
     runner: RunnerState = field(default_factory=RunnerState)
+    closed: set[str] = field(default_factory=set)
+    """The drones whose columns it keeps out of."""
+    endurance: Endurance = field(default_factory=Endurance)
 
 
 class FleetMission:
@@ -46,7 +67,7 @@ class FleetMission:
 
     def __init__(self, fleet: Fleet, name: str, peers: PeerMonitor) -> None:
         pad = fleet.aircraft(name).pad
-        self.state = MissionState(StageState(fleet.altitude, (pad[0], pad[1]) if pad else None))
+        self.state = MissionState(StageState(fleet.altitude, at_height(pad, 0.0) if pad else None))
         self._stages = StageMachine(fleet, name, self.state.stages)
         self._runner = MissionRunner(fleet, name, self._stages)
         self._fleet, self._name, self._peers = fleet, name, peers
@@ -83,12 +104,17 @@ class FleetMission:
         if self._member and state.goal != self._member.goal:
             self._member = None  # until then, its mates count it in even once it has arrived
         idle = state.stage in (Stage.GROUND, Stage.CLAIM, Stage.MANUAL)
+        steered = (
+            conditions.vehicle.mode is FlightMode.ENGAGED or state.stage is not Stage.TOUCHDOWN
+        )
+        top = stages.column(conditions)
+        extras = {**self._conventions, "stage": state.stage.value, **self._peers.extras()}
         task = Task(
-            goal=at_height(state.goal, self._fleet.altitude) if state.goal else None,
+            goal=state.goal,
             hold=signals.hold or stages.holds(conditions),
-            climb=stages.climb(conditions),
-            steers=conditions.vehicle.airborne and not idle,
-            last_resort=stages.in_last_resort(conditions),
+            vertical_speed=stages.vertical_speed(conditions),
+            steers=conditions.vehicle.airborne and steered and not idle,
+            traffic=heeded_traffic(situation, around, stages, conditions, self.state.closed),
             phase=self._phase(conditions),
             formation=self._member,
             request=stages.request(conditions.now),
@@ -96,7 +122,7 @@ class FleetMission:
             faults=own_faults,
             answers=answers,
             forget=forget,
-            extras={**self._conventions, "stage": state.stage.value, **self._peers.extras()},
+            extras=extras if top is None else {**extras, COLUMN: f"{top:.1f}"},
         )
         return self._runner.steer(task, situation)
 
@@ -116,34 +142,44 @@ class FleetMission:
             situation.inputs.signals.vehicle or VehicleStatus(),
             faults,
             situation.position,
-            still=math.hypot(own["vx"], own["vy"]) < 0.02 * own["max_speed"],
-            arrived=goal[:2] if goal and near else None,
+            still=math.hypot(own["vx"], own["vy"], own["vz"]) < 0.02 * own["max_speed"],
+            arrived=goal if near else None,
             ground=around,
         )
 
     def _faults(self, situation: Situation, around: Surroundings, faults: Faults) -> Faults:
         """The faults that depend on the stage."""
-        state, vehicle, found = self.state.stages, situation.inputs.signals.vehicle, {}
+        state, vehicle = self.state.stages, situation.inputs.signals.vehicle
         if not vehicle:
             return {}
-        charge = min(state.charge, 100 if vehicle.battery is None else vehicle.battery)
-        if charge <= self._fleet.battery.return_at:
-            found[Fault.LOW_BATTERY] = f"{charge:g}%"
+        found = self.state.endurance.check(self._fleet, self._stages, situation, vehicle)
         if not BLIND.isdisjoint(faults):
             return found
         x, y, z = situation.position
-        taking_off = state.stage in BEFORE_FLIGHT
-        landing = state.stage is Stage.SETTLE or (state.stage is Stage.HOLD and around.overlaps())
-        if name := around.above() if taking_off else around.below() if landing else "":
+        if name := self._blocker(around):
             found[Fault.COLUMN_BLOCKED] = f"by {name}"
         if state.stage in (Stage.GROUND, Stage.CLAIM) and not vehicle.airborne:
-            if problem := around.unfit((x, y)):
+            if problem := around.unfit((x, y, state.height), z):
                 found[Fault.OUT_OF_BOUNDS] = f"({x:.1f}, {y:.1f}) is {problem}"
-            if problem := misplaced(self._fleet, self._name, z):
+            away = vehicle.home and self._stages.is_away(situation.position)
+            if not away and (problem := misplaced(self._fleet, self._name, z)):
                 found[Fault.GROUND_ALTITUDE] = problem
         elif situation.own["phase"] == Phase.STRANDED and state.goal:
             found[Fault.NO_ROUTE] = "the goal cannot be reached"
         return found
+
+    def _blocker(self, around: Surroundings) -> str:
+        """What is in the column that the stage needs."""
+        state, before = self.state.stages, self._conditions
+        if state.stage in BEFORE_FLIGHT:
+            return around.above(state.height)
+        if state.stage is Stage.SETTLE:
+            return around.below()
+        if state.stage in (Stage.CLIMB, Stage.DESCEND):
+            pressed = bool(before and self._stages.is_pressed(before))
+            ahead = around.in_the_way(1 if state.stage is Stage.CLIMB else -1, pressed)
+            return ahead[0].name if ahead else ""
+        return around.exposure() if state.stage is Stage.HOLD else ""
 
     def _check_progress(self, situation: Situation, conditions: Conditions) -> Faults:
         """Name whoever is in its way. A return that cannot reach its pad lands beside it."""
@@ -151,10 +187,10 @@ class FleetMission:
         paused = (BRAKING | {Fault.GIVING_WAY}) & conditions.faults.keys()
         free = goal and situation.goal and not paused
         blocked = {Fault.BLOCKED: f"by {situation.blocker}"} if free and situation.blocker else {}
-        if not (free and stage in UNDER_WAY and situation.goal and situation.goal[:2] == goal):
+        if not (free and stage in UNDER_WAY and situation.goal and situation.goal == goal):
             state.nearest, state.progressed = (math.inf, math.inf), conditions.now
             return blocked
-        straight = math.dist(situation.goal[:2], situation.position[:2])
+        straight = math.dist(situation.goal, situation.position)
         routed = math.inf if self._member else situation.remaining or math.inf  # a slot moves along
         stride = self._separation / 5
         if straight < state.nearest[0] - stride or routed < state.nearest[1] - stride:
@@ -224,8 +260,8 @@ class FleetMission:
         except (InputError, ValueError) as error:
             return str(error)
         for end, places in (("start", member.spots.starts), ("goal", member.spots.goals)):
-            for x, y, _ in places.tolist():
-                if problem := around.unfit((x, y)):
+            for x, y, z in places.tolist():
+                if problem := self._unfit((x, y, z), around):
                     return f"a slot at the {end}, ({x:.1f}, {y:.1f}), is {problem}"
         refusal = self._obey(OrderType.FORMATION, member.goal, around, conditions)
         self._member = self._member if refusal else member
@@ -234,10 +270,19 @@ class FleetMission:
     def _obey(
         self, verb: OrderType, goal: Place | None, around: Surroundings, conditions: Conditions
     ) -> str:
-        if goal and (problem := around.unfit(goal[:2])):
-            return f"the goal ({goal[0]:g}, {goal[1]:g}) is {problem}"
+        place = at_height(goal, self._fleet.altitude) if goal else None
+        if place and (problem := self._unfit(place, around)):
+            return f"the goal ({', '.join(f'{at:g}' for at in goal or ())}) is {problem}"
+        if place and verb is OrderType.GOTO:
+            place = *place[:2], around.flyable(place[2])
         if not (refusal := self.refusal(verb)):
-            self._stages.obey(verb, goal and goal[:2], conditions)
+            self._stages.obey(verb, place, conditions)
             if verb is not OrderType.RESUME:
                 self._runner.pause(f"by the order {verb.value}")
         return refusal
+
+    def _unfit(self, place: Vector, around: Surroundings) -> str:
+        floor, ceiling = self._fleet.heights(self._name)
+        if not floor <= place[2] <= ceiling:
+            return f"not between the floor, {floor:g} m, and the ceiling, {ceiling:g} m"
+        return around.unfit(place)

@@ -16,6 +16,7 @@ from swarm.messages.protocol import Order
 from swarm.pilot.context import Context
 from swarm.world.fleet import Fleet
 from swarm.world.formation import Formation
+from swarm.world.kinematics import Vector
 from swarm.world.obstacles import rasterize
 from swarm.world.records import TICK, Array
 from swarm.world.roster import rank
@@ -31,6 +32,7 @@ def formation_of(fleet: Fleet, order: Order) -> Formation:
         radius=max(member.radius for member in members),
         max_speed=min(member.max_speed for member in members),
         max_accel=min(member.max_accel for member in members),
+        max_climb=min(member.climb for member in members),
     )
     return Formation(
         start=order.start,
@@ -75,7 +77,7 @@ class FormationMember:
         """What its members broadcast as their formation."""
         self.spots = formation.spots(radius, fleet.altitude)
         self.index = order.drones.index(name)
-        self.goal: tuple[float, float] = tuple(self.spots.goals[self.index, :2].tolist())
+        self.goal: Vector = tuple(self.spots.goals[self.index].tolist())
         """This member's final slot."""
         self._follower = Followers.of(formation, radius, np.array([0]))
         self._rows = {rank(member): row for row, member in enumerate(order.drones)}

@@ -25,7 +25,7 @@ class Situation(NamedTuple):
     own: Record
     """Its REPORT."""
     position: Vector
-    """Of its reference, at the height that it measures."""
+    """Of its reference."""
     goal: Vector | None
     remaining: float
     """m along the route to that goal."""
@@ -48,12 +48,12 @@ class Task(NamedTuple):
 
     goal: Vector | None
     hold: bool
-    climb: float | None = None
-    """m/s, if the mission sets the height itself."""
+    vertical_speed: float | None = None
+    """m/s at which to fly straight up or down, in a take-off or a landing. It outranks `hold`."""
     steers: bool = True
     """False leaves the aircraft's position and heading to its autopilot or its human pilot."""
-    last_resort: bool = False
-    """Whether it moves even with its radio down, by what it last heard."""
+    traffic: Traffic | None = None
+    """As the pilot is to heed it, if that is not as it was heard."""
     phase: Phase | None = None
     """LANDED or UNYIELDING, while the drone is that."""
     formation: FormationMember | None = None

@@ -21,6 +21,7 @@ from swarm.onboard.mission_payload import PayloadQueue, must_stop_for
 from swarm.onboard.stages import BEFORE_FLIGHT, LANDING, Conditions, StageMachine
 from swarm.pilot.guidance.line import Vertex
 from swarm.world.fleet import Fleet
+from swarm.world.kinematics import Vector
 from swarm.world.missions.plan import (
     Delay,
     Face,
@@ -311,7 +312,7 @@ class MissionRunner:
         self._keeper.begin(end if self._keeper.on_line else position_of(situation))
         return True
 
-    def _descend(self, verb: OrderType, site: Place | None, conditions: Conditions) -> bool:
+    def _descend(self, verb: OrderType, site: Vector | None, conditions: Conditions) -> bool:
         if refusal := self._refusal(verb, conditions):
             self._stop(refusal, conditions)
         else:

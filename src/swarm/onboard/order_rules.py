@@ -28,7 +28,7 @@ def refusal(verb: OrderType, state: StageState, conditions: Conditions, battery:
         return "low battery: it must land"
     if verb is OrderType.RETURN and not state.home:
         return "it does not know where it took off; use goto and land"
-    if state.charge <= battery.return_at and verb is not OrderType.RETURN:
+    if state.sent_home and verb is not OrderType.RETURN:
         return "low battery: it can only return or land"
     return ""
 

@@ -177,7 +177,8 @@ def formation(
         raise InputError(f"formation: these drones need a spacing of {TIGHTEST * separation:.2g} m")
     places = np.array([(poses[name].x, poses[name].y, 0.0) for name in dict.fromkeys(drones)])
     start = places.mean(axis=0)
-    fields = {"start": tuple(start[:2].tolist()), "goal": goal, "spacing": spacing}
+    level = [np.mean([poses[name].z for name in drones]).item()] if len(goal) > 2 else []
+    fields = {"start": (*start[:2].tolist(), *level), "goal": goal, "spacing": spacing}
     order = compose(OrderType.FORMATION, drones, shape=shape, **fields)
     offsets = slots.shape_offsets(order.shape or shape, len(places), spacing)
     first = slots.placed(offsets, start, slots.heading(start, np.array(goal)))

@@ -22,9 +22,12 @@ LANDING_PATIENCE = 20.0  # s for which a landing seeks a clear place; less on a 
 LAST_RESORT = 8.0  # s more, in which it leaves a drone that stands below, whatever its faults
 SEARCH = 4.0  # s between two searches for a clear place
 CONFIRM = 2.0  # s that an autopilot may take to report a change of mode or of arming
-FLARE = 3.0  # m above its pad, at which the autopilot's Land mode takes over
-HEIGHT_GAIN = 0.8  # 1/s
-OFF_LAYER = 0.25  # of the layer's height; further from it than this, a drone flies only up or down
+PASSAGE = 0.5  # of the landing's patience, for which it waits for a drone that is passing below
+FLARE = 3.0  # m above the ground, at which the autopilot's Land mode takes over
+FLARE_SPEED = 1.0  # m/s; the fastest that it sinks there
+EASING = 0.4  # of its acceleration, with which it ends a climb or a descent
+NEAR_HOME = 3.0  # separations; a return that stalls within this lands beside its pad
+NEARLY = 0.03  # of the climb from its pad to the layer: how near to a height a drone has reached it
 
 PASSING = {Fault.LOST_PEER, Fault.LOST_LINK, Fault.COLUMN_BLOCKED, Fault.CLOCK_JUMP, Fault.REFUSED}
 PASSING |= {Fault.GIVING_WAY}
@@ -46,10 +49,22 @@ class Ground(Protocol):
     """What lies below a drone that is to land."""
 
     def overlaps(self) -> bool:
-        """Whether a landed drone is within reach even at the fleet's best accuracy."""
+        """Whether a drone or an obstacle below is too near even at the fleet's best accuracy."""
+
+    def may_clear(self) -> bool:
+        """Whether all that is too near below is drones that are free to move away."""
+
+    def exposure(self) -> str:
+        """The name of a drone that it should not rest over or under; empty if there is none."""
 
     def vacancy(self) -> Place | None:
-        """The nearest place to land that is clear, or else that overlaps no landed drone."""
+        """The nearest place to land that is clear, or else that overlaps nothing."""
+
+    def unfit(self, place: Vector, down_to: float = math.inf) -> str:
+        """Why a drone cannot stay at a place, or in the column below it; empty if it can."""
+
+    def flyable(self, height: float) -> float:
+        """The nearest height that leaves the drone's margin to the floor and the ceiling."""
 
 
 class Conditions(NamedTuple):
@@ -60,8 +75,8 @@ class Conditions(NamedTuple):
     faults: Faults
     position: Vector
     still: bool
-    """Whether it has stopped, horizontally."""
-    arrived: Place | None
+    """Whether it has stopped."""
+    arrived: Vector | None
     """The goal to which it is as near as it can get."""
     ground: Ground
 
@@ -71,10 +86,16 @@ class StageState:
     """Times are on the steady clock."""
 
     height: float
-    home: Place | None
+    """That to which it climbs in its column, before it flies sideways."""
+    home: Vector | None
+    """Where it first took off since it was switched on, or else its pad."""
+    site: Vector | None = None
+    """Where it last stood, or where it has since been told that the ground is."""
+    in_column: bool = False
+    """Whether it flies only up or down, from a take-off or a descent until it is at `height`."""
     stage: Stage = Stage.GROUND
     since: float = 0.0
-    goal: Place | None = None
+    goal: Vector | None = None
     """None brakes the drone."""
     grounded: bool = False
     """Whether the autopilot has said that it is disarmed, and not said otherwise since."""
@@ -84,11 +105,19 @@ class StageState:
     """Why the last order was given up."""
     arrived: bool = False
     """Whether it has reached the goal of its last order."""
-    interrupted: tuple[Stage, Place | None] | None = None
+    interrupted: tuple[Stage, Vector | None] | None = None
     """What it was doing when the autopilot's own failsafe took over."""
     charge: float = 100.0
     """The lowest of this flight, in percent: a reading that recovers changes no decision."""
     sent_home: bool = False
+    delayed: float = 0.0
+    """s for which this landing had been held up when its descent began."""
+    detour: float = 0.0
+    """s that the way to the clear place that it first found adds to the time allowed."""
+    lowest: float = math.inf
+    sank: float = 0.0
+    """The lowest z of this descent, and when it was last on its way down."""
+    unblocked: float = 0.0
     faulted: float = -math.inf
     gave_way: float = -math.inf
     resumed: float = -math.inf
@@ -102,15 +131,24 @@ class StageMachine:
 
     def __init__(self, fleet: Fleet, name: str, state: StageState) -> None:
         self.state = state
-        self._fleet, self._pad_height = fleet, fleet.aircraft(name).pad_height
-        self._tolerance = OFF_LAYER * abs(fleet.altitude - self._pad_height)
+        self._fleet, self._limits = fleet, fleet.limits(name)
+        self._pad_height, self._separation = (
+            fleet.aircraft(name).pad_height,
+            fleet.separation([name]),
+        )
+        self._rise = fleet.altitude - self._pad_height
+        self._speed = min(fleet.climb_speed, self._limits.climb)
 
-    def obey(self, verb: OrderType, goal: Place | None, conditions: Conditions) -> None:
-        """Carry out an order that has not been refused."""
+    def obey(self, verb: OrderType, goal: Vector | None, conditions: Conditions) -> None:
+        """Carry out an order that has not been refused. A landing's `goal` is on the ground."""
         state = self.state
         state.locked, state.abandoned = verb in STOPPING, ""
-        at_home = verb is OrderType.RETURN and state.stage in BEFORE_FLIGHT
-        state.arrived = at_home or (state.arrived and verb is OrderType.RESUME)
+        down = verb is OrderType.RETURN and state.stage in BEFORE_FLIGHT
+        if down and self.is_away(conditions.position):
+            state.abandoned = "it stands away from home; give takeoff, and then return"
+        state.arrived = (down and not state.abandoned) or (
+            state.arrived and verb is OrderType.RESUME
+        )
         if state.stage is Stage.MANUAL and conditions.vehicle.mode is FlightMode.LANDING:
             self._enter(Stage.TOUCHDOWN, conditions)
         elif state.stage is Stage.MANUAL:
@@ -123,11 +161,12 @@ class StageMachine:
         elif verb is OrderType.TAKEOFF and state.stage is Stage.GROUND:
             self._enter(Stage.CLAIM, conditions)
         elif verb is OrderType.LAND:
+            state.site = goal or state.site
             self.land(conditions)
         elif verb is OrderType.HOLD:
             self._hold(conditions)
         elif verb is OrderType.RETURN:
-            self._enter(Stage.RETURN, conditions, state.home)
+            self._return(conditions)
         elif verb is OrderType.START:  # a `MissionRunner` takes off by itself, and moves the goal
             if state.stage not in (*BEFORE_FLIGHT, Stage.CLIMB):
                 self._enter(Stage.MISSION, conditions, goal)
@@ -143,6 +182,7 @@ class StageMachine:
             self.state.stage,
         )
         state.grounded &= not vehicle.armed
+        state.home = vehicle.home.position if vehicle.home else state.home
         if faults.keys() - NOTICES:
             state.faulted = conditions.now
         if Fault.GIVING_WAY in faults:
@@ -175,32 +215,63 @@ class StageMachine:
     def land(self, conditions: Conditions) -> None:
         """Stop, and land as near as there is room."""
         if self.state.stage not in LANDING:
-            self._hold(conditions)
-            self.state.stage, self.state.since = Stage.SETTLE, conditions.now
-            self.state.searched = -math.inf
+            self._settle_anew(conditions, 0.0)
+            self.state.detour = 0.0
+
+    def is_away(self, position: Vector) -> bool:
+        """Whether a place is further from home than a landing beside its pad would be."""
+        home = self.state.home
+        return bool(home and math.dist(home[:2], position[:2]) > NEAR_HOME * self._separation)
+
+    def clear_height(self, ground: Vector) -> float:
+        """The layer or, if that is higher, as far over some ground as the layer is over the pad."""
+        return max(
+            ground[2] + self._rise if self.is_away(ground) else -math.inf, self._fleet.altitude
+        )
+
+    def is_pressed(self, conditions: Conditions) -> bool:
+        """Whether a landing makes do with the room that the fleet's best accuracy calls for."""
+        stuck = not BRAKING.isdisjoint(conditions.faults)
+        return self.state.stage in LANDING and (stuck or self._delay(conditions) > self._patience())
+
+    def is_forced(self, conditions: Conditions) -> bool:
+        """Whether a landing has run out of time, and goes down whatever is below."""
+        allowed = self._patience() + LAST_RESORT + self.state.detour
+        late = self.state.stage in LANDING and self._delay(conditions) > allowed
+        return late or self.state.stage is Stage.TOUCHDOWN
 
     def in_last_resort(self, conditions: Conditions) -> bool:
-        """Whether it leaves a landed drone despite its faults, since it has to come down now."""
+        """Whether it leaves what is below despite its faults, since it has to come down now."""
         moving = self.state.stage is Stage.SETTLE and self.state.goal is not None
         only_inaccurate = BRAKING & conditions.faults.keys() == {Fault.POOR_ACCURACY}
         return moving and (only_inaccurate or self._waited(conditions, self._patience()))
 
     def holds(self, conditions: Conditions) -> bool:
         """Whether the drone must stay in its column."""
-        off_layer = abs(conditions.position[2] - self._fleet.altitude) > self._tolerance
         braking = not BRAKING.isdisjoint(conditions.faults) and not self.in_last_resort(conditions)
-        return self.state.goal is None or off_layer or braking
+        return self.state.goal is None or self.state.in_column or braking
 
-    def climb(self, conditions: Conditions) -> float:
-        """The vertical speed to fly, in m/s."""
-        stage, speed = self.state.stage, self._fleet.climb_speed
-        if stage in (Stage.DESCEND, Stage.TOUCHDOWN):
-            return -speed
-        if stage is Stage.ARM and conditions.vehicle.armed:
-            return speed
-        if stage in (*BEFORE_FLIGHT, Stage.MANUAL):
-            return 0.0
-        return min(max(HEIGHT_GAIN * (self.state.height - conditions.position[2]), -speed), speed)
+    def column(self, conditions: Conditions) -> float | None:
+        """The z up to which it reserves its column: to climb, or since it may have to come down."""
+        state = self.state
+        if state.stage in (Stage.CLAIM, Stage.ARM) or self._is_climbing():
+            return state.height
+        failing = BRAKING & conditions.faults.keys() or state.charge <= self._fleet.battery.land_at
+        reserves = state.stage in LANDING or (failing and state.stage is not Stage.GROUND)
+        return 0.0 if reserves else None  # a column reaches up to the drone itself in any case
+
+    def vertical_speed(self, conditions: Conditions) -> float | None:
+        """In m/s, while the drone flies straight up or down."""
+        state, z = self.state, conditions.position[2]
+        accel = EASING * self._limits.max_accel
+        if state.stage in (Stage.DESCEND, Stage.TOUCHDOWN):
+            above = max(z - self._flare_height(conditions), 0.0)
+            return -min(self._speed, math.sqrt(FLARE_SPEED**2 + 2 * accel * above))
+        if state.stage is Stage.ARM and conditions.vehicle.armed:
+            return self._speed
+        if self._is_climbing() and Fault.GIVING_WAY not in conditions.faults:
+            return min(self._speed, math.sqrt(2 * accel * max(self._climb_target() - z, 0.0)))
+        return None
 
     def request(self, now: float) -> Request:
         """What to ask of the autopilot."""
@@ -208,11 +279,39 @@ class StageMachine:
             return Request.RESUME
         return _REQUESTS.get(self.state.stage, Request.NONE)
 
-    def _enter(self, stage: Stage, conditions: Conditions, goal: Place | None = None) -> None:
+    def _enter(self, stage: Stage, conditions: Conditions, goal: Vector | None = None) -> None:
         state = self.state
         if stage is not state.stage:
             state.stage, state.since, state.resumed = stage, conditions.now, -math.inf
-        state.goal, state.height = goal, self._fleet.altitude
+        state.goal = goal
+
+    def _is_climbing(self) -> bool:
+        state = self.state
+        return state.in_column and (state.stage is Stage.CLIMB or state.goal is not None)
+
+    def _climb_target(self) -> float:
+        return min(self.state.height, self.state.goal[2] if self.state.goal else math.inf)
+
+    def _expected_ground(self, place: Vector) -> Vector:
+        """Below a place, going by the nearer of its home and its last site."""
+        known = [each for each in (self.state.site, self.state.home) if each]
+        nearest = min(known, key=lambda each: math.dist(each[:2], place[:2]), default=None)
+        return *place[:2], nearest[2] if nearest else self._pad_height
+
+    def _flare_height(self, conditions: Conditions) -> float:
+        return self._expected_ground(conditions.position)[2] + min(FLARE, self._rise / 2)
+
+    def _return(self, conditions: Conditions) -> None:
+        """Fly home level, as an autopilot does: the ground on the way may be higher."""
+        state, ground, altitude = self.state, conditions.ground, self._fleet.altitude
+        if not state.home:
+            return self._hold(conditions)
+        now = max(conditions.position[2], state.height if state.in_column else -math.inf)
+        goal = *state.home[:2], ground.flyable(max(now, altitude))
+        lower = *state.home[:2], ground.flyable(altitude)
+        return self._enter(
+            Stage.RETURN, conditions, lower if ground.unfit(goal, altitude) else goal
+        )
 
     def _waited(self, conditions: Conditions, seconds: float) -> bool:
         return conditions.now - self.state.since > seconds
@@ -233,7 +332,7 @@ class StageMachine:
         if state.stage not in (*BEFORE_FLIGHT, Stage.MANUAL) and failsafe:
             state.interrupted = state.stage, state.goal
         if conditions.vehicle.mode is FlightMode.OTHER and conditions.vehicle.airborne:
-            state.interrupted = None
+            state.interrupted, state.in_column = None, False
         self._enter(Stage.MANUAL, conditions)
 
     def _take_control(self, conditions: Conditions) -> None:
@@ -256,6 +355,7 @@ class StageMachine:
     def _claim(self, conditions: Conditions) -> None:
         """Arm only once the column has stayed clear for as long as any neighbor takes to hear."""
         safety, state = self._fleet.safety, self.state
+        state.in_column = True
         patience = GIVING_WAY_PATIENCE if state.gave_way > state.since else CLAIM_PATIENCE
         if conditions.faults.keys() - PASSING - NOTICES or self._waited(conditions, patience):
             self._give_up_takeoff(Stage.GROUND, conditions)
@@ -282,26 +382,26 @@ class StageMachine:
         self._enter(Stage.GROUND, conditions)
         state.grounded, state.charge, state.sent_home, state.interrupted = True, 100.0, False, None
         if BLIND.isdisjoint(conditions.faults):
-            state.home = conditions.position[:2]
+            state.site = conditions.position
+            state.home = state.home if conditions.vehicle.home else state.site
+            state.height = conditions.ground.flyable(self.clear_height(state.site))
 
     def _hold(self, conditions: Conditions) -> None:
         self._enter(Stage.HOLD, conditions)
-        if abs(conditions.position[2] - self.state.height) > self._tolerance:
-            self.state.height = conditions.position[2]
 
     def _check_battery(self, conditions: Conditions) -> None:
         state, battery = self.state, self._fleet.battery
         if conditions.vehicle.battery is not None:
             state.charge = min(state.charge, conditions.vehicle.battery)
-        if state.charge <= battery.return_at and not state.sent_home:
+        if Fault.LOW_BATTERY in conditions.faults and not state.sent_home:
             state.sent_home = state.locked = True
             if state.stage not in LANDING and state.home:
-                self._enter(Stage.RETURN, conditions, state.home)
+                self._return(conditions)
         if state.charge <= (battery.land_at if state.home else battery.return_at):
             self.land(conditions)
 
     def _fly(self, conditions: Conditions) -> None:
-        state, (x, y, z) = self.state, conditions.position
+        state, (x, y, z), ground = self.state, conditions.position, conditions.ground
         stage, arrived = state.stage, state.goal is not None and conditions.arrived == state.goal
         if not BLIND.isdisjoint(conditions.faults):
             if stage in LANDING and conditions.now - state.located > CONFIRM:
@@ -311,19 +411,18 @@ class StageMachine:
         if Fault.GIVING_WAY in conditions.faults:  # the stage waits, and a landing begins anew
             if stage in (Stage.SETTLE, Stage.DESCEND):
                 state.stage, state.since = Stage.SETTLE, conditions.now
-            state.goal = state.goal or ((x, y) if stage in (Stage.HOLD, *LANDING) else None)
+            state.goal = state.goal or ((x, y, z) if stage in (Stage.HOLD, *LANDING) else None)
             return
         state.arrived |= arrived and stage in UNDER_WAY
-        if stage is Stage.HOLD and state.goal is None and conditions.still:
-            state.goal = (x, y)
-        elif stage is Stage.HOLD and state.goal and conditions.now - state.searched > SEARCH:
-            # Its autopilot may have to land it at any moment, so it rests over no other drone.
+        if self._is_climbing() and z >= self._climb_target() - NEARLY * self._rise:
+            state.in_column = False
+        if stage is Stage.HOLD and not (state.goal or state.in_column) and conditions.still:
+            state.goal = x, y, z
+        elif stage is Stage.HOLD and ground.exposure() and conditions.now - state.searched > SEARCH:
             state.searched = conditions.now
-            state.goal = (
-                conditions.ground.overlaps() and conditions.ground.vacancy()
-            ) or state.goal
-        elif stage is Stage.CLIMB and z >= state.height - self._tolerance / 2:
-            self._enter(Stage.HOLD, conditions)
+            state.goal = self._vacancy(conditions) or state.goal
+        elif stage is Stage.CLIMB and not state.in_column:
+            self._enter(Stage.HOLD, conditions, (x, y, state.height))
         elif stage in (Stage.GOTO, Stage.FORMATION) and arrived:
             self._enter(Stage.HOLD, conditions, state.goal)
             state.searched = -math.inf
@@ -332,30 +431,64 @@ class StageMachine:
         elif stage is Stage.SETTLE:
             self._settle(conditions, arrived)
         elif stage is Stage.DESCEND:
-            flare = self._pad_height + min(FLARE, 2 * self._tolerance)
-            # Over higher ground it stops sinking early, and the time runs out.
-            due = (state.height - flare) / self._fleet.climb_speed + CONFIRM
-            if z <= flare or self._waited(conditions, due) or not conditions.vehicle.airborne:
-                self._enter(Stage.TOUCHDOWN, conditions)
+            self._descend(conditions)
+
+    def _vacancy(self, conditions: Conditions) -> Vector | None:
+        state, z = self.state, conditions.position[2]
+        place = conditions.ground.vacancy()
+        height = max(z, state.height) if state.in_column else z
+        return (place[0], place[1], height) if place else None
 
     def _patience(self) -> float:
         return LANDING_PATIENCE * min(self.state.charge / self._fleet.battery.land_at, 1.0) ** 2
 
+    def _delay(self, conditions: Conditions) -> float:
+        """The s for which this landing has been held up."""
+        settling = self.state.stage is Stage.SETTLE
+        return conditions.now - self.state.since if settling else self.state.delayed
+
+    def _settle_anew(self, conditions: Conditions, delayed: float) -> None:
+        self._enter(Stage.SETTLE, conditions)
+        self.state.since, self.state.searched = conditions.now - delayed, -math.inf
+
     def _settle(self, conditions: Conditions, arrived: bool) -> None:
         """Come down where the column is clear; or, in a bounded time, where the risk is least."""
-        state, overdue = self.state, self._waited(conditions, self._patience())
-        stuck = overdue or not BRAKING.isdisjoint(conditions.faults)
+        state, ground = self.state, conditions.ground
+        pressed, forced = self.is_pressed(conditions), self.is_forced(conditions)
         good_enough = Fault.COLUMN_BLOCKED not in conditions.faults or (
-            stuck and not conditions.ground.overlaps()
+            pressed and not ground.overlaps()
         )
-        final = self._waited(conditions, self._patience() + LAST_RESORT)
-        if arrived or final or (stuck and good_enough):
+        if arrived or forced or (pressed and good_enough):
             state.goal = None
         if state.goal is None and not (conditions.still and self._waited(conditions, 0.5)):
             return
-        if state.goal is None and (good_enough or final):
-            self._enter(Stage.DESCEND, conditions)
-            state.height = conditions.position[2]
-        elif not good_enough and conditions.now - state.searched > (SEARCH if state.goal else 1.0):
-            state.searched, state.goal = conditions.now, conditions.ground.vacancy()
-            state.height = self._fleet.altitude if state.goal else state.height
+        early = not (pressed or self._waited(conditions, PASSAGE * self._patience()))
+        if state.goal is None and (good_enough or forced):
+            self._begin_descent(conditions)
+        elif good_enough or (early and state.goal is None and ground.may_clear()):
+            return
+        elif conditions.now - state.searched > (SEARCH if state.goal else 1.0):
+            state.searched, state.goal = conditions.now, self._vacancy(conditions)
+            if state.goal and not state.detour:
+                state.detour = math.dist(state.goal, conditions.position) / self._limits.max_speed
+
+    def _begin_descent(self, conditions: Conditions) -> None:
+        state, z = self.state, conditions.position[2]
+        if not state.in_column:
+            state.height = min(z, self.clear_height(self._expected_ground(conditions.position)))
+        state.delayed, state.in_column = self._delay(conditions), True
+        state.lowest, state.sank, state.unblocked = z, conditions.now, conditions.now
+        self._enter(Stage.DESCEND, conditions)
+
+    def _descend(self, conditions: Conditions) -> None:
+        """Over higher ground than it expects it stops sinking, and that too ends the descent."""
+        state, now, z = self.state, conditions.now, conditions.position[2]
+        blocked = Fault.COLUMN_BLOCKED in conditions.faults and not self.is_forced(conditions)
+        state.unblocked = state.unblocked if blocked else now
+        if blocked or z < state.lowest - self._speed / 4:
+            state.lowest, state.sank = z, now
+        down = now - state.sank > CONFIRM or not conditions.vehicle.airborne
+        if now - state.unblocked > SEARCH:
+            self._settle_anew(conditions, state.delayed + SEARCH)
+        elif down or (z <= self._flare_height(conditions) and not blocked):
+            self._enter(Stage.TOUCHDOWN, conditions)

@@ -1,24 +1,23 @@
-"""Where an aircraft may stay, take off and land.
-
-Altitudes disagree by metres between drones, and one drone below another falls in its downwash. So
-no separation rests on height: every airborne drone is taken to fill its whole column.
-"""
+"""Where an aircraft may stay, take off and land."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from swarm.mapping.distance_field import clearance
 from swarm.messages.protocol import Place
+from swarm.onboard.columns import Airborne, airborne, height_between, sideways
 from swarm.onboard.mission import Situation
-from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.world.fleet import Fleet
-from swarm.world.kinematics import passing_distance
-from swarm.world.records import Phase, Record
+from swarm.world.kinematics import Vector
 
 _DIRECTIONS = [(math.cos(turn * math.pi / 8), math.sin(turn * math.pi / 8)) for turn in range(16)]
+_RINGS = [
+    *range(1, 25),
+    *(24 * 1.2**k for k in range(1, 15)),
+]  # in steps; the far ones leave a roof
 
 
 class Pad(NamedTuple):
@@ -31,7 +30,7 @@ class Pad(NamedTuple):
 
 
 def misplaced(fleet: Fleet, name: str, z: float) -> str:
-    """Why a drone on the ground cannot be at the height that it measures; empty if it can."""
+    """Why a drone on its pad cannot be at the height that it measures; empty if it can."""
     pad = fleet.aircraft(name).pad_height
     if abs(z - pad) > 0.3 * abs(fleet.altitude - pad):
         return f"it stands at z = {z:.1f} m, not {pad:g}"
@@ -39,7 +38,10 @@ def misplaced(fleet: Fleet, name: str, z: float) -> str:
 
 
 class Surroundings:
-    """One tick's fence, map, traffic and landed drones. The `presumed` ones stop no take-off."""
+    """One tick's fence, map, traffic and landed drones. The `presumed` ones stop no take-off.
+
+    A `nominal` distance is the one that the fleet's best accuracy calls for.
+    """
 
     def __init__(
         self,
@@ -48,91 +50,131 @@ class Surroundings:
         pads: Mapping[str, Pad],
         presumed: Mapping[str, Pad],
     ) -> None:
+        self.airborne = airborne(fleet, situation)
         self._fleet, self._situation = fleet, situation
         self._pads, self._presumed = {**pads, **presumed}, presumed
-        self._here = situation.position[:2]
+        self._here, self._z = situation.position[:2], situation.position[2]
         self._radius, self._margin = float(situation.own["radius"]), float(situation.own["margin"])
 
-    def unfit(self, place: Place) -> str:
-        """Why a drone cannot stay at a place; empty if it can."""
+    def unfit(self, place: Vector, down_to: float = math.inf) -> str:
+        """Why a drone cannot stay at a place, or in the column below it; empty if it can."""
         inset = max(2 * self._margin - 0.9 * self._fleet.goal_tolerance, 0.0)
-        ends = zip(place, self._fleet.bounds.spans(), strict=False)
+        ends = zip(place[:2], self._fleet.bounds.spans(), strict=False)
         if not all(low + inset <= at <= high - inset for at, (low, high) in ends):
             return f"not inside the fence by {inset:.1f} m"
-        if clearance(self._situation.field, (place[0], place[1], 0.0), math.inf) < self._radius:
-            return "in a no-fly zone or an obstacle"
-        return ""
+        return "in a no-fly zone or an obstacle" if self._obstructed(place, down_to) else ""
 
-    def above(self) -> str:
-        """The name of a drone that is too near for a take-off here."""
-        landed = self._landed(self._here)
-        return landed if landed and landed not in self._presumed else self._flying(self._here)
+    def flyable(self, height: float) -> float:
+        """The nearest height that leaves the drone's margin to the floor and the ceiling."""
+        settings = self._situation.settings
+        return min(max(height, settings.z0 + self._margin), settings.z1 - self._margin)
+
+    def above(self, top: float) -> str:
+        """The name of a drone that is too near for a take-off here, up to a height."""
+        landed, own = self._landed(self._here), self._situation.own
+        flying = (
+            other.name
+            for other in self.airborne
+            if other.top is not None or other.report["z"] < top + height_between(own, other.report)
+            if self._gap(self._here, other) < 0
+        )
+        return landed if landed and landed not in self._presumed else next(flying, "")
 
     def below(self) -> str:
-        """The name of a drone that is too near for a landing here.
+        """What is too near for a landing here: the name of a drone, or an obstacle."""
+        flying = (other.name for other in self.in_the_way(-1))
+        return self._landed(self._here) or self._underneath() or next(flying, "")
 
-        The safety filter has kept the column free of every drone that runs it, whatever the margins
-        have since become.
+    def in_the_way(self, up: float, nominal: bool = False) -> list[Airborne]:
+        """The drones in its column that a move up (1) or down (-1) would bring nearer.
+
+        The safety filter has kept the column free of each one that runs it and is level with this
+        one, whatever the margins have since become.
         """
-        return self._landed(self._here) or self._flying(self._here, unfiltered=True)
+        own, level = self._situation.own, 2 * self._situation.settings.height_error
+        return [
+            other
+            for other in self.airborne
+            if up * (other.report["z"] - self._z)
+            > (level if other.filtered else -height_between(own, other.report))
+            if self._gap(self._here, other, nominal) < 0
+        ]
+
+    def exposure(self) -> str:
+        """The name of a drone that it should not rest over or under; empty if there is none.
+
+        An autopilot may have to land at any moment. So a drone rests over none that cannot move
+        away, and under none that may come down.
+        """
+        helpless = (other for other in self.in_the_way(-1, nominal=True) if other.top is not None)
+        falling = (other for other in self.in_the_way(1) if other.top is not None)
+        flying = (other.name for others in (helpless, falling) for other in others)
+        return self._landed(self._here, nominal=True) or next(flying, "")
 
     def overlaps(self) -> bool:
         """See `Ground`."""
-        return bool(self._landed(self._here, nominal=True))
+        standing = self._landed(self._here, nominal=True) or self._underneath()
+        return bool(standing or self.in_the_way(-1, nominal=True))
+
+    def may_clear(self) -> bool:
+        """See `Ground`."""
+        fixed = self._landed(self._here) or self._underneath()
+        return not fixed and all(o.filtered and o.top is None for o in self.in_the_way(-1))
 
     def vacancy(self) -> Place | None:
         """See `Ground`."""
-        (x, y), step = self._here, (self._radius + self._fleet.safety.position_error) / 2
         spare = self._fleet.goal_tolerance / 3  # it stops this near to its goal, at worst
-        rings = [
-            [(x + k * step * dx, y + k * step * dy) for dx, dy in _DIRECTIONS] for k in range(1, 25)
-        ]
-        for nominal in (False, True):
-            for ring in rings:
-                free = [place for place in ring if not self._landed(place, nominal, spare)]
-                free = [place for place in free if not self.unfit(place)]
-                free = [place for place in free if nominal or not self._flying(place, spare=spare)]
+        lower = [other for other in self.airborne if other.report["z"] < self._z]
+        for nominal, others in ((False, self.airborne), (True, lower)):
+            for ring in self._rings():
+                free = [
+                    place
+                    for place in ring
+                    if not self._landed(place, nominal, spare)
+                    and not self._obstructed((*place, self._z), -math.inf, self._margin + spare)
+                    and not self.unfit((*place, self._z))
+                    and all(self._gap(place, other, nominal) >= spare for other in others)
+                ]
                 if free:
                     return max(free, key=self._room)
         return None
+
+    def _rings(self) -> Iterator[list[tuple[float, float]]]:
+        (x, y), step = self._here, (self._radius + self._fleet.safety.position_error) / 2
+        for steps in _RINGS:
+            yield [(x + steps * step * dx, y + steps * step * dy) for dx, dy in _DIRECTIONS]
 
     def _room(self, place: Place) -> float:
         reports = self._situation.traffic.reports
         return float(np.hypot(reports["x"] - place[0], reports["y"] - place[1]).min(initial=1e9))
 
+    def _obstructed(self, place: Vector, down_to: float, spare: float = 0.0) -> bool:
+        """Whether the map leaves no room between a place and a lower height."""
+        half = min(max(place[2] - down_to, 0.0), 1e4) / 2
+        reach = half + float(self._situation.own["height_margin"])
+        middle = float(place[0]), float(place[1]), place[2] - half
+        return bool(clearance(self._situation.field, middle, reach) < self._radius + spare)
+
+    def _underneath(self) -> str:
+        errors = self._fleet.safety.position_error
+        return "an obstacle" if self._obstructed((*self._here, self._z), -math.inf, errors) else ""
+
     def _landed(self, place: Place, nominal: bool = False, spare: float = 0.0) -> str:
         """A drone that stands still has no tracking error."""
-        safety = self._fleet.safety
         for name, pad in self._pads.items():
-            errors = (
-                2 * safety.position_error + safety.tracking_error
-                if nominal
-                else self._margin + pad.error
-            )
+            errors = self._nominal_errors() if nominal else self._margin + pad.error
             if math.dist(pad[:2], place) < self._radius + pad.radius + errors + spare:
                 return name
         return ""
 
-    def _flying(self, place: Place, unfiltered: bool = False, spare: float = 0.0) -> str:
-        """A drone that is in the column over a place, or could not stop short of it."""
-        situation, zone = self._situation, np.empty(1, ENVELOPE)[0]
-        now = situation.inputs.stamp / 1e9
-        for name, other in zip(situation.names, situation.traffic.reports, strict=True):
-            filtered = name in self._fleet.names and other["phase"] != Phase.UNYIELDING
-            if other["phase"] == Phase.LANDED or (unfiltered and filtered):
-                continue
-            widen(other, now, situation.settings, zone)
-            if self._gap(place, other, zone) < spare:
-                return name
-        return ""
-
-    def _gap(self, place: Place, other: Record, zone: Record) -> float:
-        offset = other["x"] - place[0], other["y"] - place[1], other["z"] - self._fleet.altitude
-        gap = passing_distance(
-            *offset, *(other[axis] * zone["late"] for axis in ("vx", "vy", "vz"))
-        )
-        room = self._radius + self._margin + other["radius"] + other["margin"]
-        if zone["silent"]:
-            return float(gap - room - zone["width"])
+    def _gap(self, place: Place, other: Airborne, nominal: bool = False) -> float:
+        """The m by which a drone, wherever it could stop, is clear of the column over a place."""
+        gap, doubt = sideways(self._situation, other.report, place)
         # In a straight climb or descent, each strays by at most half of the tracking error.
-        return float(gap - room + self._fleet.safety.tracking_error)
+        errors = self._margin + other.report["margin"]
+        errors += doubt if other.silent else -self._fleet.safety.tracking_error
+        errors = self._nominal_errors() if nominal else errors
+        return float(gap - self._radius - other.report["radius"] - errors)
+
+    def _nominal_errors(self) -> float:
+        return 2 * self._fleet.safety.position_error + self._fleet.safety.tracking_error

@@ -12,7 +12,12 @@ from typing import Any
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import DistanceField, distance_field_of, seen_field_of
+from swarm.mapping.distance_field import (
+    EMPTY_FIELD,
+    DistanceField,
+    distance_field_of,
+    seen_field_of,
+)
 from swarm.pilot.behaviors.corridor_yield import CorridorYield
 from swarm.pilot.behaviors.deadlock_recovery import BackOff, make_way
 from swarm.pilot.behaviors.emergency_swerve import swerve
@@ -35,7 +40,7 @@ from swarm.pilot.context import (
 from swarm.pilot.guidance.stream import follow_stream, turn
 from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
-from swarm.pilot.safety.filter import SafetyFilter
+from swarm.pilot.safety.filter import SafetyFilter, filter_commands
 from swarm.pilot.safety.link_failsafe import LinkFailsafe
 from swarm.pilot.tracker import Tracker, derate
 from swarm.pilot.traffic import Traffic
@@ -165,6 +170,21 @@ class Pilot:
         commands = self._finish(intent, [avoid_intruders] if self.behaviors else [])
         turn(commands, wanted, intent, self.drones)
         return commands
+
+    def climb(self, traffic: Traffic, speed: float) -> Array:
+        """Decide a tick of a take-off or a landing: straight up or down, or else a stop.
+
+        Only the traffic and the ceiling can stop it, so check the column against the map first.
+        """
+        velocities = self.route(traffic)
+        velocities[:] = 0.0, 0.0, speed
+        intent, settings = intent_of(velocities), self.settings._replace(z0=-math.inf)
+        self.reasons, self.causes = intent.reasons, intent.causes
+        context = self.context._replace(settings=settings, field=EMPTY_FIELD)
+        filter_commands(context, intent, np.full(len(velocities), -np.inf))
+        velocities[self.reasons != Reason.NONE.value] = 0.0
+        self.progress.restart(slice(None))
+        return self.tracker.command(velocities)
 
     def route(self, traffic: Traffic) -> Array:
         """What `command` does before the guidance. Returns the velocities along the routes."""

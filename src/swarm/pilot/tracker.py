@@ -171,6 +171,7 @@ def _track(
             x = me.vx + lead * (me.vx - vx) + gain * tracking.error_x
             y = me.vy + lead * (me.vy - vy) + gain * tracking.error_y
             z = me.vz + lead * (me.vz - vz) + gain * tracking.error_z
+            z = clamp(z, -drones[i].max_climb, drones[i].max_climb)  # or it would shorten x and y
         command.vx, command.vy, command.vz = within_limits(drones[i], x, y, z)
         speed = norm(me.vx, me.vy, 0.0)
         if speed >= REST_SPEED:

@@ -21,7 +21,6 @@ from swarm.world.records import REPORT, Record
 from swarm.world.roster import INSTANT, Roster, rank
 from swarm.world.settings import Settings
 
-OVERHEAD = 2.0  # layer heights; an aircraft from outside the fleet keeps its z above this
 MAX_PASSED_ON = 16  # silent drones, in one description
 
 _LIMITS = ("radius", "margin", "max_speed", "max_accel", "aim_x", "aim_y", "aim_z")
@@ -44,19 +43,9 @@ class TableState:
 
 
 class TrafficTable:
-    """Of the drone in row `index` of a roster, whose REPORT is `own`.
+    """Of the drone in row `index` of a roster, whose REPORT is `own`."""
 
-    With a `layer`, every neighbor is taken to be at that height.
-    """
-
-    def __init__(
-        self,
-        roster: Roster,
-        index: int,
-        own: Record,
-        settings: Settings,
-        layer: float | None = None,
-    ) -> None:
+    def __init__(self, roster: Roster, index: int, own: Record, settings: Settings) -> None:
         self.state = TableState()
         self.names: list[str] = []
         """The drone of each row of the last `view`."""
@@ -64,7 +53,7 @@ class TrafficTable:
         """Those left out of it, because they fell silent by landing or by leaving radio range."""
         self.lost: tuple[LostPeer, ...] = ()
         """What it can pass on of the listed drones that are silent."""
-        self._own, self._settings, self._layer = own, settings, layer
+        self._own, self._settings = own, settings
         self._order = {name: row for row, name in enumerate(roster.names) if row != index}
         drones = roster.drones
         starts = drones[["start_x", "start_y", "start_z"]].tolist()
@@ -172,11 +161,9 @@ class TrafficTable:
         return [(name, (lost.motion, time)) for name, (time, lost) in best.items()]
 
     def _report(self, motion: Motion, description: Description | None, unheard: float) -> tuple:
-        stamp, name, (x, y, z, yaw, vx, vy, vz) = motion
-        if self._layer is not None and (name in self._order or z < OVERHEAD * self._layer):
-            z, vz = self._layer, 0.0
+        stamp, name, pose = motion
         limits, kinds = _traits(_TRAITS(description or Description(name)), self._worst)
-        return (stamp / SECOND, x, y, z, yaw, vx, vy, vz, *limits, unheard, *kinds)
+        return (stamp / SECOND, *pose, *limits, unheard, *kinds)
 
 
 @lru_cache(maxsize=1024)

@@ -72,6 +72,8 @@ class Monitor:
         self._shapes = obstacle_shapes(self._obstacles)
         ring = np.array((airspace.bounds and airspace.bounds.polygon) or (), float).reshape(-1, 2)
         self._fence = airspace.fence(), ring
+        if airspace.open_floor:
+            self._fence[0][2, 0] = -np.inf
         self._bounded = bool(self._obstacles or np.isfinite(self._fence[0]).any())
         self._itinerary = Itinerary(roster, airspace.goal_tolerance)
         self._itinerary.reach = 2 * (self._itinerary.reach + roster.drones["radius"])

@@ -59,6 +59,7 @@ class Bridge:
             self.subscriptions[topic] = self._on_pose
         self._fleet, self._name, self._publish = fleet, name, publish
         self._steady, self._stamp, self._started = steady, stamp, steady()
+        self._height_error = fleet.airspace().safety.height_error
         self._watchdog = Watchdog(fleet, name, vehicle)
         self._diagnostics = FaultDiagnostics(name, "bridge")
         self._odometry, self._poses = b"", Succession()
@@ -122,6 +123,8 @@ class Bridge:
             self._name,
             *(limits.radius, round(margin, 2), limits.max_speed, self._watchdog.deceleration),
             phase=phase,
+            downwash=limits.downwash,
+            height_margin=round(max(status.height_accuracy, self._height_error), 2),
             extras={"stage": Stage.ADRIFT.value, **self._fleet.conventions()},
         )
 
@@ -140,6 +143,8 @@ class Bridge:
     def _serve(self, asked: VehicleRequest, now: float) -> None:
         if asked.request is not Request.NONE:
             self._watchdog.request(asked.request, now)
+        if asked.home:
+            self.vehicle.restore_home(asked.home)
         if command := asked.payload:
             outcome = self.vehicle.run_payload(command, command.session != self._session, now)
             if outcome != self._outcome:

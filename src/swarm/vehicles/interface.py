@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from swarm.messages.motion import Quaternion
 from swarm.messages.protocol import (
     FlightMode,
+    Home,
     PayloadCommand,
     PayloadOutcome,
     Request,
@@ -50,6 +51,9 @@ class Vehicle(Protocol):
         self, command: PayloadCommand, may_have_run: bool, now: float
     ) -> PayloadOutcome | None:
         """Take the next step of a command for its payload. Repeat it until there is an outcome."""
+
+    def restore_home(self, home: Home) -> None:
+        """Take back the home that its `status` stated before the bridge restarted."""
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         """Give the estimator an external pose. `stamp` is `now` on the ROS clock, in ns."""

@@ -103,7 +103,7 @@ class Watchdog:
         return (low or landing) and status.armed and ours and not braking
 
     def _send(self, velocity: complex, climb: float, yaw_rate: float, now: float) -> None:
-        self._sent, climb = now, _clamp(climb, self._fleet.climb_speed)
+        self._sent, climb = now, _clamp(climb, self._limits.climb)
         self._vehicle.send_setpoint(Setpoint((velocity.real, velocity.imag, climb), yaw_rate), now)
 
 

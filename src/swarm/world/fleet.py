@@ -39,6 +39,7 @@ from swarm.world.schema import (
 
 MAX_AIRCRAFT = 250
 MAX_SPEED, MAX_ACCEL = 50.0, 30.0  # m/s and m/s²
+CEILING, HEADROOM = 120.0, 10.0  # m; the default ceiling, which is at least so far over the layer
 RESERVED = ("all", "fleet", "ground")  # these address the whole fleet, or its ground station
 
 
@@ -88,9 +89,11 @@ class FleetSafety(SafetyBounds):
     worst_accuracy: Length = 3.0
     """m; a drone whose reported accuracy is worse than this holds."""
 
-    def for_filter(self) -> Safety:
+    def for_filter(self, indoors: bool = False) -> Safety:
         """These bounds, and the time that an aircraft may take to stop if its computer dies."""
         bounds = self.model_dump(exclude={"worst_accuracy"})
+        if indoors and "height_error" not in self.model_fields_set:
+            bounds["height_error"] = self.position_error  # motion capture has no barometer's drift
         return Safety(**bounds, reaction=reaction_time(self.silence))
 
     @model_validator(mode="after")
@@ -155,7 +158,7 @@ class Aircraft(Document):
     system_id: int | None = Field(None, ge=1, le=254)
     """The autopilot's MAVLink id; needed only where a connection carries several."""
     pad: Position | None = None
-    """Where it stands in a rehearsal. In flight it returns to where it took off."""
+    """Where it stands in a rehearsal. In flight it returns to where it first took off."""
     pose: str | None = Field(None, pattern=r"^(/[A-Za-z_]\w*)+$")
     """The PoseStamped topic from motion capture, in a fleet that has no origin."""
     vehicle: Limits | None = None
@@ -189,7 +192,7 @@ class Fleet(Document):
     altitude: Length = 10.0
     """m; the layer."""
     climb_speed: float = Field(1.0, ge=0.1, le=5)
-    """m/s, up and down."""
+    """m/s; of take-offs and landings and, unless the vehicle has a `max_climb`, of all climbs."""
     obstacles: Obstacles = Field((), max_length=10_000, validate_default=True)
     """No-fly zones in metres. `load_fleet` adds those of `no_fly`."""
     no_fly: tuple[Path, ...] = Field((), max_length=100)
@@ -226,7 +229,13 @@ class Fleet(Document):
 
     def limits(self, name: str) -> VehicleLimits:
         """One drone's limits."""
-        return self.vehicle.overridden(self.aircraft(name).vehicle)
+        return self._climbing(self.vehicle.overridden(self.aircraft(name).vehicle))
+
+    def heights(self, name: str) -> tuple[float, float]:
+        """The lowest and the highest z that a drone may be sent to."""
+        skim = self.limits(name).radius + self.safety.tracking_error
+        lowest = min(self.aircraft(name).pad_height + skim, self.altitude)
+        return self.bounds.z or (lowest, self._ceiling())
 
     def reach(self, name: str) -> float:
         """How far, in m, a drone's rim may be from the place that it broadcasts."""
@@ -271,10 +280,12 @@ class Fleet(Document):
     def airspace(self) -> Airspace:
         """The place and its rules, as a pilot or a monitor takes them."""
         return Airspace(
-            vehicle=self.vehicle,
+            vehicle=self._climbing(self.vehicle),
+            ceiling=self._ceiling(),
+            open_floor=True,
             bounds=self.bounds,
             obstacles=self.obstacles,
-            safety=self.safety.for_filter(),
+            safety=self.safety.for_filter(indoors=not self.origin),
             altitude=self.altitude,
             traffic_side=self.traffic_side,
             goal_tolerance=self.goal_tolerance,
@@ -299,6 +310,12 @@ class Fleet(Document):
             zone = self.obstacles[hit[row]]
             return row, f"lies in {'' if zone.name else 'the no-fly zone '}{zone.label(hit[row])}"
         return None
+
+    def _ceiling(self) -> float:
+        return max(CEILING, self.altitude + HEADROOM)
+
+    def _climbing(self, vehicle: VehicleLimits) -> VehicleLimits:
+        return vehicle.model_copy(update={"max_climb": vehicle.max_climb or self.climb_speed})
 
     @model_validator(mode="after")
     def _flyable(self) -> "Fleet":

@@ -44,6 +44,8 @@ class Airspace(Document):
     """The fence; without one, there is none."""
     ceiling: Coordinate | None = None
     """m; the highest that a drone may fly, where `bounds.z` does not say."""
+    open_floor: bool = False
+    """True lets drones go through the floor to take off and land, as a fleet's do."""
     obstacles: Obstacles = Field((), max_length=MAX_OBSTACLES, validate_default=True)
     """Cylinders and prisms."""
     link: Link = Link()

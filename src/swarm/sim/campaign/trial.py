@@ -40,7 +40,7 @@ def run_trial(trial: CampaignJob) -> dict[str, Any]:
 
 def fly(fleet: Fleet, script: Script, seed: int) -> tuple[list[Failure], float]:
     """What went wrong in the flight of `swarm rehearse --script --seed`, and its length in s."""
-    flight = Rehearsal.typical(fleet, _policy(fleet.model), seed)
+    flight = Rehearsal.typical(fleet, _policy(fleet.model), seed, slope=script.slope)
     judge = Judge(flight, player := ScriptPlayer(flight, script))
     player.play()
     return judge.findings(), round(flight.time, 1)

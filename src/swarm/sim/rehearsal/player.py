@@ -86,6 +86,8 @@ class ScriptPlayer:
             rig.tracked = event.fix and not self._flight.fleet.origin
         if event.accuracy is not None:
             conditions.accuracy = event.accuracy
+        if event.height_error is not None:
+            conditions.height_error = event.height_error
         if event.battery is not None:
             conditions.battery = event.battery
         if event.computer is False:

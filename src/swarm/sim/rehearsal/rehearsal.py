@@ -24,11 +24,14 @@ from swarm.sim.rehearsal.ground import GroundStation
 from swarm.sim.rehearsal.radio import Medium
 from swarm.sim.rehearsal.rig import Rig, Site
 from swarm.vehicles.bridge import POLL
+from swarm.vehicles.emulator.terrain import Terrain
 from swarm.world.equipment import RadioSettings
 from swarm.world.fleet import Fleet, load_fleet
 from swarm.world.records import STATE, TICK, Array, Phase
+from swarm.world.schema import Point
 
 START_UP = 1.5  # s in which the parts find one another; their faults until then are not noted
+CRASH = 1.5  # m/s over the ground; a drone that meets it faster has not landed, but crashed
 STEPS = round(TICK / POLL)  # of the autopilots and bridges in a tick
 
 _RADIO = RadioSettings(addresses=("127.0.0.1",), key_file=Path())  # no socket is opened
@@ -44,17 +47,33 @@ def load_rehearsable(file: str) -> Fleet:
 
 
 class Rehearsal:
-    """`delay` (s) and `loss` are the radio's. `monitor` judges the true positions."""
+    """`delay` (s) and `loss` are the radio's, and `slope` is that of the `Terrain`.
+
+    `monitor` judges the true positions.
+    """
 
     def __init__(
-        self, fleet: Fleet, guidance: Guidance, delay: float = 0.0, loss: float = 0.0, seed: int = 0
+        self,
+        fleet: Fleet,
+        guidance: Guidance,
+        delay: float = 0.0,
+        loss: float = 0.0,
+        seed: int = 0,
+        slope: Point | None = None,
     ) -> None:
         self.fleet = fleet = fleet.model_copy(update={"radio": _RADIO})
         self.time = 0.0
         self.medium = Medium([*fleet.names, GROUND], delay, loss, seed)
         smallest = min(fleet.limits(name).radius for name in fleet.names)
         zones = zone_map(fleet.airspace(), smallest, max(map(fleet.reach, fleet.names)))
-        site = Site(fleet, guidance, self.medium, lambda: self.time, encode_map(0, zones))
+        site = Site(
+            fleet,
+            guidance,
+            self.medium,
+            lambda: self.time,
+            encode_map(0, zones),
+            Terrain.of(fleet, slope),
+        )
         self.rigs = {name: Rig(site, name, 1000 * seed + k) for k, name in enumerate(fleet.names)}
         self.ground = GroundStation(site)
         self.monitor = Monitor(fleet.airspace(), fleet.roster())
@@ -64,19 +83,24 @@ class Rehearsal:
         self.onsets: list[tuple[float, str, Fault, str]] = []
         """Each time that a fault began, or came back once it had cleared."""
         self.accidents: list[Violation] = []
-        """What the monitor cannot see: a fall on an empty battery, or a landing on a drone."""
+        """What the monitor cannot see: a fall, a crash into the ground or a landing on a drone."""
         self._last_shown: dict[tuple[str, Fault], float] = {}
         self._steps, self._down = 0, set(fleet.names)
 
     @classmethod
     def typical(
-        cls, fleet: Fleet, guidance: Guidance, seed: int, loss: float | None = None
+        cls,
+        fleet: Fleet,
+        guidance: Guidance,
+        seed: int,
+        loss: float | None = None,
+        slope: Point | None = None,
     ) -> "Rehearsal":
         """With half of the radio's greatest delay, a field's losses, and no range sensors."""
         blind = tuple(drone.model_copy(update={"sensor": None}) for drone in fleet.drones)
         loss = (0.1 if fleet.origin else 0.0) if loss is None else loss
         fleet = fleet.model_copy(update={"drones": blind})
-        return cls(fleet, guidance, fleet.safety.delay / 2, loss, seed)
+        return cls(fleet, guidance, fleet.safety.delay / 2, loss, seed, slope)
 
     def order(
         self,
@@ -154,6 +178,9 @@ class Rehearsal:
             if emulator.fell:
                 message = f"{name} fell, with an empty battery"
                 self.accidents.append(Violation("fall", [name], self.time, message))
+            elif (speed := emulator.airframe.impact) > CRASH:
+                message = f"{name} hit the ground at {speed:.1f} m/s"
+                self.accidents.append(Violation("collision", [name], self.time, message))
             for other in sorted(self._down - {name}):
                 places = emulator.airframe.pose(), self.rigs[other].emulator.airframe.pose()
                 size = self.fleet.limits(name).radius + self.fleet.limits(other).radius

@@ -23,6 +23,7 @@ from swarm.sim.rehearsal.radio import Medium
 from swarm.vehicles.backends import connect
 from swarm.vehicles.bridge import Bridge
 from swarm.vehicles.emulator.autopilot import Emulator
+from swarm.vehicles.emulator.terrain import Terrain
 from swarm.vehicles.mavlink.port import MemoryPort
 from swarm.world.fleet import Fleet
 
@@ -39,6 +40,7 @@ class Site(NamedTuple):
     time: Callable[[], float]
     map: bytes
     """What each drone's map node publishes."""
+    terrain: Terrain
 
 
 class Rig:
@@ -46,7 +48,7 @@ class Rig:
 
     def __init__(self, site: Site, name: str, seed: int) -> None:
         self.name, self.cable = name, MemoryPort()
-        self.emulator = Emulator(site.fleet, name, self.cable.far, site.time(), seed)
+        self.emulator = Emulator(site.fleet, name, self.cable.far, site.time(), seed, site.terrain)
         self.tracked = not site.fleet.origin
         """Whether motion capture sees it."""
         self.clock = 0.0

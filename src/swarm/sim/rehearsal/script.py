@@ -16,8 +16,9 @@ from swarm.world.other_aircraft import Kind
 from swarm.world.schema import Coordinate, Name, Seconds
 
 MAX_EVENTS = 10_000
-CHANGES = ("radio", "fix", "pilot", "bridge", "computer", "accuracy", "battery")
+CHANGES = ("radio", "fix", "pilot", "bridge", "computer", "accuracy", "height_error", "battery")
 
+Gradient = Annotated[float, Field(ge=-1, le=1)]
 Speed = Annotated[float, Field(ge=-300, le=300)]
 
 
@@ -64,6 +65,8 @@ class Event(Document):
     """Likewise, for the pilot, the bridge and the relay together."""
     accuracy: float | None = Field(None, gt=0, le=99)
     """m, as the receiver reports it."""
+    height_error: float | None = Field(None, ge=-99, le=99)
+    """m by which its height comes to read too high, drifting there at 0.3 m/s in flight."""
     battery: float | None = Field(None, ge=0, le=100)
     """Percent. It drains from there."""
 
@@ -86,6 +89,8 @@ class Script(Document):
     """The format of this file."""
     time_limit: float = Field(600.0, gt=0, le=86_400)
     """s. It ends sooner once the last event has passed and every drone is on the ground."""
+    slope: tuple[Gradient, Gradient] | None = None
+    """m that the ground rises for each m east and north, from the middle of the pads."""
     events: tuple[Event, ...] = Field(max_length=MAX_EVENTS)
     """In any order."""
 

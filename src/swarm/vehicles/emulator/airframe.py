@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Callable
 
 from swarm.messages.motion import Quaternion, level
 from swarm.messages.vehicle import Vector
@@ -52,9 +53,19 @@ class VelocityLoop:
 
 
 class Airframe:
-    """PX4 tracks a velocity directly. ArduPilot smooths it, and tracks the path that results."""
+    """PX4 tracks a velocity directly. ArduPilot smooths it, and tracks the path that results.
 
-    def __init__(self, position: Vector, heading: float, px4: bool, max_accel: float) -> None:
+    `ground` gives the height of the ground at a place east and north.
+    """
+
+    def __init__(
+        self,
+        position: Vector,
+        heading: float,
+        px4: bool,
+        max_accel: float,
+        ground: Callable[[float, float], float],
+    ) -> None:
         self.heading, self.yaw_rate = heading, 0.0
         self.gust = [0.0, 0.0, 0.0]
         """m/s² that the wind adds."""
@@ -63,7 +74,9 @@ class Airframe:
         self.position: Vector = position
         self.velocity: Vector = (0.0, 0.0, 0.0)
         self.landed = True
-        self._px4, self._floor = px4, position[2]
+        self.impact = 0.0
+        """m/s over the ground at which it last met it."""
+        self._px4, self._ground = px4, ground
         gains, max_accel = PX4_GAINS if px4 else COPTER_GAINS, max(2.5, 1.25 * max_accel)
         self._plane = VelocityLoop(complex(*position[:2]), gains, max_accel)
         self._vertical = VelocityLoop(position[2], (gains[0], 0.0), max_accel)
@@ -110,9 +123,10 @@ class Airframe:
 
     def _update(self) -> None:
         plane, vertical = self._plane, self._vertical
-        self.landed = vertical.position.real >= self._floor
+        floor = -self._ground(plane.position.imag, plane.position.real)
+        self.landed = vertical.position.real >= floor
         if self.landed:
-            vertical.position, self.yaw_rate = self._floor, 0.0
+            vertical.position, self.yaw_rate, self.impact = floor, 0.0, abs(plane.velocity)
             plane.stop()
             vertical.stop()
         self.position = plane.position.real, plane.position.imag, vertical.position.real

@@ -14,9 +14,10 @@ from swarm.common.errors import InputError
 from swarm.messages.vehicle import Vector
 from swarm.vehicles.emulator.airframe import Airframe
 from swarm.vehicles.emulator.battery import BatteryFailsafe, voltage
-from swarm.vehicles.emulator.noise import PositionNoise
+from swarm.vehicles.emulator.noise import MAX_DRIFT, PositionNoise
 from swarm.vehicles.emulator.payload import Payloads
 from swarm.vehicles.emulator.receivers import Receivers
+from swarm.vehicles.emulator.terrain import Terrain
 from swarm.vehicles.mavlink.port import Port
 from swarm.world.fleet import Fleet
 
@@ -32,6 +33,7 @@ COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
 COPTER_PARAMETERS |= {"BATT_LOW_VOLT": 14.2, "BATT_LOW_TIMER": 10}
 ZERO: Vector = (0.0, 0.0, 0.0)
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
+VERTICAL = 1.5  # times its horizontal accuracy: the vertical one that a receiver states
 PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
 LAND_SPEED = 0.6  # m/s
 PX4_COAST, COPTER_COAST = 5.0, 7.0  # s without a fix, after which it has no position, and lands
@@ -54,6 +56,8 @@ class EmulatorInputs:
     """Whether the receiver has one. The estimator goes on without it for some seconds."""
     error: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """m north, east and down, by which the estimate is wrong."""
+    height_error: float = 0.0
+    """m by which its height comes to read too high in flight, as a barometer drifts."""
     sticks: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """The NED velocity that a human flies in the manual mode."""
     prearm_failure: str = ""
@@ -70,15 +74,24 @@ class Emulator:
     """
 
     def __init__(
-        self, fleet: Fleet, name: str, port: Port, now: float, seed: int | None = None
+        self,
+        fleet: Fleet,
+        name: str,
+        port: Port,
+        now: float,
+        seed: int | None = None,
+        terrain: Terrain | None = None,
     ) -> None:
         aircraft, limits = fleet.aircraft(name), fleet.limits(name)
         if not aircraft.pad:
             raise InputError(f"drone '{name}' needs a pad: [x, y] to stand on in a rehearsal")
-        (east, north), up = aircraft.pad[:2], aircraft.pad_height
+        (east, north), ground = aircraft.pad[:2], (terrain or Terrain.of(fleet)).height
+        up = ground(east, north)
         number = fleet.names.index(name) + 1
         self.px4 = aircraft.autopilot == "px4"
-        self.airframe = Airframe((north, east, -up), 2.4 * number, self.px4, limits.max_accel)
+        self.airframe = Airframe(
+            (north, east, -up), 2.4 * number, self.px4, limits.max_accel, ground
+        )
         self.conditions = EmulatorInputs()
         self.parameters = dict(PX4_PARAMETERS if self.px4 else COPTER_PARAMETERS)
         self.mode, self.armed = "manual", False
@@ -86,6 +99,7 @@ class Emulator:
         """Whether its battery has run out in the air."""
         self._battery_failsafe = BatteryFailsafe(self.px4, self.parameters)
         self._noise = PositionNoise(f"{seed} {name}")
+        self._height_drift = 0.0
         self._noisy = seed is not None and bool(fleet.origin)
         self._origin, self._port = fleet.origin, port
         self._modes = PX4_MODES if self.px4 else COPTER_MODES
@@ -119,6 +133,8 @@ class Emulator:
         elapsed, self._now = now - self._now, now
         if self._noisy:
             self._noise.step(self.conditions.accuracy, elapsed)
+        lack, most = self.conditions.height_error - self._height_drift, MAX_DRIFT * elapsed
+        self._height_drift += 0.0 if self.airframe.landed else min(max(lack, -most), most)
         if self._fix_is_usable():
             self._fixed = now
         self.payloads.step(now, self.airframe.position)
@@ -185,7 +201,7 @@ class Emulator:
 
     def _fly(self, elapsed: float) -> None:
         frame, target, lead = self.airframe, ZERO, ZERO
-        if self._takeoff_to is not None and frame.position[2] <= self._takeoff_to:
+        if self._takeoff_to is not None and self._estimate()[2] <= self._takeoff_to:
             self._takeoff_to = None
         following = (
             self.mode == "offboard" and self._has_setpoints() and (self.px4 or not frame.landed)
@@ -282,7 +298,7 @@ class Emulator:
         if not self._ready():
             return False
         self.armed, self._disarm_at = True, self._now + DISARM_IDLE
-        self._home = self.airframe.position
+        self._home = self._estimate()
         return True
 
     def _stream(self, kind: str) -> None:
@@ -306,7 +322,8 @@ class Emulator:
             mav.heartbeat_send(2, 12 if self.px4 else 3, base, self._modes[self.mode], 4)
         elif kind == "GPS_RAW_INT" and self._origin:
             place = self._geodetic(self._estimate())
-            extensions = place[2] + round(1000 * GEOID), math.ceil(1000 * self._accuracy() - 1e-6)
+            accuracies = (1000 * share * self._accuracy() - 1e-6 for share in (1, VERTICAL))
+            extensions = place[2] + round(1000 * GEOID), *map(math.ceil, accuracies)
             fix = 3 if conditions.has_fix else 1
             mav.gps_raw_int_send(ms, fix, *place, 80, 120, 0, 0, 14, *extensions)
         elif kind == "ESTIMATOR_STATUS" and self.px4:
@@ -329,7 +346,11 @@ class Emulator:
 
     def _estimate(self) -> Vector:
         north, east, down = _sum(self.airframe.position, self.conditions.error)
-        return north + self._noise.error.real, east + self._noise.error.imag, down
+        return (
+            north + self._noise.error.real,
+            east + self._noise.error.imag,
+            down - self._height_drift,
+        )
 
     def _geodetic(self, position: Vector) -> tuple[int, int, int]:
         """Latitude and longitude in 10⁻⁷ degrees, and mm above sea level."""

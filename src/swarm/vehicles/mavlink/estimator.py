@@ -7,7 +7,7 @@ from typing import Any
 
 from swarm.messages.faults import Fault, Faults, TimedFaults
 from swarm.messages.motion import Quaternion
-from swarm.messages.protocol import STALE
+from swarm.messages.protocol import STALE, Home
 from swarm.messages.vehicle import Estimate, Vector
 from swarm.vehicles.mavlink import frames
 from swarm.vehicles.mavlink.connection import MavlinkConnection
@@ -23,6 +23,8 @@ GLITCHING = 1 << 15  # in ArduPilot's. PX4 states a growing error instead
 UNKNOWN = 99.0  # m; the worst accuracy
 COAST = 5.0  # s without a fix, for which the error that is allowed for grows
 COAST_ERROR = 0.8  # m/s² by which the estimator's acceleration may be wrong meanwhile
+HOME_RADIUS = 1.5  # separations from home, within which the ground is taken to be that of home
+DATUM_STEP = 0.1  # m; a smaller change of home's altitude is not news
 MAX_PERIOD = 0.15  # s between positions, on a link that can be flown on
 CELL = 2000  # 10⁻⁷ degrees, or 22 m; a linear projection errs by under 1 mm within it
 
@@ -32,7 +34,11 @@ class Estimator:
 
     def __init__(self, fleet: Fleet, link: MavlinkConnection) -> None:
         self.estimate: Estimate | None = None
-        self._fleet, self._link = fleet, link
+        self.home: Home | None = None
+        self._fleet, self._link, self._armed = fleet, link, False
+        self._home_radius = HOME_RADIUS * fleet.separation(fleet.names)
+        self._stood: Vector | None = None  # where it last was while disarmed
+        self._height_accuracy = 0.0
         self._message: Any = None
         self._boot = -math.inf  # the autopilot's clock at the newest estimate
         self._offset = math.inf  # from its clock to ours
@@ -54,6 +60,8 @@ class Estimator:
         self._has_fix = accuracy is not None
         if accuracy is not None:
             self._fixed, receiver = (now, accuracy), self._link.newest("GPS_RAW_INT")
+            fused = getattr(self._link.newest("ESTIMATOR_STATUS"), "pos_vert_accuracy", 0.0)
+            self._height_accuracy = float(min(max(receiver.v_acc / 1000, fused), UNKNOWN))
             if receiver.alt_ellipsoid:
                 self._geoid = receiver.alt_ellipsoid - receiver.alt
         message = self._link.newest(self._link.position_type)
@@ -64,6 +72,8 @@ class Estimator:
         elapsed = boot - self._boot
         if -SLOW_TIMEOUT < elapsed <= 0:
             return False
+        if elapsed < 0:  # the autopilot has been switched on again
+            self.home = self._stood = None
         position, velocity = self._motion(message)
         angles = attitude.roll, attitude.pitch, attitude.yaw
         if not math.isfinite(sum(position) + sum(velocity) + sum(angles)):
@@ -74,6 +84,7 @@ class Estimator:
         self._periods.append(elapsed if self.estimate else 0.0)
         if self.estimate and 0 < elapsed < STALE:
             self._check_jump(self.estimate, position, velocity, elapsed, now)
+        self._keep_home(message, position)
         rates = frames.swap_body((attitude.rollspeed, attitude.pitchspeed, attitude.yawspeed))
         self._boot = boot
         orientation, accuracy = frames.orientation_of(*angles), self._accuracy(position, now)
@@ -85,6 +96,12 @@ class Estimator:
     def accuracy(self, now: float) -> float:
         """How far, in m, the drone may be from its estimate."""
         return self._accuracy(self.estimate and self.estimate.position, now)
+
+    def height_accuracy(self, now: float) -> float:
+        """The same, up or down."""
+        if not self._fleet.origin:
+            return self.accuracy(now)
+        return self._height_accuracy + (self._jump if self._jumps.at(now) else 0.0)
 
     def too_slow(self) -> bool:
         """Whether positions come too seldom. PX4 slows every stream to fit its port's rate."""
@@ -127,12 +144,35 @@ class Estimator:
                 (message.vx, message.vy, message.vz),
             )
             return frames.swap_world(position), frames.swap_world(velocity)
-        millimetres = message.relative_alt if origin.datum == "takeoff" else message.alt
-        if origin.datum == "ellipsoid":
-            millimetres += self._geoid
         x, y = self._to_map(origin, message.lat, message.lon)
         velocity = frames.swap_world((message.vx / 100, message.vy / 100, message.vz / 100))
-        return (x, y, millimetres / 1000 - (origin.altitude or 0.0)), velocity
+        return (x, y, self._height(origin, message)), velocity
+
+    def _height(self, origin: Origin, message: Any) -> float:
+        """The autopilot measures from the ground that it last armed on, which may be another."""
+        if origin.datum != "takeoff":
+            geoid = self._geoid if origin.datum == "ellipsoid" else 0
+            return float((message.alt + geoid) / 1000 - (origin.altitude or 0.0))
+        if self.home and not (self._link.armed() and self._stood_at_home()):
+            return float(message.alt / 1000 - self.home.altitude)
+        return float(message.relative_alt / 1000)
+
+    def _stood_at_home(self) -> bool:
+        if not (self.home and self._stood):
+            return bool(self._stood)
+        return math.dist(self.home.position[:2], self._stood[:2]) <= self._home_radius
+
+    def _keep_home(self, message: Any, position: Vector) -> None:
+        """Home is where it stood before it first armed. Standing there renews the datum."""
+        self._armed, origin, home = self._link.armed(), self._fleet.origin, self.home
+        self._stood = self._stood if self._armed else position
+        if not (self._stood and self._stood_at_home() and (home or self._armed)):
+            return
+        (x, y, z), altitude = home.position if home else self._stood, 0.0
+        if origin and origin.datum == "takeoff":
+            z, altitude = 0.0, (message.alt - message.relative_alt * self._armed) / 1000
+        if not home or abs(altitude - home.altitude) > DATUM_STEP:
+            self.home = Home(position=(x, y, z), altitude=altitude)
 
     def _to_map(self, origin: Origin, latitude: int, longitude: int) -> tuple[float, float]:
         """A place in 10⁻⁷ degrees, in the shared frame. The projection is linear within a cell."""
@@ -170,11 +210,12 @@ class Estimator:
     def _check_jump(
         self, last: Estimate, position: Vector, velocity: Vector, elapsed: float, now: float
     ) -> None:
-        """Only horizontal jumps count: arming resets the height, and no separation rests on it."""
-        jump = math.hypot(
-            position[0] - last.position[0] - (last.velocity[0] + velocity[0]) / 2 * elapsed,
-            position[1] - last.position[1] - (last.velocity[1] + velocity[1]) / 2 * elapsed,
+        """A jump of height counts only in flight, since arming resets the height."""
+        east, north, up = (
+            position[k] - last.position[k] - (last.velocity[k] + velocity[k]) / 2 * elapsed
+            for k in range(3)
         )
+        jump = math.hypot(east, north, up if self._armed and self._link.armed() else 0.0)
         if jump > self._fleet.safety.tracking_error / 2:
             self._jump = min(max(jump, self._jump if self._jumps.at(now) else 0.0), UNKNOWN)
             self._jumps.note(Fault.POSITION_JUMP, f"by {jump:.1f} m", now + JUMP_DURATION)

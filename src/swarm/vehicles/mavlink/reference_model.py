@@ -3,12 +3,11 @@
 Neither firmware has it by itself. PX4 takes a bare velocity as a step, brakes at up to 1 g, and
 lets drag wind up its integrator. ArduPilot's lag depends on its tuning. So the back end
 follows a first-order reference model, and sends that model's velocity and acceleration.
-Horizontal vectors are complex numbers here: east + i north.
+Horizontal vectors are complex numbers here, east + i north, and vertical ones are real.
 """
 
 from swarm.messages.protocol import STALE
 from swarm.messages.vehicle import Estimate
-from swarm.world.schema import VehicleLimits
 
 PATH_GAIN = 2.0  # 1/s, on the distance from the path
 DAMPING = 0.6  # on the error of velocity
@@ -20,14 +19,15 @@ class ReferenceModel:
     It is 0 for a firmware that keeps to the path of its setpoints by itself.
     """
 
-    def __init__(self, limits: VehicleLimits, lag: float, max_error: float) -> None:
-        self._limits, self._lag, self._max_error = limits, lag, max_error
+    def __init__(self, max_speed: float, max_accel: float, lag: float, max_error: float) -> None:
+        self._max_speed, self._max_accel = max_speed, max_accel
+        self._lag, self._max_error = lag, max_error
         self._velocity = 0j
         self._path: complex | None = None
 
-    def restart(self, estimate: Estimate | None) -> None:
-        """Go on from the aircraft's own motion, or from rest."""
-        self._velocity, self._path = complex(*estimate.velocity[:2]) if estimate else 0j, None
+    def restart(self, velocity: complex) -> None:
+        """Go on from a velocity, such as the aircraft's own."""
+        self._velocity, self._path = velocity, None
 
     def step(
         self, wanted: complex, elapsed: float, estimate: Estimate | None, now: float
@@ -37,9 +37,9 @@ class ReferenceModel:
         Give no estimate unless it can be trusted.
         """
         elapsed, before = min(max(elapsed, 1e-3), STALE), self._velocity
-        accel = _limited((wanted - before) / (self._lag + elapsed), self._limits.max_accel)
-        self._velocity = _limited(before + accel * elapsed, self._limits.max_speed)
-        accel = _limited((self._velocity - before) / elapsed, self._limits.max_accel)
+        accel = _limited((wanted - before) / (self._lag + elapsed), self._max_accel)
+        self._velocity = _limited(before + accel * elapsed, self._max_speed)
+        accel = _limited((self._velocity - before) / elapsed, self._max_accel)
         if not (estimate and self._max_error):
             self._path = None
             return self._velocity, accel
@@ -48,9 +48,7 @@ class ReferenceModel:
         gap = 0j if self._path is None else self._path + before * elapsed - position
         gap = _limited(gap, self._max_error)
         self._path = position + gap
-        correction = _limited(
-            PATH_GAIN * gap + DAMPING * (before - velocity), self._limits.max_speed / 2
-        )
+        correction = _limited(PATH_GAIN * gap + DAMPING * (before - velocity), self._max_speed / 2)
         return self._velocity + correction, accel
 
 

@@ -10,6 +10,7 @@ from swarm.messages.motion import Quaternion
 from swarm.messages.protocol import (
     STALE,
     FlightMode,
+    Home,
     PayloadCommand,
     PayloadOutcome,
     Request,
@@ -58,7 +59,9 @@ class MavlinkVehicle:
         self._refused = -math.inf, ""  # when, and what
         self._uncounted = 0.0  # percent of the battery that was used before the autopilot's boot
         max_error = 0.0 if firmware.keeps_path else fleet.safety.tracking_error
-        self._reference = ReferenceModel(fleet.limits(name), fleet.safety.lag, max_error)
+        limits, lag = fleet.limits(name), fleet.safety.lag
+        self._level = ReferenceModel(limits.max_speed, limits.max_accel, lag, max_error)
+        self._vertical = ReferenceModel(limits.climb, limits.max_accel, lag, 0.0)
         self._status, self._status_time = VehicleStatus(), math.nan
         self._fields: dict[str, Any] = {}
 
@@ -103,17 +106,23 @@ class MavlinkVehicle:
         status, ((x, y, z), yaw_rate) = self.status(now), setpoint
         estimate = self.estimate if BLIND.isdisjoint(status.faults) else None
         if not follows_setpoints(status):
-            self._reference.restart(estimate if status.airborne else None)
+            east, north, up = estimate.velocity if estimate and status.airborne else (0.0, 0.0, z)
+            self._level.restart(complex(east, north))
+            self._vertical.restart(up)
         if not follows_setpoints(status) or Fault.POSITION_JUMP in status.faults:
             estimate = None
-        velocity, accel = self._reference.step(complex(x, y), elapsed, estimate, now)
-        accel *= self._firmware.feedforward
+        velocity, accel = self._level.step(complex(x, y), elapsed, estimate, now)
+        climb, lift = self._vertical.step(z, elapsed, None, now)
+        accel, lift = accel * self._firmware.feedforward, lift * self._firmware.feedforward
         if not self._link.newest("HEARTBEAT"):
             return
         if self._firmware.needs_takeoff and not status.airborne and status.armed:
             return  # a velocity would cancel its take-off
         self._link.send_motion(
-            now, (velocity.real, velocity.imag, z), (accel.real, accel.imag, 0.0), yaw_rate
+            now,
+            (velocity.real, velocity.imag, climb.real),
+            (accel.real, accel.imag, lift.real),
+            yaw_rate,
         )
 
     def request(self, request: Request, now: float) -> None:
@@ -140,6 +149,9 @@ class MavlinkVehicle:
         altitude = getattr(self._link.newest("GLOBAL_POSITION_INT"), "alt", 0) / 1000
         return self._payloads.run(command, may_have_run, self.estimate.position[2] - altitude, now)
 
+    def restore_home(self, home: Home) -> None:
+        self._estimator.home = home
+
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         due = now - self._posed >= POSE_PERIOD
         if due and self._estimator.take_pose(position, orientation, now):
@@ -154,7 +166,7 @@ class MavlinkVehicle:
         if now - link.heard > LINK_TIMEOUT or not heartbeat or not landed:
             quiet = "it is silent" if now - link.heard > LINK_TIMEOUT else SLOW_LINK
             cause = link.mismatch or link.port.trouble or quiet
-            return {"faults": {Fault.LOST_AUTOPILOT: cause}}
+            return {"faults": {Fault.LOST_AUTOPILOT: cause}, "home": self._estimator.home}
         armed, mode = link.armed(), self._modes.get(heartbeat.custom_mode, FlightMode.OTHER)
         lifted = self._ground is None or mode is not FlightMode.ENGAGED
         return {
@@ -163,6 +175,8 @@ class MavlinkVehicle:
             "mode": mode,
             "battery": self._battery(armed),
             "accuracy": self._estimator.accuracy(now),
+            "height_accuracy": self._estimator.height_accuracy(now),
+            "home": self._estimator.home,
             "faults": self._faults(armed, now),
         }
 

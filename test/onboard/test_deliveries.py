@@ -1,0 +1,90 @@
+"""Landings away from home, on ground of another height, and the way back."""
+
+import math
+
+import pytest
+from rehearsals import aloft, both, fleet_of, place, play, policy, unharmed
+
+from swarm.messages.faults import Fault
+from swarm.messages.protocol import OrderType, Stage
+from swarm.sim.rehearsal.rehearsal import Rehearsal
+
+DROP = (30, 0)
+
+
+def at_the_drop(firmware, gradient):
+    """It has landed where the ground is 30 × `gradient` m higher than its pad."""
+    flight = Rehearsal(fleet_of(firmware, [(0, 0)]), policy(), slope=(gradient, 0))
+    flight.run(2)
+    for verb, goal, stage in (
+        (OrderType.TAKEOFF, None, Stage.HOLD),
+        (OrderType.GOTO, (*DROP, 14), Stage.HOLD),
+        (OrderType.LAND, None, Stage.GROUND),
+    ):
+        assert flight.order(verb, goal=goal) == {}
+        assert flight.reach(stage, 35)
+    assert place(flight) == pytest.approx([*DROP, 30 * gradient], abs=1)
+    return flight
+
+
+def took_off(flight):
+    assert flight.order(OrderType.TAKEOFF) == {}
+    return flight.run(20, lambda: flight.stages()["a"] in (Stage.HOLD, Stage.RETURN))
+
+
+def is_home(flight):
+    return flight.reach(Stage.GROUND, 45) and math.dist(place(flight), (0, 0, 0)) < 1.5
+
+
+@pytest.mark.parametrize(
+    ("firmware", "gradient", "restarted"), [("px4", 0.3, "bridge"), ("ardupilot", -0.2, "pilot")]
+)
+def test_home_and_the_frame_outlast_a_take_off_from_other_ground(firmware, gradient, restarted):
+    flight = at_the_drop(firmware, gradient)
+    getattr(flight.rigs["a"], f"start_{restarted}")()
+    flight.run(3)
+    assert took_off(flight)
+    flight.run(2)
+    assert place(flight)[2] == pytest.approx(max(30 * gradient, 0) + 6, abs=0.5)
+    assert flight.rigs["a"].pilot.agent.situation.position[2] == pytest.approx(
+        place(flight)[2], abs=0.5
+    )
+    assert flight.order(OrderType.RETURN) == {}
+    assert is_home(flight)
+    assert took_off(flight)
+    flight.run(2)
+    assert place(flight)[2] == pytest.approx(6, abs=0.5)
+    assert unharmed(flight)
+
+
+def test_a_low_battery_at_the_drop_leaves_only_the_way_home():
+    flight = at_the_drop("px4", 0.1)
+    flight.order(OrderType.RETURN)
+    assert "away from home" in flight.rigs["a"].faults[Fault.ABANDONED]
+    conditions = flight.rigs["a"].emulator.conditions
+    conditions.battery = 16
+    flight.run(1.5)
+    assert "low battery" in flight.order(OrderType.TAKEOFF)["a"]
+    conditions.battery = 26
+    flight.run(1.5)
+    assert took_off(flight)
+    assert is_home(flight)
+
+
+@both
+def test_it_turns_back_while_the_battery_covers_the_way_home(firmware):
+    flight = aloft(firmware, [(0, 0)], bounds={"x": [-20, 600], "y": [-20, 20]})
+    conditions = flight.rigs["a"].emulator.conditions
+    conditions.battery, conditions.endurance = 75, 100  # at return_at it would be 200 m out
+    play(flight, {"at": 0, "order": "goto a --to 500 0"}, seconds=1)
+    assert flight.reach(Stage.RETURN, 60)
+    assert place(flight)[0] > 60
+    assert is_home(flight)
+    assert conditions.battery > 10
+
+
+def test_a_rehearsal_reports_a_flight_into_a_hill():
+    flight = Rehearsal(fleet_of("px4", [(0, 0)]), policy(), slope=(0.3, 0))
+    orders = {"at": 2, "order": "takeoff a"}, {"at": 14, "order": "goto a --to 60 0"}
+    play(flight, *orders, seconds=30)
+    assert flight.accidents[0].message.startswith("a hit the ground at 4.")

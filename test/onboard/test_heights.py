@@ -1,0 +1,125 @@
+"""Aircraft on different heights, judged by their true positions."""
+
+import math
+
+import pytest
+from rehearsals import aloft, both, fleet_of, parked, place, play, unharmed
+
+from swarm.messages.faults import Fault
+from swarm.messages.protocol import OrderType, Stage
+from swarm.world.fleet import load_fleet
+
+QUICK = {"vehicle": {"max_climb": 3}, "climb_speed": 3}
+
+
+def fly_to(flight, **goals):
+    for name, goal in goals.items():
+        assert flight.order(OrderType.GOTO, [name], goal) == {}
+    assert flight.reach(Stage.HOLD, 45, list(goals))
+
+
+def untouched(flight):
+    return unharmed(flight) and not flight.monitor.summary()["downwash_breaches"]
+
+
+def stacked(pads=((0, 0), (12, 0))):
+    """a holds 16 m over b."""
+    flight = aloft("px4", pads, **QUICK)
+    fly_to(flight, a=(12, 0, 22))
+    assert math.dist(place(flight)[:2], place(flight, 1)[:2]) < 2
+    return flight
+
+
+@pytest.mark.parametrize(
+    ("height", "accuracy", "ignored"), [(24, 0.6, True), (11, 0.6, False), (24, 2.9, False)]
+)
+def test_drones_ignore_each_other_only_beyond_their_errors_of_height(height, accuracy, ignored):
+    flight, gaps = aloft("px4", ((0, 0), (16, 0)), **QUICK), []
+    for rig in flight.rigs.values():
+        rig.emulator.conditions.accuracy = accuracy
+    fly_to(flight, a=(0, 0, height))
+    agents = [rig.pilot.agent for rig in flight.rigs.values()]
+    flight.watchers.append(
+        lambda *_: gaps.append(math.dist(*(a.situation.position[:2] for a in agents)))
+    )
+    fly_to(flight, a=(30, 0, height), b=(-10, 0))
+    assert min(gaps) < 2.5 if ignored else min(gaps) > 4.9
+    assert place(flight)[2] == pytest.approx(height, abs=0.5)
+
+
+def test_a_drone_that_lands_from_over_another_does_not_come_down_on_it():
+    flight = stacked()
+    play(flight, {"at": 0, "order": "land a"}, seconds=30)
+    assert flight.landed() == ["a"]
+    assert untouched(flight)
+
+
+def test_two_that_are_stacked_both_land_with_no_radio():
+    flight = stacked()
+    deaf, low = {"at": 0, "radio": False}, {"at": 2, "battery": 10}
+    play(flight, *(each | {"drones": ["all"]} for each in (deaf, low)), seconds=50)
+    assert flight.landed() == ["a", "b"]
+    assert untouched(flight)
+
+
+@pytest.mark.parametrize("fault", [{"fix": False}, {"computer": False, "battery": 6}])
+def test_a_drone_gets_out_from_under_one_that_its_autopilot_lands(fault):
+    flight = stacked(((0, 0), (12, 0), (-30, 0)))
+    play(flight, {"at": 0, "drones": ["a"], **fault}, seconds=0.2)
+    assert flight.run(50, lambda: "a" in flight.landed())
+    assert untouched(flight)
+
+
+def test_a_drone_flies_round_the_column_below_a_silent_one():
+    flight, gaps = aloft("px4", ((0, 0), (20, 0), (0, -30)), **QUICK), []
+    fly_to(flight, b=(20, 0, 24))
+    flight.medium.down.add("b")
+    flight.watchers.append(
+        lambda *_: gaps.append(math.dist(place(flight)[:2], place(flight, 1)[:2]))
+    )
+    fly_to(flight, a=(40, 0))
+    assert min(gaps) > 4
+
+
+def test_the_filter_stops_a_descent_over_an_aircraft_that_appears_below():
+    flight = aloft("px4", [(0, 0)], altitude=40, climb_speed=3)
+    stranger = {"name": "hoverer", "position": [0, 0, 10]}
+    events = {"at": 0, "order": "land a"}, {"at": 2, "aircraft": stranger}
+    reasons = set()
+    flight.watchers.append(lambda *_: reasons.add(flight.rigs["a"].pilot.outputs.reason))
+    player = play(flight, *events, seconds=60)
+    assert flight.landed() == ["a"]
+    assert "traffic" in reasons
+    assert player.closest["hoverer"] > 7
+
+
+@both
+def test_the_floor_binds_goals_but_no_take_off_or_landing(firmware):
+    flight = aloft(firmware, [(0, 0)], bounds={"x": [-20, 20], "y": [-20, 20], "z": [3, 12]})
+    assert "the floor, 3 m" in flight.order(OrderType.GOTO, goal=(0, 0, 2))["a"]
+    fly_to(flight, a=(5, 0, 12))
+    assert 9 < place(flight)[2] < 12
+    play(flight, {"at": 0, "order": "return a"}, seconds=30)
+    assert flight.landed() == ["a"]
+    assert unharmed(flight)
+    assert ("a", Fault.STRAYING) not in flight.faults
+
+
+def test_a_goal_on_the_ground_or_over_the_default_ceiling_is_refused():
+    flight = parked(pads=[(0, 0)])
+    for z in (0, 121):
+        assert "the ceiling, 120 m" in flight.order(OrderType.GOTO, goal=(0, 0, z))["a"]
+
+
+def test_a_fleet_s_defaults_for_height():
+    field, high, lab = fleet_of(), fleet_of(altitude=115), load_fleet("lab")
+    assert [fleet.airspace().fence()[2, 1] for fleet in (field, high)] == [120, 125]
+    assert [fleet.airspace().safety.height_error for fleet in (field, lab)] == [3, 0.03]
+    assert [fleet.limits("a").climb for fleet in (field, fleet_of(**QUICK), lab)] == [2, 3, 0.4]
+
+
+def test_a_formation_flies_to_a_height():
+    flight = aloft("px4", ((0, 0), (0, 8)))
+    play(flight, {"at": 0, "order": "formation all --to 30 4 14"}, seconds=1)
+    assert flight.reach(Stage.HOLD, 40)
+    assert [place(flight, k)[2] for k in (0, 1)] == pytest.approx([14, 14], abs=0.5)
