@@ -3,12 +3,15 @@
 import json
 from contextlib import nullcontext
 
+import numpy as np
 import pytest
 from rehearsals import fleet_of, place, policy, speed
 from typer.testing import CliRunner
 
 from swarm.cli.main import app
 from swarm.client import FleetClient, InputError, OrderError, Stage
+from swarm.messages.protocol import OrderType
+from swarm.onboard.orders import OrderWords, compose
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.transport import RehearsalTransport
 
@@ -49,6 +52,16 @@ def test_each_wait_ends_when_the_aircraft_has_really_done_it():
     client.return_home().wait()
     assert flight.landed() == ["a"]
     assert place(flight) == pytest.approx((0, 0, 0), abs=1.5)
+
+
+def test_an_upload_does_not_outrank_a_hold_that_is_given_during_it(tmp_path):
+    flight, client = connected(pads=[(0, 0)])
+    points = np.random.default_rng(0).uniform(5, 30, (100, 3)).round(3).tolist()
+    (file := tmp_path / "long.yaml").write_text(f"mission: {points}")
+    parts = client.compose(OrderWords("mission", ["a"], file=file))
+    given = flight.ground.stamp() / 1e9 + 0.05  # and held up on the radio
+    assert len(parts) > 1 and client.deliver(parts).answers == {"a": ""}
+    assert client.send(compose(OrderType.HOLD, ["a"]), given=given) == {"a": ""}
 
 
 def test_a_refusal_names_its_drone_and_nonsense_is_not_sent():

@@ -91,18 +91,18 @@ class FleetClient:
     def deliver(self, composed: Sequence[Order]) -> OrderHandle:
         """The second half of `give`: send them, and wait for the answers."""
         answers: dict[str, str] = {}
+        given = self._transport.now() / SECOND  # so that no part of an upload outranks a later hold
         for order in composed:
-            answers |= {
-                name: why for name, why in self.send(order).items() if not answers.get(name)
-            }
+            heard = self.send(order, given=given)
+            answers |= {name: why for name, why in heard.items() if not answers.get(name)}
             if order.part and any(answers.values()):
                 break
         return OrderHandle(self.view, order, answers)
 
-    def send(self, order: Order, patience: float = PATIENCE) -> dict[str, str]:
+    def send(self, order: Order, patience: float = PATIENCE, given: float = 0.0) -> dict[str, str]:
         """Repeat an order until all have answered. Returns each refusal; empty is obedience."""
         transport, view = self._transport, self.view
-        order = order.model_copy(update={"given": transport.now() / SECOND})
+        order = order.model_copy(update={"given": given or transport.now() / SECOND})
         for _ in range(round(patience / REPEAT)):
             transport.send(protocol.encode(transport.now(), order))
             if view.wait(REPEAT, lambda: view.answers(order.id).keys() >= set(order.drones)):
