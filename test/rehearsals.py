@@ -7,15 +7,25 @@ import numpy as np
 import pytest
 
 from swarm.common.shipped import share
+from swarm.mapping.zones import zone_map
+from swarm.messages.maps import encode_map
 from swarm.messages.protocol import OrderType, Stage
+from swarm.onboard.pilot_config import encode_config
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
+from swarm.ros.bag_writer import BagWriter
 from swarm.sim.rehearsal.player import ScriptPlayer
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.script import Script
 from swarm.world.fleet import Fleet
 
 both = pytest.mark.parametrize("firmware", ["px4", "ardupilot"])
+KINDS = {
+    "traffic": "nav_msgs/msg/Odometry",
+    "odom": "nav_msgs/msg/Odometry",
+    "cmd_vel": "geometry_msgs/msg/TwistStamped",
+    "map": "nav_msgs/msg/OccupancyGrid",
+}
 
 
 @cache
@@ -69,3 +79,20 @@ def play(flight, *events, seconds=120):
 
 def unharmed(flight):
     return not (flight.monitor.summary()["collisions"] or flight.accidents)
+
+
+def record(rig, folder, model):
+    """Begin a bag of all that the drone's computer publishes from now on."""
+    bag, topics = BagWriter(folder), set()
+
+    def write(topic, raw, stamp):
+        if topic not in topics:
+            topics.add(topic)
+            kind = KINDS.get(topic.rpartition("/")[2], "diagnostic_msgs/msg/DiagnosticArray")
+            bag.add_topic(topic, kind)
+        bag.write(topic, raw, stamp)
+
+    fleet = rig.pilot.agent.config.fleet
+    write("/a/map", encode_map(0, zone_map(fleet.airspace(), 0.5, fleet.reach("a"))), rig.stamp())
+    write("/a/brief", encode_config(rig.pilot.agent.config, model.sha256), rig.stamp())
+    return bag, write

@@ -9,6 +9,8 @@ from stations import rehearsing
 
 from swarm.messages.motion import encode_odometry
 from swarm.messages.protocol import Stage
+from swarm.sim.rehearsal.flybys import Flybys
+from swarm.sim.rehearsal.script import Flyby
 
 MARKUP = '<img src="x" onerror="window.hacked=1">'
 ZONE = {"center": [0, 12], "radius": 3, "name": MARKUP}
@@ -181,6 +183,25 @@ def test_a_station_that_dies_looks_stopped_and_one_that_returns_needs_its_token(
         page.close()
         live.wait(3)
     assert set(live.flight.stages().values()) == {Stage.HOLD}  # whatever came and went
+
+
+def test_a_mission_is_loaded_and_started_and_a_helicopter_interrupts_it(page, live):
+    page.click("#row-a .stage")
+    with page.expect_file_chooser() as chooser:
+        page.click("[data-verb=mission]")
+    points = b"mission: [[-15, -10, 4], [-15, 15, 4]]"
+    chooser.value.set_files({"name": "nörth.yaml", "mimeType": "text/plain", "buffer": points})
+    sees(page, "#row-a", "Mission nörth.yaml ready")
+    page.click("[data-verb=start]")
+    page.click("#question .primary")
+    sees(page, "#row-a", "running at item 1 of 2")
+    assert map_of(page).color(-15, 10)[3] > 0 == map_of(page).color(-12, 10)[3]  # the route
+    sees(page, "#row-a", "on a mission")
+    flybys = Flybys(live.flight)
+    flybys.add(Flyby(name="heli", position=(-900, 0, 45), velocity=(20, 0, 0)), ("b",))
+    live.flight.watchers.append(lambda *_: flybys.step())
+    sees(page, "#alerts", "other aircraft: heli at")
+    sees(page, ".panel", "It is giving way to heli.")
 
 
 def test_names_are_text(page, live):

@@ -14,7 +14,9 @@ from swarm.ground import alerts
 from swarm.ground.app import MAX_DELAY, create_app
 from swarm.ground.frame import Problem
 from swarm.ground.station import Station
+from swarm.messages.aircraft import encode_tracks
 from swarm.messages.status import Level, Status, encode_statuses
+from swarm.world.other_aircraft import UNKNOWN_HEIGHT, AircraftTrack
 
 TOKEN = {"Authorization": "Bearer t0ken"}
 
@@ -108,6 +110,18 @@ def test_faults_and_violations_become_alerts_with_remedies(web, live):
     assert shown[0] == ("collision", "", "")
     assert ("low battery", "a, b", "change the battery") in shown
     assert all(drone["alarm"] for drone in state["drones"])
+
+
+def test_another_aircraft_is_flown_on_then_looks_stopped_then_goes(web, live):
+    heli = AircraftTrack("A1B2C3", "crewed", 0, (0, 900, 0), (40, 0, 0), UNKNOWN_HEIGHT, "HELI")
+    live.flight.ground.tap("/aircraft", encode_tracks(live.now(), 0, [heli]))
+    seen = []
+    for seconds in (1, 3, 17):
+        live.flight.run(seconds)
+        seen += [
+            [m[k] for k in ("name", "x", "z", "stale")] for m in web.get("/state").json["marks"]
+        ]
+    assert seen == [["HELI", 40, None, False], ["HELI", 160, None, True]]
 
 
 def test_a_flicker_is_one_alert_and_history_never_hides_a_present_one():

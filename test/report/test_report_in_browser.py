@@ -98,7 +98,7 @@ def test_the_panel_says_why(page):
         (104.2, f"to stay clear of {NAMES[1]}."),
         (104.7, f"It is passing {NAMES[1]}: head-on, wrong side, 4.00 m apart"),
         (107.5, "the nearest is obstacles[0]"),
-        (109.5, "low battery: 12%\nRemedy: change the battery"),
+        (109.5, "low battery (at 109.0 s): 12%\nRemedy: change the battery"),
     ):
         seek(page, time)
         assert words in page.inner_text(".panel")

@@ -7,11 +7,14 @@ from contextlib import suppress
 
 from swarm.analysis.bags import Bag, Topic
 from swarm.messages import protocol
+from swarm.messages.aircraft import decode_tracks
 from swarm.messages.cdr import SECOND, MessageError, Reader
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.flight import decode_decision
+from swarm.messages.mission import MissionProgress, decode_plan
 from swarm.messages.reference import decode_reference
 from swarm.messages.status import decode_statuses, parsing
+from swarm.report.airspace import Route, route_of
 from swarm.report.flight_log import FlightLog, Mark
 from swarm.world.formation import LEADER
 
@@ -32,13 +35,16 @@ class BagLogger:
         self._diagnosed: dict[str, float] = {}
         self._faults: dict[str, dict[str, Faults]] = defaultdict(dict)  # by drone and node
         self._orders: dict[str, tuple[float, protocol.Order]] = {}
+        self._routes: dict[tuple[str, int], Route] = {}
         self._answers: dict[str, dict[str, str]] = defaultdict(dict)
         self._handlers = {
             "/orders": self._order,
+            "/aircraft": self._aircraft,
             "/answers": self._answer,
             "/diagnostics": self._diagnostics,
             "/reference": self._reference,
         }
+        self._own_handlers = {"decision": self._decision, "mission": self._mission}
 
     def read(self, bag: Bag) -> None:
         """Log the messages of one bag."""
@@ -47,7 +53,8 @@ class BagLogger:
                 if topic.name in self._handlers:
                     self._handlers[topic.name](raw)
                 else:
-                    self._decision(topic.name.split("/")[1], raw)
+                    name, _, kind = topic.name[1:].rpartition("/")
+                    self._own_handlers[kind](name, raw)
 
     def finish(self) -> None:
         """Log the orders, each with the answers that were recorded."""
@@ -55,7 +62,7 @@ class BagLogger:
             self._log.order(time, order, dict.fromkeys(order.drones, "") | self._answers[order.id])
 
     def _wants(self, topic: Topic) -> bool:
-        named = topic.name in self._handlers or topic.name.endswith("/decision")
+        named = topic.name in self._handlers or topic.name.rpartition("/")[2] in self._own_handlers
         return named and topic.encoding == "cdr"
 
     def _decision(self, name: str, raw: bytes) -> None:
@@ -83,6 +90,18 @@ class BagLogger:
             battery = statuses[0].values["battery"]
             battery = None if battery == "None" else round(float(battery))
             self._log.update(time, name, stage=statuses[0].message, battery=battery)
+            progress = MissionProgress.of(statuses[0].values)
+            self._log.progress(time, name, progress)
+            self._log.update(time, name, route=self._routes.get((name, progress.checksum)))
+
+    def _mission(self, name: str, raw: bytes) -> None:
+        plan = decode_plan(raw)
+        self._routes[name, plan.checksum] = route_of(plan, None)
+
+    def _aircraft(self, raw: bytes) -> None:
+        stamp = Reader(raw).time()
+        for track in decode_tracks(raw, stamp, self._time(stamp, "")):
+            self._log.aircraft(track.time, track)
 
     def _order(self, raw: bytes) -> None:
         order = protocol.decode(raw, protocol.Order)

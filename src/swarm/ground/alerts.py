@@ -53,4 +53,4 @@ def _restate(alert: Alert, problems: list[Problem]) -> None:
     alert.cleared, alert.remedy = None, problems[0].remedy
     alert.level = max(each.level for each in problems)
     alert.sources = listed(sorted({each.source for each in problems if each.source}))
-    alert.detail = "; ".join(details[:3]) + ("; …" if len(details) > 3 else "")
+    alert.detail = "; ".join(details[:2]) + ("; …" if len(details) > 2 else "")

@@ -12,8 +12,8 @@ from swarm.ground.alerts import AlertLog
 from swarm.ground.fleet_feed import FleetFeed
 from swarm.ground.frame import Feed
 from swarm.ground.order_log import OrderLog
-from swarm.onboard.orders import OrderWords
-from swarm.report.airspace import airspace_data, drones_data, fence_corners
+from swarm.onboard.orders import OrderWords, named
+from swarm.report.airspace import Route, airspace_data, drones_data, fence_corners, route_of
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.records import Array
 from swarm.world.roster import Roster
@@ -37,7 +37,7 @@ class Station:
         self._feed, self._client, self._alerts = feed, client, AlertLog()
         self._orders = OrderLog(client) if client else None
         self._lock = threading.Lock()
-        self._routes: dict[tuple[str, int], list[list[float]]] = {}
+        self._routes: dict[tuple[str, int], Route] = {}
         aircraft = client.fleet.drones if client else ()
         pads = [drone.pad for drone in aircraft if drone.pad]
         self.setup = {
@@ -72,13 +72,13 @@ class Station:
             raise InputError("a simulated flight takes no orders")
         identity = self._orders.give(words)
         if words.file:
-            name = self._client.fleet.names[0] if words.drones[0] == "all" else words.drones[0]
+            (name,) = named(self._client.fleet, words.drones)
             self._keep_route(name, self._client.fleet.read_mission(name, words.file))
         return identity
 
-    def route(self, drone: str, checksum: int) -> list[list[float]]:
+    def route(self, drone: str, checksum: int) -> Route:
         """The places of a mission of the fleet file, or of one that was loaded here."""
-        return self._routes.get((drone, checksum), [])
+        return self._routes.get((drone, checksum), ())
 
     def close(self) -> None:
         """Call it before the client's transport ends."""
@@ -87,10 +87,9 @@ class Station:
 
     def _keep_route(self, name: str, plan: MissionPlan) -> None:
         assert self._client
-        x, y, *_ = self._client.fleet.aircraft(name).pad or (np.nan, np.nan)
-        points = [[round(p.x, 2), round(p.y, 2)] for p in plan.path((x, y, 0.0))]
+        route = route_of(plan, self._client.fleet.aircraft(name).pad)
         with self._lock:
-            self._routes[name, plan.checksum] = [p for p in points if np.isfinite(p).all()]
+            self._routes[name, plan.checksum] = route
             if len(self._routes) > MAX_ROUTES:
                 del self._routes[next(iter(self._routes))]
 

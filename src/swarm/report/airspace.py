@@ -9,10 +9,13 @@ import numpy as np
 from swarm.report.page import drone_color
 from swarm.rules.region import outline
 from swarm.world.fence import area_of
+from swarm.world.missions.plan import MissionPlan
 from swarm.world.records import Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import FENCE, Bounds, Obstacle
+
+Route = tuple[tuple[float, float], ...]
 
 
 def airspace_data(
@@ -36,6 +39,12 @@ def airspace_data(
 def drones_data(roster: Roster) -> list[dict[str, Any]]:
     """Each drone's name, color and radius, and its goal and route if they are known beforehand."""
     return [_drone(roster, row) for row in range(len(roster.names))]
+
+
+def route_of(plan: MissionPlan, pad: Sequence[float] | None) -> Route:
+    """The (x, y) of a mission's places. Without a pad, those that depend on it are left out."""
+    path = plan.path((*(pad or (math.nan, math.nan))[:2], 0.0))
+    return tuple((round(x, 2), round(y, 2)) for _, x, y, _ in path if not math.isnan(x))
 
 
 def fence_corners(bounds: Bounds) -> Array:

@@ -13,7 +13,7 @@ RESERVED = 50  # of those, for the closest encounters, and again for each of ord
 
 _SIDES = {True: "lawful", False: "wrong side", None: "no side"}
 _OUTCOMES = {"acr_conflict": "ACR conflict"}
-_CONTACTS = ("collision", "downwash")  # a pair that had one did not pass, on either side
+_CONTACTS = ("collision", "downwash", "near_miss", "fall")  # a pair that had one did not pass
 
 
 @dataclass
@@ -33,7 +33,7 @@ class FlightEvent:
     bad: bool = False
     """Whether it breaks a rule."""
     contact: bool = False
-    """Whether it is a collision, or a flight through downwash."""
+    """Whether it is a collision, a near miss, a fall, or a flight through downwash."""
     encounter: str | None = None
     """How a pair met and passed."""
     fault: dict[str, str] | None = None

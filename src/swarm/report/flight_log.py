@@ -8,8 +8,10 @@ from typing import Literal, NamedTuple
 
 from swarm.common.words import listed
 from swarm.messages.faults import CLEARED, REMEDIES, Fault
+from swarm.messages.mission import MissionProgress
 from swarm.messages.protocol import Order
 from swarm.report.events import FlightEvent
+from swarm.world.other_aircraft import AircraftTrack
 
 MAX_CHANGES = 200_000
 MAX_EVENTS = 10_000  # orders and faults
@@ -56,6 +58,8 @@ class FlightLog:
     def order(self, time: float, order: Order, answers: Mapping[str, str]) -> None:
         """Note an order, and each drone's refusal; an empty one is obedience."""
         refusals = "; ".join(f"{name}: {why}" for name, why in answers.items() if why)
+        if order.part and order.part.index < order.part.count - 1 and not refusals:
+            return  # an upload is listed once
         words = describe_order(order)
         outcome, text = ("refused", f"{words}: {refusals}") if refusals else ("order", words)
         rows = [self._rows[name] for name in answers if name in self._rows]
@@ -87,6 +91,14 @@ class FlightLog:
             self.marks = {each: rows[::2] for each, rows in self.marks.items()}
             self._samples = sum(map(len, self.marks.values()))
             self.mark_period *= 2
+
+    def aircraft(self, time: float, track: AircraftTrack) -> None:
+        """Note where a report has another aircraft."""
+        self.mark(time, Mark("aircraft", track.label), track.position)
+
+    def progress(self, time: float, name: str, progress: MissionProgress) -> None:
+        """Note how far a drone is in its mission, if it has one."""
+        self.update(time, name, mission=str(progress) if progress.checksum else None)
 
     def _change(self, time: float, row: int, field: str, value: Hashable) -> None:
         self._fields[row, field] = value

@@ -12,7 +12,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
 from rclpy.signals import SignalHandlerOptions
 
-from swarm.radio.channels import ANSWERS, DIAGNOSTICS, ORDERS, TRAFFIC
+from swarm.radio.channels import AIRCRAFT, ANSWERS, DIAGNOSTICS, ORDERS, TRAFFIC
 from swarm.ros.network import loopback_environment
 from swarm.ros.node import SwarmNode, best_effort
 
@@ -28,7 +28,7 @@ class Console(SwarmNode):
         super().__init__(f"console_{secrets.token_hex(4)}")
         self._send = self.writer(DiagnosticArray, ORDERS.topic)
         self.collect(Odometry, TRAFFIC.topic, best_effort(BACKLOG))
-        for topic in (ANSWERS.topic, DIAGNOSTICS.topic, "/violations"):
+        for topic in (AIRCRAFT.topic, ANSWERS.topic, DIAGNOSTICS.topic, "/violations"):
             self.collect(DiagnosticArray, topic, best_effort(BACKLOG))
 
     def send(self, order: bytes) -> None:

@@ -1,9 +1,11 @@
-"""Tells a report's log of a rehearsal's orders, stages, faults and safeguards."""
+"""Tells a report's log of a rehearsal's orders, missions, faults, safeguards and other aircraft."""
 
 from swarm.onboard.formation_member import FormationMember
+from swarm.report.airspace import route_of
 from swarm.report.flight_log import FlightLog, Mark
 from swarm.sim.rehearsal.rehearsal import START_UP, Rehearsal
 from swarm.sim.rehearsal.rig import EPOCH, Rig
+from swarm.world.missions.plan import MissionPlan
 from swarm.world.records import Array
 
 
@@ -12,6 +14,7 @@ class RehearsalLogger:
 
     def __init__(self, flight: Rehearsal, log: FlightLog) -> None:
         self._flight, self._log = flight, log
+        self._plans: dict[str, MissionPlan] = {}
 
     def __call__(self, time: float, states: Array) -> None:
         """Log each drone's tick."""
@@ -29,12 +32,22 @@ class RehearsalLogger:
             if time > START_UP:
                 self._log.faults(time, name, rig.faults)
             self._log_formation(time, rig)
+            self._log_mission(time, rig)
+        for track in self._flight.monitor.aircraft.table.tracks.values():
+            self._log.aircraft(time, track)
 
     def finish(self) -> None:
         """Log the orders, now that their answers are in."""
         ground = self._flight.ground
         for order in ground.given:
             self._log.order(order.given - EPOCH, order, ground.answers(order))
+
+    def _log_mission(self, time: float, rig: Rig) -> None:
+        self._log.progress(time, rig.name, rig.progress)
+        plan = rig.pilot.inputs.missions.plan if rig.pilot and rig.pilot.inputs.missions else None
+        if plan and plan is not self._plans.get(rig.name):
+            self._plans[rig.name], pad = plan, self._flight.fleet.aircraft(rig.name).pad
+            self._log.update(time, rig.name, route=route_of(plan, pad))
 
     def _log_formation(self, time: float, rig: Rig) -> None:
         """Each member has its own copy of the leader; that of the first to be logged is kept."""

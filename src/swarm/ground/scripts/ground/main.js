@@ -27,8 +27,7 @@ function draw() {
   map.show({...shown, cause: showPanel(document.querySelector(".panel"), shown, setup.airspace)});
 }
 
-// The one function that every state goes through.
-export function show(next) {
+function show(next) {
   frame = fleet.frame(state = next);
   draw();
   showRows(frame.drones);

@@ -52,7 +52,7 @@ export class Recording {
   #particulars(drone, row, time) {
     const events = this.eventsOf(drone.name);
     const present = kind => events.filter(event => event.kind === kind && event.time <= time && time <= event.end);
-    const faults = present("fault").map(event => event.fault);
+    const faults = present("fault").map(event => ({...event.fault, since: event.time}));
     if (!drone.phase) return {faults, phase: present("unobserved").length ? "not observed" : "not in the air"};
     const near = events.filter(event => event.encounter && event.time - APPROACH < time && time < event.time + PARTING);
     const pass = least(near, event => Math.abs(event.time - time));

@@ -85,6 +85,7 @@ function drawAircraft(sheet, aircraft) {
   const share = Math.min(1, room(sheet.width / 2 - 2 * EDGE, dx), room(sheet.height / 2 - EDGE, dy));
   const point = [sheet.x + share * dx, sheet.y + share * dy];
   sheet.shape(point, DART, 8 / sheet.scale, course, share < 1 ? {stroke: color, width: 1.5} : {fill: color});
-  sheet.label(point, `${aircraft.name.slice(0, 24)}  ${fixed(aircraft.z, 0)} m`, 14, color);
+  const state = aircraft.stale ? "not heard" : aircraft.z === null ? "height unknown" : `${fixed(aircraft.z, 0)} m`;
+  sheet.label(point, `${aircraft.name.slice(0, 24)}  ${state}`, 14, color);
   if (share < 1) sheet.label(point, `${fixed(Math.hypot(dx, dy), 0)} m away`, -23, color);
 }

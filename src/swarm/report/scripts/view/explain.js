@@ -27,6 +27,8 @@ export function explain(drone, {drones, marks}, airspace) {
     const other = [...drones, ...marks].find(each => each.name === name);
     return isPlaced(other) ? [other.x, other.y] : undefined;
   };
+  const giving = drone.faults?.find(({name}) => name === "giving way")?.detail.match(/^to (.*?): /)?.[1];
+  if (giving) return {text: `It is giving way to ${giving}.`, line: lineTo(placeOf(giving))};
   const say = REASONS[reason] ?? (() => reason ? `A safeguard is acting: ${reason.replaceAll("_", " ")}.` : "");
   if (reason === "obstacle") {
     // A pilot's map does not name its obstacles, and has the outside of a polygon fence among them.

@@ -1,7 +1,7 @@
 // Distances in meters. A point is [x, y]; a drone or a mark is an object with x, y and z.
 
 export const isPlaced = drone => Number.isFinite(drone?.x);
-export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z);
+export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - (b.z ?? a.z)); // an aircraft may state no height
 
 // The item with the least cost, if that is under `limit`.
 export function least(items, cost, limit = Infinity) {

@@ -18,10 +18,11 @@ export function showPanel(box, frame, airspace) {
 // Of a fault or an alert, which has the levels of ROS's diagnostics.
 export const isError = ({level}) => level >= 2;
 
+// In a recording, the detail is that at the time `since`.
 export function faultItem(fault) {
-  const {name, detail, remedy} = fault;
+  const {name, detail, remedy, since} = fault, onset = since === undefined ? "" : ` (at ${fixed(since)} s)`;
   const advice = remedy ? [element("small", {}, `Remedy: ${remedy}.`)] : [];
-  return element("li", {className: isError(fault) ? "error" : ""}, element("strong", {}, name), detail ? `: ${detail}` : "", ...advice);
+  return element("li", {className: isError(fault) ? "error" : ""}, element("strong", {}, name), onset, detail ? `: ${detail}` : "", ...advice);
 }
 
 function build(shown) {
