@@ -69,13 +69,16 @@ def transects(center, angle, length=100.0, count=5, spacing=15.0):
     ]
 
 
-def survey(strips, z, trigger=10.0, turnaround=5.0):
-    """As QGroundControl writes one: it triggers along each strip, and turns beyond its ends."""
+def with_turns(start, end, turnaround=5.0):
+    """A strip's four waypoints: a survey turns beyond its ends."""
+    beyond = turnaround * (end - start) / abs(end - start)
+    return start - beyond, start, end, end + beyond
+
+
+def survey(strips, z, trigger=10.0):
+    """As QGroundControl writes one, which triggers the camera along each strip."""
     items = []
-    for start, end in strips:
-        beyond = turnaround * (end - start) / abs(end - start)
-        points = [
-            at(WAYPOINT, p.real, p.imag, z) for p in (start - beyond, start, end, end + beyond)
-        ]
+    for strip in strips:
+        points = [at(WAYPOINT, point.real, point.imag, z) for point in with_turns(*strip)]
         items += [*points[:2], do(TRIGGER, trigger, 0, 1), points[2], do(TRIGGER, 0), points[3]]
     return items

@@ -100,6 +100,40 @@ def test_each_firmware_gives_items_its_own_meaning(read):
     ]
 
 
+def test_the_gates_of_a_px4_survey_are_flown_through(read):
+    gates = [at(4501, 5, 0, 20, 0, 1, 0, 0), at(4501, 30, 0, 0, 0, 0, 0, 0)]
+    first, second = read(gates, "px4", scanned=slice(2)).items
+    assert (first.xy, first.z, first.yaw, second.xy, second.z) == ((5, 0), 20, None, (30, 0), None)
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [
+        (at(WAYPOINT, 20, 0, 8), r"item 2, the waypoint at \(20.0, 0.0, 8.0\), lies in .*barn"),
+        (at(WAYPOINT, 70, 0, 8), "item 2, .* outside the bounds of the fence"),
+        (at(WAYPOINT, 0, 0, 41), "item 2, .* above the fence's ceiling of 40 m"),
+        (at(WAYPOINT, 0, 0, 1), "item 2, .* below the fence's floor of 2 m"),
+        (at(LAND, 20, 0, 0), "item 2, the landing .* lies in .*barn"),
+        (at(WAYPOINT, 20, 0, 20), None),
+        (at(LAND, 20, 0, 9), None),  # on its roof
+    ],
+)
+def test_a_fleet_is_refused_if_a_mission_leads_where_it_may_not_fly(tmp_path, item, cause):
+    plans.write(tmp_path / "m.plan", [at(TAKEOFF, 0, 0, 20), item])
+    fleet = {
+        "origin": plans.ORIGIN,
+        "bounds": {"x": [-60, 60], "y": [-60, 60], "z": [2, 40]},
+        "obstacles": [{"name": "barn", "center": [20, 0], "radius": 5, "height": 9}],
+        "drones": [{"name": "a", "autopilot": "px4", "mission": "m.plan"}],
+    }
+    (path := tmp_path / "fleet.yaml").write_text(json.dumps(fleet))
+    if not cause:
+        assert load_fleet(path).drones[0].plan
+        return
+    with pytest.raises(InputError, match=rf"drones\[0\].mission: m.plan: {cause}"):
+        load_fleet(path)
+
+
 def test_a_jump_leads_to_the_item_of_that_number(read):
     items = [at(TAKEOFF, 3, 4, 12), at(WAYPOINT, 9, 9, 12), at(WAYPOINT, 0, 9, 12), do(JUMP, 2, 3)]
     *flown, jump = read(items, "px4").items  # its take-off becomes two items

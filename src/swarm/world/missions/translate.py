@@ -72,7 +72,9 @@ class Translator:
             MavCmd.DO_SET_ROI_NONE: self._region,
             MavCmd.DO_LAND_START: lambda _: iter(()),  # only a label, for the autopilot's own use
         }
-        if not self._px4:
+        if self._px4:
+            self._handlers[MavCmd.CONDITION_GATE] = self._gate
+        else:
             self._handlers |= {
                 MavCmd.CONDITION_YAW: self._turn,
                 MavCmd.NAV_LOITER_TURNS: self._circle,
@@ -126,6 +128,12 @@ class Translator:
         )
         if forever:
             yield Pause(number=item.number)
+
+    def _gate(self, item: FileItem) -> Iterator[Item]:
+        """QGroundControl puts one at each edge of a PX4 survey. The drone flies through it."""
+        z = self._height(item) if item.params[1] == 1 else None
+        yield from self._lift_off(item, z)
+        yield Waypoint(number=item.number, xy=self._point(item), z=z)
 
     def _loiter_to_height(self, item: FileItem) -> Iterator[Item]:
         xy, z = self._target(item)

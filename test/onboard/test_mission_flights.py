@@ -1,0 +1,249 @@
+"""Flies missions on the whole onboard stack, and judges them by what the autopilot truly did."""
+
+import math
+
+import numpy as np
+import plans
+import pytest
+import surveys
+from plans import (
+    GRIPPER,
+    JUMP,
+    LAND,
+    ORIGIN,
+    RETURN,
+    SHOOT,
+    SPEED,
+    TAKEOFF,
+    TRIGGER,
+    WAYPOINT,
+    at,
+    do,
+)
+from rehearsals import both, fleet_of, place, play, policy, speed, unharmed
+
+from swarm.dispatch.fleet_client import FleetClient
+from swarm.dispatch.order_handle import OrderError
+from swarm.messages.mission import MissionPhase
+from swarm.messages.protocol import OrderType, Stage
+from swarm.onboard import orders
+from swarm.onboard.orders import OrderWords
+from swarm.sim.rehearsal.missions import fly_missions
+from swarm.sim.rehearsal.rehearsal import Rehearsal
+from swarm.sim.rehearsal.transport import RehearsalTransport
+from swarm.world.missions.plan import MissionPlan
+
+YAW, DELAY, FACE, LOITER = 115, 93, 195, 17
+STRIP = [at(TAKEOFF, 0, 0, 6), do(TRIGGER, 5, 0, 1), at(WAYPOINT, 50, 0, 6), do(TRIGGER, 0)]
+
+
+class Flight(Rehearsal):
+    """`track` has the first drone's true STATE on every tick."""
+
+    def __init__(self, missions, firmware="px4", pads=((0, 0),), loss=0.0, **changes):
+        fleet = fleet_of(firmware, pads, origin=ORIGIN, **changes)
+        drones = [
+            drone.model_copy(update={"mission": mission(fleet, drone.name)})
+            for drone, mission in zip(fleet.drones, missions, strict=True)
+        ]
+        super().__init__(fleet.model_copy(update={"drones": tuple(drones)}), policy(), loss=loss)
+        self.a, self.track = self.rigs["a"], []
+        self.payloads = self.a.emulator.payloads
+        self.watchers.append(lambda _, states: self.track.append(states[0].copy()))
+        self.run(2.5)
+
+    def started(self, until=lambda flight: True):
+        assert self.order(OrderType.START) == {}
+        assert self.run(60, lambda: until(self))
+        return self
+
+    def ends(self, phase=MissionPhase.FINISHED, seconds=120):
+        rigs = self.rigs.values()
+        self.run(seconds, lambda: all(r.progress.phase is not MissionPhase.RUNNING for r in rigs))
+        return all(rig.progress.phase is phase for rig in rigs)
+
+    def column(self, *fields):
+        return np.array(np.array(self.track)[list(fields)].tolist())
+
+    def nearest(self, points):
+        gaps = np.linalg.norm(np.array(points)[:, None] - self.column("x", "y", "z"), axis=2)
+        return gaps.min(axis=1)
+
+
+@pytest.fixture
+def drawn(tmp_path):
+    def drawn(*items):
+        return lambda fleet, name: fleet.read_mission(name, plans.write(tmp_path / "m.plan", items))
+
+    return drawn
+
+
+def listed(*points):
+    return lambda fleet, name: MissionPlan.through(points)
+
+
+def past(x):
+    return lambda flight: place(flight)[0] > x
+
+
+@both
+def test_heights_speeds_holds_jumps_and_a_drop_are_flown_as_drawn(drawn, firmware):
+    items = [
+        *(at(TAKEOFF, 0, 0, 9), do(SPEED, 1, 2), at(WAYPOINT, 12, 0, 9, 3), do(SPEED, 1, 4)),
+        *(
+            at(WAYPOINT, 12, 10, 13),
+            do(SHOOT, 0, 0, 0, 0, 1),
+            at(WAYPOINT, 4, 10, 13),
+            do(JUMP, 5, 1),
+        ),
+        *(at(LAND, 4, 16, 0), do(GRIPPER, 1, 0), at(TAKEOFF, 4, 16, 5), at(LAND, 0, 0, 0)),
+    ]
+    flight = Flight([drawn(*items)], firmware).started(past(6))
+    assert (speed(flight), place(flight)[2]) == pytest.approx((2, 9), abs=0.3)
+    assert flight.ends() and flight.a.stage is Stage.GROUND
+    held = np.linalg.norm(flight.column("x", "y", "z") - (12, 0, 9), axis=1) < 0.7
+    assert 30 <= held.sum() <= 60
+    assert flight.nearest(np.linspace((12, 0, 9), (12, 10, 13))).max() < 0.7
+    assert [done.command for done in flight.payloads.log] == [SHOOT, SHOOT, GRIPPER]
+    where = [done.position for done in flight.payloads.log] + [place(flight)]
+    assert np.array(where) == pytest.approx(
+        np.array([(12, 10, 13)] * 2 + [(4, 16, 0), (0, 0, 0)]), abs=0.8
+    )
+
+
+def test_it_turns_and_faces_as_told_and_waits_where_it_loiters(drawn):
+    items = [at(TAKEOFF, 0, 0, 6), do(YAW, 0, 0, 0, 0), at(WAYPOINT, 16, 0, 6)]
+    items += [at(FACE, 24, -10, 0), at(LOITER, 34, 0, 6), do(RETURN)]
+    flight = Flight([drawn(*items)], "ardupilot").started(past(8))
+    assert flight.track[-1]["yaw"] == pytest.approx(math.pi / 2, abs=0.1)
+    assert flight.ends(MissionPhase.PAUSED) and flight.a.progress.awaits_resume
+    assert flight.track[-1]["yaw"] == pytest.approx(-0.75 * math.pi, abs=0.15)
+    flight.run(5)
+    assert place(flight) == pytest.approx([34, 0, 6], abs=0.7)
+    assert flight.order(OrderType.RESUME) == {} and flight.ends()
+    assert place(flight) == pytest.approx([0, 0, 0], abs=1)
+
+
+def test_a_list_is_flown_from_the_ground_and_ends_in_a_hold():
+    flight = Flight([listed((10, 0, 4), (10, 10, 12))]).started()
+    assert flight.ends() and flight.reach(Stage.HOLD, 5)
+    assert flight.nearest([(0, 0, 4), (10, 0, 4), (10, 10, 12)]).max() < 0.7
+    assert flight.order(OrderType.RESUME) == {} and flight.a.progress.phase is MissionPhase.FINISHED
+
+
+@pytest.mark.parametrize("part", ["hold", "pilot", "computer"])
+def test_after_a_pause_or_a_restart_it_holds_and_then_misses_nothing(drawn, part):
+    flight = Flight([drawn(*STRIP)]).started(past(15))
+    cut = [{"at": 0, "drones": "a", part: False}, {"at": 2, "drones": "a", part: True}]
+    play(flight, *([{"at": 0, "order": "hold"}] if part == "hold" else cut), seconds=12)
+    progress = flight.a.progress
+    assert (progress.phase, progress.item) == (MissionPhase.PAUSED, 3) and speed(flight) < 0.2
+    assert progress.note == ("by the order hold" if part == "hold" else "the pilot restarted")
+    if flight.a.stage is Stage.MANUAL:
+        assert flight.order(OrderType.RESUME) == {} and flight.reach(Stage.HOLD, 5)
+        assert flight.a.progress.phase is MissionPhase.PAUSED
+    assert flight.order(OrderType.RESUME) == {} and flight.ends()
+    assert [done.params[0] for done in flight.payloads.log] == [5, 0]
+    assert flight.nearest(np.linspace((0, 0, 6), (50, 0, 6))).max() < 0.7
+
+
+def test_after_a_change_of_battery_it_rejoins_where_it_left(drawn):
+    flight = Flight([drawn(*STRIP)]).started(past(28))
+    flight.a.emulator.conditions.battery, left = 25, place(flight)[0]
+    assert flight.reach(Stage.GROUND, 60) and "low battery" in flight.a.progress.note
+    flight.a.emulator.conditions.battery = 100
+    flight.run(2)
+    assert "give takeoff" in flight.order(OrderType.RESUME)["a"]
+    assert flight.order(OrderType.TAKEOFF) == flight.order(OrderType.RESUME) == {}
+    assert flight.ends()
+    assert [done.params[0] for done in flight.payloads.log] == [5, 0, 5, 0]
+    assert flight.payloads.log[2].position[0] == pytest.approx(left, abs=4)
+
+
+def test_a_command_that_fails_pauses_the_mission_and_is_named(drawn):
+    flight = Flight([drawn(*STRIP[:1], do(GRIPPER, 1, 0), at(WAYPOINT, 9, 0, 6))])
+    flight.payloads.missing.add(GRIPPER)
+    assert flight.started().ends(MissionPhase.PAUSED) and place(flight)[0] < 1
+    assert flight.a.progress.note == "item 2 (DO_GRIPPER) failed: it was refused: UNSUPPORTED"
+    assert flight.order(OrderType.RESUME) == {} and flight.ends()
+
+
+def test_a_pilot_that_dies_at_any_tick_of_a_picture_takes_it_once(drawn):
+    shots = [do(SHOOT, 0, 0, 0, 0, 1)] * 6
+    flight = Flight([drawn(*shots, at(TAKEOFF, 0, 0, 6))])
+    flight.order(OrderType.START)
+    for ticks in (0, 1, 2):
+        flight.run(ticks / 10)
+        flight.a.start_pilot()
+        flight.run(3)
+        assert flight.order(OrderType.RESUME) == {}
+    assert flight.ends() and len(flight.payloads.pictures) == len(shots)
+
+
+def test_two_that_cross_give_way_by_slowing_and_keep_to_their_lines():
+    missions = [listed((60, 0, 6)), listed((30, 30, 6))]
+    flight = Flight(missions, pads=((0, 0), (30, -30))).started()
+    assert flight.ends() and unharmed(flight)
+    assert abs(flight.column("y")).max() < 0.7 and flight.monitor.summary()["min_separation"] > 4
+
+
+def test_two_that_meet_on_one_line_pass_and_fly_all_of_it():
+    flight = Flight([listed((50, 0, 6)), listed((0, 0, 6))], pads=((0, 0), (50, 0))).started()
+    assert flight.ends() and unharmed(flight)
+    assert flight.nearest(np.linspace((0, 0, 6), (50, 0, 6))).max() < 0.7
+    assert not any(rig.progress.missed for rig in flight.rigs.values())
+
+
+def test_it_goes_round_a_zone_on_its_line_and_says_so():
+    flight = Flight([listed((50, 0, 6))], obstacles=[{"center": [25, 0], "radius": 3}])
+    *missions, home = fly_missions(flight)
+    assert [(step.problem, 6 < step.missed < 16) for step in missions] == [("", True)]
+    assert flight.nearest([(10, 0, 6), (38, 0, 6), (50, 0, 6)]).max() < 0.7
+    assert not home.problem and unharmed(flight)
+
+
+def test_an_upload_is_whole_or_not_at_all_on_a_lossy_radio(tmp_path):
+    flight = Flight([listed((10, 0, 6))], loss=0.3)
+    client, old = FleetClient(flight.fleet, RehearsalTransport(flight)), flight.a.progress.checksum
+    points = np.random.default_rng(0).uniform((-40, -40, 5), (40, 40, 20), (500, 3)).round(2)
+    (path := tmp_path / "new.yaml").write_text(f"mission: {points.tolist()}")
+    *parts, last = orders.from_words(
+        flight.fleet, words := OrderWords("mission", "a", file=path), dict
+    )
+    assert len(parts) > 3 and not any(client.send(part)["a"] for part in parts)
+    assert "still being sent" in flight.order(OrderType.START)["a"]
+    flight.a.start_pilot()
+    assert "part of the mission is missing" in client.send(last)["a"]
+    assert flight.a.progress.checksum == old
+    client.give(words).wait(5)
+    flight.a.start_pilot()
+    client.sleep(3)
+    assert [(*item.xy, item.z) for item in flight.a.pilot.inputs.missions.plan.items] == [
+        tuple(point) for point in points
+    ]
+    assert str(client.status()["a"].mission) == "new.yaml ready"
+
+
+def test_a_script_replaces_a_running_mission_and_a_wait_ends_with_the_cause(tmp_path):
+    (path := tmp_path / "new.yaml").write_text("mission: [[5, 9, 6]]")
+    flight = Flight([listed((90, 0, 6))])
+    client = FleetClient(flight.fleet, RehearsalTransport(flight))
+    first = client.give(OrderWords("start", "a"))
+    play(flight, {"at": 12, "order": f"mission a --file {path}"}, seconds=18)
+    with pytest.raises(OrderError, match="another mission took its place"):
+        first.wait()
+    assert flight.a.stage is Stage.HOLD
+    client.give(OrderWords("start", "a")).wait()
+    assert place(flight) == pytest.approx([5, 9, 6], abs=0.7)
+
+
+def test_overlapping_surveys_are_flown_whole(tmp_path):
+    drawn = surveys.draw(0, drones=2, length=40, count=2)
+    flown = surveys.fly(surveys.fleet_for(drawn, tmp_path))
+    assert surveys.is_complete(flown[0]) and unharmed(flown[0])
+    for score in (surveys.score(survey, *flown) for survey in drawn):
+        assert (
+            score.in_order
+            and score.coverage >= 0.98
+            and (score.commands, score.misplaced < 1.5) == (0, True)
+        )
