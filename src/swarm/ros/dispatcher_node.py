@@ -34,7 +34,14 @@ from swarm.world.records import TICK
 
 PATIENCE = 1.5  # s for which an order is repeated
 PULSE = 0.6  # s without a beat, after which the monitor is lost
-SERVICES = (OrderType.TAKEOFF, OrderType.HOLD, OrderType.RETURN, OrderType.LAND, OrderType.RESUME)
+SERVICES = (
+    OrderType.TAKEOFF,
+    OrderType.HOLD,
+    OrderType.RETURN,
+    OrderType.LAND,
+    OrderType.RESUME,
+    OrderType.START,
+)
 
 Decode = Callable[[bytes], orders.Place]
 
