@@ -202,6 +202,13 @@ def test_it_goes_round_a_zone_on_its_line_and_says_so():
     assert not home.problem and unharmed(flight)
 
 
+def test_waypoints_on_the_fence_are_flown_as_nearly_as_is_safe():
+    bounds = {"x": [-30, 20], "y": [-30, 30], "z": [1, 10]}
+    flight = Flight([listed((19.9, 0, 10), (5, 10, 10))], bounds=bounds).started()
+    assert flight.ends() and unharmed(flight)
+    assert flight.nearest([(19.9, 0, 10), (5, 10, 10)]).max() < 4.5
+
+
 def test_an_upload_is_whole_or_not_at_all_on_a_lossy_radio(tmp_path):
     flight = Flight([listed((10, 0, 6))], loss=0.3)
     client, old = FleetClient(flight.fleet, RehearsalTransport(flight)), flight.a.progress.checksum

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.mapping.distance_field import clearance
+from swarm.messages.faults import Fault, Faults
 from swarm.onboard.mission import Situation
 from swarm.pilot.guidance import give_way
 from swarm.pilot.guidance.give_way import HORIZON, TIMES, Rival
@@ -40,6 +41,7 @@ class LineMode(Enum):
     LEAVING = "leaving"  # still on it, up to `leave_at`
     ASIDE = "aside"  # on its way to `refuge`
     REJOINING = "rejoining"  # in a straight line
+    INTERRUPTED = "interrupted"  # something else flies it
     ROUTED = "routed"  # rejoining by the router and the policy, round whatever is in the way
 
 
@@ -122,11 +124,12 @@ class LineKeeper:
     def begin(self, start: Vector) -> None:
         """Begin a leg."""
         state = self.state
-        state.start, state.along, state.mode, state.stalled = start, 0.0, LineMode.ON_LINE, 0.0
+        state.start = state.left_at = start
+        state.along, state.mode, state.stalled = 0.0, LineMode.ON_LINE, 0.0
 
     def interrupt(self) -> None:
         """Note that something else flies the drone. It will rejoin the leg where it is now."""
-        self._switch(LineMode.REJOINING)
+        self._switch(LineMode.INTERRUPTED)
         self.state.intent, self.state.waits_for, self.state.waited = "", "", 0.0
 
     def distance(self, situation: Situation) -> float:
@@ -138,10 +141,20 @@ class LineKeeper:
         state, here = self.state, position_of(situation)
         way, length = direction(state.start, end)
         if state.mode is LineMode.ROUTED:
-            settled = situation.own["phase"] == Phase.HOVER and state.along >= length
-            return bool(settled and math.dist(here, end) < self._tolerance)
+            distance = math.dist(here, end) if state.along >= length else math.inf
+            if situation.own["phase"] == Phase.HOVER and distance < self._tolerance:
+                return True
+            stopped = state.stalled > DETOUR_PATIENCE and distance < self._separation
+            return stopped and not self._fits(situation, end)
         flown = project(state.start, way, here) >= length - self._slack / 2
         return state.mode is LineMode.ON_LINE and flown
+
+    def faults(self, situation: Situation) -> Faults:
+        """That it is blocked, once it has got nowhere for a while without giving way."""
+        if self.state.stalled < LINE_PATIENCE / 2:
+            return {}
+        nearest = "".join(f"; the nearest drone is {r.name}" for r in self._rivals(situation)[:1])
+        return {Fault.BLOCKED: f"it gets no further along its line{nearest}"}
 
     def steer(self, situation: Situation, vertices: Vertices, held: bool) -> Steering:
         """Decide one tick. `held` says that the drone is being braked, whatever this returns."""
@@ -178,6 +191,8 @@ class LineKeeper:
             if state.mode is LineMode.LEAVING and along >= state.leave_at - self._slack:
                 self._switch(LineMode.ASIDE) if state.refuge else self._go_round(situation, leg, 0)
             return None
+        if state.mode is LineMode.INTERRUPTED:
+            return self._come_back(situation, here, leg.at(state.along))
         aside = state.mode is LineMode.ASIDE
         target = state.refuge if aside and state.refuge else leg.at(state.along)
         if math.dist(here, target) < (self._astray if aside else self._slack):
@@ -190,6 +205,18 @@ class LineKeeper:
             nearest = moved(state.origin, way, project(state.origin, way, here))
             state.origin = None if math.dist(here, nearest) > self._astray else state.origin
         return None
+
+    def _come_back(self, situation: Situation, here: Vector, target: Vector) -> None:
+        """From afar, it flies level at the greater of the two heights: the ground is not known."""
+        low, high = sorted((here, target), key=lambda point: point[2])
+        corner = low[0], low[1], high[2]
+        steep = min(math.dist(low, corner), math.dist(corner, high)) > self._separation
+        self._switch(
+            LineMode.ASIDE
+            if steep and self._is_open(situation, here, corner)
+            else LineMode.REJOINING
+        )
+        self.state.refuge = corner
 
     def _check_stall(self, situation: Situation, leg: _Leg, here: Vector, held: bool) -> None:
         """What neither moves nor says that it will is gone round, after a while."""
@@ -309,7 +336,12 @@ class LineKeeper:
     ) -> Polyline:
         """The lines that it flies from here on, by default from the start of the first."""
         state, top, here = self.state, float(situation.own["max_speed"]), position_of(situation)
-        rest = [Vertex(state.refuge, top, math.inf)] if state.refuge else []
+
+        def toward(point: Vector, dwell: float) -> Vertex:
+            rise = max(abs(direction(here, point)[0][2]), 1e-9)
+            return Vertex(point, min(top, float(situation.own["max_climb"]) / rise), dwell)
+
+        rest = [toward(state.refuge, math.inf)] if state.refuge else []
         if state.mode is LineMode.ON_LINE:
             ahead = vertices()
         elif state.mode is LineMode.LEAVING:
@@ -317,10 +349,7 @@ class LineKeeper:
         elif state.mode is LineMode.ASIDE:
             ahead = iter(rest)
         else:
-            rejoin = leg.at(state.along)
-            rise = abs(direction(here, rejoin)[0][2])
-            speed = min(top, float(situation.own["max_climb"]) / max(rise, 1e-9))
-            ahead = itertools.chain([Vertex(rejoin, speed, 0.0)], vertices())
+            ahead = itertools.chain([toward(leg.at(state.along), 0.0)], vertices())
         state.origin = None if self.on_line else state.origin or here
         accel = float(situation.own["max_accel"])
         return Polyline(start or state.origin or leg.start, ahead, accel, self._slack, reach)

@@ -24,6 +24,9 @@ from swarm.world.records import Record
 MAX_STEPS = 200  # items that are gone through in one tick, however a mission loops
 HALF_TURN = 5.0  # s; a shorter leg to a waypoint with a heading may end before its turn does
 
+Heights = tuple[float, float]
+"""The lowest and the highest z that leave a drone its margin to the fence."""
+
 
 @dataclass
 class Cursor:
@@ -57,7 +60,9 @@ class Cursor:
         level = self.speeds.get("level") or top
         return min(top, level / max(math.hypot(x, y), 1e-9), climb / max(abs(z), 1e-9))
 
-    def vertices(self, plan: MissionPlan, start: Vector, own: Record) -> Iterator[Vertex]:
+    def vertices(
+        self, plan: MissionPlan, start: Vector, own: Record, heights: Heights
+    ) -> Iterator[Vertex]:
         """The ends of the legs from here on, up to the first item that the drone stays at."""
         ahead = Cursor(self.index, dict(self.jumps), dict(self.speeds))
         last, commands = None, list[Payload]()
@@ -66,7 +71,7 @@ class Cursor:
             if isinstance(item, Takeoff | Waypoint | Land):
                 if last:
                     yield last
-                end, commands = end_of(item, start), []
+                end, commands = end_of(item, start, heights), []
                 speed = ahead.speed(start, end, own)
                 last, start = Vertex(end, speed, _dwell(item, math.dist(start, end) / speed)), end
             if isinstance(item, Payload):
@@ -85,12 +90,15 @@ class Cursor:
 _PASSED = Takeoff | Waypoint | Delay | Payload | SetSpeed | Jump | Face
 
 
-def end_of(item: Takeoff | Waypoint | Land, start: Vector) -> Vector:
+def end_of(item: Takeoff | Waypoint | Land, start: Vector, heights: Heights) -> Vector:
     """Where an item's leg ends. A take-off never sinks, and a landing's approach is level."""
+    x, y, z = start
     if isinstance(item, Takeoff):
-        return start[0], start[1], max(start[2], item.z)
-    x, y = item.xy or start[:2]
-    return x, y, start[2] if isinstance(item, Land) or item.z is None else item.z
+        z = max(z, item.z)
+    else:
+        x, y = item.xy or (x, y)
+        z = z if isinstance(item, Land) or item.z is None else item.z
+    return x, y, min(max(z, heights[0]), heights[1])
 
 
 def _dwell(item: Takeoff | Waypoint | Land, seconds: float) -> float | None:

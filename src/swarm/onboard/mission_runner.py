@@ -42,6 +42,7 @@ from swarm.world.records import TICK
 SAVE_PERIOD = 1.0  # s between two saves of its place along a leg
 SITE = 4.0  # separations from where an item lands a drone, within which it has landed there
 AWAY = 2.5  # separations from its leg, beyond which a camera is not triggered by distance
+LIFT = 1.0  # m; the least by which a take-off climbs
 
 _RISING = (Stage.CLAIM, Stage.ARM, Stage.CLIMB)
 
@@ -85,7 +86,7 @@ class MissionRunner:
         self._fleet, self._stages = fleet, stages
         self._plan: MissionPlan | None = None
         self._keeper = LineKeeper(fleet, name, self.state.line)
-        self._separation = fleet.separation([name])
+        self._separation, self._heights = fleet.separation([name]), (-math.inf, math.inf)
         self._max_yaw_rate, self._receiving = fleet.limits(name).max_yaw_rate, False
         self._giving_way = False
 
@@ -93,6 +94,7 @@ class MissionRunner:
         """Go on from `state`, unless the drone now holds another mission."""
         self._plan, stored = situation.inputs.plan, situation.inputs.signals.mission
         self._adopt(state)
+        self._heights = conditions.ground.flyable(-math.inf), conditions.ground.flyable(math.inf)
         self._receiving = bool(stored and stored.receiving)
         self._giving_way = Fault.GIVING_WAY in conditions.faults
         if not (stored and self._plan) or (
@@ -178,6 +180,7 @@ class MissionRunner:
                 waiting=steering.waiting,
                 yaw_rate=self._yaw_rate(situation) if steering.velocity else None,
                 extras={**task.extras, INTENT: state.line.intent},
+                faults=self._keeper.faults(situation) | task.faults,
             )
             self._stages.state.goal = steering.goal
         return task._replace(
@@ -235,22 +238,31 @@ class MissionRunner:
 
     def _take_over(self, plan: MissionPlan, situation: Situation, conditions: Conditions) -> None:
         """Climb to the height of the first leg, and then fly the drone."""
-        state, stages, (x, y, z) = self.state, self._stages, resting_place(situation)
-        item = state.cursor.item(plan)
-        first = item.z if isinstance(item, Takeoff | Waypoint) and not state.flying else None
-        if first is not None:
-            first = max(first, situation.settings.z0 + 2 * float(situation.own["margin"]))
-        if stages.state.stage is Stage.CLIMB and first is not None:
-            stages.state.height = first
-        if stages.state.stage in (Stage.GROUND, *_RISING):
+        state, stages = self.state, self._stages.state
+        if stages.stage in _RISING:
+            stages.height = self._first_height(plan, conditions)
+        if stages.stage in (Stage.GROUND, *_RISING):
             return
         if not state.flying:
-            climbed = stages.state.stage is Stage.HOLD and first is not None
-            self._keeper.begin((x, y, first if climbed and first else z))
+            self._keeper.begin(
+                stages.goal
+                if stages.stage is Stage.HOLD and stages.goal
+                else resting_place(situation)
+            )
             self._keeper.interrupt()
             state.flying = True
-        if stages.state.stage is not Stage.MISSION:
-            stages.obey(OrderType.START, conditions.position, conditions)
+        if stages.stage is not Stage.MISSION:
+            self._stages.obey(OrderType.START, conditions.position, conditions)
+
+    def _first_height(self, plan: MissionPlan, conditions: Conditions) -> float:
+        state, stages, item = self.state, self._stages.state, self.state.cursor.item(plan)
+        drawn = item.z if isinstance(item, Takeoff | Waypoint) else None
+        height = (
+            state.line.left_at[2] if state.flying else stages.height if drawn is None else drawn
+        )
+        return conditions.ground.flyable(
+            max(height, stages.site[2] + LIFT if stages.site else height)
+        )
 
     def _is_waiting(self, situation: Situation) -> bool:
         """Whether it must stay where its last leg ended."""
@@ -298,7 +310,7 @@ class MissionRunner:
         if not isinstance(item, Takeoff | Waypoint | Land):
             state.site = self._stages.state.home
             return self._descend(OrderType.RETURN, None, conditions)
-        end, state.on_leg = end_of(item, state.line.start), True
+        end, state.on_leg = end_of(item, state.line.start, self._heights), True
         if isinstance(item, Land):
             state.site = end[:2]
         if not isinstance(item, Takeoff):
@@ -355,7 +367,7 @@ class MissionRunner:
 
     def _vertices(self, plan: MissionPlan, situation: Situation) -> Iterator[Vertex]:
         state, own = self.state, situation.own
-        ahead = state.cursor.vertices(plan, state.line.start, own)
+        ahead = state.cursor.vertices(plan, state.line.start, own, self._heights)
         stay = Vertex(state.line.start, float(own["max_speed"]), math.inf)
         if not state.on_leg:
             return itertools.chain([stay._replace(dwell=state.wait + 1.0)], ahead)
