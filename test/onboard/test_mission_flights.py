@@ -194,6 +194,12 @@ def test_two_that_meet_on_one_line_pass_and_fly_all_of_it():
     assert not any(rig.progress.missed for rig in flight.rigs.values())
 
 
+def test_a_drone_that_holds_on_its_line_makes_way():
+    flight = Flight([listed((55, 0, 6)), listed((35, 0, 6))], pads=((0, 0), (35, 9))).started()
+    assert flight.ends() and unharmed(flight)
+    assert flight.nearest(np.linspace((0, 0, 6), (55, 0, 6))).max() < 1
+
+
 def test_it_goes_round_a_zone_on_its_line_and_says_so():
     flight = Flight([listed((50, 0, 6))], obstacles=[{"center": [25, 0], "radius": 3}])
     *missions, home = fly_missions(flight)
@@ -202,11 +208,12 @@ def test_it_goes_round_a_zone_on_its_line_and_says_so():
     assert not home.problem and unharmed(flight)
 
 
-def test_waypoints_on_the_fence_are_flown_as_nearly_as_is_safe():
-    bounds = {"x": [-30, 20], "y": [-30, 30], "z": [1, 10]}
-    flight = Flight([listed((19.9, 0, 10), (5, 10, 10))], bounds=bounds).started()
+def test_waypoints_on_the_fence_or_beside_a_zone_are_flown_as_nearly_as_is_safe():
+    bounds = {"x": [-30, 20], "y": [-30, 30], "z": [1, 14]}
+    points, zone = [(19.9, 0, 14), (5, 10, 14), (0, 20, 9)], {"center": [-3.2, 20], "radius": 3}
+    flight = Flight([listed(*points)], bounds=bounds, obstacles=[zone]).started()
     assert flight.ends() and unharmed(flight)
-    assert flight.nearest([(19.9, 0, 10), (5, 10, 10)]).max() < 4.5
+    assert flight.nearest(points).max() < 5
 
 
 def test_an_upload_is_whole_or_not_at_all_on_a_lossy_radio(tmp_path):

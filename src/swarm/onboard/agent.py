@@ -226,7 +226,7 @@ class Agent:
         pilot.guidance = straight if task.velocity else task.formation or self._guidance
         pilot.set_velocity(0, task.velocity, task.waiting)
         pilot.hold(task.hold)
-        pilot.set_urgent(0, task.stage in (Stage.RETURN, Stage.SETTLE))
+        pilot.set_urgent(0, task.stage in (Stage.MISSION, Stage.RETURN, Stage.SETTLE))
 
     def _command(self, task: Task, traffic: Traffic) -> tuple[Command, str]:
         if not self._broadcast:

@@ -1,37 +1,45 @@
 """Keeps a drone on the legs of its mission, and brings it back to where it left one."""
 
-import cmath
 import itertools
 import math
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
-from swarm.mapping.distance_field import clearance
 from swarm.messages.faults import Fault, Faults
+from swarm.onboard.intents import REFUGES, Intents
+from swarm.onboard.line_space import (
+    around,
+    braking_distance,
+    fits,
+    is_open,
+    open_run,
+    speed_of,
+    stride,
+    velocity_of,
+)
 from swarm.onboard.mission import Situation
 from swarm.pilot.guidance import give_way
 from swarm.pilot.guidance.give_way import HORIZON, TIMES, Rival
-from swarm.pilot.guidance.line import BRAKING_SHARE, Polyline, Vertex, direction, moved, project
-from swarm.pilot.safety.separation import separation
+from swarm.pilot.guidance.line import Polyline, Vertex, direction, moved, project
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
 from swarm.world.records import TICK, Phase
 
-INTENT = "intent"  # its key on /fleet
-INTENT_LIFE = 4.0  # s
-MAX_RIVALS = 16  # the nearest neighbors, whose intents count
 LINE_PATIENCE = 20.0  # s for which it waits behind what blocks its line, before it goes round
 DETOUR_PATIENCE = 4.0  # s; the same, off its line
 HINDERED = 2.0  # s without getting on, after which it asks for room
+AWAY = 2.5  # separations, beyond its braking distance
 MAX_SLACK = 0.15  # m by which it may miss a corner; at most a tenth of the goal tolerance
 
 Vertices = Callable[[], Iterator[Vertex]]
 """The end of the present leg, and those of the legs after it."""
+Timeline = tuple[np.ndarray, np.ndarray]
+"""Where a drone would be at `TIMES` with nobody else there, and how far it would have flown."""
 
 
 class LineMode(Enum):
@@ -60,6 +68,10 @@ class LineState:
     leave_at: float = 0.0
     refuge: Vector | None = None
     stop_in: float | None = None
+    obstructed: bool = False
+    """Whether `stop_in` is for a drone that states no intent, and so may never leave."""
+    retries: int = 0
+    """How often it has failed to fly straight back to its leg."""
     waits_for: str = ""
     waited: float = 0.0
     """s for which it has stood still to give way."""
@@ -71,8 +83,6 @@ class LineState:
     due: float = 0.0
     serial: int = 0
     intent: str = ""
-    heard: dict[str, tuple[int, float]] = field(default_factory=dict)
-    """The checksum of each neighbor's intent, and when it came."""
 
 
 class Steering(NamedTuple):
@@ -95,23 +105,11 @@ class _Leg(NamedTuple):
         return moved(self.start, self.way, min(along, self.length))
 
 
-def position_of(situation: Situation) -> Vector:
-    """That of the reference, which is what flies the line."""
-    own = situation.own
-    return float(own["x"]), float(own["y"]), float(own["z"])
-
-
-def resting_place(situation: Situation) -> Vector:
-    """Where the drone would stop, if it braked now."""
-    seconds = _speed(situation) / (2 * BRAKING_SHARE * float(situation.own["max_accel"]))
-    return moved(position_of(situation), _velocity(situation), seconds)
-
-
 class LineKeeper:
     """Ask `reached` and `begin` the next leg as often as need be, and then `steer` once a tick."""
 
     def __init__(self, fleet: Fleet, name: str, state: LineState) -> None:
-        self.state = state
+        self.state, self.intents = state, Intents()
         self._tolerance, self._separation = fleet.goal_tolerance, fleet.separation([name])
         self._slack = min(fleet.goal_tolerance / 10, MAX_SLACK)
         self._astray = 3 * self._slack
@@ -132,20 +130,20 @@ class LineKeeper:
         self._switch(LineMode.INTERRUPTED)
         self.state.intent, self.state.waits_for, self.state.waited = "", "", 0.0
 
-    def distance(self, situation: Situation) -> float:
-        """How far, in m, the drone is from where it will rejoin its leg."""
-        return 0.0 if self.on_line else math.dist(position_of(situation), self.state.left_at)
+    def is_away(self, situation: Situation) -> bool:
+        """Whether it is further from where it left its leg than a stop or a swerve takes it."""
+        most = AWAY * self._separation + braking_distance(situation)
+        return not self.on_line and math.dist(situation.position, self.state.left_at) > most
 
     def reached(self, situation: Situation, end: Vector) -> bool:
         """Whether it is at the end of its leg, or as near to it as there is room."""
-        state, here = self.state, position_of(situation)
+        state, here = self.state, situation.position
         way, length = direction(state.start, end)
         if state.mode is LineMode.ROUTED:
-            distance = math.dist(here, end) if state.along >= length else math.inf
-            if situation.own["phase"] == Phase.HOVER and distance < self._tolerance:
-                return True
-            stopped = state.stalled > DETOUR_PATIENCE and distance < self._separation
-            return stopped and not self._fits(situation, end)
+            settled = situation.own["phase"] == Phase.HOVER and state.along >= length
+            return bool(
+                settled and math.dist(here, self._room_near(situation, end)) < self._tolerance
+            )
         flown = project(state.start, way, here) >= length - self._slack / 2
         return state.mode is LineMode.ON_LINE and flown
 
@@ -153,27 +151,28 @@ class LineKeeper:
         """That it is blocked, once it has got nowhere for a while without giving way."""
         if self.state.stalled < LINE_PATIENCE / 2:
             return {}
-        nearest = "".join(f"; the nearest drone is {r.name}" for r in self._rivals(situation)[:1])
+        nearest = "".join(
+            f"; the nearest drone is {r.name}" for r in self.intents.rivals(situation)[:1]
+        )
         return {Fault.BLOCKED: f"it gets no further along its line{nearest}"}
 
     def steer(self, situation: Situation, vertices: Vertices, held: bool) -> Steering:
         """Decide one tick. `held` says that the drone is being braked, whatever this returns."""
-        state, here, end = self.state, position_of(situation), next(vertices())
+        state, here, end = self.state, situation.position, next(vertices())
         leg = _Leg(state.start, *direction(state.start, end.point), end.speed)
-        self._listen(situation)
         self._change_mode(situation, leg, here)
         state.left_at = leg.at(state.along)
         self._check_stall(situation, leg, here, held)
         if not 0 < state.due - situation.now < 2:
             self._plan(situation, leg, vertices, held)
         if state.mode is LineMode.ROUTED:
-            return Steering(leg.at(state.along), None)
-        line = self._polyline(situation, leg, vertices, self._braking_distance(situation))
+            return Steering(self._room_near(situation, leg.at(state.along)), None)
+        line = self._polyline(situation, leg, vertices, braking_distance(situation))
         if state.stop_in is None:
-            velocity = line.velocity(here, _velocity(situation))
+            velocity = line.velocity(here, velocity_of(situation))
         else:
-            velocity = line.velocity(here, _velocity(situation), state.stop_in)
-            state.stop_in -= _speed(situation) * TICK
+            velocity = line.velocity(here, velocity_of(situation), state.stop_in)
+            state.stop_in -= speed_of(situation) * TICK
         return Steering(line.points[1], velocity, waiting=state.stalled < HINDERED)
 
     def _switch(self, mode: LineMode) -> None:
@@ -187,7 +186,7 @@ class LineKeeper:
             along = min(max(project(leg.start, leg.way, here), state.along), leg.length)
             if math.dist(here, leg.at(along)) > self._astray:
                 return self._switch(LineMode.REJOINING)
-            state.along = along
+            state.along, state.retries = along, 0
             if state.mode is LineMode.LEAVING and along >= state.leave_at - self._slack:
                 self._switch(LineMode.ASIDE) if state.refuge else self._go_round(situation, leg, 0)
             return None
@@ -198,7 +197,7 @@ class LineKeeper:
         if math.dist(here, target) < (self._astray if aside else self._slack):
             self._switch(LineMode.REJOINING if aside else LineMode.ON_LINE)
         elif state.mode is LineMode.ROUTED:
-            if math.dist(here, target) < self._tolerance and self._is_open(situation, here, target):
+            if math.dist(here, target) < self._tolerance and is_open(situation, here, target):
                 self._switch(LineMode.REJOINING)
         elif state.origin:
             way, _ = direction(state.origin, target)
@@ -212,16 +211,15 @@ class LineKeeper:
         corner = low[0], low[1], high[2]
         steep = min(math.dist(low, corner), math.dist(corner, high)) > self._separation
         self._switch(
-            LineMode.ASIDE
-            if steep and self._is_open(situation, here, corner)
-            else LineMode.REJOINING
+            LineMode.ASIDE if steep and is_open(situation, here, corner) else LineMode.REJOINING
         )
         self.state.refuge = corner
 
     def _check_stall(self, situation: Situation, leg: _Leg, here: Vector, held: bool) -> None:
         """What neither moves nor says that it will is gone round, after a while."""
         state, routed = self.state, self.state.mode is LineMode.ROUTED
-        giving_way = state.stop_in is not None and state.stop_in < self._slack
+        stopped = state.stop_in is not None and state.stop_in < self._slack
+        giving_way = stopped and not state.obstructed
         state.waited = 0.0 if state.stop_in is None else state.waited + giving_way * TICK
         circling = routed and math.dist(here, leg.at(state.along)) < 3 * self._separation
         moving = math.dist(here, state.anchor) > self._separation / 5 and not circling
@@ -231,30 +229,35 @@ class LineKeeper:
         if routed or self.on_line:
             if state.stalled > LINE_PATIENCE and not (routed and state.along >= leg.length):
                 self._go_round(situation, leg, (1 if routed else 3) * self._separation)
-        elif state.stalled > DETOUR_PATIENCE:
-            self._switch(LineMode.REJOINING if state.mode is LineMode.ASIDE else LineMode.ROUTED)
+        elif state.stalled > DETOUR_PATIENCE and state.mode is LineMode.ASIDE:
+            self._switch(LineMode.REJOINING)
+        elif state.stalled > (LINE_PATIENCE if state.obstructed else DETOUR_PATIENCE):
+            state.retries += 1
+            self._switch(LineMode.ROUTED)
+            if state.obstructed or state.retries * DETOUR_PATIENCE > LINE_PATIENCE:
+                self._go_round(situation, leg, self._separation)
 
     def _go_round(self, situation: Situation, leg: _Leg, least: float) -> None:
         """Rejoin at the first place with room, at least so far on. No waypoint is left out."""
-        state, stride = self.state, self._stride(situation)
-        along = state.along + max(least, 3 * stride)
-        while along < leg.length and not self._fits(situation, leg.at(along)):
-            along += stride
+        state, step = self.state, stride(situation)
+        along = state.along + max(least, 3 * step)
+        while along < leg.length and not fits(situation, leg.at(along)):
+            along += step
         along = min(along, leg.length)
         state.missed, state.along = state.missed + along - state.along, along
         self._switch(LineMode.ROUTED)
 
     def _plan(self, situation: Situation, leg: _Leg, vertices: Vertices, held: bool) -> None:
         """About once a second: look ahead for obstacles and for traffic, and state the intent."""
-        state, here, rivals = self.state, position_of(situation), self._rivals(situation)
+        state, here, rivals = self.state, situation.position, self.intents.rivals(situation)
         self._look_ahead(situation, leg, here)
         state.stop_in, state.waits_for = None, state.waits_for * (state.mode is LineMode.ASIDE)
-        path = np.tile(here, (len(TIMES), 1))
+        state.serial, state.intent, state.obstructed = state.serial + 1, "", False
         if not (held or state.mode is LineMode.ROUTED):
-            path = self._give_way(situation, leg, vertices, rivals)
-        state.serial += 1
-        routed = state.mode is LineMode.ROUTED
-        state.intent = "" if routed else give_way.encode_intent(state.serial, path)
+            timeline = self._timeline(situation, leg, vertices)
+            path = self._give_way(situation, leg, vertices, rivals, timeline)
+            self._stop_short(timeline, rivals)
+            state.intent = give_way.encode_intent(state.serial, path)
         # Uneven periods keep two drones from answering each other's last intent for ever.
         jitter = zlib.crc32(f"{situation.own['rank']} {state.serial}".encode()) / 2**32
         state.due = situation.now + 0.65 + 0.6 * jitter
@@ -262,23 +265,28 @@ class LineKeeper:
     def _look_ahead(self, situation: Situation, leg: _Leg, here: Vector) -> None:
         state = self.state
         if state.mode is LineMode.REJOINING:
-            if not self._fits(situation, leg.at(state.along)):
+            if not fits(situation, leg.at(state.along)):
                 self._go_round(situation, leg, 0.0)
-            elif not self._is_open(situation, here, leg.at(state.along)):
+            elif not is_open(situation, here, leg.at(state.along)):
                 self._switch(LineMode.ROUTED)
         elif state.mode is LineMode.ON_LINE:
-            sight = self._braking_distance(situation) + 2 * float(situation.own["max_speed"])
+            sight = braking_distance(situation) + 2 * float(situation.own["max_speed"])
             ends = leg.at(state.along), leg.at(state.along + sight)
-            if (run := self._open_run(situation, *ends)) is not None:
+            if (run := open_run(situation, *ends)) is not None:
                 state.mode, state.leave_at = LineMode.LEAVING, state.along + run
                 state.refuge = None
 
     def _give_way(
-        self, situation: Situation, leg: _Leg, vertices: Vertices, rivals: list[Rival]
+        self,
+        situation: Situation,
+        leg: _Leg,
+        vertices: Vertices,
+        rivals: list[Rival],
+        timeline: Timeline,
     ) -> np.ndarray:
         """Wait where that will do, and else step aside. Returns where it will be at `TIMES`."""
         state, own = self.state, situation.own
-        path, flown = self._timeline(situation, leg, vertices)
+        path, flown = timeline
         if state.mode is LineMode.ASIDE or (state.mode is LineMode.LEAVING and state.refuge):
             return path
         timed = give_way.schedule(path, rivals, state.waited < give_way.COURTESY)
@@ -287,7 +295,7 @@ class LineKeeper:
             state.stop_in = float(flown[timed.first_wait])
         if timed.conflict_in == math.inf:
             return path[timed.steps]
-        halt = min(_speed(situation) ** 2 / (2 * BRAKING_SHARE * own["max_accel"]), flown[-1])
+        halt = min(braking_distance(situation, speed_of(situation)), flown[-1])
         last = int(np.searchsorted(flown, halt))
         room = max(rival.room for rival in rivals)
         notice = own["max_speed"] / own["max_accel"] + math.sqrt(2 * room / own["max_accel"])
@@ -301,30 +309,33 @@ class LineKeeper:
             return self._timeline(situation, leg, vertices)[0]
         return path
 
+    def _stop_short(self, timeline: Timeline, rivals: list[Rival]) -> None:
+        """Stop on the line, where the safety filter would slide round a drone that is on it."""
+        state, (path, flown) = self.state, timeline
+        step, name = give_way.first_obstruction(path, rivals)
+        sooner = state.stop_in is None or float(flown[step]) < state.stop_in
+        state.obstructed = bool(name) and sooner
+        if state.obstructed:
+            state.stop_in, state.waits_for = float(flown[step]), name
+
     def _step_aside(
         self, situation: Situation, leg: _Leg, halt: float, rivals: list[Rival], room: float
     ) -> None:
         """Make for the nearest place, level with this one, that no senior drone will come near."""
         state = self.state
         leave_at = min(state.along + halt, leg.length)
-        x, y, z = base = leg.at(leave_at) if self.on_line else position_of(situation)
-        heading, side = math.atan2(leg.way[1], leg.way[0]), situation.settings.side
-        for share, turn in itertools.product(
-            (0.5, 0.85, 1.15, 1.5, 2, 3), (-2, 2, -1, 1, -3, 3, 4)
-        ):
-            offset = cmath.rect(share * room, heading + side * turn * math.pi / 4)
-            place = x + offset.real, y + offset.imag, z
-            if give_way.is_clear(np.array(place), rivals) and self._is_open(situation, base, place):
+        base = leg.at(leave_at) if self.on_line else situation.position
+        lawful = math.atan2(leg.way[1], leg.way[0]) - situation.settings.side * math.pi / 2
+        for place in around(base, [share * room for share in REFUGES], lawful):
+            if give_way.is_clear(np.array(place), rivals) and is_open(situation, base, place):
                 self._switch(LineMode.LEAVING if self.on_line else LineMode.ASIDE)
                 state.leave_at, state.refuge = leave_at, place
                 return
 
-    def _timeline(
-        self, situation: Situation, leg: _Leg, vertices: Vertices
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _timeline(self, situation: Situation, leg: _Leg, vertices: Vertices) -> Timeline:
         reach = HORIZON * float(situation.own["max_speed"])
-        line = self._polyline(situation, leg, vertices, reach, position_of(situation))
-        return line.timeline(_speed(situation), TIMES)
+        line = self._polyline(situation, leg, vertices, reach, situation.position)
+        return line.timeline(speed_of(situation), TIMES)
 
     def _polyline(
         self,
@@ -335,7 +346,7 @@ class LineKeeper:
         start: Vector | None = None,
     ) -> Polyline:
         """The lines that it flies from here on, by default from the start of the first."""
-        state, top, here = self.state, float(situation.own["max_speed"]), position_of(situation)
+        state, top, here = self.state, float(situation.own["max_speed"]), situation.position
 
         def toward(point: Vector, dwell: float) -> Vertex:
             rise = max(abs(direction(here, point)[0][2]), 1e-9)
@@ -354,74 +365,7 @@ class LineKeeper:
         accel = float(situation.own["max_accel"])
         return Polyline(start or state.origin or leg.start, ahead, accel, self._slack, reach)
 
-    def _listen(self, situation: Situation) -> None:
-        """An intent holds no time, since clocks differ. It counts from when it is first heard."""
-        heard, self.state.heard = self.state.heard, {}
-        for name, (_, said) in situation.inputs.neighbors.items():
-            if text := said and said.extras.get(INTENT):
-                checksum, last = zlib.crc32(text.encode()), heard.get(name)
-                fresh = last is None or last[0] != checksum
-                self.state.heard[name] = (checksum, situation.now) if fresh else heard[name]
-
-    def _rivals(self, situation: Situation) -> list[Rival]:
-        """The nearest drones in the air. One that states no intent is taken to stay where it is."""
-        own, here, rivals = situation.own, position_of(situation), []
-        flying = [
-            (math.dist(here, place := (report["x"], report["y"], report["z"])), name, place, report)
-            for name, report in zip(situation.names, situation.traffic.reports, strict=True)
-            if report["phase"] != Phase.LANDED
-        ]
-        for _, name, place, report in sorted(flying, key=lambda each: each[0])[:MAX_RIVALS]:
-            places = None
-            if name in self.state.heard and (said := situation.inputs.neighbors[name][1]):
-                age = situation.now - self.state.heard[name][1]
-                if age < INTENT_LIFE:
-                    places = give_way.decode_intent(said.extras[INTENT], age + TICK)
-            rivals.append(
-                Rival(
-                    name,
-                    np.tile(place, (len(TIMES), 1)) if places is None else places,
-                    separation(own, report),
-                    float(max(own["max_speed"], report["max_speed"])),
-                    senior=places is not None and bool(report["rank"] < own["rank"]),
-                    stated=places is not None,
-                )
-            )
-        return rivals
-
-    def _braking_distance(self, situation: Situation) -> float:
-        own = situation.own
-        return float(own["max_speed"] ** 2 / (2 * BRAKING_SHARE * own["max_accel"]))
-
-    def _stride(self, situation: Situation) -> float:
-        return float(situation.own["radius"] + situation.own["margin"]) / 4
-
-    def _is_open(self, situation: Situation, start: Vector, end: Vector) -> bool:
-        return self._open_run(situation, start, end) is None
-
-    def _open_run(self, situation: Situation, start: Vector, end: Vector) -> float | None:
-        """How far it can fly toward a point before it lacks room; None if it never does."""
-        (way, length), stride = direction(start, end), self._stride(situation)
-        if situation.field.empty and self._fits(situation, end):
-            return None
-        for step in range(1, math.ceil(length / stride) + 1):
-            if not self._fits(situation, moved(start, way, min(step * stride, length))):
-                return (step - 1) * stride
-        return None
-
-    def _fits(self, situation: Situation, point: Vector) -> bool:
-        own, fence = situation.own, situation.settings
-        margin = float(own["margin"])
-        inside = fence.x0 + margin <= point[0] <= fence.x1 - margin
-        inside = inside and fence.y0 + margin <= point[1] <= fence.y1 - margin
-        room = clearance(situation.field, point, float(own["height_margin"]))
-        return inside and room > 1.1 * (own["radius"] + margin)
-
-
-def _velocity(situation: Situation) -> Vector:
-    own = situation.own
-    return float(own["vx"]), float(own["vy"]), float(own["vz"])
-
-
-def _speed(situation: Situation) -> float:
-    return math.hypot(*_velocity(situation))
+    def _room_near(self, situation: Situation, point: Vector) -> Vector:
+        """The nearest place with room for the drone, level with a point that is beside a zone."""
+        places = around(point, [share * self._separation for share in (0.25, 0.5, 0.75, 1.0)])
+        return next((p for p in itertools.chain([point], places) if fits(situation, p)), point)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from swarm.onboard.line_space import inside_fence
+from swarm.onboard.mission import Situation
 from swarm.onboard.mission_payload import must_stop_for
 from swarm.pilot.guidance.line import Vertex, direction
 from swarm.world.kinematics import Vector
@@ -23,9 +25,6 @@ from swarm.world.records import Record
 
 MAX_STEPS = 200  # items that are gone through in one tick, however a mission loops
 HALF_TURN = 5.0  # s; a shorter leg to a waypoint with a heading may end before its turn does
-
-Heights = tuple[float, float]
-"""The lowest and the highest z that leave a drone its margin to the fence."""
 
 
 @dataclass
@@ -60,9 +59,7 @@ class Cursor:
         level = self.speeds.get("level") or top
         return min(top, level / max(math.hypot(x, y), 1e-9), climb / max(abs(z), 1e-9))
 
-    def vertices(
-        self, plan: MissionPlan, start: Vector, own: Record, heights: Heights
-    ) -> Iterator[Vertex]:
+    def vertices(self, plan: MissionPlan, start: Vector, situation: Situation) -> Iterator[Vertex]:
         """The ends of the legs from here on, up to the first item that the drone stays at."""
         ahead = Cursor(self.index, dict(self.jumps), dict(self.speeds))
         last, commands = None, list[Payload]()
@@ -71,8 +68,8 @@ class Cursor:
             if isinstance(item, Takeoff | Waypoint | Land):
                 if last:
                     yield last
-                end, commands = end_of(item, start, heights), []
-                speed = ahead.speed(start, end, own)
+                end, commands = end_of(item, start, situation), []
+                speed = ahead.speed(start, end, situation.own)
                 last, start = Vertex(end, speed, _dwell(item, math.dist(start, end) / speed)), end
             if isinstance(item, Payload):
                 commands.append(item)
@@ -90,7 +87,7 @@ class Cursor:
 _PASSED = Takeoff | Waypoint | Delay | Payload | SetSpeed | Jump | Face
 
 
-def end_of(item: Takeoff | Waypoint | Land, start: Vector, heights: Heights) -> Vector:
+def end_of(item: Takeoff | Waypoint | Land, start: Vector, situation: Situation) -> Vector:
     """Where an item's leg ends. A take-off never sinks, and a landing's approach is level."""
     x, y, z = start
     if isinstance(item, Takeoff):
@@ -98,7 +95,7 @@ def end_of(item: Takeoff | Waypoint | Land, start: Vector, heights: Heights) -> 
     else:
         x, y = item.xy or (x, y)
         z = z if isinstance(item, Land) or item.z is None else item.z
-    return x, y, min(max(z, heights[0]), heights[1])
+    return inside_fence((x, y, z), situation)
 
 
 def _dwell(item: Takeoff | Waypoint | Land, seconds: float) -> float | None:

@@ -13,7 +13,9 @@ from swarm.messages.faults import BLIND, Fault, describe
 from swarm.messages.mission import AWAITS_RESUME, MissionPhase, MissionProgress
 from swarm.messages.protocol import Order, OrderType, Place, Stage
 from swarm.onboard import order_rules
-from swarm.onboard.line_keeper import INTENT, LineKeeper, LineState, position_of, resting_place
+from swarm.onboard.intents import INTENT, Intents
+from swarm.onboard.line_keeper import LineKeeper, LineState
+from swarm.onboard.line_space import inside_fence, resting_place
 from swarm.onboard.mission import Situation, Task
 from swarm.onboard.mission_cursor import MAX_STEPS, Cursor, end_of
 from swarm.onboard.mission_heading import Heading
@@ -41,7 +43,6 @@ from swarm.world.records import TICK
 
 SAVE_PERIOD = 1.0  # s between two saves of its place along a leg
 SITE = 4.0  # separations from where an item lands a drone, within which it has landed there
-AWAY = 2.5  # separations from its leg, beyond which a camera is not triggered by distance
 LIFT = 1.0  # m; the least by which a take-off climbs
 
 _RISING = (Stage.CLAIM, Stage.ARM, Stage.CLIMB)
@@ -72,6 +73,7 @@ class RunnerState:
     landing: bool = False
     """Whether the stage machine is flying that landing."""
     line: LineState = field(default_factory=LineState)
+    intents: Intents = field(default_factory=Intents)
     heading: Heading = field(default_factory=Heading)
     payload: PayloadQueue = field(default_factory=PayloadQueue)
     saved: str = ""
@@ -86,7 +88,7 @@ class MissionRunner:
         self._fleet, self._stages = fleet, stages
         self._plan: MissionPlan | None = None
         self._keeper = LineKeeper(fleet, name, self.state.line)
-        self._separation, self._heights = fleet.separation([name]), (-math.inf, math.inf)
+        self._separation = fleet.separation([name])
         self._max_yaw_rate, self._receiving = fleet.limits(name).max_yaw_rate, False
         self._giving_way = False
 
@@ -94,7 +96,6 @@ class MissionRunner:
         """Go on from `state`, unless the drone now holds another mission."""
         self._plan, stored = situation.inputs.plan, situation.inputs.signals.mission
         self._adopt(state)
-        self._heights = conditions.ground.flyable(-math.inf), conditions.ground.flyable(math.inf)
         self._receiving = bool(stored and stored.receiving)
         self._giving_way = Fault.GIVING_WAY in conditions.faults
         if not (stored and self._plan) or (
@@ -106,7 +107,7 @@ class MissionRunner:
         with suppress(ValidationError):
             if (saved := _schema().validate_json(stored.place)).checksum == stored.checksum:
                 self._adopt(saved)
-                saved.payload.since, saved.line.heard = conditions.now, {}
+                saved.payload.since, saved.intents = conditions.now, Intents()
                 self.pause("the pilot restarted")
 
     def takes(self, verb: OrderType) -> bool:
@@ -165,11 +166,13 @@ class MissionRunner:
     def steer(self, task: Task, situation: Situation) -> Task:
         """The stage machine's task, with what the mission adds to it."""
         state, plan = self.state, self._plan
+        state.intents.listen(situation)
+        task = state.intents.make_way(task, situation)
         if not plan:
             return task
         if task.stage is Stage.MISSION and self._giving_way:
             self._keeper.interrupt()
-            task = task._replace(goal=next(self._vertices(plan, situation)).point)
+            task = task._replace(goal=state.line.left_at)
         elif task.stage is Stage.MISSION:
             held = task.hold or state.payload.is_late(situation.now)
             steering = self._keeper.steer(situation, lambda: self._vertices(plan, situation), held)
@@ -190,7 +193,7 @@ class MissionRunner:
         )
 
     def _adopt(self, state: RunnerState) -> None:
-        self.state, self._keeper.state = state, state.line
+        self.state, self._keeper.state, self._keeper.intents = state, state.line, state.intents
 
     def _reset(self, checksum: int, phase: MissionPhase) -> None:
         before = self.state
@@ -240,7 +243,7 @@ class MissionRunner:
         """Climb to the height of the first leg, and then fly the drone."""
         state, stages = self.state, self._stages.state
         if stages.stage in _RISING:
-            stages.height = self._first_height(plan, conditions)
+            stages.height = self._first_height(plan, situation)
         if stages.stage in (Stage.GROUND, *_RISING):
             return
         if not state.flying:
@@ -254,15 +257,14 @@ class MissionRunner:
         if stages.stage is not Stage.MISSION:
             self._stages.obey(OrderType.START, conditions.position, conditions)
 
-    def _first_height(self, plan: MissionPlan, conditions: Conditions) -> float:
+    def _first_height(self, plan: MissionPlan, situation: Situation) -> float:
         state, stages, item = self.state, self._stages.state, self.state.cursor.item(plan)
         drawn = item.z if isinstance(item, Takeoff | Waypoint) else None
         height = (
             state.line.left_at[2] if state.flying else stages.height if drawn is None else drawn
         )
-        return conditions.ground.flyable(
-            max(height, stages.site[2] + LIFT if stages.site else height)
-        )
+        height = max(height, stages.site[2] + LIFT) if stages.site else height
+        return inside_fence((*situation.position[:2], height), situation)[2]
 
     def _is_waiting(self, situation: Situation) -> bool:
         """Whether it must stay where its last leg ended."""
@@ -310,7 +312,7 @@ class MissionRunner:
         if not isinstance(item, Takeoff | Waypoint | Land):
             state.site = self._stages.state.home
             return self._descend(OrderType.RETURN, None, conditions)
-        end, state.on_leg = end_of(item, state.line.start, self._heights), True
+        end, state.on_leg = end_of(item, state.line.start, situation), True
         if isinstance(item, Land):
             state.site = end[:2]
         if not isinstance(item, Takeoff):
@@ -321,7 +323,7 @@ class MissionRunner:
             site = (*end[:2], item.ground)
             return not state.payload.items and self._descend(OrderType.LAND, site, conditions)
         state.on_leg = False
-        self._keeper.begin(end if self._keeper.on_line else position_of(situation))
+        self._keeper.begin(end if self._keeper.on_line else situation.position)
         return True
 
     def _descend(self, verb: OrderType, site: Vector | None, conditions: Conditions) -> bool:
@@ -360,14 +362,14 @@ class MissionRunner:
         state, payload = self.state, self.state.payload
         running = state.phase is MissionPhase.RUNNING
         in_place = running and (self._keeper.on_line or not state.flying)
-        if in_place or self._keeper.distance(situation) > AWAY * self._separation:
+        if in_place or self._keeper.is_away(situation):
             payload.suspend_trigger(not in_place, state.number)
         if in_place or payload.suspended:
             payload.ask(state.run, conditions.vehicle, conditions.now)
 
     def _vertices(self, plan: MissionPlan, situation: Situation) -> Iterator[Vertex]:
         state, own = self.state, situation.own
-        ahead = state.cursor.vertices(plan, state.line.start, own, self._heights)
+        ahead = state.cursor.vertices(plan, state.line.start, situation)
         stay = Vertex(state.line.start, float(own["max_speed"]), math.inf)
         if not state.on_leg:
             return itertools.chain([stay._replace(dwell=state.wait + 1.0)], ahead)

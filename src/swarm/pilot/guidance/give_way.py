@@ -40,7 +40,7 @@ class Rival(NamedTuple):
     senior: bool
     """Whether it goes first when neither can wait."""
     stated: bool = True
-    """False if its intent is unknown. It is then left to the safety filter."""
+    """False if its intent is unknown. It is then stopped for only where it is now."""
 
     @property
     def room(self) -> float:
@@ -88,6 +88,17 @@ def schedule(path: Array, rivals: Sequence[Rival], courteous: bool) -> Schedule:
         return owed
     first = [(_first_conflict(_blocked(gaps, rival.room)), rival.name) for rival, gaps in seniors]
     return Schedule(np.arange(len(TIMES)), min(first)[1], min(first)[0])
+
+
+def first_obstruction(path: Array, rivals: Sequence[Rival]) -> tuple[int, str]:
+    """The index into a path at which to stop for a drone that states no intent, and its name."""
+    found = []
+    for rival in rivals:
+        if not rival.stated:
+            gaps = rival.gaps(path[:AHEAD], rival.places[:1])[:, 0]
+            if gaps.min() < min(TIGHT * rival.shape.size, 0.98 * gaps[0]):
+                found.append((max(int(np.argmax(gaps < rival.room)) - 1, 0), rival.name))
+    return min(found, default=(0, ""))
 
 
 def is_clear(place: Array, rivals: Sequence[Rival]) -> bool:
