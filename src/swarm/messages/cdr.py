@@ -14,6 +14,7 @@ SECOND = 1_000_000_000  # stamps are whole nanoseconds
 
 _PREAMBLE = 4  # bytes that name the encoding; alignment counts from their end
 _WIDTHS = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
+_STAMP = struct.Struct("<2i")
 _frame = USUAL_FRAME
 
 
@@ -24,6 +25,11 @@ class MessageError(ValueError):
 def nanoseconds(seconds: float) -> int:
     """A time as a stamp."""
     return round(seconds * SECOND)
+
+
+def restamp(raw: bytes, stamp: int) -> bytes:
+    """A little-endian message that starts with a header, with another stamp."""
+    return raw[:_PREAMBLE] + _STAMP.pack(*divmod(stamp, SECOND)) + raw[_PREAMBLE + _STAMP.size :]
 
 
 def shared_frame() -> str:

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds
+from swarm.messages.cdr import SECOND, MessageError, Reader, nanoseconds, restamp
 from swarm.messages.motion import MAX_NAME, MAX_SPEED, Motion, Pose
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
-from swarm.messages.vehicle import restamp
 from swarm.world.records import Phase
 from swarm.world.schema import MAX_COORDINATE
 
@@ -101,15 +100,24 @@ def encode_description(stamp: int, description: Description) -> bytes:
 
 def decode_descriptions(raw: bytes) -> tuple[Description, ...]:
     """The drones in a message from /fleet. Refuses a NaN and absurd values."""
-    described = _decode(restamp(raw, 0))
-    return _decode(raw) if any(each.lost for each in described) else described
+    with parsing():
+        stamp = Reader(raw).header()[0]
+    return tuple(_dated(each, stamp) if each.lost else each for each in _decode(restamp(raw, 0)))
+
+
+def _dated(described: Description, stamp: int) -> Description:
+    """With the times of its lost peers, which were decoded as of 0, as of a stamp."""
+    lost = (
+        LostPeer(motion._replace(stamp=motion.stamp + stamp), unheard, stamp)
+        for motion, unheard, _ in described.lost
+    )
+    return described._replace(lost=tuple(lost))
 
 
 @lru_cache(maxsize=256)  # a drone repeats itself, and the nodes of one process all hear it
 def _decode(raw: bytes) -> tuple[Description, ...]:
     with parsing():
-        stamp, statuses = decode_statuses(raw)
-        return tuple(_description(stamp, status) for status in statuses)
+        return tuple(map(_description, decode_statuses(raw)[1]))
 
 
 def describer(raw: bytes) -> str:
@@ -124,7 +132,7 @@ def describer(raw: bytes) -> str:
         return ""
 
 
-def _description(stamp: int, status: Status) -> Description:
+def _description(status: Status) -> Description:
     extras = dict(status.values)
     if not 0 < len(status.name) <= MAX_NAME:
         raise MessageError("its name is empty or too long")
@@ -142,14 +150,14 @@ def _description(stamp: int, status: Status) -> Description:
         formation=formation,
         boot_id=extras.pop("boot_id", ""),
         revision=int(extras.pop("revision", 0)),
-        lost=tuple(_lost(stamp, *entry) for entry in json.loads(extras.pop("lost", "{}")).items()),
+        lost=tuple(_lost(*entry) for entry in json.loads(extras.pop("lost", "{}")).items()),
         extras=extras,
     )
 
 
-def _lost(stamp: int, name: str, row: list[float]) -> LostPeer:
+def _lost(name: str, row: list[float]) -> LostPeer:
     age, unheard, *pose = map(float, row)
     sound = all(abs(value) <= MAX_COORDINATE for value in row) and min(age, unheard) >= 0
     if not (sound and math.hypot(*pose[4:]) <= MAX_SPEED):
         raise MessageError("what it says of a lost drone is absurd")
-    return LostPeer(Motion(stamp - nanoseconds(age), name, Pose(*pose)), unheard, stamp)
+    return LostPeer(Motion(-nanoseconds(age), name, Pose(*pose)), unheard, 0)

@@ -13,10 +13,9 @@ from typing import Annotated, Literal, TypeVar, cast
 from pydantic import Field, model_validator
 
 from swarm.common.documents import Document
-from swarm.messages.cdr import MessageError
+from swarm.messages.cdr import MessageError, restamp
 from swarm.messages.faults import Faults
 from swarm.messages.status import Status, decode_statuses, encode_statuses, parsing
-from swarm.messages.vehicle import restamp
 from swarm.world.formation import ShapeName
 from swarm.world.missions.plan import Parameters
 from swarm.world.schema import Length, Name, Position

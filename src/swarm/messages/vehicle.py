@@ -4,12 +4,11 @@ import struct
 from functools import cache
 from typing import NamedTuple
 
-from swarm.messages.cdr import SECOND, Reader, Writer
+from swarm.messages.cdr import Reader, Writer, restamp
 from swarm.messages.motion import Quaternion, rotation
 
 Vector = tuple[float, float, float]
 
-_STAMP = struct.Struct("<2i")
 # The pose; its covariance, zero but for x and y; the twist; and its covariance, all zero.
 _ODOMETRY = struct.Struct("<7d d48xd224x 6d 288x")
 
@@ -36,11 +35,6 @@ def encode_estimate(stamp: int, name: str, estimate: Estimate) -> bytes:
     twist = xx * vx + yx * vy + zx * vz, xy * vx + yy * vy + zy * vz, xz * vx + yz * vy + zz * vz
     body = _ODOMETRY.pack(*position, *orientation, accuracy**2, accuracy**2, *twist, *rates)
     return restamp(_odometry_header(name), stamp) + body
-
-
-def restamp(raw: bytes, stamp: int) -> bytes:
-    """A little-endian message that starts with a header, with another stamp."""
-    return raw[:4] + _STAMP.pack(*divmod(stamp, SECOND)) + raw[4 + _STAMP.size :]
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from swarm.messages import aircraft, protocol
-from swarm.messages.cdr import MessageError, nanoseconds
+from swarm.messages.cdr import MessageError, nanoseconds, restamp
 from swarm.messages.faults import BLIND, Fault, FaultDiagnostics, Faults
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.freshness import Succession, live
@@ -21,7 +21,7 @@ from swarm.messages.protocol import (
     VehicleStatus,
 )
 from swarm.messages.status import Level, Status
-from swarm.messages.vehicle import decode_pose, encode_estimate, restamp
+from swarm.messages.vehicle import decode_pose, encode_estimate
 from swarm.vehicles.interface import Setpoint, Vehicle
 from swarm.vehicles.watchdog import Watchdog
 from swarm.world.fleet import Fleet
