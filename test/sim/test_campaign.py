@@ -41,7 +41,7 @@ def test_the_draws_cover_every_size_order_and_fault():
     assert {len(fleet.drones) for fleet in fleets} == set(SIZES)
     assert {key for key in CHANGES for e in events if getattr(e, key) is not None} == set(CHANGES)
     verbs = {event.order.split()[0] for event in events if event.order}
-    assert verbs == {"takeoff", "goto", "formation", "hold", "resume", "return", "land"}
+    assert verbs == {"takeoff", "goto", "formation", "hold", "resume", "return", "land", "start"}
 
 
 def deafen(monkeypatch):

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from swarm.messages.faults import BLIND, Fault
+from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import Order, OrderType, Stage
+from swarm.onboard.mission import at_height
 from swarm.onboard.stages import LANDING
 from swarm.rules.events import Violation
 from swarm.sim.rehearsal.player import ScriptPlayer
@@ -25,7 +27,9 @@ _CARRYING_OUT = {
     OrderType.HOLD: {Stage.HOLD, Stage.TOUCHDOWN, Stage.GROUND},
     OrderType.RETURN: {Stage.RETURN, *_DOWN},
     OrderType.LAND: _DOWN,
+    OrderType.START: set(Stage),
 }
+_UNAIMED = {Stage.MISSION, Stage.CLIMB, Stage.DESCEND, Stage.TOUCHDOWN}  # any motion is progress
 _NO_CAUSE = {Fault.ABANDONED, Fault.LOW_BATTERY, Fault.OTHER_AIRCRAFT}  # of a stall
 _ENDING_ORDERS = {Fault.ABANDONED, Fault.LOW_BATTERY, Fault.STALE_PILOT}
 
@@ -45,6 +49,13 @@ class _Progress:
     stage: Stage = Stage.GROUND
     nearest: float = math.inf
     since: float = 0.0
+    place: tuple[float, ...] = (math.inf,) * 3
+    """Where a mission last made progress."""
+
+
+def _has_dropped_mission(rig: Rig, order: Order) -> bool:
+    going = rig.progress.phase in (MissionPhase.RUNNING, MissionPhase.FINISHED)
+    return order.verb is OrderType.START and not (going or rig.progress.note)
 
 
 class Judge:
@@ -56,6 +67,7 @@ class Judge:
         self._mislocated: set[tuple[str, int]] = set()  # drones, and at which ticks
         self._unpiloted: set[str] = set()  # those that nothing steered as their descent began
         self._unhurried = dict.fromkeys(flight.rigs, 0.0)  # when each last had no need to land
+        self._highest = dict.fromkeys(flight.rigs, flight.fleet.altitude)
         flight.watchers.append(self._watch)
 
     def findings(self) -> list[Failure]:
@@ -90,6 +102,7 @@ class Judge:
                     rig.pilot and BLIND.isdisjoint(rig.faults) and rig.stage is not Stage.MANUAL
                 )
                 (self._unpiloted.discard if steered else self._unpiloted.add)(name)
+            self._highest[name] = max(self._highest[name], state[2])
             self._take_answers(rig, now)
             self._check_order(rig, state[:3], now)
             self._check_progress(rig, state[:3], now)
@@ -99,6 +112,8 @@ class Judge:
         for answer in rig.pilot.outputs.answers if rig.pilot and rig.pilot.outputs else ():
             given = (each.order for each in self._player.given if each.order)
             order = next(each for each in given if each.id == answer.order)
+            resumed = order.verb is OrderType.RESUME and rig.progress.phase is MissionPhase.RUNNING
+            order = order.model_copy(update={"verb": OrderType.START}) if resumed else order
             if order.verb in _CARRYING_OUT and not answer.refusal:
                 self._progress[rig.name] = _Progress(order, rig.stage, since=now)
 
@@ -108,7 +123,7 @@ class Judge:
             return
         if not rig.pilot or faults.keys() & _ENDING_ORDERS:
             progress.order = None
-        elif rig.stage not in _CARRYING_OUT[order.verb]:
+        elif rig.stage not in _CARRYING_OUT[order.verb] or _has_dropped_mission(rig, order):
             progress.order = None
             if not (rig.stage is Stage.HOLD and self._has_arrived(rig, order, position)):
                 message = f"{now:.1f} s: {rig.name} gave up {order.verb.value}, for no stated cause"
@@ -120,7 +135,10 @@ class Judge:
         low = emulator.conditions.battery < fleet.battery.land_at and not emulator.airframe.landed
         if not (low and rig.pilot and rig.bridge):
             self._unhurried[rig.name] = now
-        elif now - self._unhurried[rig.name] > LINGERING + fleet.altitude / fleet.climb_speed:
+        elif (
+            now - self._unhurried[rig.name]
+            > LINGERING + self._highest[rig.name] / fleet.climb_speed
+        ):
             self._unhurried[rig.name] = math.inf
             message = f"{now:.1f} s: {rig.name} is still {rig.stage.value}, on a low battery"
             self._found.append(Failure("not landed", message))
@@ -128,14 +146,22 @@ class Judge:
     def _has_arrived(self, rig: Rig, order: Order, position: tuple[float, ...]) -> bool:
         reach = self._flight.fleet.goal_tolerance + rig.emulator.position_error
         reach += (order.spacing or 0.0) * (len(order.drones) - 1)
-        return bool(order.goal and math.dist(order.goal, position[:2]) <= reach)
+        if not order.goal:
+            return False
+        off = abs(at_height(order.goal, self._flight.fleet.altitude)[2] - position[2])
+        level = off <= reach + self._flight.fleet.airspace().safety.height_error
+        return level and math.dist(order.goal[:2], position[:2]) <= reach
 
     def _check_progress(self, rig: Rig, position: tuple[float, ...], now: float) -> None:
         progress, stage = self._progress[rig.name], rig.stage
         goal = progress.order.goal if progress.order else None
         pad = self._flight.fleet.aircraft(rig.name).pad
-        target = pad if stage is Stage.RETURN else goal
-        distance = math.dist(target[:2], position[:2]) if target else math.inf
+        target = pad and pad[:2] if stage is Stage.RETURN else goal
+        distance = math.dist(target, position[: len(target)]) if target else math.inf
+        if stage in _UNAIMED and (
+            rig.progress.note or math.dist(progress.place, position) > STRIDE
+        ):
+            progress.place, progress.since = position, now
         if stage is not progress.stage or distance < progress.nearest - STRIDE:
             progress.stage, progress.nearest, progress.since = stage, distance, now
         elif rig.faults.keys() - _NO_CAUSE or stage in (Stage.GROUND, Stage.HOLD, Stage.ADRIFT):
