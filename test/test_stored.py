@@ -2,6 +2,7 @@
 
 `policy/` and `policy-2/` come from `swarm train` on recipe.yaml, and `leader/` on leader.yaml.
 `bag/` is from `swarm fly --lockstep --record` with `policy/`: two drones that meet from 20 m apart.
+`missions/a/` is what a drone stored when it was paused halfway along an uploaded mission's line.
 """
 
 import json
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from rehearsals import policy
 from typer.testing import CliRunner
 
 from swarm.analysis.mapping import Mapping
@@ -20,8 +22,11 @@ from swarm.formation import lattice
 from swarm.formation.network import Network
 from swarm.learning.ddqn.recipe import LeaderRecipe
 from swarm.learning.recipe import load_recipe
+from swarm.messages.mission import MissionPhase
+from swarm.messages.protocol import OrderType
 from swarm.migration import load_game
 from swarm.radio.key import write_key
+from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.world.fleet import load_fleet
 from swarm.world.scenario import load_scenario
 
@@ -61,6 +66,26 @@ def test_every_value_of_a_yaml_file_is_read(kind, tmp_path):
         text = path.read_text() + "radio: {addresses: 10.0.0.255, key_file: fleet.key}"
         (path := tmp_path / path.name).write_text(text)
     assert swarm("check", path)["kind"].split()[0] == kind
+
+
+def test_missions_are_read_from_each_kind_of_file():
+    plans = [drone.plan for drone in load_fleet(STORED / "missions" / "fleet.yaml").drones]
+    for plan in plans:
+        corners = [point[1:] for point in plan.path((0, 0, 6))[-2:]]
+        assert np.array(corners) == pytest.approx(np.array([(10, 20, 8), (40, 20, 12)]), abs=0.02)
+
+
+def test_a_drone_goes_on_from_the_mission_and_the_place_that_it_stored():
+    flight = Rehearsal(load_fleet(STORED / "missions" / "fleet.yaml"), policy())
+    rig = flight.rigs["a"]
+    rig.storage |= {path.name: path.read_bytes() for path in (STORED / "missions" / "a").iterdir()}
+    rig.start_pilot()
+    flight.run(2)
+    assert str(rig.progress) == "strip.plan paused at item 5 of 6: by the order hold"
+    assert flight.order(OrderType.TAKEOFF, ["a"]) == flight.order(OrderType.RESUME, ["a"]) == {}
+    assert flight.run(60, lambda: rig.progress.phase is MissionPhase.FINISHED)
+    *_, again, end = rig.emulator.payloads.log
+    assert again.params[0] == 5 and 20 < again.position[0] < 26 and abs(end.position[0] - 40) < 1
 
 
 def test_the_bag_gives_the_figures_of_the_live_monitor():

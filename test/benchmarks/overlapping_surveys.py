@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import surveys
 from rehearsals import unharmed
 
-from swarm.onboard.line_keeper import LineKeeper, Steering, position_of
+from swarm.onboard.line_keeper import LineKeeper, Steering
 
 COVERAGE, DELAY = 0.98, 0.10
 
@@ -39,7 +39,7 @@ def without_lines():
         return Steering(next(vertices()).point, None)
 
     def reached(keeper, situation, end):
-        return math.dist(position_of(situation), end) < 0.5
+        return math.dist(situation.position, end) < 0.5
 
     return patch.multiple(LineKeeper, steer=steer, reached=reached)
 

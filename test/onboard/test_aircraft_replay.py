@@ -9,10 +9,12 @@ from rehearsals import record
 from swarm.analysis.replay import Replay
 from swarm.messages.motion import encode_goal
 from swarm.messages.protocol import OrderType, Stage
+from swarm.onboard.orders import upload
 from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.world.fleet import Fleet
+from swarm.world.missions.plan import MissionPlan
 
 FLEET = {
     "origin": {"latitude": 47, "longitude": 8},
@@ -81,6 +83,21 @@ def test_another_model_differs_only_while_it_steers(bags):
     ticks = []
     assert Replay(bags / "whole", Idle()).run(ticks.append)["differing"] > 30
     assert max(tick.difference for tick in ticks[-30:]) < 1e-3  # no error has built up
+
+
+def test_an_uploaded_mission_is_rerun_among_the_intents_of_another(tmp_path):
+    flight, model = Rehearsal(Fleet(**FLEET), Policy(Model()), 0.05, 0.1), Model()
+    bag, flight.rigs["a"].tap = record(flight.rigs["a"], tmp_path / "bag", model)
+    flight.run(2)
+    for name, x in (("a", 42), ("b", 0)):
+        flight.ground.give(*upload(name, MissionPlan.through([(x, 0, 4)])))
+    flight.run(1)
+    assert flight.order(OrderType.START) == {}
+    flight.run(20)
+    bag.close()
+    result = Replay(tmp_path / "bag", model).run()
+    assert result["differing"] == 0 and result["compared"] == result["ticks"] > 200
+    assert flight.rigs["a"].stage is Stage.MISSION
 
 
 def test_an_aircrafts_bag_of_the_first_release_still_replays():

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 
 import plans
 import pytest
@@ -10,12 +11,15 @@ import yaml
 from plans import JUMP, LAND, RETURN, SERVO, SHOOT, SPEED, TAKEOFF, TRIGGER, WAYPOINT, at, do
 from pymavlink import mavwp
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
+from rehearsals import fleet_of
 
 from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.world.fleet import Fleet, load_fleet
+from swarm.world.missions.checks import first_crossing
 from swarm.world.missions.commands import MavCmd
 from swarm.world.missions.files import read_mission, unpack_mission
+from swarm.world.missions.plan import MissionPlan
 from swarm.world.origin import Origin
 
 FIELD = Origin(**plans.ORIGIN)
@@ -132,6 +136,14 @@ def test_a_fleet_is_refused_if_a_mission_leads_where_it_may_not_fly(tmp_path, it
         return
     with pytest.raises(InputError, match=rf"drones\[0\].mission: m.plan: {cause}"):
         load_fleet(path)
+
+
+def test_a_line_that_crosses_a_zone_is_named():
+    zone = {"name": "barn", "center": [20, 0], "radius": 1, "height": 9}
+    fleet = fleet_of(obstacles=[zone])
+    for z, expected in ((8, "the line to item 3 lies in .*barn"), (12, "^$")):
+        plan = MissionPlan.through([(0, 30, z), (0, 0, z), (40, 0, z), (40, 30, z)])
+        assert re.search(expected, first_crossing(plan, None, 6, fleet.first_forbidden))
 
 
 def test_a_jump_leads_to_the_item_of_that_number(read):

@@ -74,6 +74,7 @@ def _fleet(path: Path) -> str:
     from swarm.onboard.preflight import require_flyable, require_room
     from swarm.pilot.model import Model
     from swarm.world.fleet import load_fleet
+    from swarm.world.missions.checks import first_crossing
     from swarm.world.schema import FENCE
 
     fleet = load_fleet(path)
@@ -84,7 +85,11 @@ def _fleet(path: Path) -> str:
     labels = dict.fromkeys(zone.label(index) for index, zone in enumerate(fleet.obstacles))
     zones = {label.partition("; ")[0] for label in labels} - {FENCE}  # a remark follows the name
     holds = f"{counted(len(fleet.names), 'drone')}, {counted(len(zones), 'no-fly zone')}"
-    return holds + _warning_lines([label for label in labels if "; " in label][:10])
+    plans = [(plan, drone.pad) for drone in fleet.drones if (plan := drone.plan)]
+    holds += f", {counted(len(plans), 'mission')}" if plans else ""
+    crossings = [first_crossing(*each, fleet.altitude, fleet.first_forbidden) for each in plans]
+    remarks = [label for label in labels if "; " in label][:10]
+    return holds + _warning_lines([*remarks, *filter(None, crossings)])
 
 
 def _game(path: Path) -> str:
@@ -143,6 +148,8 @@ def check(
 ) -> None:
     """Validate a scenario, fleet, script, recipe, study, mapping, game or model."""
     path = _locate(file)
+    if path.suffix.lower() in (".plan", ".waypoints"):
+        raise InputError(f"{file}: give it to a drone as its mission, and check that fleet file")
     if path.suffix.lower() == ".onnx":
         from swarm.formation.network import Network, is_leader
         from swarm.pilot.model import Model

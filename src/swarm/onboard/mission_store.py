@@ -45,10 +45,6 @@ class FolderStorage:
         self._unwritten[name] = content
         self._writer.submit(self._write, name)
 
-    def close(self) -> None:
-        """Finish the writes that are waiting."""
-        self._writer.shutdown()
-
     def _write(self, name: str) -> None:
         if (content := self._unwritten.pop(name, None)) is None:
             return

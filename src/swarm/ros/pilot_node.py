@@ -139,6 +139,9 @@ class PilotNode(SwarmNode):
         said = (Level.WARN, f"dropped {fresh} messages unread") if fresh else (Level.OK, "read")
         inputs = [Status(f"{name}: inputs", *said, unread, name)] if self._unread else []
         more = [status() for status in self.more_health]
+        if isinstance(storage := self._inputs.options.storage, FolderStorage) and storage.failure:
+            cause = f"a restart would lose its mission's place: {storage.failure}"
+            more.append(Status(f"{name}: mission", Level.WARN, cause, {}, name))
         return self.adapter.diagnostics.statuses(self.now()) + inputs + more
 
     def _options(self, config: PilotConfig) -> InputOptions:

@@ -64,7 +64,8 @@ class Rig:
         self._outbox = site.fleet.broadcast_topic(name)
         self._inputs: dict[str, Callable[[bytes, int], None]] = {}
         self._ticks = 0
-        self._storage: dict[str, bytes] = {}
+        self.storage: dict[str, bytes] = {}
+        """Its computer's disk."""
         self.start_computer()
 
     @property
@@ -121,7 +122,7 @@ class Rig:
         self.pilot = AgentAdapter(
             agent,
             lambda topic, raw: self.publish(topics.get(topic) or own + topic, raw),
-            InputOptions(storage=self._storage),
+            InputOptions(storage=self.storage),
             steady=site.time,
         )
         inputs = self.pilot.inputs

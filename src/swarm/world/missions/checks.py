@@ -10,6 +10,7 @@ from swarm.world.records import Array
 
 COLUMN = np.linspace(0.0, 1.0, 32)  # shares of the height of a landing
 FOOTING = 0.5  # m over the ground that a landing expects, which may be the top of an obstacle
+SAMPLE, MAX_SAMPLES = 0.5, 200_000  # m between the points of its lines that are tried, and how many
 
 _WORDS = {Takeoff: "the take-off", Waypoint: "the waypoint", Land: "the landing"}
 
@@ -25,9 +26,8 @@ def first_unflyable(
 
     A place that depends on where the drone starts is checked only if it has a `pad`.
     """
-    path = plan.path((*(pad or (math.nan, math.nan))[:2], layer))
     rows, owners = list[tuple[float, float, float]](), list[PathPoint]()
-    for point in path:
+    for point in _path(plan, pad, layer):
         item, x, y, z = point
         if isinstance(item, Waypoint) and z < floor:
             return f"{_label(point)} lies below the fence's floor of {floor:g} m"
@@ -38,6 +38,30 @@ def first_unflyable(
             owners.append(point)
     found = first_forbidden(np.array(rows)) if rows else None
     return f"{_label(owners[found[0]])} {found[1]}" if found else ""
+
+
+def first_crossing(
+    plan: MissionPlan,
+    pad: Sequence[float] | None,
+    layer: float,
+    first_forbidden: Callable[[Array], tuple[int, str] | None],
+) -> str:
+    """The first line between two items that a drone will have to leave; empty if there is none."""
+    path = [point for point in _path(plan, pad, layer) if not math.isnan(point.x)]
+    corners = np.array([point[1:] for point in path]).reshape(-1, 3)
+    flown = np.cumsum([0.0, *np.linalg.norm(np.diff(corners, axis=0), axis=1)])
+    along = np.linspace(0.0, flown[-1], min(round(flown[-1] / SAMPLE), MAX_SAMPLES))
+    if not len(along):
+        return ""
+    found = first_forbidden(np.column_stack([np.interp(along, flown, axis) for axis in corners.T]))
+    if not found:
+        return ""
+    number = path[np.searchsorted(flown, along[found[0]])].item.number
+    return f"{plan.name}: a part of the line to item {number} {found[1]}, and will be gone round"
+
+
+def _path(plan: MissionPlan, pad: Sequence[float] | None, layer: float) -> list[PathPoint]:
+    return plan.path((*(pad or (math.nan, math.nan))[:2], layer))
 
 
 def _label(point: PathPoint) -> str:
