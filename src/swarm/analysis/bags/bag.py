@@ -13,13 +13,21 @@ import yaml
 import zstandard
 
 from swarm.analysis.bags import mcap, ros1, sqlite
-from swarm.analysis.bags.contents import BagFile, Contents, DamageError, Row, Topic, decompressed
+from swarm.analysis.bags.contents import (
+    ZSTD,
+    BagFile,
+    BulkReader,
+    Contents,
+    DamageError,
+    Row,
+    Topic,
+    decompressed,
+)
 from swarm.common import yaml_reader
 from swarm.common.documents import read_bytes
 from swarm.common.errors import InputError
 
 _SUFFIXES = (".mcap", ".db3", ".zstd", ".bag", ".active")
-_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 class BagMessage(NamedTuple):
@@ -53,16 +61,20 @@ class Bag:
         """Each message of the wanted topics, in the order of recording."""
         return map(BagMessage._make, self.rows(wanted))
 
-    def rows(self, wanted: Callable[[Topic], bool]) -> Iterator[Row]:
-        """The same messages as plain tuples, which are quicker to make."""
-        return chain.from_iterable(self._rows(path, wanted) for path in self.files)
+    def rows(
+        self, wanted: Callable[[Topic], bool], bulk: BulkReader | None = None
+    ) -> Iterator[Row]:
+        """The same messages as plain tuples, which are quicker to make. `bulk` may take some."""
+        return chain.from_iterable(self._rows(path, wanted, bulk) for path in self.files)
 
-    def _rows(self, path: Path, wanted: Callable[[Topic], bool]) -> Iterator[Row]:
-        file = BagFile(str(path), self.contents, wanted)
+    def _rows(
+        self, path: Path, wanted: Callable[[Topic], bool], bulk: BulkReader | None
+    ) -> Iterator[Row]:
+        file = BagFile(str(path), self.contents, wanted, bulk)
         rows = self._read(path, file)
         first = list(islice(rows, 1))
         # rosbag2 may compress each message of a file. None that is plain begins like that.
-        packed = first and first[0][2].startswith(_ZSTD)
+        packed = first and first[0][2].startswith(ZSTD)
         return _inflated(chain(first, rows), file) if packed else chain(first, rows)
 
     def _read(self, path: Path, file: BagFile) -> Iterator[Row]:
@@ -77,7 +89,7 @@ class Bag:
                     shutil.copyfile(f"{path}-wal", f"{copy}-wal")
                     path = shutil.copyfile(path, copy)
                 yield from sqlite.sqlite_rows(path, file)
-            elif head.startswith(_ZSTD) and file.label == str(path):
+            elif head.startswith(ZSTD) and file.label == str(path):
                 stream.seek(0)
                 with copy.open("wb") as plain, suppress(zstandard.ZstdError):
                     zstandard.ZstdDecompressor().copy_stream(stream, plain)

@@ -5,17 +5,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import lz4.frame
+import numpy as np
 import zstandard
 
 from swarm.common.errors import InputError
+from swarm.world.records import Array
 
 BLOCK = 1 << 21  # bytes read at a time
 MAX_RECORD = 1 << 30  # bytes; a longer record is taken for damage
 MAX_INFLATED = 256_000_000  # bytes of one compressed chunk or message
 MAX_TOPICS = 200_000
+ZSTD = b"\x28\xb5\x2f\xfd"  # how what it has compressed begins
 
 _INFLATERS: dict[str, Callable[[BytesIO], Any]] = {
     "zstd": lambda raw: zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True),
@@ -51,11 +54,28 @@ class Contents:
     """Damage that cost none."""
 
 
+class BulkReader(Protocol):
+    """Takes the messages of some topics a chunk at a time, where a format has chunks."""
+
+    def number(self, topic: Topic) -> int:
+        """Its own number for a topic; -1 for one that it leaves to be given as rows."""
+
+    def add_block(self, data: bytes, heads: Array) -> None:
+        """Take messages, each a row of its topic's number, its time, and its start and end."""
+
+
 class BagFile(dict[int, Topic | None]):
     """The topics of one file of a bag, by their ids in it; None for those that are not wanted."""
 
-    def __init__(self, label: str, contents: Contents, wanted: Callable[[Topic], bool]) -> None:
-        self.label, self._contents, self._wanted = label, contents, wanted
+    def __init__(
+        self,
+        label: str,
+        contents: Contents,
+        wanted: Callable[[Topic], bool],
+        bulk: BulkReader | None = None,
+    ) -> None:
+        self.label, self._contents, self._wanted, self._bulk = label, contents, wanted, bulk
+        self._numbers = np.full(1 << 16, -1, np.int32)  # the bulk reader's, by MCAP's 16-bit ids
 
     def __missing__(self, key: int) -> None:
         self.lose("has messages of no known topic")
@@ -64,8 +84,23 @@ class BagFile(dict[int, Topic | None]):
         """Declare a topic. Its type may be spelled as in ROS 1."""
         topic = Topic(name, kind.replace("/", "/msg/") if kind.count("/") == 1 else kind, encoding)
         self[key] = topic if self._wanted(topic) else None
+        number = self._bulk.number(topic) if self._bulk and self[key] else -1
+        if key in range(len(self._numbers)):
+            self._numbers[key] = number
         if self._contents.topics.setdefault(topic, len(self._contents.topics)) >= MAX_TOPICS:
             raise InputError(f"the bag has more than the limit of {MAX_TOPICS:,} topics")
+
+    def without_bulk(self, data: bytes, heads: Array) -> Array:
+        """Give the bulk reader its share of a chunk's rows of id, time, start and end."""
+        if not self._bulk or not len(heads):
+            return heads
+        numbers, firsts = self._numbers[heads[:, 0]], heads[:, 2].clip(max=len(data) - 1)
+        plain = (numbers >= 0) & (np.frombuffer(data, np.uint8)[firsts] != ZSTD[0])
+        if not plain.all() and (numbers[~plain] >= 0).any():  # as rows, they stay in order
+            return heads
+        if plain.any():
+            self._bulk.add_block(data, np.column_stack([numbers[plain], heads[plain, 1:]]))
+        return heads[~plain]
 
     def lose(self, cause: str) -> None:
         """Report damage that cost messages, once however often it is met."""

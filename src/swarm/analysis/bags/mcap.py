@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import BinaryIO
 from zlib import crc32
 
+import numpy as np
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
@@ -14,11 +15,13 @@ from mcap.records import Channel, Chunk, DataEnd, Message, Schema
 from mcap.stream_reader import StreamReader
 
 from swarm.analysis.bags.contents import MAX_RECORD, BagFile, DamageError, Row, decompressed
+from swarm.common.compiled import kernel
+from swarm.world.records import Array
 
 MAGIC = b"\x89MCAP0\r\n"
 
 _PREFIX = 9  # bytes of a record's opcode and length
-_HEAD = struct.Struct("<BQH4xq8x")  # of a message: opcode, length, channel and log time
+_MESSAGE, _FIELDS = 5, 22  # its opcode, and the bytes of its channel, sequence and two times
 _ERRORS = (McapError, struct.error, ValueError, OverflowError, MemoryError)
 
 
@@ -36,20 +39,18 @@ def mcap_rows(stream: BinaryIO, file: BagFile) -> Iterator[Row]:
     def unpack(chunk: Chunk, whole: bool) -> Iterator[Row]:
         # The library's own unpacking has no limit of size, and takes five times as long.
         try:
-            data, end, message = decompressed(chunk.data, chunk.compression), 0, int(Opcode.MESSAGE)
-            size = len(data)
+            data = decompressed(chunk.data, chunk.compression)
             if whole and chunk.uncompressed_crc not in (0, crc32(data)):
                 raise DamageError("wrong checksum")
-            data += bytes(_HEAD.size)
-            while (start := end) < size:
-                opcode, length, key, time = _HEAD.unpack_from(data, start)
-                if not opcode or (end := start + _PREFIX + length) > size:
-                    raise DamageError("a record is broken")
-                if opcode != message:
-                    declare(next(_records(BytesIO(data[start:end])), None))
-                elif topic := file[key]:
-                    yield topic, time, data[start + _HEAD.size : end]
-            if size < chunk.uncompressed_size:
+            messages, others, end = _index(np.frombuffer(data, np.uint8))
+            for start, stop in others.tolist():
+                declare(next(_records(BytesIO(data[start:stop])), None))
+            for key, time, start, stop in file.without_bulk(data, messages).tolist():
+                if topic := file[key]:
+                    yield topic, time, data[start:stop]
+            if end < len(data):
+                raise DamageError("a record is broken")
+            if len(data) < chunk.uncompressed_size:
                 raise DamageError("it is too short")
         except DamageError as error:
             if whole:
@@ -76,3 +77,40 @@ def _records(stream: BinaryIO) -> Iterator[object]:
     """The records up to the first that is cut short or damaged."""
     with suppress(*_ERRORS):
         yield from StreamReader(stream, True, True, record_size_limit=MAX_RECORD).records
+
+
+@kernel
+def _index(data: Array) -> tuple[Array, Array, int]:
+    """The whole records of a chunk, and where they end.
+
+    A message has a row of its channel, its log time, and the start and end of its data. Any other
+    record has one of its own start and end.
+    """
+    counts, end = np.zeros(2, np.int64), 0
+    while end + _PREFIX <= len(data) and data[end]:
+        length = _integer(data, end + 1, 8)
+        if not 0 <= length <= len(data) - end - _PREFIX:
+            break
+        counts[int(data[end] == _MESSAGE and length >= _FIELDS)] += 1
+        end += _PREFIX + length
+    others, messages = np.zeros((counts[0], 2), np.int64), np.zeros((counts[1], 4), np.int64)
+    start = other = 0
+    for record in range(counts.sum()):
+        body, length = start + _PREFIX, _integer(data, start + 1, 8)
+        if data[start] == _MESSAGE and length >= _FIELDS:
+            row = messages[record - other]
+            row[0], row[1] = _integer(data, body, 2), _integer(data, body + 6, 8)
+            row[2], row[3] = body + _FIELDS, body + length
+        else:
+            others[other, 0], others[other, 1] = start, body + length
+            other += 1
+        start = body + length
+    return messages, others, end
+
+
+@kernel
+def _integer(data: Array, at: int, size: int) -> int:
+    value = 0
+    for k in range(size):
+        value |= int(np.int64(data[at + k])) << 8 * k
+    return value

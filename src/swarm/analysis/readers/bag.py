@@ -34,21 +34,18 @@ def is_usable(topic: Topic) -> bool:
 def read_bag(bag: Bag, dataset: Dataset) -> None:
     """Add a stream for each topic of positions, and for each pair of frames on it."""
     reader = _PoseReader(str(bag.path), dataset)
-    fast: list[Any] = []
-    size, number_of = 0, reader.topics.get
-    for topic, time, data in bag.rows(lambda topic: is_usable(topic) or FleetHistory.wants(topic)):
+    size, number_of, fast = 0, reader.topics.get, reader.rows
+    for topic, time, data in bag.rows(lambda t: is_usable(t) or FleetHistory.wants(t), reader):
         if (number := number_of(topic)) is not None:
             fast += number, time, data
         elif FleetHistory.wants(topic):
             dataset.history.add(BagMessage(topic, time, data))
-        elif topic.type in OTHER_TYPES:
-            reader.add_other(BagMessage(topic, time, data))
         else:
-            fast += reader.topics.setdefault(topic, len(reader.topics)), time, data
+            reader.add_other(BagMessage(topic, time, data))
         if (size := size + len(data) + 32) > BLOCK:  # an empty message takes room too
-            reader.flush(fast)
-            fast, size = [], 0
-    reader.flush(fast)
+            reader.flush()
+            size = 0
+    reader.flush()
     source, topics = str(bag.path), bag.contents.topics
     dataset.topics[source] = {_label(topic): printable(topic.type) for topic in topics}
     dataset.pose_topics |= {
@@ -61,7 +58,7 @@ def read_bag(bag: Bag, dataset: Dataset) -> None:
 
 
 class _PoseReader:
-    """Turns the messages of one bag into samples of numbered streams."""
+    """Turns the messages of one bag into samples of numbered streams. It is a `BulkReader`."""
 
     def __init__(self, source: str, dataset: Dataset) -> None:
         self._source, self._dataset = source, dataset
@@ -69,6 +66,22 @@ class _PoseReader:
         self._ned: list[int] = []
         self._poses: list[tuple[float, ...]] = []
         self.topics: dict[Topic, int] = {}
+        """The numbers of those of the FAST_TYPES."""
+        self.rows: list[Any] = []
+        """The number, time and data of each such message in turn, which is quicker than tuples."""
+        self._blocks: list[bytes] = []
+        self._heads: list[Array] = []
+        self._size = 0
+
+    def number(self, topic: Topic) -> int:
+        fast = topic.type in FAST_TYPES and not FleetHistory.wants(topic)
+        return self.topics.setdefault(topic, len(self.topics)) if fast else -1
+
+    def add_block(self, data: bytes, heads: Array) -> None:
+        self._pack_rows()
+        self._keep(data, heads)
+        if self._size > BLOCK:
+            self.flush()
 
     def add_other(self, message: BagMessage) -> None:
         poses = poses_in(message)
@@ -81,13 +94,14 @@ class _PoseReader:
             if stream.kind == StreamType.TF:
                 self._add_transform(stream, pose)
 
-    def flush(self, fast: list[Any]) -> None:
-        """Store the poses so far, and those of these messages of the FAST_TYPES."""
+    def flush(self) -> None:
+        """Store the poses so far."""
+        self._pack_rows()
         samples, fields = blank(len(self._poses)), ("stream", "received", *BodyPose._fields[:5])
         for field, column in zip(fields, np.reshape(self._poses, (-1, 7)).T, strict=True):
             samples[field] = column
         self._poses.clear()
-        samples = joined([samples, self._decoded(fast)]) if fast else samples
+        samples = joined([samples, self._decoded()]) if self._blocks else samples
         if self._ned:
             rows = np.isin(samples["stream"], self._ned)
             for x, y, z in (("x", "y", "z"), ("vx", "vy", "vz")):
@@ -96,17 +110,35 @@ class _PoseReader:
             samples["yaw"][rows] = np.pi / 2 - samples["yaw"][rows]
         self._dataset.add(samples)
 
-    def _decoded(self, fast: list[Any]) -> Array:
-        topics = list(self.topics)
+    def _pack_rows(self) -> None:
+        if self.rows:
+            topics, times, payloads = (self.rows[part::3] for part in range(3))
+            ends = np.cumsum([0, *map(len, payloads)])
+            self._keep(
+                b"".join(payloads),
+                np.array([topics, times, ends[:-1], ends[1:]], np.int64).T.copy(),
+            )
+            self.rows.clear()
+
+    def _keep(self, data: bytes, heads: Array) -> None:
+        heads[:, 2:] += self._size
+        self._blocks.append(data)
+        self._heads.append(heads)
+        self._size += len(data)
+
+    def _decoded(self) -> Array:
+        topics, data, heads = list(self.topics), b"".join(self._blocks), np.vstack(self._heads)
+        self._blocks, self._heads, self._size = [], [], 0
         layouts = [(FAST_TYPES[topic.type][1], topic.encoding == "ros1") for topic in topics]
-        samples, frames = decode(fast, np.array(layouts, np.int64))
+        samples, frames = decode(data, heads, np.array(layouts, np.int64))
         whole = np.flatnonzero(frames["key"])
         self._dataset.unusable += len(samples) - len(whole)
         keys, firsts, inverse = np.unique(frames["key"][whole], True, True)
         for key, row in zip(keys.tolist(), whole[firsts].tolist(), strict=True):
             if key not in self._streams:
-                (topic, _, data), (_, a, b, c, d) = fast[3 * row : 3 * row + 3], frames.item(row)
-                names = (raw.decode(errors="replace") for raw in (data[a:b], data[c:d]))
+                (topic, _, start, end), (_, a, b, c, d) = heads[row].tolist(), frames.item(row)
+                message = data[start:end]
+                names = (raw.decode(errors="replace") for raw in (message[a:b], message[c:d]))
                 self._streams[key] = self._stream(topics[topic], *names)
         samples = picked(samples, whole)
         samples["stream"] = np.array([self._streams[key][0] for key in keys.tolist()])[inverse]

@@ -1,7 +1,6 @@
 """A compiled decoder for the few message types that make up nearly all of a long bag."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -19,17 +18,14 @@ _CURSOR = record("", "at origin end aligned big")
 _TWIST = 36 * 8  # bytes of covariance between an Odometry's pose and its twist
 
 
-def decode(messages: list[Any], layouts: Array) -> tuple[Array, Array]:
+def decode(data: bytes, heads: Array, layouts: Array) -> tuple[Array, Array]:
     """A SAMPLE and a FRAMES record for each message.
 
-    `messages` has the topic number, time and data of each in turn, which is quicker than tuples.
+    `heads` has a row for each: its topic's number, its time, and its start and end in `data`.
     `layouts` has each topic's form, and whether it is serialized as in ROS 1 or in CDR.
     """
-    topics, times, payloads = messages[::3], messages[1::3], messages[2::3]
-    heads = np.array([topics, times, list(map(len, payloads))], np.int64)
-    samples, frames = blank(len(times)), np.zeros(len(times), FRAMES)
-    data = np.frombuffer(b"".join(payloads), np.uint8)
-    _decode(data, heads, layouts, samples, frames, np.zeros(1, _CURSOR))
+    samples, frames = blank(len(heads)), np.zeros(len(heads), FRAMES)
+    _decode(np.frombuffer(data, np.uint8), heads, layouts, samples, frames, np.zeros(1, _CURSOR))
     return samples, frames
 
 
@@ -41,11 +37,11 @@ def _decode(
     cursor, bits = cursors[0], np.zeros(7, np.int64)
     values = bits.view(np.float64)
     for row in range(len(samples)):
-        sample, named, topic, time = samples[row], frames[row], heads[0, row], heads[1, row]
-        form, ros1, start = layouts[topic, 0], layouts[topic, 1], cursor.end
+        sample, named, topic, time = samples[row], frames[row], heads[row, 0], heads[row, 1]
+        form, ros1, start = layouts[topic, 0], layouts[topic, 1], heads[row, 2]
         # ROS 1 opens with a sequence number. CDR opens with its byte order, and aligns each field.
         cursor.at = cursor.origin = start + 4
-        cursor.end, cursor.aligned = start + heads[2, row], 1 - ros1
+        cursor.end, cursor.aligned = heads[row, 3], 1 - ros1
         cursor.big = not ros1 and cursor.at < cursor.end and data[start + 1] % 2 == 0
         sample.received = time // 10**9 + 1e-9 * (time % 10**9)
         sample.time = _take(data, cursor, 4) + 1e-9 * _take(data, cursor, 4)
