@@ -102,13 +102,13 @@ def test_fuzzed_messages_in_a_bag_of_our_own(victim, monkeypatch):
     def attempt(rng):
         data = [change(raw, rng) if topic.name == victim else raw for topic, _, raw in kept]
 
-        def read(self, wanted):
+        def read(self, wanted, bulk=None):
             self.contents.topics.update(topics)
             rows = zip(kept, data, strict=True)
             return ((m.topic, m.time, raw) for m, raw in rows if wanted(m.topic))
 
         monkeypatch.setattr(Bag, "rows", read)
-        if not victim.startswith("/a/"):
+        if victim != "/a/decision":
             judged(bag.path)
         if victim not in ("/flight", "/truth"):
             json.dumps(Replay(bag.path, model, ()).run(), allow_nan=False)

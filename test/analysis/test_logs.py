@@ -1,8 +1,11 @@
+from io import BytesIO
+
 import pytest
 from analysis.bagging import EPOCH, FIX, write_bag
 from analysis.flights import assert_lawful_pass, audit, eastward, stream, westward
 from analysis.logs import WRITERS, write_dataflash, write_tlog, write_ulog
 
+from swarm.analysis.dataset import Dataset
 from swarm.analysis.readers.ulog import read_ulog
 from swarm.common.errors import InputError
 
@@ -27,7 +30,7 @@ def test_the_autopilot_says_whether_it_is_on_the_ground(tmp_path, suffix, landed
 def test_a_clock_that_drifts_is_followed(tmp_path):
     def flown(**clock):
         path = write_ulog(tmp_path / "a.ulg", eastward, 1, **clock)
-        return read_ulog(path, [])[0].samples["time"][20:40] - EPOCH
+        return read_ulog(path, Dataset(BytesIO()))[0].samples["time"][20:40] - EPOCH
 
     assert flown(drift=0.05) == pytest.approx(flown(), abs=0.005)
 

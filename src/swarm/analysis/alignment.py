@@ -6,8 +6,11 @@ import numpy as np
 
 from swarm.analysis.dataset import Dataset, Trait
 from swarm.analysis.mapping import Mapping
+from swarm.analysis.other_aircraft import SeenAircraft
 from swarm.analysis.sample_store import NEW_FILE, SampleStore, blank, latest_at, picked
 from swarm.analysis.tracks import Track, east_north, unusable_stamps
+from swarm.common.words import listed
+from swarm.world.other_aircraft import Kind
 from swarm.world.records import Array, record
 
 MARGIN = 2.0  # s by which other topics may outlast the one that is used
@@ -17,12 +20,24 @@ GOAL = record("received time x y z", "track")
 
 
 class TrackAligner:
-    """Applies the offsets and transforms. A track with no heights gets its one of `altitudes`."""
+    """Applies the offsets and transforms. A track with no heights gets its one of `altitudes`.
+
+    The tracks that `outside` names come last, and are added to the dataset's other aircraft.
+    """
 
     def __init__(
-        self, tracks: list[Track], dataset: Dataset, mapping: Mapping, altitudes: Array
+        self,
+        tracks: list[Track],
+        dataset: Dataset,
+        mapping: Mapping,
+        altitudes: Array,
+        outside: dict[str, Kind],
     ) -> None:
         self._dataset, self._altitudes = dataset, altitudes
+        self._drones = len(tracks) - len(outside)
+        self._outside = {
+            t.name: SeenAircraft(outside[t.name], t.name) for t in tracks[self._drones :]
+        }
         self._owner = np.full(len(dataset.streams), -1)
         labels = {(track.stream.label, track.stream.kind): at for at, track in enumerate(tracks)}
         for stream in dataset.streams.keys() - dataset.starts().keys():  # which only show a drone
@@ -33,13 +48,16 @@ class TrackAligner:
         self._late = np.array([stream.source in distrusted for stream in dataset.streams])
         lags = [0 if t.stream.source in distrusted else t.stats["least_lag"] for t in tracks]
         self._lags = np.array(lags)
-        self._signs = _signs(tracks, dataset)
+        self._signs = _signs(tracks[: self._drones], dataset)
         self._geodetic = np.array([track.stream.geodetic for track in tracks])
         self._flat = np.array([track.stats["heights"] == 0 for track in tracks])
         self._offsets = np.array([(*track.offset, track.mapped.time_offset) for track in tracks])
         self._turns = np.array([track.link.yaw if track.link else 0.0 for track in tracks])
         relative = all(Trait.ABOVE_TAKEOFF in track.stream.traits for track in tracks)
-        self._origin = mapping.origin or _origin(tracks, relative, dataset.notes)
+        self._sea_level = all(
+            Trait.SEA_LEVEL in track.stream.traits for track in tracks[: self._drones]
+        )
+        self._origin = mapping.origin or _origin(tracks[: self._drones], relative, dataset.notes)
         if relative:
             self._origin = (*self._origin[:2], 0.0)
             dataset.notes.append("heights are above each take-off point, taken to be on one level")
@@ -51,7 +69,7 @@ class TrackAligner:
         }
         goals = [
             (received, math.inf, *goal, index)
-            for index, track in enumerate(tracks)
+            for index, track in enumerate(tracks[: self._drones])
             for received, *goal in dataset.history.goals(track.name).tolist()
         ]
         self.goals: Array = np.array(goals, GOAL)
@@ -73,9 +91,36 @@ class TrackAligner:
             no_height = np.isnan(samples["z"]) & ~missing
             self._dataset.unusable += int(no_height.sum())
             samples["x"][no_height] = np.nan
-            out.add(samples)
+            out.add(self._without_outsiders(samples) if self._outside else samples)
         self._move(self._signs, np.ones(len(self._signs), bool))
         out.add(self._signs)
+        self._align_aircraft()
+        self._dataset.aircraft |= self._outside
+
+    def _without_outsiders(self, samples: Array) -> Array:
+        outside, seen = samples["stream"] >= self._drones, list(self._outside.values())
+        rows = picked(samples, outside & ~np.isnan(samples["x"]))[["stream", "time", "x", "y", "z"]]
+        for stream, time, *place in rows.tolist():
+            seen[stream - self._drones].add(time, time, *place, 0.0)
+        return picked(samples, ~outside)
+
+    def _align_aircraft(self) -> None:
+        """Bring what receivers reported onto the drones' clock, and into their frame."""
+        aircraft = self._dataset.aircraft
+        if not self._sea_level and (unplaced := [n for n, a in aircraft.items() if a.geodetic]):
+            self._dataset.notes.append(
+                f"{listed(unplaced)}: other aircraft that were not judged, since the drones' "
+                "positions are not all GPS positions above sea level"
+            )
+            self._dataset.aircraft = aircraft = {
+                n: a for n, a in aircraft.items() if not a.geodetic
+            }
+        for seen in aircraft.values():
+            rows = seen.rows()
+            rows[:, 0] = rows[:, int(self._late.any())] + self._offsets[0, 3]
+            if seen.geodetic:
+                rows[:, 2:4] = east_north(rows[:, 2], rows[:, 3], self._origin).T
+                rows[:, 4] -= self._origin[2]
 
     def _move(self, samples: Array, missing: Array) -> None:
         track = samples["stream"]

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from swarm.analysis.fleet_history import FleetHistory
+from swarm.analysis.other_aircraft import SeenAircraft
 from swarm.analysis.sample_store import SAMPLE, SampleStore, picked
 from swarm.analysis.transforms import TransformTree
 from swarm.common.compiled import kernel
@@ -19,14 +20,18 @@ from swarm.world.records import Array, Record, record
 MAX_STREAMS = 200_000
 MAX_DISTANCE = 1e8  # m; a coordinate beyond it is no position
 DATED = 1e8  # s; a time beyond this counts from 1970
+DEGREE = 111_200.0  # m, roughly
+SPEED_PERIOD = 0.5  # s
 ALOFT, GPS_ALOFT = 0.5, 5.0  # m; a drone this far above its first position is evidently flying
 
 # Of a stream: its earliest sample, the least and greatest time from stamp to receipt, and the
 # furthest that a stamp fell back behind the one before it. By the times of receipt: `since` and
 # `until` when it has positions, and when it is `aloft`. `reach` is its greatest distance from its
-# start. `placed` counts the samples that are not exactly (0, 0, 0).
+# start, and `top_speed` the greatest that it stated or flew since its last `mark`. `placed`
+# counts the samples that are not exactly (0, 0, 0).
 STREAM_STATS = record(
-    "time x y z vx vy least_lag most_lag latest setback since until aloft_since aloft_until reach",
+    "time x y z vx vy least_lag most_lag latest setback since until aloft_since aloft_until reach "
+    "top_speed mark_time mark_x mark_y",
     "count heights placed geodetic",
 )
 
@@ -56,6 +61,7 @@ class Trait(Flag):
     SEA_LEVEL = auto()  # what its altitudes are above
     ELLIPSOID = auto()
     ABOVE_TAKEOFF = auto()
+    TRANSPONDER = auto()  # it is from a tracker of air traffic
     AIRBORNE_ONLY = auto()  # it has no samples of a drone that has landed
 
 
@@ -101,7 +107,9 @@ class Dataset:
         """Why a stream has no position, should it have none."""
         self.grounded: list[str] = []
         """The same, for aircraft that say that they never left the ground."""
-        self.history = FleetHistory()
+        self.aircraft: dict[str, SeenAircraft] = {}
+        """Those that a receiver reported, which are no streams."""
+        self.history = FleetHistory(self.aircraft)
         self.tree = TransformTree()
         self.unusable = 0
         """The number of messages and rows that held no position."""
@@ -151,6 +159,9 @@ def _update_stats(samples: Array, stats: Array) -> Array:
             total.time, total.least_lag, total.most_lag, total.latest = math.inf, lag, lag, now.time
             total.since, total.until = now.received, now.received
             total.aloft_since, total.aloft_until = math.inf, -math.inf
+            total.mark_time, total.mark_x, total.mark_y = now.time, now.x, now.y
+        if abs(now.time - total.mark_time) >= SPEED_PERIOD:
+            _update_speed(now, total)
         if now.time < total.time:
             total.time, total.x, total.y, total.z = now.time, now.x, now.y, now.z
             total.vx, total.vy = now.vx, now.vy
@@ -165,3 +176,14 @@ def _update_stats(samples: Array, stats: Array) -> Array:
         total.heights += not math.isnan(now.z)
         total.placed += not (now.x == 0 and now.y == 0 and now.z == 0)
     return usable
+
+
+@kernel
+def _update_speed(now: Record, total: Record) -> None:
+    east, north = now.x - total.mark_x, now.y - total.mark_y
+    if total.geodetic:
+        east, north = east * DEGREE * math.cos(math.radians(now.y)), north * DEGREE
+    flown = norm(east, north, 0.0) / abs(now.time - total.mark_time)
+    stated = norm(now.vx, now.vy, 0.0)
+    total.top_speed = max(total.top_speed, stated if stated > 0 else flown)
+    total.mark_time, total.mark_x, total.mark_y = now.time, now.x, now.y

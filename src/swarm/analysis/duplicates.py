@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from swarm.analysis.dataset import Dataset, Stream
-from swarm.analysis.naming import DEGREE
+from swarm.analysis.dataset import DEGREE, Dataset, Stream
 from swarm.analysis.sample_store import picked
 from swarm.world.records import Array
 

@@ -1,4 +1,4 @@
-"""Collects the scenario, sizes, phases and goals from a bag of swarm's own topics."""
+"""Collects the scenario, sizes, phases, goals and missions from a bag of swarm's own topics."""
 
 import json
 import math
@@ -12,12 +12,20 @@ from pydantic import BaseModel, NonNegativeInt
 
 from swarm.analysis.bags import BagMessage, Topic
 from swarm.analysis.options import Options
+from swarm.analysis.other_aircraft import SeenAircraft
 from swarm.common import documents
-from swarm.messages.cdr import SECOND, MessageError
+from swarm.common.errors import InputError
+from swarm.common.words import printable
+from swarm.messages.aircraft import decode_tracks
+from swarm.messages.cdr import SECOND, MessageError, Reader
 from swarm.messages.fleet import Description, decode_descriptions
 from swarm.messages.flight import FlightState, decode_flight
+from swarm.messages.mission import MissionProgress, decode_plan
 from swarm.messages.motion import GOAL_TOPICS, decode_goal
 from swarm.messages.status import decode_statuses, parsing
+from swarm.onboard.pilot_config import decode_config
+from swarm.world.fleet import Fleet
+from swarm.world.missions.plan import MissionPlan
 from swarm.world.records import Array, Phase
 from swarm.world.scenario import Airspace, Scenario
 
@@ -38,11 +46,23 @@ class _SimulatorNotes(BaseModel, defer_build=True):
 class FleetHistory:
     """Stays empty for the bags of other stacks. Its times are those of recording, in s."""
 
-    def __init__(self) -> None:
+    def __init__(self, aircraft: dict[str, SeenAircraft]) -> None:
         self.flight: FlightState | None = None
         """The latest message on /flight."""
         self.fleet: dict[str, Description] = {}
         self.faults: set[str] = set()
+        self.plans: dict[int, MissionPlan] = {}
+        """By checksum."""
+        self.progress: dict[str, list[tuple[float, MissionProgress]]] = defaultdict(list)
+        """Each change of a drone's, at its stamp."""
+        self._aircraft = aircraft
+        self._takers = {
+            "aircraft": self._take_aircraft,
+            "diagnostics": self._take_diagnostics,
+            "mission": self._take_mission,
+            "brief": self._take_brief,
+        }
+        self._briefs: dict[bytes, Fleet | None] = {}
         self._landings: dict[str, list[tuple[float, bool]]] = defaultdict(list)
         self._autopilots: dict[str, list[tuple[float, bool]]] = defaultdict(list)
         self._airborne: dict[str, list[list[float]]] = defaultdict(list)
@@ -53,7 +73,7 @@ class FleetHistory:
         """Whether `add` takes the messages of a topic."""
         goal = topic.type == _POSE and re.fullmatch(r"/\w+/goal(_3d)?", topic.name)
         status = topic.type == _STATUSES and re.fullmatch(
-            r"/(flight|fleet|\w+/autopilot)", topic.name
+            r"/(flight|fleet|aircraft|diagnostics|\w+/(autopilot|brief|mission))", topic.name
         )
         return topic.encoding == "cdr" and bool(goal or status)
 
@@ -71,7 +91,10 @@ class FleetHistory:
             except MessageError as error:
                 self.faults.add(f"a message on /flight was not read: {error}")
             return
-        with suppress(MessageError):
+        with suppress(MessageError), parsing():
+            if take := self._takers.get(name.rpartition("/")[2]):
+                take(message)
+                return
             if name.endswith("/autopilot"):
                 _changed(self._autopilots[name.split("/")[1]], (time, not _airborne(message.data)))
                 return
@@ -86,6 +109,28 @@ class FleetHistory:
                     _changed(self._landings[said.name], (time, said.phase == Phase.LANDED))
                     if said.phase != Phase.LANDED:
                         _extend(self._airborne[said.name], time)
+
+    def _take_aircraft(self, message: BagMessage) -> None:
+        stamp = Reader(message.data).time() or message.time
+        for track in decode_tracks(message.data, stamp, stamp / SECOND):
+            seen = self._aircraft.setdefault(track.name, SeenAircraft(track.kind, ""))
+            seen.label, late = printable(track.label), (message.time - stamp) / SECOND
+            seen.add(track.time, track.time + late, *track.position, track.height_error)
+
+    def _take_diagnostics(self, message: BagMessage) -> None:
+        if b"mission_phase" in message.data:
+            stamp, (pilot, *_) = decode_statuses(message.data)
+            said = MissionProgress.of(pilot.values)._replace(note="", missed=0)
+            _changed(self.progress[pilot.hardware_id], (stamp / SECOND, said))
+
+    def _take_mission(self, message: BagMessage) -> None:
+        plan = decode_plan(message.data)
+        self.plans[plan.checksum] = plan
+
+    def _take_brief(self, message: BagMessage) -> None:
+        if (raw := bytes(message.data)) not in self._briefs and b"autopilot" in raw:
+            with suppress(InputError):  # such as one of a later release
+                self._briefs[raw] = decode_config(raw)[0].fleet
 
     def landings(self, name: str) -> Array:
         """Rows of a time, and of whether the drone said from then on that it had landed."""
@@ -110,6 +155,12 @@ class FleetHistory:
                 self.flight.scenario, Scenario, "/flight"
             )
             return replace(options, airspace=scenario, seed=seed)
+        fleets = [fleet for fleet in self._briefs.values() if fleet]
+        if fleets and not options.airspace:
+            if all(fleet.airspace() == fleets[0].airspace() for fleet in fleets):
+                notes.append("took the fence, the zones and the sizes from the pilots' briefs")
+                return options.of_fleet(max(fleets, key=lambda fleet: len(fleet.drones)))
+            notes.append("the pilots were briefed on different airspaces, so none was taken")
         sides = {said.extras.get("traffic_side") for said in self.fleet.values()}
         if sides == {"left"} and not options.airspace:
             notes.append("took keep-left traffic from /fleet")

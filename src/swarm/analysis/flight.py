@@ -26,13 +26,15 @@ from swarm.analysis.limits import check_size
 from swarm.analysis.logger import BagLogger
 from swarm.analysis.naming import name_streams
 from swarm.analysis.options import Options
-from swarm.analysis.participants import check_scale, roster_of
+from swarm.analysis.other_aircraft import AircraftTimeline
+from swarm.analysis.participants import check_scale, outsiders, roster_of, visitors
 from swarm.analysis.readers import read_all
 from swarm.analysis.sample_store import SampleStore
 from swarm.analysis.screening import SCREENING, ScreenedStore
 from swarm.analysis.timeline import Timeline
 from swarm.analysis.track_stats import GPS_BAND, track_stats
 from swarm.analysis.tracks import Track, check_clocks, select_tracks
+from swarm.analysis.waypoints import WaypointAudit
 from swarm.common.errors import InputError
 from swarm.common.words import listed
 from swarm.report.flight_log import FlightLog
@@ -66,13 +68,16 @@ class RecordedFlight:
         options = history.completed(options, self.notes)
         self.airspace = options.airspace or Airspace()
         accounting = _account(dataset, options)
+        outside = outsiders(accounting.tracks, dataset, options)
         found = {track.name: track for track in accounting.tracks}
+        others = [found.pop(name) for name in outside]
         self.roster = roster_of(found, options, history.fleet, self.notes)
         self._rows = np.array([row for row, name in enumerate(self.roster.names) if name in found])
         self._tracks = tracks = [found[self.roster.names[row]] for row in self._rows]
         drones, ground = self.roster.drones[self._rows], options.mapping.ground
         altitudes = np.nan_to_num(drones["start_z"], nan=self.airspace.altitude)
-        alignment = TrackAligner(tracks, dataset, options.mapping, altitudes)
+        altitudes = np.append(altitudes, np.full(len(others), self.airspace.altitude))
+        alignment = TrackAligner(tracks + others, dataset, options.mapping, altitudes, outside)
         alignment.fill(store)
         self._store = ScreenedStore(store, _screening(tracks, drones, ground))
         self._stats = track_stats(self._store, tracks, ground)
@@ -84,6 +89,16 @@ class RecordedFlight:
         self._zero = 0.0 if self._timeline.start > DATED else self._timeline.start
         self.end = self._clock(last)
         """s; the time of the last sample."""
+        self._aircraft = AircraftTimeline(dataset.aircraft, self._clock)
+        self._visitors = visitors(tracks, dataset, options)
+        self._offsets = {track.name: track.mapped.time_offset for track in tracks}
+        plans = {plan.checksum: plan for plan in options.plans} | history.plans
+        self._waypoints = WaypointAudit(history.progress, plans, self.roster.names, self._clock_of)
+        self.notes += self._waypoints.notes
+        if outside:
+            self.notes.append(
+                f"{listed(list(outside))}: no drone of the flight, so only near misses count"
+            )
         self._goals = np.sort(alignment.goals, order=["time", "received"])
         truths = self._stats["count"][[track.simulated for track in tracks]].sum()
         self._lost = accounting.lines + history.missing(int(truths))
@@ -104,8 +119,15 @@ class RecordedFlight:
             (self._clock(time), goal, int(self._rows[track]))
             for _, time, *goal, track in self._goals.tolist()
         )
+        monitor.aircraft.visitors.update(map(self.roster.names.index, self._visitors))
+        watchers += (self._waypoints,) if self._waypoints.runs else ()
+        aircraft = iter(self._aircraft)
+        coming = next(aircraft, None)
         for tick, states in self._timeline:
             time = round(self._zero + tick * TICK, 6)
+            while coming and coming.time <= time:
+                monitor.aircraft.table.hear([coming])
+                coming = next(aircraft, None)
             while goals and goals[0][0] <= time:
                 _, goal, row = goals.popleft()
                 monitor.retarget(row, *goal)
@@ -120,11 +142,16 @@ class RecordedFlight:
 
     def explain(self, log: FlightLog) -> None:
         """Read its bags again, for what swarm's own topics say of reasons, orders and faults."""
-        offsets = {track.name: track.mapped.time_offset for track in self._tracks}
-        logger = BagLogger(log, lambda time, name: self._clock(time + offsets.get(name, 0.0)))
+        for track in self._aircraft:
+            log.aircraft(track.time, track)
+        logger = BagLogger(log, self._clock_of)
         for path in self._bags:
             logger.read(Bag(Path(path)))
         logger.finish()
+
+    def _clock_of(self, time: float, name: str) -> float:
+        """The monitor's time for a time on the clock of the named drone."""
+        return self._clock(time + self._offsets.get(name, 0.0))
 
     def _clock(self, time: float) -> float:
         """The monitor's time for a time of the samples."""
@@ -146,6 +173,7 @@ class RecordedFlight:
                 "not_arrived": late,
                 "unobserved": self._lost + lines,
                 "gaps": gaps,
+                "missions": self._waypoints.missions(self.airspace.goal_tolerance),
                 "sources": [
                     _described(*pair) for pair in zip(self._tracks, self._stats, strict=True)
                 ],

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from swarm.analysis.bags import Bag, Topic
 from swarm.messages import protocol
-from swarm.messages.aircraft import decode_tracks
 from swarm.messages.cdr import SECOND, MessageError, Reader
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.flight import decode_decision
@@ -39,7 +38,6 @@ class BagLogger:
         self._answers: dict[str, dict[str, str]] = defaultdict(dict)
         self._handlers = {
             "/orders": self._order,
-            "/aircraft": self._aircraft,
             "/answers": self._answer,
             "/diagnostics": self._diagnostics,
             "/reference": self._reference,
@@ -97,11 +95,6 @@ class BagLogger:
     def _mission(self, name: str, raw: bytes) -> None:
         plan = decode_plan(raw)
         self._routes[name, plan.checksum] = route_of(plan, None)
-
-    def _aircraft(self, raw: bytes) -> None:
-        stamp = Reader(raw).time()
-        for track in decode_tracks(raw, stamp, self._time(stamp, "")):
-            self._log.aircraft(track.time, track)
 
     def _order(self, raw: bytes) -> None:
         order = protocol.decode(raw, protocol.Order)

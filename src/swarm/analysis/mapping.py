@@ -1,6 +1,6 @@
 """The mapping file: what an operator knows of a recording that it does not say itself."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -22,6 +22,8 @@ class Mapped(Document):
     """s; added to its times. Logs with no GPS time need it to be read together."""
     radius: float | None = Field(None, ge=0.01, le=100)
     """m; of a sphere that holds the drone."""
+    kind: Literal["crewed", "drone", "own"] | None = None
+    """A crewed aircraft, or another operator's drone, is judged only by its near misses."""
 
 
 def _spelled_out(entry: Any) -> Any:

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 
 from swarm.analysis.bags import natural
-from swarm.analysis.dataset import Stream, StreamType
+from swarm.analysis.dataset import DEGREE, Stream, StreamType
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.transforms import BODY, NUMBERED, TransformTree, owner
 from swarm.common.errors import InputError
@@ -36,7 +36,6 @@ _TRACKED = (StreamType.NAMED, StreamType.TRANSFORM, StreamType.TF)
 
 TWO_BODIES = 2.0  # m; two tracks that begin further apart in one frame are not of one aircraft
 ONE_BODY = 0.1  # m; two that begin about this near are
-DEGREE = 111_200.0  # m, roughly
 
 Starts = dict[Stream, tuple[float, float]]
 """The x and y at which each stream begins."""

@@ -4,11 +4,15 @@ import numpy as np
 
 from swarm.analysis.bags import natural
 from swarm.analysis.coverage import GROUND_BAND
+from swarm.analysis.dataset import Dataset, Trait
+from swarm.analysis.naming import TRAFFIC
 from swarm.analysis.options import Options
 from swarm.analysis.tracks import Track
 from swarm.common.errors import InputError
 from swarm.common.words import listed
+from swarm.messages.aircraft import kind_of
 from swarm.messages.fleet import Description
+from swarm.world.other_aircraft import Kind
 from swarm.world.records import Array
 from swarm.world.roster import INSTANT, Roster
 from swarm.world.scenario import Airspace, Scenario
@@ -49,6 +53,34 @@ def roster_of(
         size = "" if all(sized) else f"a radius of {airspace.vehicle.radius:g} m (--radius), "
         notes.append(f"assumed {size}keep-right traffic and no obstacles (--scenario)")
     return Roster(names, drones, known.waypoints)
+
+
+def outsiders(tracks: list[Track], dataset: Dataset, options: Options) -> dict[str, Kind]:
+    """The tracks of aircraft that are none of the flight's drones, by name."""
+    airspace, fleet = options.airspace, dataset.history.fleet
+    listed_names = {*options.vehicles, *(airspace.names if isinstance(airspace, Scenario) else ())}
+    piloted = listed_names or any(said.boot_id for said in fleet.values())
+    kinds: dict[str, Kind] = {}
+    for track in tracks:
+        stream, kind = track.stream, track.mapped.kind
+        heard = (stream.label == TRAFFIC and piloted) or Trait.TRANSPONDER in stream.traits
+        if not kind and heard and track.name not in listed_names:
+            speed = max(dataset.stats_of(each)["top_speed"] for each in track.streams)
+            # Another drone on /traffic is judged with the fleet's, as the live monitor does.
+            kind = "crewed" if kind_of(speed, fleet.get(track.name)) == "crewed" else None
+        if kind and kind != "own":
+            kinds[track.name] = kind
+    return kinds if len(kinds) < len(tracks) else {}
+
+
+def visitors(tracks: list[Track], dataset: Dataset, options: Options) -> list[str]:
+    """The other operators' drones on a fleet's /traffic, which its fence does not bind."""
+    return [
+        track.name
+        for track in tracks
+        if options.vehicles and track.name not in options.vehicles and not track.mapped.kind
+        if track.stream.label == TRAFFIC and kind_of(0.0, dataset.history.fleet.get(track.name))
+    ]
 
 
 def check_scale(

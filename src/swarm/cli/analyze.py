@@ -1,6 +1,7 @@
 """`swarm analyze`."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,8 +13,7 @@ from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
     from swarm.analysis.mapping import Mapping
-    from swarm.world.scenario import Airspace
-    from swarm.world.schema import VehicleLimits
+    from swarm.analysis.options import Options
 
 SOURCES_SHOWN = 20
 
@@ -53,13 +53,14 @@ def analyze(
     from swarm.analysis.flight import open_flight
     from swarm.analysis.options import Options
     from swarm.analysis.readers import files_of
+    from swarm.analysis.waypoints import described
     from swarm.common.outputs import refuse_overwriting
     from swarm.report.tracks import tracks_writer
 
     inputs = [*files_of(files), mapping, Path(scenario) if scenario else None]
     refuse_overwriting([tracks, report, picture], inputs)
-    airspace, vehicles = _airspace(scenario, seed) if scenario else (None, {})
-    options = Options(airspace, seed, radius, max_gap, _mapping(mapping, pairs or []), vehicles)
+    options = Options(None, seed, radius, max_gap, _mapping(mapping, pairs or []))
+    options = _with_scenario(options, scenario) if scenario else options
     with ExitStack() as stack:
         update = stack.enter_context(progress_bar("analyzing"))
         flight = stack.enter_context(open_flight(files, options))
@@ -75,7 +76,7 @@ def analyze(
         summary = flight.judge(*watchers)
         if report:
             flight.explain(shown.log)
-    lines = _picked(summary["sources"]) + summary["notes"]
+    lines = _picked(summary["sources"]) + summary["notes"] + described(summary["missions"])
     if report or picture:
         shown.write(summary, lines)
     if not as_json:
@@ -83,8 +84,8 @@ def analyze(
     conclude(summary, as_json)
 
 
-def _airspace(name: str, seed: int | None) -> tuple["Airspace", dict[str, "VehicleLimits"]]:
-    """The airspace of a scenario or a fleet file, and the vehicles of a fleet."""
+def _with_scenario(options: "Options", name: str) -> "Options":
+    """`options`, with what a scenario, an airspace or a fleet file says."""
     from swarm.common import documents, shipped
     from swarm.sim.suite import Family
     from swarm.world.scenario import Airspace
@@ -94,11 +95,10 @@ def _airspace(name: str, seed: int | None) -> tuple["Airspace", dict[str, "Vehic
     if "drones.autopilot" in keys:
         from swarm.world.fleet import load_fleet
 
-        fleet = load_fleet(path)
-        return fleet.airspace(), {drone: fleet.limits(drone) for drone in fleet.names}
+        return options.of_fleet(load_fleet(path))
     if keys & {"drones", "formation"}:
-        return Family(name).scenario(seed or 0), {}
-    return documents.load(path, Airspace), {}
+        return replace(options, airspace=Family(name).scenario(options.seed or 0))
+    return replace(options, airspace=documents.load(path, Airspace))
 
 
 def _mapping(path: Path | None, pairs: list[str]) -> "Mapping":

@@ -1,4 +1,4 @@
-"""What an operator knows of the fleet, from /traffic, /diagnostics and /answers."""
+"""What an operator knows of the fleet, from /traffic, /aircraft, /diagnostics and /answers."""
 
 import json
 import threading
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from swarm.messages import protocol
+from swarm.messages.aircraft import decode_tracks
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.faults import Fault
 from swarm.messages.freshness import live
@@ -16,8 +17,10 @@ from swarm.messages.motion import Motion, Pose, broadcaster, decode_odometry
 from swarm.messages.protocol import Answer, Stage
 from swarm.messages.status import Status, decode_statuses, parsing
 from swarm.onboard.orders import RECENT
-from swarm.radio.channels import ANSWERS, DIAGNOSTICS, TRAFFIC
+from swarm.radio.channels import AIRCRAFT, ANSWERS, DIAGNOSTICS, TRAFFIC
+from swarm.rules.aircraft_table import AircraftTable
 from swarm.world.kinematics import Vector
+from swarm.world.other_aircraft import AircraftTrack
 
 POLL = 0.01  # s between two looks at the messages, while it waits
 STATUS_LIFE = 2.5  # s; diagnostics come each second, and the radio may lose one
@@ -95,6 +98,7 @@ class FleetView:
         """Each is given the topic and bytes of every live message, under `lock`."""
         self.lock = threading.RLock()
         self._broadcasts: dict[str, bytes] = {}
+        self._aircraft = AircraftTable()
         self._statuses: dict[str, tuple[int, Status]] = {}
         self._answers: dict[str, dict[str, str]] = {}
 
@@ -119,6 +123,12 @@ class FleetView:
     def poses(self) -> dict[str, Pose]:
         """Where each aircraft that is heard says that it is."""
         return {name: motion.pose for name, motion in self.motions().items()}
+
+    def aircraft(self) -> list[AircraftTrack]:
+        """The other aircraft that the fleet's receivers hear. Times are in s, on the ROS clock."""
+        with self.lock:
+            drones = [pose[:3] for pose in self.poses().values()]
+            return self._aircraft.current(self.transport.now() / SECOND, drones)
 
     def statuses(self) -> dict[str, Status]:
         """The present diagnostics of every node, by name."""
@@ -170,6 +180,9 @@ class FleetView:
     def _take(self, topic: str, raw: bytes) -> None:
         if topic == TRAFFIC.topic:
             self._broadcasts[broadcaster(raw)] = raw
+        elif topic == AIRCRAFT.topic:
+            now = self.transport.now()
+            self._aircraft.hear(decode_tracks(raw, now, now / SECOND))
         elif topic == DIAGNOSTICS.topic:
             stamp, statuses = decode_statuses(raw)
             self._statuses |= {status.name: (stamp, status) for status in statuses}

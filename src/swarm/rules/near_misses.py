@@ -14,6 +14,8 @@ from swarm.world.records import TICK, Array, Phase
 NEAR_MISS: dict[Kind, tuple[float, float]] = {"crewed": (152.4, 30.48), "drone": (10.0, 5.0)}
 """m sideways and vertically. The first is a near mid-air collision, of 500 and 100 ft."""
 
+COASTING = 5.0  # s for which an unheard track is judged; beyond that it could invent a near miss
+FAR, FAR_PERIOD = 500.0, 1.0  # m and s; while all stay this far away, they are checked this seldom
 MAX_PASSES = 4096  # aircraft whose closest approach is remembered
 
 
@@ -52,12 +54,14 @@ class NearMisses:
         self._names = names
         self._open: dict[tuple[str, int], Approach] = {}
         self._ended: list[Approach] = []
-        self._taken = 0
+        self._taken, self._checked, self._due = 0, -math.inf, -math.inf
 
     def step(self, time: float, states: Array) -> None:
-        """Check the tick that ends with these STATE records."""
-        if not (self.table.tracks or self._open):
+        """Check the motion up to these STATE records."""
+        if not (self.table.tracks or self._open) or self._checked < time < self._due:
             return
+        span = time - self._checked if time < self._due + FAR_PERIOD else TICK
+        self._checked, self._due = time, time + FAR_PERIOD - TICK / 2
         places = np.column_stack([states[axis] for axis in ("x", "y", "z")])
         flying = (states["phase"] != Phase.LANDED) & np.isfinite(places).all(axis=1)
         flying[list(self.visitors)] = False
@@ -65,8 +69,8 @@ class NearMisses:
         velocities = np.column_stack([states[axis][rows] for axis in ("vx", "vy", "vz")])
         before, self._open = self._open, {}
         for track in self.table.current(time, places.tolist()):
-            if len(rows) and track.height_error < UNKNOWN_HEIGHT:
-                for row, found in self._check(track, time, rows, places[rows], velocities):
+            if len(rows) and track.height_error < UNKNOWN_HEIGHT and time - track.time < COASTING:
+                for row, found in self._check(track, max(span, 0), rows, places[rows], velocities):
                     key = track.name, row
                     self._open[key] = min(found, before.pop(key, found))
         self._ended += before.values()
@@ -90,10 +94,11 @@ class NearMisses:
         return [each._asdict() for each in sorted(self.closest.values())]
 
     def _check(
-        self, track: AircraftTrack, time: float, rows: Array, places: Array, velocities: Array
+        self, track: AircraftTrack, span: float, rows: Array, places: Array, velocities: Array
     ) -> list[tuple[int, Approach]]:
-        """Note the closest approach within the tick, and return those that are near misses."""
-        offsets, moves = track.at(time) - places, (track.velocity - velocities) * TICK
+        """Note the closest approach in the last `span` s, and return those that are near misses."""
+        time = self._checked
+        offsets, moves = track.at(time) - places, (track.velocity - velocities) * span
         ago = (offsets * moves).sum(axis=1) / np.maximum((moves * moves).sum(axis=1), 1e-12)
         ago = np.nan_to_num(ago).clip(0, 1)
         offsets -= ago[:, None] * np.nan_to_num(moves)
@@ -102,9 +107,11 @@ class NearMisses:
         def approach(k: int) -> Approach:
             who = track.label, track.kind, self._names[rows[k]]
             offset = float(aside[k]), float(above[k])
-            return Approach(math.hypot(*offset), float(time - ago[k] * TICK), *who, *offset)
+            return Approach(math.hypot(*offset), float(time - ago[k] * span), *who, *offset)
 
         nearest = approach(int(np.hypot(aside, above).argmin()))
+        if nearest.distance < FAR + 2 * FAR_PERIOD * math.hypot(*track.velocity):
+            self._due = time
         self.closest[track.name] = min(nearest, self.closest.get(track.name, nearest))
         if len(self.closest) > MAX_PASSES:
             del self.closest[max(self.closest, key=self.closest.__getitem__)]

@@ -59,8 +59,8 @@ _FLIGHTRADAR = {"position": "lat_lon", "altitude": "altitude (ft)", "callsign": 
 # Exports whose headers leave out units or frames: the columns that identify each, what its
 # columns stand for, and what else is known of it.
 _EXPORTS: list[tuple[str, dict[str, str], Trait]] = [
-    ("callsign position altitude", _FLIGHTRADAR, Trait(0)),
-    ("callsign no_position altitude", _FLIGHTRADAR, Trait(0)),
+    ("callsign position altitude", _FLIGHTRADAR, Trait.TRANSPONDER),
+    ("callsign no_position altitude", _FLIGHTRADAR, Trait.TRANSPONDER),
     ("timestamp xy_valid", _PX4 | _NED, Trait.OWN_FRAME | Trait.OWN_CLOCK),
     ("timestamp time_utc_usec lat", _RECEIVER | _INTEGERS, Trait.OWN_CLOCK),
     ("timestamp time_utc_usec latitude_deg", _RECEIVER, Trait.OWN_CLOCK),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarm.analysis.dataset import Trait
+from swarm.analysis.dataset import Dataset, Trait
 from swarm.analysis.readers.log_track import FIX_3D, GPS_EPOCH, LogTrack, as_utc, samples_at
 from swarm.analysis.readers.text import split_lines, text_lines
 from swarm.analysis.sample_store import latest_at
@@ -24,7 +24,7 @@ _CLOCKS = {"TimeUS": 1e-6, "T": 1e-3, "TimeMS": 1e-3, "Time": 1e-3}
 Entry = tuple[str, dict[str, float]]
 
 
-def read_binary(path: Path, _: list[str]) -> list[LogTrack]:
+def read_binary(path: Path, _: Dataset) -> list[LogTrack]:
     """The track of a `.bin` file."""
     from pymavlink.DFReader import DFReader_binary
 
@@ -33,7 +33,7 @@ def read_binary(path: Path, _: list[str]) -> list[LogTrack]:
         return [_track(path, ((entry.get_type(), entry.to_dict()) for entry in entries))]
 
 
-def read_text(path: Path, _: list[str]) -> list[LogTrack]:
+def read_text(path: Path, _: Dataset) -> list[LogTrack]:
     """The track of a `.log` file, whose FMT rows name the columns of the others."""
     return [_track(path, _text_entries(path))]
 

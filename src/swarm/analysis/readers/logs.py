@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.analysis.dataset import Dataset, Stream, StreamType, Trait
-from swarm.analysis.naming import DEGREE
+from swarm.analysis.dataset import DEGREE, Dataset, Stream, StreamType, Trait
 from swarm.analysis.readers import dataflash, telemetry, ulog
 from swarm.analysis.readers.log_track import LogTrack
 from swarm.analysis.sample_store import picked
@@ -27,7 +26,7 @@ class LogFormat(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
     start: bytes
-    read: Callable[[Path, list[str]], list[LogTrack]]
+    read: Callable[[Path, Dataset], list[LogTrack]]
 
 
 _FORMATS = (
@@ -50,7 +49,7 @@ def read_log(path: Path, form: LogFormat, dataset: Dataset) -> None:
     """Add a stream for each aircraft of a log, named after the file."""
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            tracks = form.read(path, dataset.notes)
+            tracks = form.read(path, dataset)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # the libraries raise whatever their parsing runs into

@@ -1,13 +1,17 @@
 """Reads a ground station's telemetry log, which may hold several aircraft."""
 
 import math
+from array import array
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from swarm.analysis.dataset import Dataset
+from swarm.analysis.other_aircraft import SeenAircraft
 from swarm.analysis.readers.log_track import FIX_3D, GPS_EPOCH, LogTrack, samples_at
 from swarm.analysis.sample_store import joined, latest_at
 from swarm.world.records import Array
@@ -17,7 +21,7 @@ REBOOT = 5.0  # s; a stamp this far out of line was made with another boot's clo
 
 _AUTOPILOT, _STATION = 1, 190  # component ids
 _NO_AUTOPILOT, _ANTENNA_TRACKER, _ARMED, _ON_GROUND = 8, 5, 128, 1  # MAVLink's values
-_POSITION, _FIX = "GLOBAL_POSITION_INT", "GPS_RAW_INT"
+_POSITION, _FIX, _ADSB = "GLOBAL_POSITION_INT", "GPS_RAW_INT", "ADSB_VEHICLE"
 _KINDS = [_POSITION, _FIX, "HEARTBEAT", "SYSTEM_TIME", "EXTENDED_SYS_STATE"]
 _KINDS += ["EKF_STATUS_REPORT", "ESTIMATOR_STATUS"]
 
@@ -25,14 +29,18 @@ Series = defaultdict[str, list[tuple[float, ...]]]
 """What one system sent, as rows that begin with the ground station's time."""
 
 
-def read_telemetry(path: Path, notes: list[str]) -> list[LogTrack]:
+def read_telemetry(path: Path, dataset: Dataset) -> list[LogTrack]:
     """A track for each system id that has an autopilot, or that sends positions."""
     from pymavlink import mavutil
 
     senders: dict[tuple[int, int], Series] = defaultdict(lambda: defaultdict(list))
+    notes, traffic = dataset.notes, dict[str, SeenAircraft]()
     with closing(mavutil.mavlogfile(str(path))) as log:
-        for entry in iter(lambda: log.recv_match(type=_KINDS), None):
-            _add(senders[entry.get_srcSystem(), entry.get_srcComponent()], entry, log.timestamp)
+        for entry in iter(lambda: log.recv_match(type=[*_KINDS, _ADSB]), None):
+            if entry.get_type() == _ADSB:
+                _add_aircraft(traffic, entry, log.timestamp)
+            else:
+                _add(senders[entry.get_srcSystem(), entry.get_srcComponent()], entry, log.timestamp)
     systems: dict[int, Series] = {}
     for (system, component), series in sorted(senders.items()):
         other = component == _STATION or (series["other"] and not series["armed"])
@@ -41,6 +49,9 @@ def read_telemetry(path: Path, notes: list[str]) -> list[LogTrack]:
     # The ground station's clock, as set right by the aircraft that know GPS time.
     errors = [row[2] - row[0] for series in systems.values() for row in series["clock"]]
     error = float(np.median(errors)) if errors else 0.0
+    for name, seen in traffic.items():
+        seen.rows()[:, :2] += error
+        dataset.aircraft.setdefault(name, replace(seen, samples=array("d"))).samples += seen.samples
     tracks = []
     for system, series in systems.items():
         name = path.stem if len(systems) == 1 else f"{path.stem}_{system}"
@@ -54,6 +65,17 @@ def read_telemetry(path: Path, notes: list[str]) -> list[LogTrack]:
             )
         tracks.append(LogTrack(name, _samples(series, error, name, notes), cause))
     return tracks
+
+
+def _add_aircraft(traffic: dict[str, SeenAircraft], entry: Any, heard: float) -> None:
+    from swarm.vehicles.mavlink.traffic import Datums, adsb_report
+
+    if report := adsb_report(entry, Datums(0.0, 0.0, 0.0, 0.0)):
+        seen = traffic.setdefault(report.name, SeenAircraft(report.kind, "", geodetic=True))
+        seen.label, place = report.callsign or seen.label, (report.longitude, report.latitude)
+        repeat = report.speed > 2 and tuple(seen.samples[-4:-2]) == place  # as ArduPilot does
+        if not repeat:
+            seen.add(heard - report.age, heard - report.age, *place, *report.height)
 
 
 def _add(series: Series, entry: Any, heard: float) -> None:

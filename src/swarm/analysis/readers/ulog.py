@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarm.analysis.dataset import Trait
+from swarm.analysis.dataset import Dataset, Trait
 from swarm.analysis.readers.log_track import FIX_3D, LogTrack, as_utc, samples_at
 from swarm.analysis.sample_store import joined, latest_at
 from swarm.world.records import Array
@@ -22,7 +22,7 @@ _FIXES = {
 Fields = dict[str, Array]
 
 
-def read_ulog(path: Path, notes: list[str]) -> list[LogTrack]:
+def read_ulog(path: Path, dataset: Dataset) -> list[LogTrack]:
     """The estimator's global position, or else the receiver's, or else the local position."""
     from pyulog import ULog
 
@@ -34,11 +34,11 @@ def read_ulog(path: Path, notes: list[str]) -> list[LogTrack]:
         if topic.multi_id == 0
     }
     if log.file_corruption:
-        notes.append(f"{path} is damaged in places; the rest was read")
+        dataset.notes.append(f"{path} is damaged in places; the rest was read")
     gps = next((topics[name] for name in _RECEIVERS if name in topics), {})
     samples, traits = _estimate(topics.get(_GLOBAL, {})), Trait.SEA_LEVEL
     if np.isnan(samples["x"]).all() and not np.isnan((fixes := _receiver(gps))["x"]).all():
-        notes.append(f"{path} holds no {_GLOBAL}; the GPS receiver's own was used")
+        dataset.notes.append(f"{path} holds no {_GLOBAL}; the GPS receiver's own was used")
         samples = fixes
     elif np.isnan(samples["x"]).all():
         samples, traits = _local(topics.get(_LOCAL, {})), Trait.OWN_FRAME

@@ -124,11 +124,7 @@ def _velocity_since(last: AircraftTrack, x: float, y: float, time: float) -> tup
 def _reports(message: Any, datums: Datums) -> Iterator[Report]:
     kind = message.get_type()
     if kind == "ADSB_VEHICLE":
-        if (
-            message.flags & mavlink.ADSB_FLAGS_VALID_COORDS
-            and message.emitter_type not in _ON_SURFACE
-        ):
-            yield _adsb(message, datums)
+        yield from filter(None, [adsb_report(message, datums)])
         return
     sender = bytes(message.id_or_mac).strip(b"\0")
     for location in [message] if kind == "OPEN_DRONE_ID_LOCATION" else _unpacked(message):
@@ -137,11 +133,14 @@ def _reports(message: Any, datums: Datums) -> Iterator[Report]:
             yield _remote_id(sender, location, datums)
 
 
-def _adsb(message: Any, datums: Datums) -> Report:
-    """MAVLink asks for an altitude above sea level, but receivers also pass on the aircraft's own.
+def adsb_report(message: Any, datums: Datums) -> Report | None:
+    """An ADSB_VEHICLE, unless it has no position or is of a surface vehicle.
 
+    MAVLink asks for an altitude above sea level, but receivers also pass on the aircraft's own.
     That is above the ellipsoid or the standard pressure, so the difference counts as an error.
     """
+    if not message.flags & mavlink.ADSB_FLAGS_VALID_COORDS or message.emitter_type in _ON_SURFACE:
+        return None
     flags, geometric = message.flags, message.altitude_type == mavlink.ADSB_ALTITUDE_TYPE_GEOMETRIC
     other = datums.ellipsoid if geometric else datums.pressure
     error = UNKNOWN_DATUM if other is None else ALTIMETRY + abs(other - datums.sea_level)
