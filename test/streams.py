@@ -18,10 +18,6 @@ def fly_streams(simulation, stream, seconds):
     return np.stack(track), np.stack(reasons)
 
 
-def commands(velocities):
-    return np.column_stack([velocities, np.zeros(len(velocities))])
-
-
 def steady(share):
     """From each start toward its goal, and on past it, at a share of top speed."""
 
@@ -29,7 +25,7 @@ def steady(share):
         drones = simulation.roster.drones
         way = vectors(drones, "goal_x goal_y goal_z") - vectors(drones, "start_x start_y start_z")
         speed = share * simulation.pilot.own["max_speed"] / np.linalg.norm(way, axis=1)
-        return commands(way * speed[:, None])
+        return way * speed[:, None]
 
     return stream
 
@@ -40,7 +36,7 @@ def homing(simulation, traffic):
     way = vectors(drones, "goal_x goal_y goal_z") - vectors(own)
     distance = np.linalg.norm(way, axis=1) + 1e-9
     speed = np.minimum(np.sqrt(own["max_accel"] * distance), distance).clip(max=own["max_speed"])
-    return commands(way * (speed / distance)[:, None])
+    return way * (speed / distance)[:, None]
 
 
 def hostile(seed):
@@ -55,17 +51,17 @@ def hostile(seed):
         change = rng.random(count) < 0.05
         kind[change] = rng.integers(10, size=change.sum())
         way[change & (kind > 7)] = rng.normal(size=((change & (kind > 7)).sum(), 3)) * [1, 1, 0.2]
-        wanted = commands(way * own["max_speed"][:, None] * 3)
+        wanted = way * own["max_speed"][:, None] * 3
         hearers = np.repeat(np.arange(count), np.diff(traffic.starts))
         heard = traffic.reports[traffic.heard[: len(hearers)]]
         offsets = vectors(heard) - vectors(own)[hearers]
         order = np.argsort(-np.linalg.norm(offsets, axis=1))  # the nearest is written last
         order = order[kind[hearers[order]] < 4]
-        wanted[hearers[order], :3] = (100 * offsets + 30 * vectors(heard, "vx vy vz"))[order]
+        wanted[hearers[order]] = (100 * offsets + 30 * vectors(heard, "vx vy vz"))[order]
         wanted[kind == 4] = 0.0
         broken = np.flatnonzero((kind == 5) & (rng.random(count) < 0.5))
         values = rng.choice([np.nan, np.inf, -np.inf, 1e308, -1e150, 1e9], len(broken))
-        wanted[broken, rng.integers(4, size=len(broken))] = values
+        wanted[broken, rng.integers(3, size=len(broken))] = values
         return wanted
 
     return stream

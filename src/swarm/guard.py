@@ -45,7 +45,7 @@ class Guard:
         self._airspace = given.model_copy(update={"vehicle": vehicle, "safety": safety})
         self._policy = Policy(Model(Path(model) if model else None))
         self._grid = rasterize(given.obstacles, vehicle.radius, -math.inf)
-        self._state, self._wanted = np.zeros(1, STATE), np.zeros((1, 4))
+        self._state = np.zeros(1, STATE)
         self._due, self._command = -math.inf, np.zeros(3)
         self.reason = "none"
         """Why the last command was not the wanted one, as in a pilot's diagnostics."""
@@ -99,7 +99,7 @@ class Guard:
 
     def _decide(self, now: float, own: Array, rows: Array) -> Array:
         pilot = self._pilot
-        if not (math.isfinite(now) and _take_state(own, self._state, self._wanted)):
+        if not (math.isfinite(now) and _take_state(own, self._state)):
             self.reason, self.cause = "no_odometry", None
             pilot.tracker.reset()
             return np.zeros(3)
@@ -109,7 +109,7 @@ class Guard:
         pilot.hold(unfit >= 0)
         count = len(reports)
         traffic = Traffic(reports, np.array((0, count)), np.arange(count), np.array((now,)))
-        command = np.array(pilot.guard(traffic, self._wanted).item(0)[:3])
+        command = np.array(pilot.guard(traffic, own[2:]).item(0)[:3])
         cause = unfit if unfit >= 0 else pilot.causes.item(0)
         self.reason = "bad_neighbor" if unfit >= 0 else Reason(pilot.reasons.item(0)).name.lower()
         self.cause = None if cause < 0 else cause
@@ -122,12 +122,11 @@ def _is_sane(x: float, y: float, z: float, vx: float, vy: float, vz: float) -> b
 
 
 @kernel
-def _take_state(own: Array, states: Array, wanted: Array) -> bool:
-    """Copy rows of position, velocity and wanted velocity. Returns whether the state is usable."""
+def _take_state(own: Array, states: Array) -> bool:
+    """Copy rows of position and velocity into a STATE. Returns whether that is usable."""
     state: Record = states[0]
     state.x, state.y, state.z = own[0]
     state.vx, state.vy, state.vz = own[1]
-    wanted[0, :3] = own[2]
     return _is_sane(state.x, state.y, state.z, state.vx, state.vy, state.vz)
 
 

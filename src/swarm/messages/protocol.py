@@ -123,6 +123,7 @@ class Stage(Enum):
     GOTO = "under way"
     FORMATION = "in formation"
     MISSION = "on a mission"
+    STREAM = "following cmd_vel_in"
     RETURN = "returning"
     SETTLE = "settling"
     DESCEND = "descending"

@@ -24,9 +24,10 @@ from swarm.messages.protocol import (
 )
 from swarm.onboard.agent import Agent
 from swarm.onboard.diagnostics import PilotDiagnostics
-from swarm.onboard.fleet_mission import TOPIC, FleetMission
+from swarm.onboard.fleet_mission import FleetMission
 from swarm.onboard.input_buffer import InputBuffer, InputOptions
 from swarm.onboard.signals import Inputs, Outputs, Signals
+from swarm.onboard.topic_commands import GOAL, PATH
 from swarm.world.missions.plan import MissionPlan
 
 SIGNALS = TypeAdapter(Signals)
@@ -149,10 +150,11 @@ class AgentAdapter:
 
     def _answer(self, inputs: Inputs, outputs: Outputs) -> None:
         buffer, refusals = self.inputs, {each.order: each.refusal for each in outputs.answers}
-        if cause := refusals.pop(TOPIC, ""):
-            buffer.refused["goal"] = cause
-        elif inputs.signals.goal:
-            buffer.refused.pop("goal", None)
+        for topic, came in ((GOAL, inputs.signals.goal), (PATH, inputs.signals.path)):
+            if cause := refusals.pop(topic, ""):
+                buffer.refused[topic] = cause
+            elif came is not None:
+                buffer.refused.pop(topic, None)
         buffer.answers.update(refusals)
         for order in dict.fromkeys([*refusals, *buffer.repeated]):
             if (refusal := buffer.answers.get(order)) is not None:

@@ -55,13 +55,13 @@ class Agent:
         """Where the pilot is going."""
         self.situation: Situation | None = None
         """As of the last tick."""
-        self._guidance = guidance
+        self._guidance, self._max_yaw_rate = guidance, float(self.pilot.drones["max_yaw_rate"][0])
         self._own, self._described = self.pilot.own[0], self.pilot.own[_DESCRIBED]
         self.table = TrafficTable(config.roster, config.index, self._own, self.pilot.settings)
         self._parts: list[Any] = [mission, *failsafes, self.table, self.aircraft, self.avoidance]
         self._task = Task(self.goal, hold=False)
         self._map, self._accuracy, self._jumped = 0, (0.0, 0.0), False
-        self._stamp, self._sensed = 0, False
+        self._stamp, self._sensed, self._flies_on = 0, False, False
         self._broadcast: Motion | None = None
         self._states = np.zeros(1, STATE)
         self._commands: deque[Command] = deque(maxlen=16)
@@ -76,6 +76,11 @@ class Agent:
         agent = cls(config, guidance, mission, [VehicleFailsafes(), peers])
         agent.pilot.set_map(rasterize(fleet.obstacles, fleet.limits(config.name).radius, -math.inf))
         return agent
+
+    @property
+    def streaming(self) -> bool:
+        """Whether it followed the user's own velocity on the last tick."""
+        return bool(self._task.stream) and not self._task.hold
 
     @property
     def cause(self) -> str:
@@ -219,6 +224,9 @@ class Agent:
             pilot.set_goal(0, self._own.item()[1:4])
         elif task.goal != self.goal:
             pilot.set_goal(0, task.goal)
+        if task.onward or self._flies_on:
+            pilot.router.set_onward(0, task.onward)
+        self._flies_on = bool(task.onward)
         self.goal = task.goal
         if task.stage:
             pilot.set_phase(0, task.phase)
@@ -231,7 +239,9 @@ class Agent:
     def _command(self, task: Task, traffic: Traffic) -> tuple[Command, str]:
         if not self._broadcast:
             return Command(self._stamp, 0.0, 0.0, 0.0, 0.0), NO_ODOMETRY
-        if task.vertical_speed is None:
+        if task.stream:
+            vx, vy, vz, yaw_rate = self.pilot.guard(traffic, np.array([task.stream])).item(0)
+        elif task.vertical_speed is None:
             vx, vy, vz, yaw_rate = self.pilot.command(traffic).item(0)
         else:
             vx, vy, vz, yaw_rate = self.pilot.climb(traffic, task.vertical_speed).item(0)
@@ -239,7 +249,8 @@ class Agent:
         if not math.isfinite(vx + vy + vz + yaw_rate):
             vx, vy, vz, yaw_rate, reason = 0.0, 0.0, 0.0, 0.0, Reason.BAD_COMMAND
             self.pilot.tracker.reset()
-        yaw_rate = yaw_rate if task.yaw_rate is None else task.yaw_rate
+        if task.yaw_rate is not None:
+            yaw_rate = min(max(task.yaw_rate, -self._max_yaw_rate), self._max_yaw_rate)
         if not task.steers:
             vx, vy, vz, yaw_rate = 0.0, 0.0, task.vertical_speed or 0.0, 0.0
         return Command(self._stamp, vx, vy, vz, yaw_rate), reason.name.lower()

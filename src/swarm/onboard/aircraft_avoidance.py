@@ -97,6 +97,8 @@ class AircraftAvoidance:
             velocity=None,
             waiting=False,
             yaw_rate=None,
+            stream=None,
+            onward=None,
         )
 
     def _goal(self, me: Mover) -> Vector:

@@ -11,6 +11,7 @@ from swarm.messages.status import Level, Status
 from swarm.onboard.agent import NO_ODOMETRY, Agent
 from swarm.onboard.input_buffer import InputBuffer
 from swarm.onboard.signals import Outputs
+from swarm.onboard.stream_diagnostics import StreamDiagnostics
 from swarm.pilot.guidance.plugin import PluginGuidance
 from swarm.world.records import TICK, Phase
 
@@ -40,6 +41,7 @@ class PilotDiagnostics:
         self._agent, self._inputs, self._model = agent, inputs, model_sha256
         self._name, self._steady, self._started = agent.config.name, steady, steady()
         self._faults = FaultDiagnostics(self._name, "pilot")
+        self._stream = StreamDiagnostics(agent, inputs.refused)
         self._last: Outputs | None = None
         self._trouble: tuple = ()
         self._reasons: Counter[str] = Counter()
@@ -52,6 +54,7 @@ class PilotDiagnostics:
         alarm = outputs.reason in (NO_ODOMETRY, "bad_command") and outputs.reason
         trouble = (
             alarm,
+            self._stream.update(outputs),
             outputs.stage,
             outputs.progress.phase,
             bool(self._inputs.maps.refusal),
@@ -68,6 +71,10 @@ class PilotDiagnostics:
             "map": (self._map(), {}),
             "model": (vehicle, {"sha256": self._model}),
         }
+        if stream := self._stream.status():
+            parts["cmd_vel_in"] = stream
+        if cause := self._inputs.refused.get("path"):
+            parts["path"] = (Level.ERROR, f"path refused: {cause}"), {}
         guidance = self._agent.pilot.guidance
         if isinstance(guidance, PluginGuidance) and guidance.error:
             parts["model"] = (Level.ERROR, f"braking: {guidance.error}"), {"sha256": self._model}

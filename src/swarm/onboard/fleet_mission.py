@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from swarm.common.errors import InputError
 from swarm.messages.faults import BLIND, BRAKING, Fault, Faults
-from swarm.messages.freshness import REPEATS
 from swarm.messages.protocol import (
     Answer,
     FlightMode,
@@ -32,13 +31,13 @@ from swarm.onboard.stages import (
     StageState,
 )
 from swarm.onboard.surroundings import Surroundings, misplaced
+from swarm.onboard.topic_commands import STREAM, TopicCommands, TopicState
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
 from swarm.world.records import Phase
 
 OVERTAKEN = 10.0  # s; an order given up to this long before the last one is late, not new
 STALLED = 15.0  # s without getting nearer to its goal, after which a drone says so
-TOPIC = "goal"  # stands for the order's id, in the answer to a goal on NAME/goal
 
 
 @dataclass
@@ -50,9 +49,7 @@ class MissionState:
     """When the operator's last order was given, by its sender's clock."""
     order: str = ""
     """The id of the last order that was accepted."""
-    streamed: Place | None = None
-    streamed_at: float = -math.inf
-    """The last goal from NAME/goal that was taken, and when it last came."""
+    topics: TopicState = field(default_factory=TopicState)
     nearest: tuple[float, float] = (math.inf, math.inf)
     progressed: float = 0.0
     """The least distances to the goal so far, straight and by the route, and when one last fell."""
@@ -70,6 +67,7 @@ class FleetMission:
         self.state = MissionState(StageState(fleet.altitude, at_height(pad, 0.0) if pad else None))
         self._stages = StageMachine(fleet, name, self.state.stages)
         self._runner = MissionRunner(fleet, name, self._stages)
+        self._topics = TopicCommands(fleet, self._stages)
         self._fleet, self._name, self._peers = fleet, name, peers
         self._conventions, self._separation = fleet.conventions(), fleet.separation([name])
         self._member: FormationMember | None = None
@@ -85,14 +83,14 @@ class FleetMission:
         own_faults = self._faults(situation, around, faults)
         self._conditions = conditions = self._judge(situation, around, faults | own_faults)
         self._runner.load(self.state.runner, situation, conditions)
-        answers, forget = [], list(self._peers.expired)
-        if signals.goal:  # before the orders, so that an order to hold or land wins within a tick
-            refusal = self._take_goal(signals.goal, around, conditions)
-            answers.append(Answer(order=TOPIC, drone=self._name, refusal=refusal))
+        # Before the orders, so that an order to hold or land wins within a tick.
+        answers, forget = self._take_topics(situation, around, conditions), [*self._peers.expired]
         for order in signals.orders:
             refusal = self._take_order(order, situation, around, conditions)
             answers.append(Answer(order=order.id, drone=self._name, refusal=refusal))
             forget += [order.absent] if order.absent and not refusal else []
+        self._topics.advance(situation, conditions)
+        self.state.order = STREAM if state.stage is Stage.STREAM else self.state.order
         stages.advance(conditions)
         self._runner.advance(situation, conditions)
         self.state.runner = self._runner.state
@@ -124,7 +122,7 @@ class FleetMission:
             forget=forget,
             extras=extras if top is None else {**extras, COLUMN: f"{top:.1f}"},
         )
-        return self._runner.steer(task, situation)
+        return self._runner.steer(self._topics.steer(task, situation, conditions), situation)
 
     def refusal(self, verb: OrderType) -> str:
         """Why an order would be refused as things stand; empty if it would not."""
@@ -219,18 +217,19 @@ class FleetMission:
             return Phase.LANDED
         return Phase.UNYIELDING if state.stage is Stage.MANUAL else None
 
-    def _take_goal(self, goal: Place, around: Surroundings, conditions: Conditions) -> str:
-        """A publisher that is left running must not undo a later goto, so repeats are skipped."""
-        state = self.state
-        if state.stages.locked:
-            state.streamed = None
-            return order_rules.LOCKED
-        repeat = goal == state.streamed and conditions.now - state.streamed_at < REPEATS
-        refusal = "" if repeat else self._obey(OrderType.GOTO, goal, around, conditions)
-        if not refusal:
-            state.streamed, state.streamed_at = goal, conditions.now
-            state.order = state.order if repeat else TOPIC
-        return refusal
+    def _take_topics(
+        self, situation: Situation, around: Surroundings, conditions: Conditions
+    ) -> list[Answer]:
+        self._topics.state = self.state.topics
+        refusals = self._topics.take(
+            situation,
+            conditions,
+            lambda goal: self._obey(OrderType.GOTO, goal, around, conditions),
+            lambda place: self._unfit(place, around),
+        )
+        for topic in (topic for topic, why in refusals.items() if not why):
+            self.state.order = topic
+        return [Answer(order=key, drone=self._name, refusal=why) for key, why in refusals.items()]
 
     def _take_order(
         self, order: Order, situation: Situation, around: Surroundings, conditions: Conditions
@@ -250,6 +249,7 @@ class FleetMission:
             refusal = self._obey(order.verb, order.goal, around, conditions)
         if not refusal:
             self.state.order = order.id
+            self._topics.obeyed(order.verb, situation.inputs.signals)
         if not (refusal or order.streamed):
             self.state.last_given = order.given
         return refusal

@@ -19,6 +19,7 @@ from swarm.onboard.map_worker import MapWorker
 from swarm.onboard.mission_store import MissionStore, Storage
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals
+from swarm.onboard.user_inputs import STREAM_TIMEOUT, UserInputs
 from swarm.rules.aircraft_table import AircraftTable
 
 ODOMETRY_TIMEOUT = 0.3  # s
@@ -40,6 +41,7 @@ class InputOptions:
     beside_simulator: Callable[[], bool] = lambda: False
     storage: Storage = field(default_factory=dict[str, bytes])
     """Keeps an aircraft's mission, and its place in it, for the pilot that comes after."""
+    stream_timeout: float = STREAM_TIMEOUT
 
 
 class InputBuffer:
@@ -59,7 +61,9 @@ class InputBuffer:
         self.held = False
         """True brakes the drone."""
         self.refused: dict[str, str] = {}
-        """Why the latest `odometry`, `goal`, `map`, `order` or `aircraft` was refused."""
+        """Why the latest message of each input, such as `odometry` or `goal`, was refused."""
+        spacing = config.airspace.goal_tolerance / 2
+        self.user = UserInputs(self._screen_command, self.refused, spacing, options.stream_timeout)
         self.answers: OrderedDict[str, str | None] = OrderedDict()
         """The refusal of each recent order; None until it has been decided."""
         self.repeated: list[str] = []
@@ -99,6 +103,7 @@ class InputBuffer:
         faults = self._faults(steady) if self._aircraft else {}
         hold = self.held or not self.ready
         orders, cleared = tuple(self._orders), tuple(self._cleared)
+        odometry = self.odometry if self._is_fresh(self.odometry, now) else None
         signals = Signals(
             steady,
             self._goal,
@@ -110,9 +115,10 @@ class InputBuffer:
             self._lost,
             self.missions.signal(steady) if self.missions else None,
             witnessed=self._witnessed,
+            velocity=self.user.velocity(now, self.odometry),
+            path=self.user.path,
             aircraft=tuple(self._sighted.current(steady, ())),
         )
-        odometry = self.odometry if self._is_fresh(self.odometry, now) else None
         neighbors, plan = self.neighbors, self.missions.plan if self.missions else None
         return Inputs(
             now, odometry, neighbors.neighbors(), neighbors.echo, self.maps.map, signals, plan
@@ -122,7 +128,7 @@ class InputBuffer:
         """As `peek`, but each goal and order is given only once."""
         inputs = self.peek(now)
         self._goal, self._orders, self._cleared, self._lost = None, [], [], ()
-        self._sighted.tracks = {}
+        self._sighted.tracks, self.user.path = {}, None
         if self.missions:
             self.missions.told()
         return inputs
@@ -161,7 +167,7 @@ class InputBuffer:
         if not (held and self._is_fresh(held, now)) or (
             held.stamp <= motion.stamp and self._is_fresh(motion, now)
         ):
-            self.odometry = motion
+            self.odometry, self.user.body_frame = motion, motion.name
 
     def on_traffic(self, raw: bytes, now: int) -> None:
         """/traffic."""
@@ -185,7 +191,7 @@ class InputBuffer:
     def on_goal(self, raw: bytes, now: int, axes: int = 2) -> None:
         """NAME/goal or, with three axes, NAME/goal_3d."""
         try:
-            self._screen(self._playback.refusal(raw, now))
+            self._screen_command(raw, now)
             self._goal = decode_goal(raw, axes)
         except MessageError as error:
             self.refused["goal"] = str(error)
@@ -249,6 +255,10 @@ class InputBuffer:
         """A simulator's drones may have the names of real ones, and a bag holds old messages."""
         if self._aircraft and (cause := SIMULATED if self.options.beside_simulator() else refusal):
             raise MessageError(cause)
+
+    def _screen_command(self, raw: bytes | None, now: int) -> None:
+        """`raw` is None for a message that has no header."""
+        self._screen(self._playback.refusal(raw, now) if raw else self._playback.doubt())
 
     def _is_recorded(self, raw: bytes, now: int) -> bool:
         return bool(self._aircraft) and self._playback.witness(raw, now)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from swarm.mapping.distance_field import DistanceField
@@ -11,6 +11,7 @@ from swarm.messages.mission import MissionProgress
 from swarm.messages.protocol import Answer, PayloadCommand, Place, Request, Stage
 from swarm.onboard.formation_member import FormationMember
 from swarm.onboard.signals import Inputs
+from swarm.onboard.user_commands import PathFollower, Repeat, StreamArbiter
 from swarm.pilot.traffic import Traffic
 from swarm.world.kinematics import Vector
 from swarm.world.records import Phase, Record
@@ -70,6 +71,10 @@ class Task(NamedTuple):
     """Whether that velocity is slow on purpose, so that the drone asks nobody for room."""
     yaw_rate: float | None = None
     """rad/s; None faces the way of flight."""
+    stream: Vector | None = None
+    """The user's own velocity, to be steered round traffic. The drone then has no route."""
+    onward: Vector | None = None
+    """Where it will fly on to from `goal`, so that it need not stop there."""
     payload: PayloadCommand | None = None
     progress: MissionProgress = MissionProgress()
     place: bytes | None = None
@@ -96,10 +101,16 @@ class GoalState:
     """A z of NaN stands for the height at which the drone next finds itself."""
 
     goal: Vector | None
+    last_goal: Repeat = field(default_factory=Repeat)
+    path: PathFollower = field(default_factory=PathFollower)
+    stream: StreamArbiter = field(default_factory=StreamArbiter)
 
 
 class GoalMission:
-    """Flies to the last goal. One with no height is level with the one before, or the drone."""
+    """Follows the newest goal, path or stream of velocities.
+
+    A place with no height is level with the goal before it, or else with the drone.
+    """
 
     def __init__(self, goal: Vector | None) -> None:
         self.state = GoalState(goal)
@@ -107,10 +118,28 @@ class GoalMission:
     def step(self, situation: Situation, faults: Faults) -> Task:
         """See `Mission`."""
         state, signals = self.state, situation.inputs.signals
-        if signals.goal:
-            state.goal = at_height(signals.goal, state.goal[2] if state.goal else math.nan)
+        path, own, reach = state.path, situation.own, situation.settings.tolerance
+        height = state.goal[2] if state.goal else math.nan
+        if signals.goal and not state.last_goal.is_repeat(signals.goal, situation.now):
+            state.last_goal.note(signals.goal, situation.now)
+            state.goal, path.waypoints = at_height(signals.goal, height), []
+            state.stream.outrank(signals)
+        if path.is_new(signals):
+            path.begin(
+                signals, [at_height(each, height) for each in signals.path or ()], own, reach
+            )
+            state.goal = path.waypoints[0] if path.waypoints else None
+            state.stream.outrank(signals)
+        if wanted := state.stream.offer(signals):
+            state.goal, path.waypoints, state.stream.took_over = None, [], True
+            return Task(None, signals.hold, stream=wanted[:3], yaw_rate=wanted[3])
+        if state.goal is None and state.stream.took_over:  # it keeps its heading, and never lands
+            return Task(None, hold=True, stream=(0.0, 0.0, 0.0), yaw_rate=0.0)
         if state.goal and math.isnan(state.goal[2]):
             if not situation.inputs.odometry:
                 return Task(None, hold=True)
-            state.goal = (*state.goal[:2], situation.position[2])
-        return Task(state.goal, signals.hold or state.goal is None)
+            state.goal = (*state.goal[:2], z := situation.position[2])
+            path.waypoints = [(x, y, z) for x, y, _ in path.waypoints]
+        if path.waypoints:
+            state.goal = path.advance(own, reach)
+        return Task(state.goal, signals.hold or state.goal is None, onward=path.onward())

@@ -19,6 +19,7 @@ from swarm.messages.protocol import (
     Stage,
     VehicleStatus,
 )
+from swarm.messages.streams import Twist
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.other_aircraft import AircraftTrack
 
@@ -69,6 +70,10 @@ class Signals:
     """The drones that another station hears, and this one's relay does not."""
     aircraft: tuple[AircraftTrack, ...] = ()
     """The tracks that have come on /aircraft since the last tick, on the steady clock."""
+    velocity: Twist | None = None
+    """From NAME/cmd_vel_in, in the shared frame, while it is fresh."""
+    path: tuple[Place, ...] | None = None
+    """From NAME/path, if one has come since the last tick."""
 
 
 class Inputs(NamedTuple):

@@ -1,6 +1,6 @@
 """The stages of a flight, from its pad and back: a state machine over plain values.
 
-    GROUND > CLAIM > ARM > CLIMB > HOLD, GOTO, FORMATION, MISSION
+    GROUND > CLAIM > ARM > CLIMB > HOLD, GOTO, FORMATION, MISSION, STREAM
     > RETURN > SETTLE > DESCEND > TOUCHDOWN
 
 Any stage gives way to MANUAL when the autopilot leaves our mode, and to GROUND when it disarms.
@@ -212,6 +212,16 @@ class StageMachine:
             self._fly(conditions)
             self._check_battery(conditions)
 
+    def stream(self, fresh: bool, conditions: Conditions) -> None:
+        """Follow the user's velocities while they are `fresh`, if nothing outranks them."""
+        state = self.state
+        free = state.stage in (Stage.HOLD, Stage.GOTO) and not (state.locked or state.in_column)
+        if fresh and free:
+            state.arrived, state.abandoned = False, ""
+            self._enter(Stage.STREAM, conditions)
+        elif state.stage is Stage.STREAM and not fresh:
+            self._hold(conditions)
+
     def land(self, conditions: Conditions) -> None:
         """Stop, and land as near as there is room."""
         if self.state.stage not in LANDING:
@@ -342,7 +352,7 @@ class StageMachine:
             self.land(conditions)
         elif stage in (Stage.CLIMB, Stage.GOTO, Stage.MISSION, Stage.RETURN):
             self._enter(stage, conditions, goal)
-        elif stage is Stage.HOLD or conditions.now - state.resumed < 2 * CONFIRM:
+        elif stage in (Stage.HOLD, Stage.STREAM) or conditions.now - state.resumed < 2 * CONFIRM:
             self._hold(conditions)
         else:
             cause = (

@@ -19,6 +19,8 @@ from swarm.pilot.policy import Policy
 from swarm.world.fleet import Fleet
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.other_aircraft import AircraftTrack
+from swarm.world.roster import Roster
+from swarm.world.scenario import Airspace
 
 _HELICOPTER = AircraftTrack("heli", "crewed", 0.0, (-900.0, 0.0, 30.0), (40.0, 0.0, 0.0))
 
@@ -27,7 +29,17 @@ _HELICOPTER = AircraftTrack("heli", "crewed", 0.0, (-900.0, 0.0, 30.0), (40.0, 0
 def warm_up(formations: bool = False) -> None:
     """Fly a made-up aircraft for a few ticks. Only an aircraft needs a formation's kernels."""
     with compile_lock():
-        tick_times(Policy(lambda obs: np.zeros((len(obs), 2))), ticks=6, formation=formations)
+        policy = Policy(lambda obs: np.zeros((len(obs), 2)))
+        tick_times(policy, ticks=6, formation=formations)
+        _stream_into_traffic(policy)
+
+
+def _stream_into_traffic(guidance: Guidance) -> None:
+    airspace = Airspace()
+    agent = Agent.of(PilotConfig(airspace, Roster.of(["own"], [airspace.vehicle]), 0), guidance)
+    own, other = (Motion(SECOND, "own", Pose(x, 0.0, 10.0, *[0.0] * 4)) for x in (0.0, 8.0))
+    signals = Signals(velocity=(5.0, 0.0, 0.0, 0.0))
+    agent.step(Inputs(SECOND, own, {"other": Neighbor(other, None)}, 1.0, None, signals))
 
 
 def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[float]:

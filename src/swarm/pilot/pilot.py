@@ -37,7 +37,7 @@ from swarm.pilot.context import (
     stop,
     straight,
 )
-from swarm.pilot.guidance.stream import follow_stream, turn
+from swarm.pilot.guidance.stream import follow_stream
 from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
 from swarm.pilot.safety.filter import SafetyFilter, filter_commands
@@ -161,15 +161,13 @@ class Pilot:
         return self.commit(velocities)
 
     def guard(self, traffic: Traffic, wanted: Array) -> Array:
-        """As `command`, but fly rows of the user's (vx, vy, vz, yaw rate) as nearly as is safe.
+        """As `command`, but fly rows of the user's (vx, vy, vz) as nearly as is safe.
 
         It follows no route, and no behavior moves a drone for another's convenience.
         """
         self._begin(traffic)
         intent = follow_stream(self.context, self.guidance, wanted)
-        commands = self._finish(intent, [avoid_intruders] if self.behaviors else [])
-        turn(commands, wanted, intent, self.drones)
-        return commands
+        return self._finish(intent, [avoid_intruders] if self.behaviors else [])
 
     def climb(self, traffic: Traffic, speed: float) -> Array:
         """Decide a tick of a take-off or a landing: straight up or down, or else a stop.

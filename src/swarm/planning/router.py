@@ -57,6 +57,12 @@ class Router:
         self._goals[row], self._itinerary.next[row] = goal, self._itinerary.end[row]
         self._begin_leg(np.array([row]))
 
+    def set_onward(self, row: int, place: Vector | None) -> None:
+        """Have a drone pass its goal on the way to `place`, or with None, stop there."""
+        route = self.routes[row]
+        route["after_x"], route["after_y"], route["after_z"] = place or self._goals[row]
+        route["last_leg"] = place is None
+
     def replan(self, row: int) -> None:
         """Find a drone's route anew."""
         self.routes["status"][row] = RouteStatus.NEW

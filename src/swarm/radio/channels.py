@@ -29,9 +29,10 @@ ORDERS = Channel("/orders", "DiagnosticArray", ORDER_LIFE)
 
 
 def goals(*drones: str) -> list[Channel]:
-    """The topics of these drones' goals."""
-    topics = (f"/{name}/{topic}" for name in drones for topic in GOAL_TOPICS)
-    return [Channel(topic, "PoseStamped", ORDER_LIFE) for topic in topics]
+    """The topics of these drones' goals, paths and wanted velocities."""
+    own = [Channel(topic, "PoseStamped", ORDER_LIFE) for topic in GOAL_TOPICS]
+    own += [Channel("path", "Path", ORDER_LIFE), Channel("cmd_vel_in", "TwistStamped", 0.0)]
+    return [each._replace(topic=f"/{name}/{each.topic}") for name in drones for each in own]
 
 
 def outgoing(name: str, drones: Sequence[str]) -> list[Channel]:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.msg import Path as PathMessage
 from rclpy.utilities import remove_ros_args
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
@@ -21,11 +22,13 @@ from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.maps import MAX_CELLS
 from swarm.messages.motion import GOAL_TOPICS, decode_odometry
 from swarm.messages.status import Level, Status
+from swarm.messages.streams import MAX_POSES
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.input_buffer import ODOMETRY_TIMEOUT, InputOptions
 from swarm.onboard.mission_store import FolderStorage
 from swarm.onboard.pilot_config import PilotConfig, encode_config
+from swarm.onboard.user_inputs import STREAM_TIMEOUT
 from swarm.onboard.warmup import tick_times, warm_up
 from swarm.pilot.context import Guidance
 from swarm.pilot.model import Model
@@ -154,6 +157,7 @@ class PilotNode(SwarmNode):
             seconds(self, "odometry_timeout", ODOMETRY_TIMEOUT, timeout),
             lambda: self.count_publishers("/flight") > 0,
             FolderStorage(fleet.recording.folder / config.name) if fleet else {},
+            seconds(self, "cmd_vel_timeout", STREAM_TIMEOUT, "hold when cmd_vel_in is older."),
         )
 
     def _connect(self) -> None:
@@ -173,6 +177,7 @@ class PilotNode(SwarmNode):
         link.join(inputs.on_traffic, inputs.on_fleet)
         for topic, axes in GOAL_TOPICS.items():
             self.listen(PoseStamped, topic, partial(inputs.on_goal, axes=axes), *ANY_PUBLISHER)
+        self._listen_to_user()
         newest, largest = (latched(), reliable(1), best_effort(1)), MAX_CELLS + MAX_BYTES
         self.listen(OccupancyGrid, "map", inputs.on_map, *newest, max_bytes=largest)
         self.listen(DiagnosticArray, "/aircraft", inputs.on_aircraft, best_effort(64))
@@ -188,6 +193,16 @@ class PilotNode(SwarmNode):
             self.listen(DiagnosticArray, "faults", inputs.on_faults, deep)
             self.listen(DiagnosticArray, "/orders", inputs.on_order, deep)
             self.listen(DiagnosticArray, "/lost_peers", inputs.on_lost_peers, deep)
+
+    def _listen_to_user(self) -> None:
+        user, fleet = self._inputs.user, self._aircraft
+        usual = fleet.aircraft(self._name).stamped_cmd_vel if fleet else True
+        about = "False takes a Twist on cmd_vel_in, in the body frame."
+        stamped = self.parameter("enable_stamped_cmd_vel", usual, about)
+        hear = partial(user.on_velocity, stamped=stamped)
+        self.listen(TwistStamped if stamped else Twist, "cmd_vel_in", hear, best_effort(1))
+        newest = latched(), reliable(1), best_effort(1)
+        self.listen(PathMessage, "path", user.on_path, *newest, max_bytes=400 * MAX_POSES)
 
     def _publish(self, topic: str, raw: bytes) -> None:
         self._writers[topic](raw)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import nav_msgs.msg
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
@@ -51,6 +52,7 @@ def recorded_topics(drones: int = 1, lockstep: bool = False) -> list[RecordedTop
         ("/{}/map", OccupancyGrid, Delivery(ANY_PUBLISHER, True), newest),
         ("/{}/goal", PoseStamped, Delivery(ANY_PUBLISHER, True), lossy),
         ("/{}/goal_3d", PoseStamped, Delivery(ANY_PUBLISHER, True), lossy),
+        ("/{}/path", nav_msgs.msg.Path, Delivery(ANY_PUBLISHER, True), lossy),
         ("/{}/odom", Odometry, stream, lossy),
         ("/{}/cmd_vel", TwistStamped, stream, lossy),
         ("/{}/decision", DiagnosticArray, history, lossy),

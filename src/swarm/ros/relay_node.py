@@ -4,8 +4,8 @@ import select
 import threading
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Odometry
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from nav_msgs.msg import Odometry, Path
 
 from swarm.common.errors import InputError
 from swarm.messages import protocol
@@ -26,7 +26,9 @@ MEETING = 3.0  # s after starting, within which a link that is not yet up is no 
 BACKLOG = 256  # messages
 PAUSE = 0.1  # of `safety.delay`; how long packets gather, so that one wake-up serves several
 
-_KINDS = {kind.__name__: kind for kind in (DiagnosticArray, Odometry, PoseStamped)}
+_KINDS = {
+    kind.__name__: kind for kind in (DiagnosticArray, Odometry, Path, PoseStamped, TwistStamped)
+}
 
 
 class RelayNode(SwarmNode):

@@ -167,6 +167,8 @@ class Aircraft(Document):
     """With one, it flies only where the sensor has seen room to stop."""
     mission: MissionSource | None = None
     """A .plan or a .waypoints file, relative to this one, or a list of [x, y, z]."""
+    stamped_cmd_vel: bool = True
+    """False takes a Twist on its cmd_vel_in, in the body frame, in place of a TwistStamped."""
 
     @property
     def plan(self) -> MissionPlan | None:

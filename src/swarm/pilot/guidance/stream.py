@@ -17,7 +17,8 @@ from swarm.world.kinematics import (
     position_of,
     within_limits,
 )
-from swarm.world.records import Array, Phase, Record, snapshot
+from swarm.world.records import TICK, Array, Phase, Record, snapshot
+from swarm.world.settings import Settings
 
 BERTH = 1.3  # times the room that two drones need: a narrower pass is left to the guidance
 STILL = 0.02  # of top speed; a slower command has no direction to steer from
@@ -27,7 +28,7 @@ DRIFT = 0.2  # of that reach; a drone broadcasts a new aim when that end has mov
 
 
 def follow_stream(context: Context, guidance: Guidance, commands: Array) -> Intent:
-    """The intent of drones that are told these rows of (vx, vy, vz, yaw rate).
+    """The intent of drones that are told these rows of (vx, vy, vz).
 
     It takes the place of the router and the progress checker, and writes their records. The
     guidance sees a level route along each command, and a drone whose top speed is that command's.
@@ -42,32 +43,45 @@ def follow_stream(context: Context, guidance: Guidance, commands: Array) -> Inte
 
 
 @kernel
-def turn(commands: Array, wanted: Array, intent: Intent, drones: Array) -> None:
-    """Give COMMAND records the yaw rates that are wanted, or none to a drone that must wait."""
-    for i in range(len(commands)):
-        rate, most = 0.0 if intent.waiting[i] else wanted[i, 3], drones[i].max_yaw_rate
-        commands[i].yaw_rate = clamp(rate, -most, most)
-
-
-@kernel
 def _take(context: Context, commands: Array) -> tuple[Intent, int]:
     """Each command within its drone's limits, and the number that head into a conflict."""
-    intent, conflicts = intent_of(commands[:, :3].copy()), 0
+    intent, conflicts = intent_of(commands.copy()), 0
     for i in range(len(commands)):
         me, x, y, z = context.own[i], commands[i, 0], commands[i, 1], commands[i, 2]
-        if not math.isfinite(norm(x, y, z) + commands[i, 3]):
+        if not math.isfinite(norm(x, y, z)):
             intent.velocities[i], x, y, z = math.nan, 0.0, 0.0, 0.0  # which ends in braking
         else:
             x, y, z = within_limits(me, x, y, z)
             steer(intent, i, (x, y, z), Reason.NONE)
         if me.phase >= Phase.UNYIELDING:
             continue
+        inside = _fenced(me, (x, y, z), context.settings)
+        if inside != (x, y, z):
+            x, y, z = inside
+            steer(intent, i, inside, Reason.FENCE)
         if _aim(me, context.routes[i], (x, y, z)):
             cause = _conflict(context, i, (x, y, z))
             if cause != NOBODY:
                 steer(intent, i, (x, y, z), Reason.MAKING_WAY, cause)
                 conflicts += 1
     return intent, conflicts
+
+
+@kernel
+def _fenced(me: Record, wanted: Vector, settings: Settings) -> Vector:
+    """Less what heads out through the fence, so that a drone flies on along it."""
+    speed = max(norm(wanted[0], wanted[1], wanted[2]), norm(me.vx, me.vy, me.vz))
+    rate, margin = 1 / (speed / (1.6 * me.max_accel) + settings.reaction + 3 * TICK), me.margin
+    return (
+        _inside(wanted[0], settings.x0 + margin - me.x, settings.x1 - margin - me.x, rate),
+        _inside(wanted[1], settings.y0 + margin - me.y, settings.y1 - margin - me.y, rate),
+        _inside(wanted[2], settings.z0 + margin - me.z, settings.z1 - margin - me.z, rate),
+    )
+
+
+@kernel
+def _inside(speed: float, low: float, high: float, rate: float) -> float:
+    return clamp(speed, min(low, 0.0) * rate, max(high, 0.0) * rate)
 
 
 @kernel
@@ -120,7 +134,7 @@ def _slow_down(intent: Intent, own: Array, routes: Array) -> Array:
     velocities = intent.velocities.copy()
     for i in range(len(own)):
         me, route, velocities[i, 2] = own[i], routes[i], 0.0
-        if intent.reasons[i] == Reason.NONE:
+        if intent.reasons[i] != Reason.MAKING_WAY:
             me.phase = max(me.phase, Phase.HOVER.value)  # no guidance steers these
         else:
             speed = norm(me.vx, me.vy, 0.0)
@@ -135,7 +149,7 @@ def _slow_down(intent: Intent, own: Array, routes: Array) -> Array:
 def _adopt(intent: Intent, steered: Array) -> None:
     """Take the guidance's velocities, no faster than was wanted. The climb stays the user's."""
     for i in range(len(steered)):
-        if intent.reasons[i] != Reason.NONE:
+        if intent.reasons[i] == Reason.MAKING_WAY:
             wanted = intent.velocities[i]
             pace = norm(wanted[0], wanted[1], 0.0)
             wanted[0], wanted[1], _ = limited(steered[i, 0], steered[i, 1], 0.0, pace)

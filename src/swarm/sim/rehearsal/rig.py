@@ -135,6 +135,8 @@ class Rig:
             own + "odom": inputs.on_odometry,
             own + "goal": inputs.on_goal,
             own + "goal_3d": partial(inputs.on_goal, axes=3),
+            own + "cmd_vel_in": inputs.user.on_velocity,
+            own + "path": inputs.user.on_path,
             own + "autopilot": inputs.on_vehicle,
             own + "faults": inputs.on_faults,
         }
