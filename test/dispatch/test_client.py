@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from rehearsals import fleet_of, place, policy, speed
+from rehearsals import fleet_of, place, play, policy, speed
 from typer.testing import CliRunner
 
 from swarm.cli.main import app
@@ -62,6 +62,30 @@ def test_an_upload_does_not_outrank_a_hold_that_is_given_during_it(tmp_path):
     given = flight.ground.stamp() / 1e9 + 0.05  # and held up on the radio
     assert len(parts) > 1 and client.deliver(parts).answers == {"a": ""}
     assert client.send(compose(OrderType.HOLD, ["a"]), given=given) == {"a": ""}
+
+
+def test_a_mission_is_flown_paused_and_waited_for():
+    flight, client = connected(pads=[(0, 0)], loss=0.1)
+    for points, why in (
+        ([(5, 5)], r"mission\[0\]"),
+        ([(900, 0, 6)], "fence"),
+        ("no.plan", "no.plan"),
+    ):
+        with pytest.raises(InputError, match=why):
+            client.load_mission("a", points)
+    first = client.fly_mission("a", np.array([(20, 0, 8), (20, 15, 8)]))
+    client.sleep(12)
+    client.hold().wait()
+    assert cause(first) == "another order took its place"
+    assert "paused" in str(client.status()["a"].mission)
+    client.resume().wait()
+    assert place(flight) == pytest.approx((20, 15, 8), abs=1.5)
+    play(
+        flight,
+        {"at": 0, "aircraft": {"name": "dji", "kind": "drone", "position": [60, 15, 8]}},
+        seconds=3,
+    )
+    assert [line.split()[0] for line in client.status()["a"].strangers] == ["dji"]
 
 
 def test_a_refusal_names_its_drone_and_nonsense_is_not_sent():

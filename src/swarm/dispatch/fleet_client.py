@@ -1,6 +1,7 @@
 """The client through which scripts, `swarm order` and the ground station command a fleet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from swarm.dispatch.fleet_view import DroneStatus, FleetView, Transport
 from swarm.dispatch.order_handle import OrderHandle
@@ -11,6 +12,7 @@ from swarm.messages.protocol import Order, Place
 from swarm.onboard import orders
 from swarm.onboard.orders import NO_ANSWER, PATIENCE, REPEAT, OrderWords
 from swarm.world.fleet import Fleet
+from swarm.world.missions.files import mission_through
 
 
 class FleetClient:
@@ -49,12 +51,32 @@ class FleetClient:
         names = (drones,) if isinstance(drones, str) else drones
         return self._order(OrderWords("formation", names, _floats(to), latlon, shape, spacing))
 
+    def load_mission(self, drone: str, mission: Path | str | Iterable[Sequence[float]]) -> None:
+        """Give one drone a mission in place of its last: a file, or rows of (x, y, z)."""
+        if isinstance(mission, Path | str):
+            plan = self.fleet.read_mission(drone, Path(mission))
+        else:
+            plan = mission_through(mission)
+        self.fleet.check_mission(drone, plan)
+        self.deliver(orders.upload(drone, plan)).require_accepted()
+
+    def start(self, *drones: str) -> OrderHandle:
+        """Start the missions of these drones, or all. It is done when they have flown them."""
+        return self._order(OrderWords("start", drones or ("all",)))
+
+    def fly_mission(
+        self, drone: str, mission: Path | str | Iterable[Sequence[float]]
+    ) -> OrderHandle:
+        """`load_mission`, and then `start`."""
+        self.load_mission(drone, mission)
+        return self.start(drone)
+
     def hold(self, *drones: str) -> OrderHandle:
         """Stop these drones, or all. It is done when they are at rest."""
         return self._order(OrderWords("hold", drones))
 
     def resume(self, *drones: str) -> OrderHandle:
-        """End a hold, or take drones back from their autopilots' own hover."""
+        """End a hold, go on with a paused mission, or take drones back from their autopilots."""
         return self._order(OrderWords("resume", drones or ("all",)))
 
     def return_home(self, *drones: str) -> OrderHandle:

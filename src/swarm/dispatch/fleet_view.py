@@ -75,6 +75,8 @@ class DroneStatus:
     """ns; when its pilot said all this, or 0 if its pilot is not heard."""
     mission: MissionProgress | None = None
     """How far it is in its mission, if it has one."""
+    strangers: tuple[str, ...] = ()
+    """What it says of each aircraft from outside the fleet that is near it, or coming near."""
 
     def fault(self, fault: Fault) -> str | None:
         """The particulars of a fault that its pilot or its bridge reports; None if neither does."""
@@ -157,6 +159,8 @@ class FleetView:
             if pilot := stamped.get(f"{name}/pilot"):
                 with suppress(MessageError):
                     fields |= _pilot_fields(*pilot)
+            if alerts := fields["faults"].get(f"{name}/pilot: {Fault.OTHER_AIRCRAFT.value}"):
+                fields["strangers"] = tuple(alerts.split("; "))
             drones[name] = DroneStatus(name, **fields)
         return drones
 

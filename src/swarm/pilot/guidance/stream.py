@@ -69,13 +69,14 @@ def _take(context: Context, commands: Array) -> tuple[Intent, int]:
 
 @kernel
 def _fenced(me: Record, wanted: Vector, settings: Settings) -> Vector:
-    """Less what heads out through the fence, so that a drone flies on along it."""
+    """Less what heads into the fence or the ground, so that a drone flies on along it."""
     speed = max(norm(wanted[0], wanted[1], wanted[2]), norm(me.vx, me.vy, me.vz))
     rate, margin = 1 / (speed / (1.6 * me.max_accel) + settings.reaction + 3 * TICK), me.margin
+    floor = margin + (me.radius + me.height_margin if settings.layered else settings.z0)
     return (
         _inside(wanted[0], settings.x0 + margin - me.x, settings.x1 - margin - me.x, rate),
         _inside(wanted[1], settings.y0 + margin - me.y, settings.y1 - margin - me.y, rate),
-        _inside(wanted[2], settings.z0 + margin - me.z, settings.z1 - margin - me.z, rate),
+        _inside(wanted[2], floor - me.z, settings.z1 - margin - me.z, rate),
     )
 
 

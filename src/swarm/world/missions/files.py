@@ -1,6 +1,7 @@
 """Loads a mission from a file, or from the bytes in which it travels."""
 
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,14 @@ Points = Annotated[tuple[Point3, ...], Field(min_length=1, max_length=MAX_ITEMS)
 
 class _PointsFile(Document):
     mission: Points
+
+
+def mission_through(points: Iterable[Iterable[float]]) -> MissionPlan:
+    """The mission that flies through rows of (x, y, z), which are checked as a file's are."""
+    rows = [list(row) if isinstance(row, Iterable) else row for row in points]
+    return MissionPlan.through(
+        documents.validate({"mission": rows}, _PointsFile, "the list").mission
+    )
 
 
 def read_mission(
