@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from swarm.messages.faults import BRAKING
 from swarm.messages.protocol import OrderType, Place, Stage
 from swarm.messages.streams import Twist
-from swarm.onboard.line_keeper import resting_place
+from swarm.onboard.line_space import resting_place
 from swarm.onboard.mission import Situation, Task, at_height
 from swarm.onboard.order_rules import LOCKED
 from swarm.onboard.signals import Signals
