@@ -83,7 +83,7 @@ def test_a_drone_flies_round_the_column_below_a_silent_one():
 
 def test_the_filter_stops_a_descent_over_an_aircraft_that_appears_below():
     flight = aloft("px4", [(0, 0)], altitude=40, climb_speed=3, other_aircraft={"give_way": False})
-    stranger = {"name": "hoverer", "kind": "drone", "position": [0, 0, 10]}
+    stranger = {"name": "hoverer", "kind": "drone", "position": [0, 0, 20]}
     events = {"at": 0, "order": "land a"}, {"at": 2, "aircraft": stranger}
     reasons = set()
     flight.watchers.append(lambda *_: reasons.add(flight.rigs["a"].pilot.outputs.reason))

@@ -80,7 +80,7 @@ class FleetClient:
         return self._order(OrderWords("resume", drones or ("all",)))
 
     def return_home(self, *drones: str) -> OrderHandle:
-        """Fly these drones, or all, to where they took off. It is done when they have landed."""
+        """Fly these drones, or all, home. It is done when they have landed."""
         return self._order(OrderWords("return", drones or ("all",)))
 
     def land(self, *drones: str) -> OrderHandle:

@@ -8,7 +8,7 @@ from swarm.messages.cdr import SECOND
 from swarm.messages.faults import BRAKING, Fault, describe
 from swarm.messages.mission import MissionPhase, MissionProgress
 from swarm.messages.protocol import Order, OrderType, Stage
-from swarm.onboard.stages import LANDING
+from swarm.onboard.stage_state import LANDING
 
 STALL_TIMEOUT = 30.0  # s for which a drone may be kept from its order before a wait ends
 STOPPED = 0.2  # m/s

@@ -17,6 +17,7 @@ from swarm.pilot.safety.separation import separation
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import passing_distance
 from swarm.world.records import Phase, Record
+from swarm.world.schema import MAX_COORDINATE
 
 COLUMN = "column"  # the key on /fleet of the z up to which a drone reserves its column
 
@@ -50,7 +51,7 @@ def airborne(fleet: Fleet, situation: Situation) -> list[Airborne]:
         if member and (silent or COLUMN in extras or extras.get("stage") in _UNPILOTED):
             top = z
             with suppress(ValueError):
-                top = max(z, float(extras.get(COLUMN, z)))
+                top = min(max(z, float(extras.get(COLUMN, z))), MAX_COORDINATE)
         filtered = member and phase != Phase.UNYIELDING
         found.append(Airborne(name, row, reports[row], filtered, silent, top))
     return found

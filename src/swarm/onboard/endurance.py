@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.protocol import VehicleStatus
 from swarm.onboard.mission import Situation
-from swarm.onboard.stages import BEFORE_FLIGHT, StageMachine, StageState
+from swarm.onboard.stage_state import BEFORE_FLIGHT, StageState
 from swarm.world.fleet import Fleet
 
 ASSUMED = 9.0  # s of flight for each percent, until that has been measured
@@ -40,16 +40,16 @@ class Endurance:
         return seconds / max(statistics.median(self.paces or [ASSUMED]), 1e-3)
 
     def check(
-        self, fleet: Fleet, stages: StageMachine, situation: Situation, vehicle: VehicleStatus
+        self, fleet: Fleet, state: StageState, situation: Situation, vehicle: VehicleStatus
     ) -> Faults:
         """The battery is low at `return_at`, or once the way home would take it to `land_at`.
 
         Away from home, a drone may take off for as long as it can get back.
         """
-        state, battery = stages.state, fleet.battery
+        battery = fleet.battery
         charge = min(state.charge, 100 if vehicle.battery is None else vehicle.battery)
         self._note(situation.now, state.charge if vehicle.airborne else math.inf, charge)
-        away = situation.inputs.odometry and stages.is_away(situation.position)
+        away = situation.inputs.odometry and state.is_away(situation.position)
         stranded = away and vehicle.home and state.stage in BEFORE_FLIGHT
         if charge <= battery.return_at and not stranded:
             return {Fault.LOW_BATTERY: f"{charge:g}%"}

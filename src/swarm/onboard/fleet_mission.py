@@ -22,14 +22,8 @@ from swarm.onboard.heeded_traffic import heeded_traffic
 from swarm.onboard.mission import Situation, Task, at_height
 from swarm.onboard.mission_runner import MissionRunner, RunnerState
 from swarm.onboard.peer_monitor import PeerMonitor
-from swarm.onboard.stages import (
-    BEFORE_FLIGHT,
-    NEAR_HOME,
-    UNDER_WAY,
-    Conditions,
-    StageMachine,
-    StageState,
-)
+from swarm.onboard.stage_state import BEFORE_FLIGHT, NEAR_HOME, UNDER_WAY, Conditions, StageState
+from swarm.onboard.stages import StageMachine
 from swarm.onboard.surroundings import Surroundings, misplaced
 from swarm.onboard.topic_commands import STREAM, TopicCommands, TopicState
 from swarm.world.fleet import Fleet
@@ -64,7 +58,10 @@ class FleetMission:
 
     def __init__(self, fleet: Fleet, name: str, peers: PeerMonitor) -> None:
         pad = fleet.aircraft(name).pad
-        self.state = MissionState(StageState(fleet.altitude, at_height(pad, 0.0) if pad else None))
+        home = at_height(pad, 0.0) if pad else None
+        self.state = MissionState(
+            StageState(fleet.altitude, home, NEAR_HOME * fleet.separation([name]))
+        )
         self._stages = StageMachine(fleet, name, self.state.stages)
         self._runner = MissionRunner(fleet, name, self._stages)
         self._topics = TopicCommands(fleet, self._stages)
@@ -150,7 +147,7 @@ class FleetMission:
         state, vehicle = self.state.stages, situation.inputs.signals.vehicle
         if not vehicle:
             return {}
-        found = self.state.endurance.check(self._fleet, self._stages, situation, vehicle)
+        found = self.state.endurance.check(self._fleet, state, situation, vehicle)
         if not BLIND.isdisjoint(faults):
             return found
         x, y, z = situation.position
@@ -159,7 +156,7 @@ class FleetMission:
         if state.stage in (Stage.GROUND, Stage.CLAIM) and not vehicle.airborne:
             if problem := around.unfit((x, y, state.height), z):
                 found[Fault.OUT_OF_BOUNDS] = f"({x:.1f}, {y:.1f}) is {problem}"
-            away = vehicle.home and self._stages.is_away(situation.position)
+            away = vehicle.home and self._stages.state.is_away(situation.position)
             if not away and (problem := misplaced(self._fleet, self._name, z)):
                 found[Fault.GROUND_ALTITUDE] = problem
         elif situation.own["phase"] == Phase.STRANDED and state.goal:
@@ -174,7 +171,7 @@ class FleetMission:
         if state.stage is Stage.SETTLE:
             return around.below()
         if state.stage in (Stage.CLIMB, Stage.DESCEND):
-            pressed = bool(before and self._stages.is_pressed(before))
+            pressed = bool(before and self._stages.landing.is_pressed(before))
             ahead = around.in_the_way(1 if state.stage is Stage.CLIMB else -1, pressed)
             return ahead[0].name if ahead else ""
         return around.exposure() if state.stage is Stage.HOLD else ""
@@ -196,7 +193,7 @@ class FleetMission:
             state.progressed = conditions.now
         if conditions.now - state.progressed <= STALLED:
             return blocked
-        if stage is Stage.RETURN and straight < NEAR_HOME * self._separation:
+        if stage is Stage.RETURN and straight < state.stages.home_radius:
             self._stages.land(conditions)
         return blocked or {Fault.BLOCKED: f"it gets no nearer to its goal{self._beside(situation)}"}
 

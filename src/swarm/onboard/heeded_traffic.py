@@ -7,7 +7,8 @@ import numpy as np
 from swarm.messages.cdr import SECOND
 from swarm.onboard.columns import Airborne, sideways
 from swarm.onboard.mission import Situation
-from swarm.onboard.stages import Conditions, StageMachine
+from swarm.onboard.stage_state import Conditions
+from swarm.onboard.stages import StageMachine
 from swarm.onboard.surroundings import Surroundings
 from swarm.pilot.safety.separation import separation
 from swarm.pilot.traffic import Traffic
@@ -26,8 +27,8 @@ def heeded_traffic(
     `closed` is kept up to date with the drones whose columns it keeps out of.
     """
     traffic = _with_columns(situation, around.airborne, closed)
-    climb, pressed = stages.vertical_speed(conditions), stages.is_pressed(conditions)
-    if pressed and (climb is not None or stages.in_last_resort(conditions)):
+    climb, pressed = stages.vertical_speed(conditions), stages.landing.is_pressed(conditions)
+    if pressed and (climb is not None or stages.landing.in_last_resort(conditions)):
         # It has to move, so it goes by what it last heard.
         reports, echoes = snapshot(situation.traffic.reports), [situation.inputs.stamp / SECOND]
         reports["unheard"] = 0.0
@@ -35,7 +36,7 @@ def heeded_traffic(
     if climb is None:
         return traffic
     ahead = around.in_the_way(math.copysign(1, climb), pressed)
-    rows = [] if stages.is_forced(conditions) else [other.row for other in ahead]
+    rows = [] if stages.landing.is_forced(conditions) else [other.row for other in ahead]
     return traffic._replace(starts=np.array([0, len(rows)]), heard=np.array(rows, np.int64))
 
 

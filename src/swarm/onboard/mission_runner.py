@@ -20,7 +20,8 @@ from swarm.onboard.mission import Situation, Task
 from swarm.onboard.mission_cursor import MAX_STEPS, Cursor, end_of
 from swarm.onboard.mission_heading import Heading
 from swarm.onboard.mission_payload import PayloadQueue, must_stop_for
-from swarm.onboard.stages import BEFORE_FLIGHT, LANDING, Conditions, StageMachine
+from swarm.onboard.stage_state import BEFORE_FLIGHT, LANDING, Conditions
+from swarm.onboard.stages import StageMachine
 from swarm.pilot.guidance.line import Vertex
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector

@@ -2,7 +2,8 @@
 
 from swarm.messages.faults import NOTICES, describe
 from swarm.messages.protocol import FlightMode, OrderType, Stage, VehicleStatus
-from swarm.onboard.stages import BEFORE_FLIGHT, PASSING, STOPPING, Conditions, StageState
+from swarm.onboard.stage_state import BEFORE_FLIGHT, Conditions, StageState
+from swarm.onboard.stages import PASSING, STOPPING
 from swarm.world.fleet import Battery
 
 LOCKED = "a hold, return or landing outranks the topics; give the order resume"

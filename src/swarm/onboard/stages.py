@@ -7,35 +7,32 @@ Any stage gives way to MANUAL when the autopilot leaves our mode, and to GROUND 
 """
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
 
-from swarm.messages.faults import BLIND, BRAKING, NOTICES, Fault, Faults, describe
-from swarm.messages.protocol import FlightMode, OrderType, Place, Request, Stage, VehicleStatus
+from swarm.messages.faults import BLIND, BRAKING, NOTICES, Fault, describe
+from swarm.messages.protocol import FlightMode, OrderType, Request, Stage, VehicleStatus
+from swarm.onboard.landing import Landing
+from swarm.onboard.stage_state import (
+    BEFORE_FLIGHT,
+    CONFIRM,
+    EASING,
+    LANDING,
+    SEARCH,
+    UNDER_WAY,
+    Conditions,
+    StageState,
+)
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
 
 CLAIM_PATIENCE = 30.0  # s, after which a take-off that still waits is given up
 GIVING_WAY_PATIENCE = 180.0  # s; the same, while it waits for another aircraft to pass
 ARM_PATIENCE = 15.0  # s
-LANDING_PATIENCE = 20.0  # s for which a landing seeks a clear place; less on a low battery
-LAST_RESORT = 8.0  # s more, in which it leaves a drone that stands below, whatever its faults
-SEARCH = 4.0  # s between two searches for a clear place
-CONFIRM = 2.0  # s that an autopilot may take to report a change of mode or of arming
-PASSAGE = 0.5  # of the landing's patience, for which it waits for a drone that is passing below
-FLARE = 3.0  # m above the ground, at which the autopilot's Land mode takes over
-FLARE_SPEED = 1.0  # m/s; the fastest that it sinks there
-EASING = 0.4  # of its acceleration, with which it ends a climb or a descent
-NEAR_HOME = 3.0  # separations; a return that stalls within this lands beside its pad
 NEARLY = 0.03  # of the climb from its pad to the layer: how near to a height a drone has reached it
 
 PASSING = {Fault.LOST_PEER, Fault.LOST_LINK, Fault.COLUMN_BLOCKED, Fault.CLOCK_JUMP, Fault.REFUSED}
 PASSING |= {Fault.GIVING_WAY}
 """A take-off waits for these to clear. Any other fault refuses it."""
 
-BEFORE_FLIGHT = (Stage.GROUND, Stage.CLAIM, Stage.ARM)
-UNDER_WAY = (Stage.GOTO, Stage.FORMATION, Stage.RETURN)
-LANDING = (Stage.SETTLE, Stage.DESCEND, Stage.TOUCHDOWN)
 STOPPING = (OrderType.HOLD, OrderType.RETURN, OrderType.LAND)
 
 _REQUESTS = {
@@ -45,106 +42,29 @@ _REQUESTS = {
 }
 
 
-class Ground(Protocol):
-    """What lies below a drone that is to land."""
-
-    def overlaps(self) -> bool:
-        """Whether a drone or an obstacle below is too near even at the fleet's best accuracy."""
-
-    def may_clear(self) -> bool:
-        """Whether all that is too near below is drones that are free to move away."""
-
-    def exposure(self) -> str:
-        """The name of a drone that it should not rest over or under; empty if there is none."""
-
-    def vacancy(self) -> Place | None:
-        """The nearest place to land that is clear, or else that overlaps nothing."""
-
-    def unfit(self, place: Vector, down_to: float = math.inf) -> str:
-        """Why a drone cannot stay at a place, or in the column below it; empty if it can."""
-
-    def flyable(self, height: float) -> float:
-        """The nearest height that leaves the drone's margin to the floor and the ceiling."""
-
-
-class Conditions(NamedTuple):
-    """What the stage machine goes by on one tick."""
-
-    now: float
-    vehicle: VehicleStatus
-    faults: Faults
-    position: Vector
-    still: bool
-    """Whether it has stopped."""
-    arrived: Vector | None
-    """The goal to which it is as near as it can get."""
-    ground: Ground
-
-
-@dataclass
-class StageState:
-    """Times are on the steady clock."""
-
-    height: float
-    """That to which it climbs in its column, before it flies sideways."""
-    home: Vector | None
-    """Where it first took off since it was switched on, or else its pad."""
-    site: Vector | None = None
-    """Where it last stood, or where it has since been told that the ground is."""
-    in_column: bool = False
-    """Whether it flies only up or down, from a take-off or a descent until it is at `height`."""
-    stage: Stage = Stage.GROUND
-    since: float = 0.0
-    goal: Vector | None = None
-    """None brakes the drone."""
-    grounded: bool = False
-    """Whether the autopilot has said that it is disarmed, and not said otherwise since."""
-    locked: bool = False
-    """Whether a hold, return or landing outranks the topics, as it does until the next order."""
-    abandoned: str = ""
-    """Why the last order was given up."""
-    arrived: bool = False
-    """Whether it has reached the goal of its last order."""
-    interrupted: tuple[Stage, Vector | None] | None = None
-    """What it was doing when the autopilot's own failsafe took over."""
-    charge: float = 100.0
-    """The lowest of this flight, in percent: a reading that recovers changes no decision."""
-    sent_home: bool = False
-    delayed: float = 0.0
-    """s for which this landing had been held up when its descent began."""
-    detour: float = 0.0
-    """s that the way to the clear place that it first found adds to the time allowed."""
-    lowest: float = math.inf
-    sank: float = 0.0
-    """The lowest z of this descent, and when it was last on its way down."""
-    unblocked: float = 0.0
-    faulted: float = -math.inf
-    gave_way: float = -math.inf
-    resumed: float = -math.inf
-    blinded: float = -math.inf
-    located: float = -math.inf
-    searched: float = -math.inf
-
-
 class StageMachine:
     """Give it each order, call `advance` on each tick, and fly what its other methods say."""
 
     def __init__(self, fleet: Fleet, name: str, state: StageState) -> None:
-        self.state = state
+        self.landing = Landing(fleet, name, state)
         self._fleet, self._limits = fleet, fleet.limits(name)
-        self._pad_height, self._separation = (
-            fleet.aircraft(name).pad_height,
-            fleet.separation([name]),
-        )
-        self._rise = fleet.altitude - self._pad_height
-        self._speed = min(fleet.climb_speed, self._limits.climb)
+        self._rise = fleet.altitude - fleet.aircraft(name).pad_height
+
+    @property
+    def state(self) -> StageState:
+        """All that it remembers."""
+        return self.landing.state
+
+    @state.setter
+    def state(self, state: StageState) -> None:
+        self.landing.state = state
 
     def obey(self, verb: OrderType, goal: Vector | None, conditions: Conditions) -> None:
         """Carry out an order that has not been refused. A landing's `goal` is on the ground."""
         state = self.state
         state.locked, state.abandoned = verb in STOPPING, ""
         down = verb is OrderType.RETURN and state.stage in BEFORE_FLIGHT
-        if down and self.is_away(conditions.position):
+        if down and self.state.is_away(conditions.position):
             state.abandoned = "it stands away from home; give takeoff, and then return"
         state.arrived = (down and not state.abandoned) or (
             state.arrived and verb is OrderType.RESUME
@@ -225,40 +145,13 @@ class StageMachine:
     def land(self, conditions: Conditions) -> None:
         """Stop, and land as near as there is room."""
         if self.state.stage not in LANDING:
-            self._settle_anew(conditions, 0.0)
-            self.state.detour = 0.0
-
-    def is_away(self, position: Vector) -> bool:
-        """Whether a place is further from home than a landing beside its pad would be."""
-        home = self.state.home
-        return bool(home and math.dist(home[:2], position[:2]) > NEAR_HOME * self._separation)
-
-    def clear_height(self, ground: Vector) -> float:
-        """The layer or, if that is higher, as far over some ground as the layer is over the pad."""
-        return max(
-            ground[2] + self._rise if self.is_away(ground) else -math.inf, self._fleet.altitude
-        )
-
-    def is_pressed(self, conditions: Conditions) -> bool:
-        """Whether a landing makes do with the room that the fleet's best accuracy calls for."""
-        stuck = not BRAKING.isdisjoint(conditions.faults)
-        return self.state.stage in LANDING and (stuck or self._delay(conditions) > self._patience())
-
-    def is_forced(self, conditions: Conditions) -> bool:
-        """Whether a landing has run out of time, and goes down whatever is below."""
-        allowed = self._patience() + LAST_RESORT + self.state.detour
-        late = self.state.stage in LANDING and self._delay(conditions) > allowed
-        return late or self.state.stage is Stage.TOUCHDOWN
-
-    def in_last_resort(self, conditions: Conditions) -> bool:
-        """Whether it leaves what is below despite its faults, since it has to come down now."""
-        moving = self.state.stage is Stage.SETTLE and self.state.goal is not None
-        only_inaccurate = BRAKING & conditions.faults.keys() == {Fault.POOR_ACCURACY}
-        return moving and (only_inaccurate or self._waited(conditions, self._patience()))
+            self.landing.begin(conditions)
 
     def holds(self, conditions: Conditions) -> bool:
         """Whether the drone must stay in its column."""
-        braking = not BRAKING.isdisjoint(conditions.faults) and not self.in_last_resort(conditions)
+        braking = not BRAKING.isdisjoint(conditions.faults) and not self.landing.in_last_resort(
+            conditions
+        )
         return self.state.goal is None or self.state.in_column or braking
 
     def column(self, conditions: Conditions) -> float | None:
@@ -268,19 +161,20 @@ class StageMachine:
             return state.height
         failing = BRAKING & conditions.faults.keys() or state.charge <= self._fleet.battery.land_at
         reserves = state.stage in LANDING or (failing and state.stage is not Stage.GROUND)
-        return 0.0 if reserves else None  # a column reaches up to the drone itself in any case
+        return (
+            -math.inf if reserves else None
+        )  # a column reaches up to the drone itself in any case
 
     def vertical_speed(self, conditions: Conditions) -> float | None:
         """In m/s, while the drone flies straight up or down."""
-        state, z = self.state, conditions.position[2]
-        accel = EASING * self._limits.max_accel
+        state, speed = self.state, min(self._fleet.climb_speed, self._limits.climb)
         if state.stage in (Stage.DESCEND, Stage.TOUCHDOWN):
-            above = max(z - self._flare_height(conditions), 0.0)
-            return -min(self._speed, math.sqrt(FLARE_SPEED**2 + 2 * accel * above))
+            return -self.landing.sink_rate(conditions)
         if state.stage is Stage.ARM and conditions.vehicle.armed:
-            return self._speed
+            return speed
         if self._is_climbing() and Fault.GIVING_WAY not in conditions.faults:
-            return min(self._speed, math.sqrt(2 * accel * max(self._climb_target() - z, 0.0)))
+            left = max(self._climb_target() - conditions.position[2], 0.0)
+            return min(speed, math.sqrt(2 * EASING * self._limits.max_accel * left))
         return None
 
     def request(self, now: float) -> Request:
@@ -290,10 +184,7 @@ class StageMachine:
         return _REQUESTS.get(self.state.stage, Request.NONE)
 
     def _enter(self, stage: Stage, conditions: Conditions, goal: Vector | None = None) -> None:
-        state = self.state
-        if stage is not state.stage:
-            state.stage, state.since, state.resumed = stage, conditions.now, -math.inf
-        state.goal = goal
+        self.state.enter(stage, conditions.now, goal)
 
     def _is_climbing(self) -> bool:
         state = self.state
@@ -301,15 +192,6 @@ class StageMachine:
 
     def _climb_target(self) -> float:
         return min(self.state.height, self.state.goal[2] if self.state.goal else math.inf)
-
-    def _expected_ground(self, place: Vector) -> Vector:
-        """Below a place, going by the nearer of its home and its last site."""
-        known = [each for each in (self.state.site, self.state.home) if each]
-        nearest = min(known, key=lambda each: math.dist(each[:2], place[:2]), default=None)
-        return *place[:2], nearest[2] if nearest else self._pad_height
-
-    def _flare_height(self, conditions: Conditions) -> float:
-        return self._expected_ground(conditions.position)[2] + min(FLARE, self._rise / 2)
 
     def _return(self, conditions: Conditions) -> None:
         """Fly home level, as an autopilot does: the ground on the way may be higher."""
@@ -348,6 +230,11 @@ class StageMachine:
     def _take_control(self, conditions: Conditions) -> None:
         state = self.state
         (stage, goal), state.interrupted = state.interrupted or (None, None), None
+        x, y, z = conditions.position
+        low = z < state.height - self._rise / 4 and not conditions.ground.unfit(
+            (x, y, state.height), z
+        )
+        state.in_column |= low and stage is None  # it may have been taking off or landing
         if stage in LANDING:
             self.land(conditions)
         elif stage in (Stage.CLIMB, Stage.GOTO, Stage.MISSION, Stage.RETURN):
@@ -394,7 +281,7 @@ class StageMachine:
         if BLIND.isdisjoint(conditions.faults):
             state.site = conditions.position
             state.home = state.home if conditions.vehicle.home else state.site
-            state.height = conditions.ground.flyable(self.clear_height(state.site))
+            state.height = conditions.ground.flyable(self.landing.clear_height(state.site))
 
     def _hold(self, conditions: Conditions) -> None:
         self._enter(Stage.HOLD, conditions)
@@ -424,13 +311,13 @@ class StageMachine:
             state.goal = state.goal or ((x, y, z) if stage in (Stage.HOLD, *LANDING) else None)
             return
         state.arrived |= arrived and stage in UNDER_WAY
-        if self._is_climbing() and z >= self._climb_target() - NEARLY * self._rise:
+        if stage is not Stage.DESCEND and z >= self._climb_target() - NEARLY * self._rise:
             state.in_column = False
         if stage is Stage.HOLD and not (state.goal or state.in_column) and conditions.still:
             state.goal = x, y, z
         elif stage is Stage.HOLD and ground.exposure() and conditions.now - state.searched > SEARCH:
             state.searched = conditions.now
-            state.goal = self._vacancy(conditions) or state.goal
+            state.goal = self.landing.vacancy(conditions) or state.goal
         elif stage is Stage.CLIMB and not state.in_column:
             self._enter(Stage.HOLD, conditions, (x, y, state.height))
         elif stage in (Stage.GOTO, Stage.FORMATION) and arrived:
@@ -439,66 +326,6 @@ class StageMachine:
         elif stage is Stage.RETURN and arrived:
             self.land(conditions)
         elif stage is Stage.SETTLE:
-            self._settle(conditions, arrived)
+            self.landing.settle(conditions, arrived)
         elif stage is Stage.DESCEND:
-            self._descend(conditions)
-
-    def _vacancy(self, conditions: Conditions) -> Vector | None:
-        state, z = self.state, conditions.position[2]
-        place = conditions.ground.vacancy()
-        height = max(z, state.height) if state.in_column else z
-        return (place[0], place[1], height) if place else None
-
-    def _patience(self) -> float:
-        return LANDING_PATIENCE * min(self.state.charge / self._fleet.battery.land_at, 1.0) ** 2
-
-    def _delay(self, conditions: Conditions) -> float:
-        """The s for which this landing has been held up."""
-        settling = self.state.stage is Stage.SETTLE
-        return conditions.now - self.state.since if settling else self.state.delayed
-
-    def _settle_anew(self, conditions: Conditions, delayed: float) -> None:
-        self._enter(Stage.SETTLE, conditions)
-        self.state.since, self.state.searched = conditions.now - delayed, -math.inf
-
-    def _settle(self, conditions: Conditions, arrived: bool) -> None:
-        """Come down where the column is clear; or, in a bounded time, where the risk is least."""
-        state, ground = self.state, conditions.ground
-        pressed, forced = self.is_pressed(conditions), self.is_forced(conditions)
-        good_enough = Fault.COLUMN_BLOCKED not in conditions.faults or (
-            pressed and not ground.overlaps()
-        )
-        if arrived or forced or (pressed and good_enough):
-            state.goal = None
-        if state.goal is None and not (conditions.still and self._waited(conditions, 0.5)):
-            return
-        early = not (pressed or self._waited(conditions, PASSAGE * self._patience()))
-        if state.goal is None and (good_enough or forced):
-            self._begin_descent(conditions)
-        elif good_enough or (early and state.goal is None and ground.may_clear()):
-            return
-        elif conditions.now - state.searched > (SEARCH if state.goal else 1.0):
-            state.searched, state.goal = conditions.now, self._vacancy(conditions)
-            if state.goal and not state.detour:
-                state.detour = math.dist(state.goal, conditions.position) / self._limits.max_speed
-
-    def _begin_descent(self, conditions: Conditions) -> None:
-        state, z = self.state, conditions.position[2]
-        if not state.in_column:
-            state.height = min(z, self.clear_height(self._expected_ground(conditions.position)))
-        state.delayed, state.in_column = self._delay(conditions), True
-        state.lowest, state.sank, state.unblocked = z, conditions.now, conditions.now
-        self._enter(Stage.DESCEND, conditions)
-
-    def _descend(self, conditions: Conditions) -> None:
-        """Over higher ground than it expects it stops sinking, and that too ends the descent."""
-        state, now, z = self.state, conditions.now, conditions.position[2]
-        blocked = Fault.COLUMN_BLOCKED in conditions.faults and not self.is_forced(conditions)
-        state.unblocked = state.unblocked if blocked else now
-        if blocked or z < state.lowest - self._speed / 4:
-            state.lowest, state.sank = z, now
-        down = now - state.sank > CONFIRM or not conditions.vehicle.airborne
-        if now - state.unblocked > SEARCH:
-            self._settle_anew(conditions, state.delayed + SEARCH)
-        elif down or (z <= self._flare_height(conditions) and not blocked):
-            self._enter(Stage.TOUCHDOWN, conditions)
+            self.landing.descend(conditions)

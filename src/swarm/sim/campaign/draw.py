@@ -87,7 +87,8 @@ def _mission(reach: float, rng: random.Random) -> MissionPlan:
         release = Payload(number=0, command=GRIPPER, params=(1, 0, 0, 0, 0, 0, 0))
         land = Land(number=0, xy=place(), ground=-rng.randint(0, 1))
         items += [land, release, Takeoff(number=0, z=height())]
-    items += [rng.choice([ReturnHome(number=0), Waypoint(number=0, xy=place(), z=height())])]
+    endings: list[Item] = [ReturnHome(number=0), Waypoint(number=0, xy=place(), z=height())]
+    items.append(rng.choice(endings))
     numbered = (item.model_copy(update={"number": n}) for n, item in enumerate(items, 1))
     return MissionPlan(name="drawn", items=tuple(numbered))
 

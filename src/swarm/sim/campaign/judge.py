@@ -8,7 +8,7 @@ from swarm.messages.faults import BLIND, Fault
 from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import Order, OrderType, Stage
 from swarm.onboard.mission import at_height
-from swarm.onboard.stages import LANDING
+from swarm.onboard.stage_state import LANDING
 from swarm.rules.events import Violation
 from swarm.sim.rehearsal.player import ScriptPlayer
 from swarm.sim.rehearsal.rehearsal import Rehearsal
