@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from swarm.sim.layouts import Case, Data, box, disc, fleet, lattice, spread
+from swarm.sim.layouts import Case, Data, box, disc, fleet, fleet_3d, lattice, scatter, spread
 
 
 def pairs(
@@ -82,6 +82,42 @@ def mixed(rng: Generator, _: Generator, count: int = 60, side: float = 160) -> D
     limits = np.column_stack([radii, speeds, accels]).round(2).tolist()
     keys = ("radius", "max_speed", "max_accel")
     return fleet(starts, goals, [dict(zip(keys, row, strict=True)) for row in limits])
+
+
+def small_group(rng: Generator, _: Generator) -> Data:
+    """Eight slow drones of mixed sizes, within 10 m."""
+    limits = rng.uniform([0.2, 0.5], [0.8, 1.5], (8, 2)).round(2).tolist()
+    vehicles = [{"radius": radius, "max_speed": speed} for radius, speed in limits]
+    starts, goals = (spread(rng, 8, 10, 1.66) for _ in range(2))
+    vehicle = {"radius": 0.5, "max_speed": 1, "max_accel": 2}
+    return fleet(starts, goals, vehicles, vehicle=vehicle, goal_tolerance=0.3)
+
+
+def crowd_3d(rng: Generator, _: Generator, count: int, side: float, mixed: bool = False) -> Data:
+    """Random starts and goals in a box that is half as high as it is wide."""
+    room = {"x": [-side / 2, side / 2], "y": [-side / 2, side / 2], "z": [10, 10 + side / 2]}
+    starts, goals = (scatter(rng, count, room, 6) for _ in range(2))
+    limits = rng.uniform([0.3, 4, 3, 1, 1], [2, 20, 8, 10, 3], (count if mixed else 0, 5))
+    keys = ("radius", "max_speed", "max_accel", "max_climb", "downwash")
+    vehicles = [dict(zip(keys, row, strict=True)) for row in limits.round(2).tolist()]
+    bounds = {axis: [low - 8, high + 8] for axis, (low, high) in room.items()}
+    return fleet_3d(starts, goals, vehicles, bounds=bounds, layer_height=3)
+
+
+def slopes(rng: Generator, layout: Generator) -> Data:
+    """Twelve drones between heights, with no `bounds.z`: they pass one another sideways."""
+    data = crowd_3d(rng, layout, 12, layout.uniform(35, 70), mixed=layout.random() < 0.5)
+    return {key: value for key, value in data.items() if key not in ("bounds", "layer_height")}
+
+
+def sphere(rng: Generator, _: Generator, count: int = 32) -> Data:
+    """Drones all over a sphere, each bound for the opposite point."""
+    radius, up = rng.uniform(30, 60), 1 - (2 * np.arange(count) + 1) / count
+    around = np.sqrt(1 - up**2) * np.exp(2.39996j * np.arange(count) + 2j * np.pi * rng.random())
+    offsets = radius * np.column_stack([around.real, around.imag, up])
+    center, span = np.array([0, 0, 80]), [-75, 75]
+    bounds = {"x": span, "y": span, "z": [5, 155]}
+    return fleet_3d(center + offsets, center - offsets, bounds=bounds, layer_height=3)
 
 
 def mixed_circle(rng: Generator, layout: Generator) -> Data:
@@ -223,4 +259,10 @@ CASES: dict[str, Case] = {
     "hovering": hovering,
     "packed": packed,
     "landing": landing,
+    "small-group": small_group,
+    "crowd-3d": partial(crowd_3d, count=60, side=120),
+    "dense-crowd-3d": partial(crowd_3d, count=100, side=70),
+    "mixed-crowd-3d": partial(crowd_3d, count=40, side=70, mixed=True),
+    "slopes": slopes,
+    "sphere": sphere,
 }

@@ -19,6 +19,7 @@ from swarm.common.outputs import replacing
 from swarm.common.words import printable
 from swarm.pilot.model import MAX_BYTES
 from swarm.sim.cases import CASES
+from swarm.sim.indoor import INDOOR
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import EPISODE, differences, fly, summarize
 from swarm.sim.suite import LAYOUT_SEEDS, Family
@@ -33,8 +34,15 @@ FAULTS = ("bad-link", "blackout", "dead-radio", "lag", "jitter+range+noise+wind"
 GROUPS = {
     "paper": ["headon", "overtake", "converge"],
     "open": list(CASES),
+    "indoor": list(INDOOR),
     "unseen": list(UNSEEN),
-    "suite": [*CASES, *(f"{case}+{fault}" for fault in FAULTS for case in CASES)],
+    "suite": [
+        *CASES,
+        *INDOOR,
+        *(f"{case}+{fault}" for fault in FAULTS for case in CASES),
+        # The other faults are errors of a size that leaves no way through a room.
+        *(f"{case}+{fault}" for fault in FAULTS[:3] for case in INDOOR),
+    ],
 }
 """Names that stand for several scenarios."""
 

@@ -21,6 +21,26 @@ def fleet(starts: Array, goals: Array, vehicles: Sequence[Data] = (), **rest: An
     return {"drones": drones, "time_limit": 300, **rest}
 
 
+def fleet_3d(starts: Array, goals: Array, vehicles: Sequence[Data] = (), **rest: Any) -> Data:
+    """As `fleet`, for rows of (x, y, z)."""
+    data = fleet(starts[:, :2] @ [1, 1j], goals[:, :2] @ [1, 1j], vehicles, **rest)
+    for drone, start, goal in zip(data["drones"], starts[:, 2], goals[:, 2], strict=True):
+        drone["start"].append(round(float(start), 3))
+        drone["goal"].append(round(float(goal), 3))
+    return data
+
+
+def scatter(rng: Generator, count: int, bounds: Data, spacing: float) -> Array:
+    """Random rows of (x, y, z) within `bounds`, at least `spacing` apart with heights halved."""
+    low, high = np.transpose([bounds[axis] for axis in "xyz"])
+    places = np.zeros((0, 3))
+    while len(places) < count:
+        drawn = np.vstack([places, rng.uniform(low, high, (count - len(places), 3))])
+        gaps = np.linalg.norm((drawn[:, None] - drawn) * [1, 1, 0.5], axis=2)
+        places = drawn[~np.tril(gaps < spacing, -1).any(axis=1)]
+    return places
+
+
 def disc(rng: Generator, count: int, radius: float) -> Array:
     """Random places within `radius` of the origin."""
     return radius * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from swarm.common import documents, shipped
 from swarm.common.errors import InputError
 from swarm.sim.cases import CASES
+from swarm.sim.indoor import INDOOR
 from swarm.sim.layouts import Case, Data
 from swarm.sim.unseen import UNSEEN
 from swarm.world.fleet import FleetSafety
@@ -23,8 +24,9 @@ Condition = Callable[[Data, Generator, Generator], None]
 
 LAYOUT_SEEDS = 8  # in a row share their obstacles
 
+_CASES = CASES | INDOOR | UNSEEN
 _LENGTHS = {"start", "goal", "waypoints", "center", "radius", "polygon", "x", "y", "z"}
-_LENGTHS |= {"height", "altitude", "spacing", "separation", "offsets"}
+_LENGTHS |= {"height", "altitude", "spacing", "separation", "offsets", "base", "layer_height"}
 
 
 def _set(section: str, **values: Any) -> Condition:
@@ -111,6 +113,17 @@ def _aircraft(data: Data, rng: Generator, layout: Generator) -> None:
     _set("safety", **bounds.given())(data, rng, layout)
 
 
+def _height(data: Data, _: Generator, layout: Generator) -> None:
+    """Give the drones room to pass over and under one another, if they have none."""
+    radius, wide = VehicleLimits(**data.get("vehicle", {})).radius, [-1e5, 1e5]
+    layer = data.get("altitude", Airspace().altitude)
+    ends = [drone[end] for drone in data.get("drones", ()) for end in ("start", "goal")]
+    heights = [layer, *(end[2] for end in ends if len(end) > 2)]
+    below, above = (radius * layout.uniform(2, [6, 20])).tolist()
+    span = [min(heights) - below, max(heights) + above]
+    data["bounds"] = {"x": wide, "y": wide, "z": span} | data.get("bounds", {})
+
+
 def _refit(data: Data, vehicle: VehicleLimits, room: float) -> None:
     """Put `vehicle` in place of the usual one, in an airspace that is `room` times the size."""
     usual = VehicleLimits(**data.get("vehicle", {}))
@@ -119,6 +132,8 @@ def _refit(data: Data, vehicle: VehicleLimits, room: float) -> None:
     for each in [*data.get("drones", ()), *filter(None, [data.get("formation")])]:
         own = each.pop("vehicle", {})
         each["vehicle"] = {"max_speed": speed * own.get("max_speed", top) / top}
+        if "max_climb" in own:
+            each["vehicle"]["max_climb"] = speed * own["max_climb"] / top
         if "radius" in own:
             each["vehicle"]["radius"] = own["radius"] * scale / room
     data["vehicle"] = vehicle.model_dump()
@@ -137,6 +152,7 @@ CONDITIONS: dict[str, Condition] = {
     "left": lambda data, rng, layout: data.update(traffic_side="left"),
     "sizes": _sizes,
     "aircraft": _aircraft,
+    "height": _height,
     "delay": _set("link", delay=0.1),
     "bad-link": _set("link", delay=0.3, loss=0.3),
     "jitter": _set("link", jitter=0.2),
@@ -161,9 +177,9 @@ class Family:
         if unknown := [word for word in added if word not in CONDITIONS]:
             raise InputError(f"{name}: '{unknown[0]}' is no condition; use {', '.join(CONDITIONS)}")
         self._conditions = added
-        self._case: Case | None = None if Path(base).is_file() else (CASES | UNSEEN).get(base)
+        self._case: Case | None = None if Path(base).is_file() else _CASES.get(base)
         if not (self._case or Path(base).exists() or base in shipped.names("scenarios")):
-            hint = shipped.meant(base, [*shipped.names("scenarios"), *CASES, *UNSEEN], "ones")
+            hint = shipped.meant(base, [*shipped.names("scenarios"), *_CASES], "ones")
             raise InputError(f"{base}: no such file, shipped scenario or case; {hint}")
         self._file = None if self._case else load_scenario(base)
 
