@@ -112,7 +112,8 @@ def _keep_apart(context: Context, rows: Array, separation: float, velocities: Ar
             level, wish = own[i : i + 1].copy(), velocities[i : i + 1].copy()
             level[0].vz = wish[0, 2] = 0.0
             heard = Traffic(mates, np.array([0, count]), np.arange(count), traffic.echoes)
-            above = Context(now, settings, drones, level, routes, progress, tracking, heard, field)
+            parts = (routes, progress, tracking[i : i + 1], heard, field)
+            above = Context(now, settings, drones, level, *parts)
             intent = intent_of(wish)
             filter_commands(above, intent, np.full(1, -np.inf))
             if wish[0, 0] != velocities[i, 0] or wish[0, 1] != velocities[i, 1]:

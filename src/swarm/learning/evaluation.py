@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from swarm.pilot.layout import PLANAR, Layout
 from swarm.pilot.policy import Policy
 from swarm.sim.scores import fly, summarize
 from swarm.sim.simulation import Simulation
@@ -29,10 +30,10 @@ class Evaluation:
             scenarios = [adapt(family.scenario(seed, layout=EVALUATION_SEED)) for seed in seeds]
             self._batches.append((scenarios, list(seeds)))
 
-    def run(self, model: Callable[[Array], Array]) -> dict[str, Any]:
+    def run(self, model: Callable[[Array], Array], layout: Layout = PLANAR) -> dict[str, Any]:
         """A model's metrics, as `swarm eval` gives them."""
         episodes = [
-            fly(Simulation(scenarios, seeds, Policy(model)), seeds)
+            fly(Simulation(scenarios, seeds, Policy(model, layout)), seeds)
             for scenarios, seeds in self._batches
         ]
         return summarize(np.concatenate(episodes))

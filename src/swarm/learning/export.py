@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from swarm.common.errors import InputError
 from swarm.common.outputs import replacing
-from swarm.pilot.layout import FORMAT, SIZE
+from swarm.pilot.layout import PLANAR, SIZE
 from swarm.pilot.model import open_session
 from swarm.sim.actions import Action, velocity
 from swarm.world.records import Array
@@ -83,4 +83,4 @@ def export_policy(network: nn.Module, path: Path, action: Action = "course") -> 
     """Write any network from observations to the environments' actions as a model that flies."""
     samples = np.random.default_rng(0).uniform(-1, 1, (64, SIZE)).astype(np.float32)
     scaled = _Scaled(copy.deepcopy(network), action).eval()
-    export(scaled, samples, ("observation", "velocity"), {"swarm.observation": FORMAT}, path)
+    export(scaled, samples, ("observation", "velocity"), {"swarm.observation": PLANAR.name}, path)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from swarm.learning.networks import Actor
 from swarm.learning.recipe import Recipe
-from swarm.sim.actions import ACTIONS, velocity
+from swarm.sim.actions import velocity
 from swarm.sim.environment import Environment
 from swarm.world.records import Array
 
@@ -91,7 +91,7 @@ class Learner(nn.Module, ABC):
         actions, log_prob = (
             part.cpu() for part in self.actor.gaussian(obs.to(self.device)).rsample()
         )
-        outputs = np.zeros((len(environment.live), ACTIONS), np.float32)
+        outputs = np.zeros((len(environment.live), self.actor.outputs), np.float32)
         outputs[rows] = velocity(self.actor.action, observations, np.tanh(actions.numpy()))
         rewards, terminated = environment.step(outputs)
         return Experience(rows, obs, actions, log_prob, rewards[rows], terminated[rows])

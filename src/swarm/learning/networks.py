@@ -1,40 +1,48 @@
 """The actor and the critics."""
 
 import math
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from swarm.learning.recipe import NetworkShape
-from swarm.pilot.layout import GRID, NEIGHBOR_FIELDS, NEIGHBORS, SIZE, column
-from swarm.sim.actions import ACTIONS, FIRST_STD, velocity
+from swarm.pilot.layout import GRID, NEIGHBOR_FIELDS, NEIGHBOR_FIELDS_3D, NEIGHBORS, SIZE, column
+from swarm.sim.actions import FIRST_STD, velocity
 
 GRID_FEATURES = 16
 
-_NEIGHBORS, _GRID = column("neighbors"), column("grid")
+_NEIGHBORS, _GRID, _NEIGHBORS_3D = column("neighbors"), column("grid"), column("neighbors_3d")
 _LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 class Encoder(nn.Module):
     """Encodes an observation: the first neighbor by itself, and all neighbors as a sum."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, height: bool) -> None:
         super().__init__()
-        self.width = _NEIGHBORS + 2 * width + GRID_FEATURES
-        self.context = nn.Linear(_NEIGHBORS, width)
-        self.first = nn.Linear(NEIGHBOR_FIELDS, width, bias=False)
+        own_3d = height * (_NEIGHBORS_3D - SIZE)
+        self.parts = [_NEIGHBORS, width, width, GRID_FEATURES, own_3d]
+        """The widths of the parts of its output."""
+        self.context = nn.Linear(_NEIGHBORS + own_3d, width)
+        self.first = nn.Linear(NEIGHBOR_FIELDS + height * NEIGHBOR_FIELDS_3D, width, bias=False)
         self.second = nn.Linear(width, width, bias=False)
         self.grid = nn.Linear(GRID * GRID, GRID_FEATURES)
 
     def forward(self, observation: Tensor) -> Tensor:
-        """Rows of `width` features."""
-        own, others = observation[:, :_NEIGHBORS], observation[:, _NEIGHBORS:_GRID]
-        others = others.reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS).transpose(0, 1).contiguous()
-        present = others[:, :, :1]
-        codes = self.second((self.first(others) + self.context(own)).relu_() * present).relu_()
-        grid = self.grid(observation[:, _GRID:]).relu()
-        return torch.cat([own, codes[0], codes.sum(0) / 2, grid], 1)
+        """Rows of features."""
+        own, own_3d = observation[:, :_NEIGHBORS], []
+        others = [observation[:, _NEIGHBORS:_GRID].reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS)]
+        if self.parts[-1]:
+            own_3d.append(observation[:, SIZE:_NEIGHBORS_3D])
+            others.append(observation[:, _NEIGHBORS_3D:].reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS_3D))
+        each = torch.cat([part.transpose(0, 1) for part in others], 2)
+        context = self.context(torch.cat([own, *own_3d], 1))
+        present = each[:, :, :1].to(context.dtype)
+        codes = self.second((self.first(each) + context).relu_() * present).relu_()
+        grid = self.grid(observation[:, _GRID:SIZE]).relu()
+        return torch.cat([own, codes[0], codes.sum(0) / 2, grid, *own_3d], 1)
 
 
 class Head(nn.Linear):
@@ -65,15 +73,19 @@ class Gaussian(NamedTuple):
 
     def entropy(self) -> Tensor:
         """The mean entropy of a row."""
-        return ACTIONS * (self.log_std.mean() + (0.5 + _LOG_ROOT_TAU))
+        return self.mean.shape[1] * (self.log_std.mean() + (0.5 + _LOG_ROOT_TAU))
 
     def _log_density(self, noise: Tensor) -> Tensor:
-        return -ACTIONS * _LOG_ROOT_TAU - self.log_std.addcmul(noise, noise, value=0.5).sum(1)
+        return -(self.log_std.addcmul(noise, noise, value=0.5) + _LOG_ROOT_TAU).sum(1)
+
+
+def _parts(encoder: nn.Module, network: NetworkShape) -> list[int]:
+    return encoder.parts if isinstance(encoder, Encoder) else [network.layout.inputs]
 
 
 def _body(network: NetworkShape, extra: int, outputs: int) -> tuple[nn.Module, nn.Sequential]:
-    encoder = Encoder(network.neighbor) if network.neighbor else nn.Identity()
-    inputs, hidden = getattr(encoder, "width", SIZE) + extra, network.hidden
+    encoder = Encoder(network.neighbor, network.height) if network.neighbor else nn.Identity()
+    inputs, hidden = sum(_parts(encoder, network)) + extra, network.hidden
     layers = [nn.Linear(inputs, hidden), nn.ReLU(True), nn.Linear(hidden, hidden), nn.ReLU(True)]
     last = Head(hidden, outputs)
     last.weight.data *= 0.05
@@ -86,18 +98,34 @@ class Actor(nn.Module):
 
     def __init__(self, network: NetworkShape) -> None:
         super().__init__()
-        self.action = network.action
-        self.encoder, self.layers = _body(network, 0, 2 * ACTIONS)
+        self.network, self.action, self.outputs = network, network.action, network.layout.outputs
+        self.encoder, self.layers = _body(network, 0, 2 * self.outputs)
 
     def forward(self, observation: Tensor) -> Tensor:
         """What the exported model computes: the velocity of the likeliest action."""
-        mean = self.layers(self.encoder(observation))[:, :ACTIONS]
+        mean = self.layers(self.encoder(observation))[:, : self.outputs]
         return velocity(self.action, observation, mean.tanh(), torch)
 
     def gaussian(self, observation: Tensor) -> Gaussian:
         """The distribution of the action before it is squashed."""
-        mean, spread = self.layers(self.encoder(observation)).split(ACTIONS, 1)
+        mean, spread = self.layers(self.encoder(observation)).split(self.outputs, 1)
         return Gaussian(mean, 2.5 * (spread / 2.5).tanh() + math.log(FIRST_STD))
+
+    @torch.no_grad()
+    def take_on(self, smaller: "Actor") -> None:
+        """Compute what `smaller` does. Units that it lacks keep their inputs, and feed nothing."""
+        parts = [_parts(actor.encoder, actor.network) for actor in (self, smaller)]
+        firsts = accumulate(parts[0], initial=0)
+        encoded = torch.cat([at + torch.arange(n) for at, n in zip(firsts, parts[1], strict=False)])
+        actions = torch.arange(2 * self.outputs).reshape(2, -1)[:, : smaller.outputs].flatten()
+        for own, given in zip(self.modules(), smaller.modules(), strict=True):
+            if isinstance(own, nn.Linear) and isinstance(given, nn.Linear):
+                rows = actions if isinstance(own, Head) else torch.arange(given.out_features)
+                columns = encoded if own is self.layers[0] else torch.arange(given.in_features)
+                own.weight[rows] = 0
+                own.weight[rows[:, None], columns] = given.weight
+                if own.bias is not None:
+                    own.bias[rows] = given.bias
 
 
 class Critic(nn.Module):
@@ -117,17 +145,18 @@ class ActionCritic(nn.Module):
 
     def __init__(self, network: NetworkShape) -> None:
         super().__init__()
-        self.encoder, self.layers = _body(network, ACTIONS, 1)
+        self._actions = network.layout.outputs
+        self.encoder, self.layers = _body(network, self._actions, 1)
 
     def features(self, observation: Tensor) -> Tensor:
         """The observation's contribution to the first layer."""
         first: nn.Linear = self.layers[0]  # type: ignore[assignment]
         return nn.functional.linear(
-            self.encoder(observation), first.weight[:, :-ACTIONS], first.bias
+            self.encoder(observation), first.weight[:, : -self._actions], first.bias
         )
 
     def forward(self, features: Tensor, action: Tensor) -> Tensor:
         """One value for each row."""
         first, _, second, _, head = self.layers
-        hidden = features.addmm(action, first.weight[:, -ACTIONS:].T)  # type: ignore[index]
+        hidden = features.addmm(action, first.weight[:, -self._actions :].T)  # type: ignore[index]
         return head(second(hidden.relu_()).relu_())[:, 0]

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from swarm.common import documents, shipped
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
+from swarm.pilot.layout import PLANAR, SPATIAL, Layout
 from swarm.pilot.model import Model
 from swarm.sim.actions import Action
 from swarm.world.reward import Reward
@@ -34,6 +35,25 @@ class NetworkShape(Document):
     """The width of the two hidden layers."""
     action: Action = "course"
     """`course`: speed and angle from the waypoint. `unicycle`: speed and yaw rate."""
+    height: bool = False
+    """Whether it sees heights and steers up and down too, with the second observation format."""
+
+    @property
+    def layout(self) -> Layout:
+        """The format of its observation and its output."""
+        return SPATIAL if self.height else PLANAR
+
+    def holds(self, other: "NetworkShape") -> bool:
+        """Whether this network can be made to compute all that `other` does."""
+        alike = self.action == other.action and bool(self.neighbor) == bool(other.neighbor)
+        wider = self.neighbor >= other.neighbor and self.hidden >= other.hidden
+        return alike and wider and self.height >= other.height
+
+    @model_validator(mode="after")
+    def _course_in_3d(self) -> "NetworkShape":
+        if self.height and self.action != "course":
+            raise PlacedError(["height"], "needs the action `course`")
+        return self
 
 
 class Sac(Document):
@@ -120,7 +140,7 @@ class Recipe(Document):
     """The parts of the training, in order."""
     network: NetworkShape = NetworkShape()
     start_from: str | None = None
-    """A model to fine-tune: an ONNX file that `swarm train` wrote, or `shipped`."""
+    """A model to fine-tune: an ONNX file that `swarm train` wrote, `shipped` or `planar`."""
     critic_warmup: Steps = 100_000
     """The first steps of fine-tuning, in which only the critics learn: a model has none."""
     reward: Reward = Reward()
@@ -212,13 +232,14 @@ class Recipe(Document):
         return self.model_copy(update={"stages": stages, "score": score, "start_from": start})
 
     def starting_from(self, name: str) -> "Recipe":
-        """The same recipe for fine-tuning a model, whose network it takes on."""
+        """The same recipe for fine-tuning a model, whose network it takes on or enlarges."""
         model = initial_model(name)
-        if "swarm.recipe" not in model.metadata:
-            raise InputError(f"{model.path}: not written by swarm train, so it cannot be tuned")
-        network = documents.parse(model.metadata["swarm.recipe"], Recipe, str(model.path)).network
-        if "network" in self.model_fields_set and network != self.network:
-            raise InputError(f"{model.path}: has another network ({network}); leave `network` out")
+        network = network_of(model)
+        if "network" in self.model_fields_set:
+            if not self.network.holds(network):
+                cause = f"has another network ({network}); leave `network` out"
+                raise InputError(f"{model.path}: {cause}")
+            network = self.network
         changes = {"start_from": name, "network": network}
         return documents.validate(dict(self) | changes, Recipe, str(model.path))
 
@@ -226,6 +247,13 @@ class Recipe(Document):
 def initial_model(name: str) -> Model:
     """The model that `start_from` names."""
     return Model(None if name == "shipped" else Path(name))
+
+
+def network_of(model: Model) -> NetworkShape:
+    """The network that a model was trained with."""
+    if "swarm.recipe" not in model.metadata:
+        raise InputError(f"{model.path}: not written by swarm train, so it cannot be tuned")
+    return documents.parse(model.metadata["swarm.recipe"], Recipe, str(model.path)).network
 
 
 def _with_fewer_drones(scenario: Scenario, count: int) -> Scenario:

@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from swarm.learning.learner import Experience, FlatParameters, Learner
 from swarm.learning.networks import ActionCritic
 from swarm.learning.recipe import Recipe
-from swarm.pilot.layout import SIZE
-from swarm.sim.actions import ACTIONS
+from swarm.pilot.layout import PLANAR, Layout
 from swarm.sim.environment import Environment
 
 
@@ -29,9 +28,13 @@ class Transitions(NamedTuple):
 class ReplayBuffer:
     """A ring buffer of steps, each linked to its drone's next. Observations are float16."""
 
-    def __init__(self, capacity: int, returns: int, discount: float) -> None:
-        self._obs, self._next_obs = torch.from_numpy(np.empty((2, capacity, SIZE), np.float16))
-        self._actions = torch.empty(capacity, ACTIONS)
+    def __init__(
+        self, capacity: int, returns: int, discount: float, layout: Layout = PLANAR
+    ) -> None:
+        self._obs, self._next_obs = torch.from_numpy(
+            np.empty((2, capacity, layout.inputs), np.float16)
+        )
+        self._actions = torch.empty(capacity, layout.outputs)
         self._rewards, self._discounts = np.empty((2, capacity), np.float32)
         self._next = np.empty(capacity, np.int64)  # a decision's own row, while it has no next
         self._capacity, self._returns, self._discount = capacity, returns, discount
@@ -94,7 +97,9 @@ class SacLearner(Learner):
         self.log_temperature = nn.Parameter(first, requires_grad=False)
         vectors = [self.actor_weights.vector, self._critic_weights.vector, self.log_temperature]
         self.optimizer = torch.optim.Adam(vectors, fused=True)
-        self._replay = ReplayBuffer(recipe.sac.buffer, recipe.sac.returns, recipe.discount)
+        self._replay = ReplayBuffer(
+            recipe.sac.buffer, recipe.sac.returns, recipe.discount, recipe.network.layout
+        )
         self._updates_due = 0.0
 
     def begin_stage(self) -> None:
@@ -122,7 +127,7 @@ class SacLearner(Learner):
     def _act(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         """A squashed action that gradients pass through, and its log density."""
         actions, log_prob = self.actor.gaussian(obs).rsample()
-        correction = (actions + nn.functional.softplus(-2 * actions)).sum(1) - ACTIONS * math.log(2)
+        correction = (actions + nn.functional.softplus(-2 * actions)).sub(math.log(2)).sum(1)
         return actions.tanh(), log_prob.add(correction, alpha=2)
 
     def _update(self, batch: Transitions) -> dict[str, Tensor]:

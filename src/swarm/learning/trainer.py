@@ -16,10 +16,10 @@ from swarm.common import documents
 from swarm.learning.evaluation import METRICS, Evaluation, ranking
 from swarm.learning.export import TrainingError, export, load_weights
 from swarm.learning.learner import Learner
+from swarm.learning.networks import Actor
 from swarm.learning.ppo import PpoLearner
-from swarm.learning.recipe import Recipe, TrainingStage, initial_model
+from swarm.learning.recipe import Recipe, TrainingStage, initial_model, network_of
 from swarm.learning.sac import SacLearner
-from swarm.pilot.layout import FORMAT
 from swarm.pilot.model import ratios
 from swarm.sim.environment import Environment
 from swarm.world.records import Array
@@ -71,7 +71,9 @@ class Trainer:
         self.learner = LEARNERS[recipe.algorithm](recipe, device)
         if recipe.start_from:
             model = initial_model(recipe.start_from)
-            load_weights(self.learner.actor, model.path)
+            given = Actor(network_of(model))
+            load_weights(given, model.path)
+            self.learner.actor.take_on(given)
             self.state.ranges = json.loads(model.metadata.get("swarm.ranges", "{}"))
         self._current_environment: Environment | None = None
 
@@ -94,7 +96,7 @@ class Trainer:
     def export(self, path: Path) -> None:
         """Write the actor as a model."""
         metadata = {
-            "swarm.observation": FORMAT,
+            "swarm.observation": self.recipe.network.layout.name,
             "swarm.ranges": json.dumps(self.state.ranges),
             "swarm.recipe": documents.dump(self.recipe.resolved(), defaults=True),
             "swarm.version": __version__,
@@ -117,6 +119,7 @@ class Trainer:
             adapt=partial(recipe.adapt, stage=stage),
             alone=recipe.single_agent,
             paced=stage.paced,
+            layout=recipe.network.layout,
         )
 
     def _stage(self, stage: TrainingStage) -> Iterator[dict[str, float]]:
@@ -131,7 +134,7 @@ class Trainer:
         while True:
             place = {"stage": state.stage + 1, "step": state.total}
             if not (state.curve and place.items() <= state.curve[-1].items()):  # if resumed
-                metrics = evaluation.run(self.act)
+                metrics = evaluation.run(self.act, recipe.network.layout)
                 state.curve.append(place | {"reward": reward} | {k: metrics[k] for k in METRICS})
                 yield {}
             if state.is_promoted(stage):

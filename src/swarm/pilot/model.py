@@ -11,12 +11,11 @@ import onnxruntime
 from swarm.common import shipped
 from swarm.common.documents import read_bytes
 from swarm.common.errors import InputError
-from swarm.pilot.layout import FORMAT, SIZE
+from swarm.pilot.layout import PLANAR, SPATIAL
 from swarm.world.records import TICK, Array
 
 MAX_BYTES = 200_000_000
 _BATCH = 256  # rows at a time, which keeps the layers' outputs in the processor's cache
-_BLANKS = np.zeros((3, SIZE), np.float32)
 
 
 def open_session(content: bytes, source: Path) -> onnxruntime.InferenceSession:
@@ -34,6 +33,14 @@ def open_session(content: bytes, source: Path) -> onnxruntime.InferenceSession:
         raise InputError(f"{source}: not a whole ONNX model: {cause}") from None
 
 
+def locate_model(path: Path | None) -> Path:
+    """The file at `path`, or else the shipped model of that name; the default one for None."""
+    named = shipped.share() / "models" / f"{path or 'policy'}.onnx"
+    return (
+        path if path and (path.exists() or path.name != named.stem or not named.exists()) else named
+    )
+
+
 def ratios(drones: Array) -> dict[str, Array]:
     """The two numbers that set one vehicle apart from another, as a model sees them."""
     speed, radius = drones["max_speed"], drones["radius"]
@@ -44,10 +51,10 @@ def ratios(drones: Array) -> dict[str, Array]:
 
 
 class Model:
-    """A policy: observations in, velocities out. Without a path, the shipped one."""
+    """A policy: observations in, velocities out. `path` may be a shipped model's name."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = path or shipped.share() / "models" / "policy.onnx"
+        self.path = locate_model(path)
         content = read_bytes(self.path, MAX_BYTES)
         self.sha256 = hashlib.sha256(content).hexdigest()
         self._session = open_session(content, self.path)
@@ -55,7 +62,7 @@ class Model:
         self._check()
 
     def __call__(self, observations: Array) -> Array:
-        """The velocities, in the waypoint frame and in units of top speed."""
+        """The velocities, in the route frame and in units of top speed."""
         if len(observations) <= _BATCH:
             return self._run(observations)
         starts = range(0, len(observations), _BATCH)
@@ -79,21 +86,23 @@ class Model:
     def _run(self, rows: Array) -> Array:
         # Rows past a multiple of four take another path through the kernels, and round differently.
         spare = -len(rows) % 4
-        padded = np.concatenate([rows, _BLANKS[:spare]]) if spare else rows
+        padded = np.concatenate([rows, self._blanks[:spare]]) if spare else rows
         return np.asarray(self._session.run(["velocity"], {"observation": padded})[0][: len(rows)])
 
     def _check(self) -> None:
         found = self.metadata.get("swarm.observation")
-        if found != FORMAT:
+        if found not in (PLANAR.name, SPATIAL.name):
             has = (
                 f"is for observation format {found}" if found else "has no swarm.observation entry"
             )
             raise InputError(
-                f"{self.path}: metadata: the model {has}; a policy needs format {FORMAT}"
+                f"{self.path}: metadata: the model {has}; a policy needs format 1 or 2"
             )
-        signature = f"'observation' float32 [N, {SIZE}] to 'velocity' [N, 2]"
+        self.layout = _, inputs, outputs = PLANAR if found == PLANAR.name else SPATIAL
+        self._blanks = np.zeros((3, inputs), np.float32)
+        signature = f"'observation' float32 [N, {inputs}] to 'velocity' [N, {outputs}]"
         try:
-            fits = self._run(_BLANKS).shape == (3, 2)
+            fits = self._run(self._blanks).shape == (3, outputs)
         except Exception:
             fits = False
         if not fits:

@@ -1,8 +1,7 @@
 """What the policy sees: ratios only, so that one model flies vehicles of any size and speed.
 
-Vectors are in the waypoint frame, with x toward the next waypoint and y to its left; the grid is
-aligned with the drone's heading. Keep-left traffic is seen in a mirror. docs/policy.md lists the
-fields.
+Vectors are in the route frame; the grid is level, and aligned with the drone's heading.
+docs/policy.md lists the fields.
 """
 
 import math
@@ -12,52 +11,92 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, clearance, free_run, own_clearance, to_fence
 from swarm.pilot.context import Context
-from swarm.pilot.layout import CELL, GRID, OBSERVATION, RAY_ANGLES
-from swarm.pilot.neighbors import LANES, MIDDLE, Ego, describe_neighbors, squash, turned
+from swarm.pilot.layout import CELL, GRID, OBSERVATION, RAY_ANGLES, SIZE, SPATIAL_SIZE
+from swarm.pilot.neighbors import LANES, MIDDLE, Ego, describe_neighbors, squash
+from swarm.pilot.route_frame import frame_of, into, out_of, turned
 from swarm.pilot.traffic import heard_by
-from swarm.world.kinematics import norm, position_of
-from swarm.world.records import TICK, Array, Record, record
+from swarm.world.kinematics import clamp, norm, position_of
+from swarm.world.records import REST_SPEED, TICK, Array, Record, record
 from swarm.world.settings import Settings
 
 _TURNS = np.array([(math.cos(angle), math.sin(angle)) for angle in RAY_ANGLES])
-_RAY = record("x y length run")  # its direction, and how far, in m, it may go and has come
+_RAY = record("x y z length run")  # its direction, and how far, in m, it may go and has come
 
 
 @kernel
 def observe(context: Context, rows: Array, places: Array, out: Array) -> None:
-    """Write what each drone in `rows` sees into the row of `out` that `places` gives for it."""
-    views, lanes = out.reshape(-1).view(OBSERVATION), np.zeros(1, LANES)
+    """Write what each drone in `rows` sees into the row of `out` that `places` gives for it.
+
+    The width of `out` chooses the format.
+    """
+    whole, lanes = np.zeros(SPATIAL_SIZE, np.float32), np.zeros(1, LANES)
+    view, spatial = whole.view(OBSERVATION)[0], out.shape[1] > SIZE
     rays, settings, traffic = np.empty(len(_TURNS) + 1, _RAY), context.settings, context.traffic
     for k in range(len(rows)):
-        i, view = rows[k], views[places[k]]
-        out[places[k]] = 0
-        ego = Ego(
-            context.own[i], context.routes[i], context.tracking[i], settings.side, context.now
-        )
+        i, whole[:] = rows[k], 0
+        me, route = context.own[i], context.routes[i]
+        frame = frame_of(me, route, settings.side, spatial)
+        ego = Ego(me, route, context.tracking[i], frame, context.now)
         _describe_self(ego, context.progress[i].stuck, context.drones[i].max_yaw_rate, view)
+        if spatial:
+            _describe_height(ego, context.field, settings, view)
         _describe_walls(ego, context.field, settings, rays, view)
         describe_neighbors(ego, traffic.reports, heard_by(traffic, i), settings, lanes[0], view)
+        row = out[places[k]]
+        for j in range(len(row)):
+            row[j] = whole[j]
 
 
 @kernel
 def _describe_self(ego: Ego, stuck: float, max_yaw_rate: float, view: Record) -> None:
-    me, route, tracking, side, _ = ego
-    size, top = me.radius + me.margin, me.max_speed
-    vx, vy = turned(me.vx, me.vy, route.dir_x, route.dir_y, side)
-    view.pace, view.vx, view.vy = route.pace / top, vx / top, vy / top
-    view.drift = squash(vy, 0.2 * top)
+    me, route, tracking, frame, _ = ego
+    size, top, side = me.radius + me.margin, me.max_speed, frame.side
+    vx, vy, vz = into(frame, me.vx, me.vy, me.vz)
+    rise, climb = (route.leg_z - me.z, route.climb) if frame.squeeze else (0.0, 0.0)
+    remaining = norm(route.remaining, rise, 0.0)
+    view.pace = norm(route.pace, climb, 0.0) / top
+    view.vx, view.vy, view.vz = vx / top, vy / top, vz / top
+    view.drift, view.drift_z = squash(vy, 0.2 * top), squash(vz, 0.2 * top)
     view.heading_x, view.heading_y = turned(
         tracking.course_x, tracking.course_y, route.dir_x, route.dir_y, side
     )
-    view.waypoint = squash(route.distance, route.look)
-    view.goal_far = squash(route.remaining, 2 * route.look)
-    view.goal_near = 1 - squash(route.remaining, 6 * size)
+    view.waypoint = squash(
+        norm(route.distance, route.way_z - me.z if frame.squeeze else 0.0, 0.0), route.look
+    )
+    view.goal_far = squash(remaining, 2 * route.look)
+    view.goal_near = 1 - squash(remaining, 6 * size)
     view.turn_x, view.turn_y = 1 - route.turn_cos, side * route.turn_sin
     view.braking = math.log1p(top * top / (2 * me.max_accel * me.radius)) / 3
     view.stride = math.log(top * TICK / me.radius) / 3
     view.margin = squash(me.margin, me.radius)
     view.yaw_step = min(max_yaw_rate * TICK, 1.0)
     view.stuck = squash(max(stuck - 0.5, 0.0), 1.0)
+
+
+@kernel
+def _describe_height(ego: Ego, field: DistanceField, settings: Settings, view: Record) -> None:
+    """Fill in the fields that the second format adds about the drone itself."""
+    me, route, tracking, frame, _ = ego
+    size, step = me.radius + me.margin, min(me.max_accel * TICK, me.max_speed)
+    x, y, z = into(frame, tracking.change_x, tracking.change_y, tracking.change_z)
+    view.accel_x, view.accel_y, view.accel_z = x / step, y / step, z / step
+    view.slope_x, view.slope_z = 1 - frame.cos, frame.sin
+    view.squeeze, view.slack = 2 * frame.squeeze - 1, squash(me.height_margin, size)
+    view.climb = 1 - me.max_climb / me.max_speed
+    view.tolerance = squash(settings.tolerance, 2 * size) - 0.5
+    view.free = not settings.layered
+    if view.free:
+        reach = route.look / frame.squeeze
+        view.above = _closeness(me, field, min(settings.z1 - me.z, reach), reach)
+        view.below = _closeness(me, field, -min(me.z - settings.z0, reach), reach)
+
+
+@kernel
+def _closeness(me: Record, field: DistanceField, rise: float, reach: float) -> float:
+    """1 where a drone has no room to move by `rise` m, and 0 where it can move by `reach` m."""
+    if not field.empty:
+        rise *= free_run(field, position_of(me), (0.0, 0.0, rise), me.radius, me.height_margin)
+    return 1 - math.sqrt(abs(rise) / reach)
 
 
 @kernel
@@ -68,6 +107,8 @@ def _describe_walls(
     me, route = ego.me, ego.route
     room = own_clearance(field, me)
     edge = min(me.x - settings.x0, settings.x1 - me.x, me.y - settings.y0, settings.y1 - me.y)
+    if ego.frame.sin:
+        edge = min(edge, me.z - settings.z0, settings.z1 - me.z)
     if min(room - me.radius, edge) > route.look and min(room, edge) > GRID * CELL * me.radius:
         return
     _aim_rays(ego, settings, rays)
@@ -94,24 +135,28 @@ def _describe_walls(
 @kernel
 def _aim_rays(ego: Ego, settings: Settings, rays: Array) -> None:
     """Run each ray to the fence, or as far as the drone looks. The last lies along its course."""
-    me, route, tracking, _, _ = ego
+    me, route, tracking, frame, _ = ego
     for k in range(len(rays)):
         ray = rays[k]
-        ray.x, ray.y = tracking.course_x, tracking.course_y
         if k < len(_TURNS):
-            cos, sin = _TURNS[k, 0], settings.side * _TURNS[k, 1]
-            ray.x, ray.y = (
-                route.dir_x * cos - route.dir_y * sin,
-                route.dir_y * cos + route.dir_x * sin,
-            )
-        ray.length = ray.run = min(to_fence(me.x, me.y, ray.x, ray.y, settings), route.look)
+            ray.x, ray.y, ray.z = out_of(frame, _TURNS[k, 0], _TURNS[k, 1], 0.0)
+        elif frame.squeeze and abs(me.vz) >= REST_SPEED:
+            speed = norm(me.vx, me.vy, me.vz)
+            ray.x, ray.y, ray.z = me.vx / speed, me.vy / speed, me.vz / speed
+        else:
+            ray.x, ray.y, ray.z = tracking.course_x, tracking.course_y, 0.0
+        ray.length = min(to_fence(me.x, me.y, ray.x, ray.y, settings), route.look)
+        if ray.z:
+            level = settings.z1 if ray.z > 0 else settings.z0
+            ray.length = clamp((level - me.z) / ray.z, 0.0, ray.length)
+        ray.run = ray.length
 
 
 @kernel
 def _cast_rays(me: Record, field: DistanceField, radius: float, rays: Array) -> None:
     """Cut the rays short at the map."""
     for ray in rays:
-        move = (ray.length * ray.x, ray.length * ray.y, 0.0)
+        move = (ray.length * ray.x, ray.length * ray.y, ray.length * ray.z)
         ray.run = ray.length * free_run(field, position_of(me), move, radius, me.height_margin)
 
 

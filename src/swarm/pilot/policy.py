@@ -6,36 +6,32 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.pilot.context import Context
-from swarm.pilot.layout import SIZE
+from swarm.pilot.layout import PLANAR, Layout
 from swarm.pilot.observation import observe
+from swarm.pilot.route_frame import frame_of, out_of
+from swarm.pilot.smoothing import smoothed
 from swarm.world.records import Array, Phase
 
 
 class Policy:
     """Steers the drones that are under way with `model`: a `Model`, or any function like it."""
 
-    def __init__(self, model: Callable[[Array], Array]) -> None:
+    def __init__(self, model: Callable[[Array], Array], layout: Layout | None = None) -> None:
         self.model = model
+        self.layout: Layout = layout or getattr(model, "layout", PLANAR)
 
     def __call__(self, context: Context, velocities: Array) -> None:
         """See `Guidance`."""
         rows = under_way(context.own)
         if len(rows):
-            apply(context, rows, self.model(observations(context, rows)), velocities)
-
-
-def observations(context: Context, rows: Array, out: Array | None = None) -> Array:
-    """What the drones in `rows` see, as a model takes it; given `out`, in those rows of it."""
-    places = np.arange(len(rows)) if out is None else rows
-    out = np.empty((len(rows), SIZE), np.float32) if out is None else out
-    observe(context, rows, places, out)
-    return out
+            obs = np.empty((len(rows), self.layout.inputs), np.float32)
+            observe(context, rows, np.arange(len(rows)), obs)
+            apply(context, rows, self.model(obs), velocities)
 
 
 def apply(context: Context, rows: Array, outputs: Array, velocities: Array) -> None:
     """Write a model's outputs for `rows` into `velocities`, in the world frame."""
-    outputs = np.ascontiguousarray(outputs, np.float32)
-    _to_world(context.own, context.routes, context.settings.side, rows, outputs, velocities)
+    _to_world(context, rows, np.ascontiguousarray(outputs, np.float32), velocities)
 
 
 @kernel
@@ -49,11 +45,16 @@ def under_way(own: Array) -> Array:
 
 
 @kernel
-def _to_world(
-    own: Array, routes: Array, side: float, rows: Array, outputs: Array, velocities: Array
-) -> None:
+def _to_world(context: Context, rows: Array, outputs: Array, velocities: Array) -> None:
+    """A planar model leaves the climb to the router. One with a third output is smoothed."""
+    settings, spatial = context.settings, outputs.shape[1] == 3
     for k in range(len(rows)):
-        route, top = routes[rows[k]], own[rows[k]].max_speed
-        ahead, left = outputs[k, 0] * top, outputs[k, 1] * top * side
-        velocities[rows[k], 0] = ahead * route.dir_x - left * route.dir_y
-        velocities[rows[k], 1] = ahead * route.dir_y + left * route.dir_x
+        i = rows[k]
+        me, route = context.own[i], context.routes[i]
+        up = outputs[k, 2] * me.max_speed if spatial and not settings.layered else 0.0
+        frame = frame_of(me, route, settings.side, spatial)
+        x, y, z = out_of(frame, outputs[k, 0] * me.max_speed, outputs[k, 1] * me.max_speed, up)
+        if spatial:
+            velocities[i] = smoothed(me, context.tracking[i], route, (x, y, z))
+        else:
+            velocities[i, 0], velocities[i, 1] = x, y

@@ -14,22 +14,26 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.pilot.quantize import quantize
 from swarm.world.braking import ACCEL_SHARE
-from swarm.world.kinematics import Vector, clamp, limited, norm, toward, within_limits, wrap
+from swarm.world.kinematics import Vector, clamp, limited, moved, norm, toward, within_limits, wrap
 from swarm.world.records import COMMAND, REST_SPEED, STATE, TICK, Array, Phase, Record, record
 from swarm.world.settings import Settings
 
 SPEED_SHARE = 0.95
 STANDSTILL = 1e-6  # m/s; the top speed of a drone whose radio reaches no further than its own body
 DRIFT_FADE, EXCESS_FADE = 0.9, 0.995  # on each tick: they last about 1 s and 20 s
-SMOOTHING = 0.5  # the weight of each tick's distance
+# The distance from the reference is carried forward by the measured velocity, and each tick's noisy
+# position has the first weight in it. The result has the second weight in what is fed back.
+POSITION_WEIGHT, SMOOTHING = 0.1, 0.5
 
 
-# The direction of travel, held while at rest; the smoothed distance from the vehicle to its
-# reference; whether the reference has been put on the vehicle; and whether it strayed on this tick.
+# The direction of travel, held while at rest; the reference's last change of velocity; the
+# estimated `offset` from the vehicle to its reference, and the smoothed one, `error`;
+# whether the reference has been put on the vehicle; and whether it strayed on this tick.
 # `margin` covers the stated errors. `drift` sums how far the vehicle has lately gone beyond them,
 # and `excess`, its fading peak, is added to the margin.
 TRACKING = record(
-    "course_x course_y error_x error_y error_z margin drift_x drift_y drift_z excess",
+    "course_x course_y change_x change_y change_z offset_x offset_y offset_z "
+    "error_x error_y error_z margin drift_x drift_y drift_z excess",
     "anchored strayed",
 )
 
@@ -121,15 +125,27 @@ def _anchor(own: Array, trackings: Array, states: Array, settings: Settings, now
             me.vx, me.vy, me.vz = state.vx, state.vy, state.vz
             tracking.anchored = True
             tracking.error_x = tracking.error_y = tracking.error_z = 0.0
+            tracking.offset_x = tracking.offset_y = tracking.offset_z = 0.0
             continue
+        gained = (me.vx - state.vx, me.vy - state.vy, me.vz - state.vz)
         if beyond > 0:  # never broadcast a place that it is not near
             tracking.strayed = True
             dx, dy, dz = limited(dx, dy, dz, settings.tracking_error)
             me.vx, me.vy, me.vz = toward(me, state.vx, state.vy, state.vz, me.max_accel)
         me.x, me.y, me.z = state.x + dx, state.y + dy, state.z + dz
-        tracking.error_x += SMOOTHING * (dx - tracking.error_x)
-        tracking.error_y += SMOOTHING * (dy - tracking.error_y)
-        tracking.error_z += SMOOTHING * (dz - tracking.error_z)
+        expected = moved((tracking.offset_x, tracking.offset_y, tracking.offset_z), gained, elapsed)
+        _estimate(tracking, expected, (dx, dy, dz))
+
+
+@kernel
+def _estimate(tracking: Record, expected: Vector, measured: Vector) -> None:
+    """Blend the offset that the velocities predict with the one that the positions give."""
+    weight = 1.0 if tracking.strayed else POSITION_WEIGHT
+    x, y, z = moved(expected, moved(measured, expected, -1.0), weight)
+    tracking.offset_x, tracking.offset_y, tracking.offset_z = x, y, z
+    tracking.error_x += SMOOTHING * (x - tracking.error_x)
+    tracking.error_y += SMOOTHING * (y - tracking.error_y)
+    tracking.error_z += SMOOTHING * (z - tracking.error_z)
 
 
 @kernel
@@ -165,6 +181,7 @@ def _track(
         x, y, z = within_limits(me, velocities[i, 0], velocities[i, 1], velocities[i, 2])
         vx, vy, vz = me.vx, me.vy, me.vz
         me.vx, me.vy, me.vz = toward(me, x, y, z, me.max_accel)
+        tracking.change_x, tracking.change_y, tracking.change_z = me.vx - vx, me.vy - vy, me.vz - vz
         if me.max_accel < drones[i].max_accel:
             x, y, z = me.vx, me.vy, me.vz
         if settings.tracking_error > 0:

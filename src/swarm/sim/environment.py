@@ -8,7 +8,8 @@ import numpy as np
 
 from swarm.pilot import policy
 from swarm.pilot.context import straight
-from swarm.pilot.layout import SIZE
+from swarm.pilot.layout import PLANAR, Layout
+from swarm.pilot.observation import observe
 from swarm.sim.rewards import Rewards
 from swarm.sim.simulation import Simulation
 from swarm.sim.suite import Family
@@ -44,12 +45,13 @@ class Episode:
         hold: int,
         alone: bool = False,
         paced: bool = False,
+        layout: Layout = PLANAR,
     ) -> None:
         self.simulation = simulation = Simulation(scenarios, seeds, straight)
         self._hold, self._paced = hold, paced
         self._rewards = Rewards(reward, simulation, hold)
         self.live = np.zeros(len(simulation.states), bool)
-        self.observations = np.zeros((len(self.live), SIZE), np.float32)
+        self.observations = np.zeros((len(self.live), layout.inputs), np.float32)
         self._perceive()
         self.live[policy.under_way(simulation.pilot.own)] = True
         self.deciding = len(self.live)
@@ -64,12 +66,14 @@ class Episode:
     def step(self, outputs: Array) -> tuple[Array, Array]:
         """Fly a model's outputs for `hold` ticks. Returns the rewards, and whose episodes ended."""
         simulation, rewards = self.simulation, np.zeros(len(self.live))
-        pilot, pace = simulation.pilot, simulation.pilot.router.routes["pace"]
-        decided = np.maximum(pace, 1e-6) if self._paced else None
+        pilot = simulation.pilot
+        decided = np.maximum(self._pace(outputs), 1e-6) if self._paced else None
         for _ in range(self._hold):
             rows = policy.under_way(pilot.own)
             rows = rows[self.live[rows]]
-            held = outputs if decided is None else outputs * (pace / decided)[:, None]
+            held = (
+                outputs if decided is None else outputs * (self._pace(outputs) / decided)[:, None]
+            )
             policy.apply(pilot.context, rows, held.take(rows, 0), self._velocities)
             simulation.advance(pilot.commit(self._velocities))
             self._rewards.add_tick(rewards)
@@ -80,12 +84,16 @@ class Episode:
         self.live &= ~ended
         return rewards, ended
 
+    def _pace(self, outputs: Array) -> Array:
+        routes, spatial = self.simulation.pilot.router.routes, outputs.shape[1] > PLANAR.outputs
+        return np.hypot(routes["pace"], routes["climb"]) if spatial else routes["pace"]
+
     def _perceive(self) -> None:
         self._velocities = self.simulation.pilot.route(self.simulation.listen())
 
     def _observe(self) -> None:
         rows = self.live.nonzero()[0]
-        policy.observations(self.simulation.pilot.context, rows, self.observations)
+        observe(self.simulation.pilot.context, rows, rows, self.observations)
 
 
 class Step(NamedTuple):
@@ -114,15 +122,16 @@ class Environment:
         adapt: Callable[[Scenario], Scenario] = lambda scenario: scenario,
         alone: bool = False,
         paced: bool = False,
+        layout: Layout = PLANAR,
     ) -> None:
         self._families = [Family(name) for name in scenarios]
         self._chances = np.array(list(scenarios.values())) / sum(scenarios.values())
         self._reward, self._hold, self._adapt = reward, hold, adapt
-        self._alone, self._paced = alone, paced
+        self._options = alone, paced, layout
         self._rng = np.random.default_rng(seed)
         largest = max(len(adapt(family.scenario(FIRST_SEED)).names) for family in self._families)
         self._capacity = capacity = max(capacity, largest)
-        self.observations = np.zeros((slots * capacity, SIZE), np.float32)
+        self.observations = np.zeros((slots * capacity, layout.inputs), np.float32)
         self.live = np.zeros(slots * capacity, bool)
         self.finished: list[Simulation] = []
         """The simulations that have ended; clear it at will."""
@@ -165,7 +174,7 @@ class Environment:
             return self._begin(slot)
         seeds = range(first, first + len(scenarios))
         hold = decision_ticks(scenarios[0], self._hold)
-        episode = Episode(scenarios, seeds, self._reward, hold, self._alone, self._paced)
+        episode = Episode(scenarios, seeds, self._reward, hold, *self._options)
         rows = self._rows(slot, episode)
         self.observations[rows], self.live[rows] = episode.observations, episode.live
         episode.observations = self.observations[rows]

@@ -26,7 +26,7 @@ CIRCLE_SIDES = 16
 
 _WEIGHTS = record(
     "progress time conflict overlap overlap_scale pass_side near_pass_side line_up intervention "
-    "effort straying separation closeness separation_range per_metre share region_reach "
+    "effort jerk straying separation closeness separation_range per_metre share region_reach "
     "obstacle collision goal stall spin timeout"
 )
 
@@ -66,6 +66,7 @@ class Rewards:
         self._terms = RewardTerms(reward.terms, drones)
         self._before = simulation.states.copy()
         self._spin = np.zeros(len(drones))
+        self._changes = np.zeros((len(drones), 3))
         self._hit_obstacle = np.zeros(len(drones), bool)
 
     def add_tick(self, rewards: Array) -> None:
@@ -76,7 +77,8 @@ class Rewards:
         nearby, vertices = monitor.nearby, self._vertices
         _near_terms(states, before, watched, *nearby, rules, vertices, weights, relief, rewards)
         _due_terms(states, before, watched, self._due, self._shares, rules, weights, rewards)
-        _own_terms(states, before, pilot.context, pilot.reasons, weights, self._spin, rewards)
+        spin, changes = self._spin, self._changes
+        _own_terms(states, before, pilot.context, pilot.reasons, weights, spin, changes, rewards)
         self._terms.add(states, simulation.vehicles.time, weights["share"], rewards)
         if len(events := simulation.events):
             static = (events["what"] == EventType.OBSTACLE.value) | (
@@ -129,24 +131,31 @@ def _own_terms(
     reasons: Array,
     weights: Record,
     spin: Array,
+    changes: Array,
     rewards: Array,
 ) -> None:
-    """Add progress, time, intervention, straying and effort; then `before` becomes `states`."""
+    """Add the terms of each drone by itself; then `before` and `changes` move on by a tick."""
     for i in range(len(states)):
         now, was, me, route = states[i], before[i], context.own[i], context.routes[i]
-        gain = norm(route.way_x - was.x, route.way_y - was.y, 0.0)
-        gain -= norm(route.way_x - now.x, route.way_y - now.y, 0.0)
+        gain = norm(route.way_x - was.x, route.way_y - was.y, route.way_z - was.z)
+        gain -= norm(route.way_x - now.x, route.way_y - now.y, route.way_z - now.z)
         total = weights.time + weights.progress * gain / (
             1.0 if weights.per_metre else me.max_speed * TICK
         )
         if Reason.TRAFFIC <= reasons[i] <= Reason.FENCE:
             total += weights.intervention
-        aside = abs(now.vx * route.dir_y - now.vy * route.dir_x) / me.max_speed
-        total += weights.straying * min(aside / STRAY, 1.0)
-        change = norm(now.vx - was.vx, now.vy - was.vy, 0.0) / min(
-            me.max_accel * TICK, me.max_speed
+        ahead, pace = (
+            now.vx * route.dir_x + now.vy * route.dir_y,
+            norm(route.pace, route.climb, 1e-9),
         )
-        rewards[i] += weights.share * (total + weights.effort * change * change)
+        above = (now.vz * route.pace - ahead * route.climb) / pace
+        aside = norm(now.vx * route.dir_y - now.vy * route.dir_x, above, 0.0) / me.max_speed
+        total += weights.straying * min(aside / STRAY, 1.0)
+        step = min(me.max_accel * TICK, me.max_speed)
+        x, y, z = (now.vx - was.vx) / step, (now.vy - was.vy) / step, (now.vz - was.vz) / step
+        total += weights.effort * (x * x + y * y + z * z)
+        total += weights.jerk * norm(x - changes[i, 0], y - changes[i, 1], z - changes[i, 2]) ** 2
+        rewards[i], changes[i] = rewards[i] + weights.share * total, (x, y, z)
         spin[i] += wrap(now.yaw - was.yaw)
         before[i] = now
 

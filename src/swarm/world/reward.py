@@ -46,6 +46,8 @@ class Reward(Document):
     """For the safety filter having to act, a tick."""
     effort: Weight = -0.05
     """Times the square of the acceleration, as a share of its limit, a tick."""
+    jerk: Weight = 0.0
+    """Times the square of the change of that share since the last tick, a tick."""
     straying: Weight = 0.0
     """For any speed across the line to the waypoint, a tick. It keeps long legs straight."""
     terms: dict[PluginName, Weight] = Field(default_factory=dict, max_length=100)

@@ -23,6 +23,8 @@ def leave_column(context: Context, intent: Intent) -> None:
         me, route = context.own[i], context.routes[i]
         if abs(route.climb) <= route.pace or me.phase > Phase.BLOCKED or me.formation:
             continue
+        if me.phase == Phase.CRUISE and not context.settings.layered:
+            continue
         x = y = 0.0
         for row in heard_by(traffic, i):
             dx, dy = _push(me, route, traffic.reports[row], context.settings.side)

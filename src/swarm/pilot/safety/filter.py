@@ -11,12 +11,12 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, own_clearance
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.safety.alternatives import OFFER, OFFERS, alternatives
 from swarm.pilot.safety.envelope import ENVELOPE, coasting, overrunning, widen
 from swarm.pilot.safety.separation import Separation, apart, least_apart, level, separation
 from swarm.pilot.traffic import heard_by, is_intruder
 from swarm.world.kinematics import (
     Vector,
-    clamp,
     moved,
     norm,
     position_of,
@@ -27,8 +27,7 @@ from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.settings import Settings
 
-DIRECTIONS = 16  # of acceleration, tried when a command is refused
-_OFFERS = DIRECTIONS + 1  # and coasting
+HALVINGS = 3  # of the way from a safe velocity to the one that was wanted
 SWERVE = math.radians(60)  # toward the lawful side
 SAG = MAP_DEPTH - 1.1  # radii that a drone may sink below the lower of its start and goal
 
@@ -55,12 +54,12 @@ class SafetyFilter:
 
 @kernel
 def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
-    """The work of `SafetyFilter`. Of the context's arrays it reads only `own` and `traffic`."""
+    """The work of `SafetyFilter`. Of the context's arrays it reads `own`, `tracking` and `traffic`."""
     own, traffic, settings, most = context.own, context.traffic, context.settings, 0
     for i in range(len(own)):
         most = max(most, traffic.starts[i + 1] - traffic.starts[i])
     envelopes = np.empty(most + 1, ENVELOPE)
-    options, all_costs = np.empty((2 * _OFFERS, 3)), np.empty(2 * _OFFERS)
+    offers = np.empty(OFFERS, OFFER)
     for i in range(len(own)):
         me, (x, y, z) = own[i], velocity_of(intent, i)
         wanted = within_limits(me, x, y, z)
@@ -74,21 +73,26 @@ def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
         reason, cause = _refusal(me, w, threats, context.field, settings, floors[i])
         if reason == Reason.NONE:
             continue
-        swerve = -settings.side * SWERVE if reason == Reason.TRAFFIC else 0.0
-        costs = all_costs if wanted[2] else all_costs[:_OFFERS]
-        _offer(me, wanted, swerve, options, costs)
-        if wanted[2]:  # if no way is safe while it climbs or sinks, it levels off
-            _offer(me, (wanted[0], wanted[1], 0.0), swerve, options[_OFFERS:], costs[_OFFERS:])
-            costs[_OFFERS:] += abs(wanted[2])
+        # A fine correction is bent as little as may be; any other command turns to the lawful side.
+        fine = norm(*moved(w, wanted, -1.0)) < 1e-9
+        fine = fine and norm(w[0] - me.vx, w[1] - me.vy, w[2] - me.vz) > 0
+        swerve = -settings.side * SWERVE if reason == Reason.TRAFFIC and not fine else 0.0
+        target = alternatives(me, context.tracking[i], wanted, swerve, settings.layered, offers)
         w = brake
-        for _ in range(len(costs)):
-            k = costs.argmin()
-            if costs[k] == math.inf:
+        for _ in range(len(offers)):
+            offer = offers[offers["cost"].argmin()]
+            if offer.cost == math.inf:
                 break
-            costs[k], option = math.inf, (options[k, 0], options[k, 1], options[k, 2])
+            offer.cost, option = math.inf, (offer.x, offer.y, offer.z)
             if _refusal(me, option, threats, context.field, settings, floors[i])[0] == Reason.NONE:
                 w = option
                 break
+        for _ in range(HALVINGS):  # what lies between the two is within its limits too
+            middle = moved(w, moved(target, w, -1.0), 0.5)
+            if _refusal(me, middle, threats, context.field, settings, floors[i])[0] == Reason.NONE:
+                w = middle
+            else:
+                target = middle
         steer(intent, i, w, reason, cause)
 
 
@@ -134,30 +138,6 @@ def _gather(
         if between <= reach + bulk:
             count += 1
     return count
-
-
-@kernel
-def _offer(me: Record, wanted: Vector, swerve: float, options: Array, costs: Array) -> None:
-    """List coasting and each direction of acceleration, costed against the swerved wish."""
-    cos, sin = math.cos(swerve), math.sin(swerve)
-    x, y = cos * wanted[0] - sin * wanted[1], sin * wanted[0] + cos * wanted[1]
-    step = min(me.max_accel * TICK, max(norm(x, y, 0.0), norm(me.vx, me.vy, 0.0)))
-    rise = clamp(wanted[2] - me.vz, -0.5 * step, 0.5 * step)
-    across = math.sqrt(step * step - rise * rise)
-    bearing = math.atan2(y - me.vy, x - me.vx)
-    ux, uy = math.cos(bearing), math.sin(bearing)
-    turn_cos = math.cos(2 * math.pi / DIRECTIONS)
-    turn_sin = math.copysign(math.sin(2 * math.pi / DIRECTIONS), swerve)
-    at_rest = norm(me.vx, me.vy, me.vz) <= me.max_accel * TICK
-    for k in range(_OFFERS):
-        push = across if k < DIRECTIONS else 0.0
-        w = within_limits(me, me.vx + push * ux, me.vy + push * uy, me.vz + rise)
-        w = toward(me, w[0], w[1], w[2], me.max_accel)
-        options[k, 0], options[k, 1], options[k, 2] = w
-        costs[k] = norm(w[0] - x, w[1] - y, 0.0) * (1 + 1e-6 * k)  # the factor breaks ties
-        if at_rest and w[0] * x + w[1] * y <= 0:  # standing still is better
-            costs[k] = math.inf
-        ux, uy = ux * turn_cos - uy * turn_sin, ux * turn_sin + uy * turn_cos
 
 
 @kernel
