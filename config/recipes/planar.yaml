@@ -1,4 +1,4 @@
-# The recipe of models/policy.onnx.
+# The recipe of models/planar.onnx.
 algorithm: ppo
 slots: 24
 capacity: 192

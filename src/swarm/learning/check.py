@@ -12,7 +12,7 @@ from swarm.common.errors import InputError
 from swarm.learning.evaluation import EVALUATION_SEED
 from swarm.learning.recipe import Recipe, TrainingStage
 from swarm.rules.solo import Solo
-from swarm.sim.actions import ACTIONS, FIRST_STD, velocity
+from swarm.sim.actions import FIRST_STD, velocity
 from swarm.sim.environment import MOST_DECISIONS, Episode, decision_ticks
 from swarm.sim.evaluation import expand
 from swarm.sim.rewards import STALL_TIME
@@ -108,7 +108,9 @@ def returns(recipe: Recipe, reward: Reward, scenario: Scenario) -> dict[str, Arr
         left = discount ** (np.asarray(seconds) / decision)
         return np.broadcast_to(each * (1 - left) / (1 - discount) + left * last, times.shape)
 
-    lengths = np.hypot(drones["goal_x"] - drones["start_x"], drones["goal_y"] - drones["start_y"])
+    lengths = np.linalg.norm(
+        [drones[f"goal_{axis}"] - drones[f"start_{axis}"] for axis in "xyz"], axis=0
+    )
     stride = np.maximum(lengths - scenario.goal_tolerance, 0) / times * TICK
     stride /= 1.0 if reward.progress_unit == "metre" else drones["max_speed"] * TICK
     waiting, ending = math.inf, 0.0
@@ -149,12 +151,13 @@ def _goal_found(recipe: Recipe, scenario: Scenario) -> bool:
     """Whether any flight arrives on the actions of an untrained policy."""
     seeds = range(EVALUATION_SEED, EVALUATION_SEED + math.ceil(EXPLORERS / len(scenario.drones)))
     reward, hold = recipe.reward_of(recipe.stages[0]), decision_ticks(scenario, recipe.hold)
-    episode = Episode([scenario] * len(seeds), seeds, reward, hold, recipe.single_agent)
+    layout, worlds = recipe.network.layout, [scenario] * len(seeds)
+    episode = Episode(worlds, seeds, reward, hold, recipe.single_agent, layout=layout)
     watched, rng = episode.simulation.monitor.watched, np.random.default_rng(0)
     for _ in range(MOST_DECISIONS):
         if not episode.live.any() or episode.simulation.finished:
             break
-        actions = np.tanh(rng.normal(0, FIRST_STD, (len(watched), ACTIONS)))
+        actions = np.tanh(rng.normal(0, FIRST_STD, (len(watched), layout.outputs)))
         _, ended = episode.step(velocity(recipe.network.action, episode.observations, actions))
         if (ended & np.isfinite(watched["arrival"]) & (watched["collided"] == 0)).any():
             return True

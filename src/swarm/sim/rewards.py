@@ -212,17 +212,21 @@ def _due_terms(
     weights: Record,
     rewards: Array,
 ) -> None:
-    """Add the pass-side and line-up terms of the pairs whose straight flights would meet."""
+    """Add the pass-side and line-up terms of the pairs whose straight flights would meet.
+
+    As for the monitor, a pass on another layer has no side.
+    """
     for k in range(len(pairs)):
         i, j = pairs[k, 0], pairs[k, 1]
         p, q, a, b = states[i], states[j], watched[i], watched[j]
         if p.phase == Phase.LANDED or q.phase == Phase.LANDED or waived(p, q, a, b, rules):
             continue
         total = weights.pass_side * _wrong_turn(states, before, i, j, rules.side)
+        total *= abs(q.z - p.z) <= rules.layer_height
         x, y, vx, vy = q.x - p.x, q.y - p.y, q.vx - p.vx, q.vy - p.vy
         speed = norm(vx, vy, 0.0) + 1e-6
         time = -(x * vx + y * vy) / speed**2
-        if time > 0:
+        if time > 0 and abs(q.z - p.z + (q.vz - p.vz) * time) <= rules.layer_height:
             miss = rules.side * (x * vy - y * vx) / (speed * (a.radius + b.radius))
             soon = 1 / (1 + (time * weights.share / (10 * TICK)) ** 2)  # half at ten decisions
             total += weights.share * weights.line_up * soon * clamp(BERTH - miss, 0.0, 5.0)

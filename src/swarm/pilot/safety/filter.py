@@ -54,7 +54,7 @@ class SafetyFilter:
 
 @kernel
 def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
-    """The work of `SafetyFilter`. Of the context's arrays it reads `own`, `tracking` and `traffic`."""
+    """The work of `SafetyFilter`. It reads the context's `own`, `tracking` and `traffic`."""
     own, traffic, settings, most = context.own, context.traffic, context.settings, 0
     for i in range(len(own)):
         most = max(most, traffic.starts[i + 1] - traffic.starts[i])
