@@ -89,11 +89,11 @@ stages:
       crowd+intruder: 0.3
       quartets+intruder: 0.3
     paced: true
-    steps: 45000000
-    learning_rate: 0.0006
+    steps: 24000000
+    learning_rate: 0.0005
     final_learning_rate: 0.0003
   - scenarios: *mix
     paced: true
-    steps: 40000000
+    steps: 22000000
     learning_rate: 0.0003
     final_learning_rate: 0.00001
