@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from flights import box, scenario, start
 
-from swarm.pilot.layout import NEIGHBOR_FIELDS, NEIGHBORS, RAY_ANGLES, column
-from swarm.pilot.policy import observations
+from swarm.pilot.layout import NEIGHBOR_FIELDS, NEIGHBORS, RAY_ANGLES, SIZE, column
+from swarm.pilot.observation import observe
 
 
-def seen(flown):
+def seen(flown, size=SIZE):
     simulation = start(flown)
     simulation.monitor.worlds["finished"] = False
     traffic = simulation.listen()
     simulation.pilot.route(traffic)
-    return observations(simulation.pilot.context, np.array([0]))[0]
+    obs, first = np.empty((1, size), np.float32), np.array([0])
+    observe(simulation.pilot.context, first, first, obs)
+    return obs[0]
 
 
 def test_the_grid_is_aligned_with_the_heading():

@@ -60,6 +60,7 @@ class Description(NamedTuple):
     aim_z: float | None = None
     downwash: float | None = None
     height_margin: float | None = None
+    ticket: int = 0
 
     @property
     def in_fleet(self) -> bool:
@@ -140,14 +141,16 @@ def _description(status: Status) -> Description:
     for key, value in limits.items():
         if not _RANGES[key][0] <= value <= _RANGES[key][1]:
             raise MessageError(f"its {key} is absurd")
-    formation = int(extras.pop("formation", 0))
-    if not 0 <= formation < 2**63:
-        raise MessageError("its formation is absurd")
+    numbers = {key: int(extras.pop(key, 0)) for key in ("formation", "ticket")}
+    for key, number in numbers.items():
+        if not 0 <= number < 2**62:
+            raise MessageError(f"its {key} is absurd")
     return Description(
         status.name,
         **limits,
         phase=Phase[extras.pop("phase", "cruise").upper()],
-        formation=formation,
+        formation=numbers["formation"],
+        ticket=numbers["ticket"],
         boot_id=extras.pop("boot_id", ""),
         revision=int(extras.pop("revision", 0)),
         lost=tuple(_lost(*entry) for entry in json.loads(extras.pop("lost", "{}")).items()),

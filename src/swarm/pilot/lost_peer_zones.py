@@ -11,6 +11,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.pilot.context import Context
 from swarm.pilot.safety.envelope import ENVELOPE, widen
+from swarm.pilot.safety.separation import level, separation
 from swarm.pilot.traffic import heard_by, is_silent, joint_size
 from swarm.planning.route import RouteStatus, keep_out, lift_zone
 from swarm.world.kinematics import nearest_share, norm
@@ -44,7 +45,7 @@ def avoid_zones(context: Context) -> None:
             dx, dy = other.x + other.vx * middle - me.x, other.y + other.vy * middle - me.y
             size = zone.width + norm(other.vx, other.vy, 0.0) * (zone.late - middle)
             size += 1.2 * joint_size(me, other)
-            if abs(other.z - me.z) >= size:
+            if abs(level(separation(me, other), other.z - me.z)) >= size:
                 continue
             gap, avoided = norm(dx, dy, 0.0) - size, planned and route.zone_rank == other.rank
             again = avoided and now % ATTEMPT < TICK and _outdated(route, other, zone)
@@ -91,8 +92,8 @@ def _distance(zone: Record, x: float, y: float) -> float:
 def _covers(me: Record, route: Record, zone: Record) -> bool:
     """Whether a zone leaves a free drone no room at the end of its leg."""
     size = joint_size(me, zone)
-    level = abs(zone.z - route.leg_z) < size and not me.formation
-    return level and _distance(zone, route.target_x, route.target_y) < size
+    near = abs(level(separation(me, zone), zone.z - route.leg_z)) < size and not me.formation
+    return near and _distance(zone, route.target_x, route.target_y) < size
 
 
 @kernel

@@ -20,7 +20,7 @@ from swarm.pilot.layout import (
     NEIGHBORS,
 )
 from swarm.pilot.route_frame import RouteFrame, into, turned
-from swarm.pilot.safety.separation import separation
+from swarm.pilot.safety.separation import height_scale, separation
 from swarm.pilot.traffic import is_silent, joint_size
 from swarm.world.kinematics import Vector, clamp, look_ahead, norm, passing_distance
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
@@ -104,7 +104,7 @@ def describe_neighbors(
 def _height(me: Record, other: Record) -> float:
     """The difference of height, in m, beyond which the safety filter parts no two drones."""
     shape = separation(me, other)
-    return shape.size / shape.squeeze + shape.slack
+    return shape.size / height_scale(shape)
 
 
 @kernel

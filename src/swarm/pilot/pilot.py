@@ -84,11 +84,12 @@ class Pilot:
         self.progress = ProgressChecker(count)
         self.progress.restart(slice(None))
         self.guidance = guidance
-        self._goal_wait, self._corridors = GoalWait(count), CorridorYield(count)
-        self._back_off, self._override = BackOff(count), VelocityOverride()
+        self._corridors = CorridorYield(self.router.corners, self._held)
+        self._goal_wait, self._back_off = GoalWait(count), BackOff(count)
+        self._override = VelocityOverride()
         self.blockers = self._goal_wait.state["blocker"]
         """The `rank` of the drone that keeps each from its goal, or -1."""
-        behaviors: list[Behavior] = [self._goal_wait, make_way, pass_zone, self._corridors]
+        behaviors: list[Behavior] = [self._goal_wait, self._corridors, make_way, pass_zone]
         behaviors += [leave_column, self._back_off, level_off, self._override, avoid_intruders]
         self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""

@@ -80,7 +80,9 @@ def _update(own: Array, routes: Array, state: Array, settings: Settings) -> None
             _under_way(me, route, progress)
         # Each change is a message on /fleet, so an aim does not follow every small move.
         moved = norm(route.target_x - me.aim_x, route.target_y - me.aim_y, route.leg_z - me.aim_z)
-        if moved > 0.05 * me.radius and me.phase != Phase.BLOCKED and not me.formation:
+        if moved > 0.05 * me.radius and not (
+            me.phase == Phase.BLOCKED or me.formation or me.ticket
+        ):
             me.aim_x, me.aim_y, me.aim_z = route.target_x, route.target_y, route.leg_z
 
 

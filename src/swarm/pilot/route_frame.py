@@ -7,7 +7,7 @@ Keep-left traffic is seen in a mirror. A planar policy's frame is level, and has
 from typing import NamedTuple
 
 from swarm.common.compiled import kernel
-from swarm.pilot.safety.separation import separation
+from swarm.pilot.safety.separation import height_scale, separation
 from swarm.world.kinematics import Vector, norm
 from swarm.world.records import Record
 
@@ -29,8 +29,7 @@ class RouteFrame(NamedTuple):
 @kernel
 def frame_of(me: Record, route: Record, side: float, spatial: bool) -> RouteFrame:
     """The frame of the drone with this REPORT and ROUTE."""
-    shape = separation(me, me)
-    squeeze = shape.size / (shape.size / shape.squeeze + shape.slack) if spatial else 0.0
+    squeeze = height_scale(separation(me, me)) if spatial else 0.0
     pace = norm(route.pace, squeeze * route.climb, 0.0)
     cos, sin = (route.pace / pace, squeeze * route.climb / pace) if pace > 1e-9 else (1.0, 0.0)
     return RouteFrame(route.dir_x, route.dir_y, side, cos, sin, squeeze, pace)

@@ -24,7 +24,7 @@ from swarm.world.settings import Settings
 MAX_PASSED_ON = 16  # silent drones, in one description
 
 _LIMITS = ("radius", "margin", "max_speed", "max_accel", "aim_x", "aim_y", "aim_z")
-_TRAITS = attrgetter("name", *_LIMITS, "downwash", "height_margin", "phase", "formation")
+_TRAITS = attrgetter("name", *_LIMITS, "downwash", "height_margin", "phase", "formation", "ticket")
 
 
 @dataclass
@@ -169,9 +169,9 @@ class TrafficTable:
 @lru_cache(maxsize=1024)
 def _traits(described: tuple, worst: tuple[float, ...]) -> tuple:
     """A REPORT's limits and its whole numbers, from the `_TRAITS` of a `Description`."""
-    name, *given, phase, formation = described
+    name, *given, phase, formation, ticket = described
     radius, margin, speed, accel, *rest = (
         default if value is None else value for value, default in zip(given, worst, strict=True)
     )
     limits = (radius, margin, speed, min(accel, INSTANT), *rest, speed)
-    return limits, (phase.value, rank(name), formation)
+    return limits, (phase.value, rank(name), formation, ticket)

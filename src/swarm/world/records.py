@@ -51,10 +51,11 @@ COMMAND = record("vx vy vz yaw_rate")
 
 # One broadcast: the state on /traffic and the description on /fleet. `margin` bounds how far the
 # drone may be from (x, y, z), and `height_margin` how much further up or down. `aim` is the end of
-# its leg or, while BLOCKED, its next waypoint. `max_climb` is not sent.
+# its leg or, while it is BLOCKED or has a `ticket` for a narrow place, its next waypoint.
+# `max_climb` is not sent.
 # Its receiver sets `unheard`: the s for which a silent drone may have flown while nobody listened.
 REPORT = record(
     "stamp x y z yaw vx vy vz radius margin max_speed max_accel aim_x aim_y aim_z "
     "downwash height_margin max_climb unheard",
-    "phase rank formation",
+    "phase rank formation ticket",
 )

@@ -1,187 +1,204 @@
-"""Settles who goes first through a place too narrow for two.
+"""Settles who goes first where there is one lane: the drone with the earliest ticket.
 
-A drone outside it waits aside for one that is coming out. Of two inside, the one further east backs
-out, which depends on no names, so a whole queue decides alike. If it cannot, the other does. One
-that has reached its goal there leaves for any that it blocks.
+A drone takes a ticket as it comes up to a narrow place, broadcasts it, and keeps it until its way
+is wide again. docs/policy.md gives the argument that every drone gets its turn.
 """
-
-import math
 
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import DistanceField, free_run, to_fence
-from swarm.pilot.context import Context, Intent, Reason, steer
+from swarm.pilot.behaviors.corridor import (
+    ASIDE,
+    Lane,
+    has_passing_place,
+    in_view,
+    is_narrow,
+    locate,
+    next_narrow,
+    point_on,
+    way_out,
+)
+from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent
-from swarm.planning.search import run_to_zone
-from swarm.world.kinematics import approach_speed, norm, position_of
-from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
-from swarm.world.settings import Settings
+from swarm.world.kinematics import approach_speed, limited, moved, norm, position_of
+from swarm.world.records import TICK, Array, Phase, Record, record
 
-EAST = (math.cos(0.4), math.sin(0.4))  # askew, since corridors tend to run along an axis
-LANE = 1.4  # times the room that two need: how far to the side a drone waits
-NEAR = 6.0  # times that room: it heeds no drone that is further
-PATIENCE = 6.0  # s for which it waits on a drone that stands still
-RESPITE = 12.0  # s for which it then waits on none
-DIRECTIONS = 16
+STANDOFF = 1.5  # times the room that two need: how far short of a narrow place a drone waits
+NEAR = 5.0  # times that room: how far ahead of a drone with a ticket others get out of its way
+AIM = 2.5  # times that room: the least distance along its route that such a drone states as its aim
+CONVOY = 15.0  # s after a ticket was taken, in which others may join it although some wait
+PATIENCE = 8.0  # s without progress, after which a ticket lapses
+SERIALS = 2**16  # tickets to a tick
+CHAIN = 64  # of them are kept after each that is taken, for those that it pushes ahead of it
 
-
-# The direction of the drone that this one waits for, that drone's rank, and how much longer it
-# will wait; below zero, for how long it will wait for none.
-YIELD = record("x y time", "rank")
-
-Walls = tuple[DistanceField, Settings, Record]  # the map, the fence, and a ROUTE for its zone
+# How far the route is known to be wide, and the waypoint that it led to then; the drone's own
+# ticket, or 0; the last that lapsed; and the rank of the drone whose way it is leaving.
+TURN = record("wide way_x way_y", "ticket lapsed pusher")
 
 
 class CorridorYield:
-    """The `Behavior` that waits aside, or backs out, for a drone that comes the other way."""
+    """The `Behavior` that gives way to earlier tickets. It writes each drone's `ticket` and aim."""
 
-    def __init__(self, count: int) -> None:
-        self.state = np.zeros(count, YIELD)
+    def __init__(self, corners: Array, held: Array) -> None:
+        self.state = np.zeros(len(corners), TURN)
+        self._corners, self._held = corners, held
 
     def __call__(self, context: Context, intent: Intent) -> None:
         """See `Behavior`."""
-        if not context.field.empty or context.routes["zone_width"].any():
-            _take_turns(context, intent, self.state)
+        walls = not context.field.empty or context.routes["zone_width"].any()
+        if walls or context.own["ticket"].any():
+            _take_turns(context, intent, self._corners, self._held, self.state)
 
 
 @kernel
-def _take_turns(context: Context, intent: Intent, state: Array) -> None:
-    traffic = context.traffic
+def _take_turns(
+    context: Context, intent: Intent, corners: Array, held: Array, state: Array
+) -> None:
     for i in range(len(state)):
-        me, turn, route = context.own[i], state[i], context.routes[i]
-        walls = (context.field, context.settings, route)
-        if context.field.empty and not route.zone_width:
+        me, route, turn = context.own[i], context.routes[i], state[i]
+        walls = not context.field.empty or route.zone_width > 0
+        if not walls or me.phase >= Phase.UNYIELDING or me.formation or held[i]:
+            me.ticket = turn.ticket = 0
             continue
-        if me.phase >= Phase.UNYIELDING or me.formation or intent.reasons[i] == Reason.TOO_CLOSE:
-            continue
-        slow = min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
-        waiting, turn.time = turn.time, min(turn.time + TICK, 0.0)
-        if waiting < 0 or (waiting == 0 and norm(me.vx, me.vy, 0.0) > slow):
-            continue
-        if waiting == 0:
-            turn.rank = _first_due(context, i, turn, intent.waiting[i])
-        for row in heard_by(traffic, i):
-            other = traffic.reports[row]
-            if other.rank != turn.rank or is_silent(other, context.now, context.settings):
-                continue
-            room = elbow_room(me, other, context.settings)
-            if _still_due(me, turn, other, room, walls):
-                moving = norm(other.vx, other.vy, 0.0) >= REST_SPEED
-                left = PATIENCE if moving or waiting == 0 else waiting - TICK
-                turn.time, intent.waiting[i] = left if left > 0 else -RESPITE, True
-                x, y = _way_out(me, turn, other, room, walls)
-                steer(intent, i, (slow * x, slow * y, intent.velocities[i, 2]), Reason.MAKING_WAY)
-            break
+        left = corners[i, route.corner : route.corners]
+        lane = Lane(me, route, left, context.field, context.settings)
+        idle = me.phase > Phase.BLOCKED or intent.waiting[i]
+        _renew(lane, turn, idle, context.progress[i].stuck, context.now)
+        first = _first_oncoming(context, i, lane, turn) if turn.ticket else NOBODY
+        room = elbow_room(me, me, context.settings)
+        me.ticket, aim = turn.ticket, point_on(lane, max(route.distance, AIM * room))[0]
+        if first != NOBODY:
+            _wait(lane, turn, intent, i, context.traffic.reports[first])
+        stopped = idle or first != NOBODY or me.phase == Phase.BLOCKED
+        pusher, turn.pusher = _pusher(context, i, lane, turn, stopped), NOBODY
+        if pusher != NOBODY:
+            other = context.traffic.reports[pusher]
+            x, y = _get_out(lane, intent, i, other)
+            turn.pusher = other.rank
+            aim = moved(position_of(me), (x, y, 0.0), AIM * room) if x or y else aim
+        if me.ticket and norm(*moved(aim, (me.aim_x, me.aim_y, me.aim_z), -1.0)) > room:
+            me.aim_x, me.aim_y, me.aim_z = aim
 
 
 @kernel
-def _first_due(context: Context, i: int, turn: Record, waiting: bool) -> int:
-    """The rank of the nearest drone to which drone `i` must give way, or -1."""
-    me, route, progress = context.own[i], context.routes[i], context.progress[i]
-    nearest, walls = (math.inf, -1), (context.field, context.settings, route)
-    idle = waiting or progress.arrived != 0 or me.phase >= Phase.HOVER
+def _renew(lane: Lane, turn: Record, idle: bool, stuck: float, now: float) -> None:
+    """Look along the route for a narrow place, and take, keep or give up the drone's ticket."""
+    me, route = lane.me, lane.route
+    sight = (STANDOFF + 1) * elbow_room(me, me, lane.settings) + me.max_speed**2 / me.max_accel
+    turn.wide = max(turn.wide - 1.5 * norm(me.vx, me.vy, 0.0) * TICK, 0.0)
+    if (turn.way_x, turn.way_y) != (route.way_x, route.way_y):
+        turn.wide, turn.way_x, turn.way_y = 0.0, route.way_x, route.way_y
+    turn.wide = 0.0 if idle else next_narrow(lane, turn.wide, sight)
+    if turn.ticket and stuck > PATIENCE and stuck % PATIENCE < TICK:
+        turn.lapsed, turn.ticket = turn.ticket, 0
+    if idle or turn.wide >= sight:
+        turn.ticket = 0
+    elif not turn.ticket:
+        tick = round(now / TICK) + 1  # ties go by a part of the rank, another on each tick
+        turn.ticket = tick * SERIALS + (me.rank >> tick % 22) * CHAIN % SERIALS
+
+
+@kernel
+def _heading(other: Record) -> tuple[float, float, float]:
+    """The direction of a drone's aim, seen from above, and its distance."""
+    x, y = other.aim_x - other.x, other.aim_y - other.y
+    length = max(norm(x, y, 0.0), 1e-9)
+    return x / length, y / length, length
+
+
+@kernel
+def _first_oncoming(context: Context, i: int, lane: Lane, turn: Record) -> int:
+    """The row of a drone to wait for, which is coming the other way through the same narrows.
+
+    First it joins the earliest convoy that is going its own way there, if it may.
+    """
+    me, reports = lane.me, context.traffic.reports
+    first, earliest, convoy, inside = NOBODY, turn.ticket, turn.ticket, NOBODY
     for row in heard_by(context.traffic, i):
-        other = context.traffic.reports[row]
-        place = (norm(other.x - me.x, other.y - me.y, 0.0), other.rank)
-        heeded = place < nearest and not is_silent(other, context.now, context.settings)
-        if heeded and _must_yield(me, route, progress.stuck, idle, turn, other, walls):
-            nearest = place
-    return nearest[1]
+        other = reports[row]
+        if not other.ticket or is_silent(other, context.now, context.settings):
+            continue
+        room, (ux, uy, length) = elbow_room(me, other, context.settings), _heading(other)
+        distance = locate(lane, position_of(other), room)
+        entered = distance >= turn.wide > 0
+        if distance < 0:
+            ahead = moved(position_of(other), (ux, uy, 0.0), min(length, NEAR * room))
+            distance = locate(lane, ahead, room)
+        if distance < max(turn.wide - room, 0.0) or not (other.ticket < turn.ticket or entered):
+            continue
+        point, tx, ty = point_on(lane, distance)
+        if abs(ux * tx + uy * ty) < 0.3 or has_passing_place(lane, turn.wide, distance):
+            continue
+        if ux * tx + uy * ty > 0:
+            near = distance < turn.wide + 2 * NEAR * room and other.ticket % CHAIN == 0
+            convoy = min(convoy, other.ticket) if near and other.ticket > turn.lapsed else convoy
+        elif other.ticket == turn.ticket and other.rank < me.rank:  # a convoy has met itself
+            turn.lapsed, turn.ticket = turn.ticket, 0
+            return row
+        elif other.ticket < earliest:
+            first, earliest = row, other.ticket
+        elif entered and other.phase == Phase.CRUISE and is_narrow(lane, point, tx, ty):
+            inside = row if other.vx * tx + other.vy * ty < 0 else inside
+    if convoy < earliest and (first == NOBODY or turn.ticket - convoy < CONVOY / TICK * SERIALS):
+        first, turn.ticket = NOBODY, convoy
+    return inside if first == NOBODY else first
 
 
 @kernel
-def _still_due(me: Record, turn: Record, other: Record, room: float, walls: Walls) -> bool:
-    """Whether the drone that it waits for has yet to pass. Round a bend, its course misleads."""
-    due, x, y = _oncoming(me, turn, other, 1.5 * room), me.x - other.x, me.y - other.y
-    distance = max(norm(x, y, 0.0), 1e-9)
-    coming = other.phase == Phase.BLOCKED or x * other.vx + y * other.vy > -REST_SPEED * distance
-    near = other.phase <= Phase.BLOCKED and distance < NEAR * room
-    if coming and near and _narrow(me, x / distance, y / distance, 2.8 * room, walls):
-        turn.x, turn.y, due = x / distance, y / distance, True
-    return due
-
-
-@kernel
-def _oncoming(me: Record, turn: Record, other: Record, room: float) -> bool:
-    """Whether `other` is near, and has yet to pass. Keeps the way that it is going in `turn`."""
-    x, y = me.x - other.x, me.y - other.y
-    if other.phase > Phase.BLOCKED or norm(x, y, 0.0) > NEAR * room or abs(me.z - other.z) > room:
-        return False
-    ux, uy = other.vx, other.vy
-    if other.phase == Phase.BLOCKED:
-        ux, uy = other.aim_x - other.x, other.aim_y - other.y
-    length = norm(ux, uy, 0.0)
-    if length >= REST_SPEED:
-        turn.x, turn.y = ux / length, uy / length
-    return x * turn.x + y * turn.y > 0
-
-
-@kernel
-def _must_yield(
-    me: Record, route: Record, stuck: float, idle: bool, turn: Record, other: Record, walls: Walls
-) -> bool:
-    x, y, room = other.x - me.x, other.y - me.y, elbow_room(me, other, walls[1])
-    turn.x = turn.y = 0.0
-    if not _oncoming(me, turn, other, room):
-        return False
-    ux, uy, need = turn.x, turn.y, 1.05 * (room + me.radius + other.radius)
-    if idle:
-        due = other.phase == Phase.BLOCKED and _ahead(-x, -y, ux, uy, room)
-        due = due and _narrow(me, ux, uy, need, walls)
+def _wait(lane: Lane, turn: Record, intent: Intent, i: int, other: Record) -> None:
+    """Stop short of the narrow place, or back out of it."""
+    me, route = lane.me, lane.route
+    room = elbow_room(me, other, lane.settings)
+    spare, w = turn.wide - STANDOFF * room, velocity_of(intent, i)
+    if spare > -room / 2:
+        w = limited(*w, approach_speed(max(spare, 0.0), me.max_accel / 2))
+        steer(intent, i, w, Reason.WAITING, other.rank)
     else:
-        due = (
-            _ahead(x, y, route.dir_x, route.dir_y, room)
-            and ux * route.dir_x + uy * route.dir_y < -0.3
-        )
-        due = due and _narrow(other, ux, uy, need, walls)
-        refused = other.phase == Phase.BLOCKED and stuck > PATIENCE
-        loses = refused or x * EAST[0] + y * EAST[1] < 0
-        due = due and (loses or not _narrow(me, ux, uy, need, walls))
-    sight = (x, y, other.z - me.z)
-    return due and free_run(walls[0], position_of(me), sight, 0.1 * me.radius, 0.0) == 1
+        ux, uy = -route.dir_x, -route.dir_y
+        x, y = way_out(lane, room * ux, room * uy, ux, uy, room)
+        steer(intent, i, (_slow(me) * x, _slow(me) * y, 0.0), Reason.MAKING_WAY, other.rank)
+    intent.waiting[i] = True
 
 
 @kernel
-def _ahead(x: float, y: float, ux: float, uy: float, room: float) -> bool:
-    """Whether (x, y) is in the way of a drone at the origin that is going (ux, uy)."""
-    along = x * ux + y * uy
-    return along > 0 and abs(y * ux - x * uy) < room + along / 2
+def _pusher(context: Context, i: int, lane: Lane, turn: Record, stopped: bool) -> int:
+    """The row of the earliest drone in whose way this one is, unless it can fly on ahead of it."""
+    me, route, reports = lane.me, lane.route, context.traffic.reports
+    first, earliest = NOBODY, turn.ticket if turn.ticket else 2**62
+    for row in heard_by(context.traffic, i):
+        other = reports[row]
+        if not 0 < other.ticket < earliest or is_silent(other, context.now, context.settings):
+            continue
+        room, (ux, uy, length) = elbow_room(me, other, context.settings), _heading(other)
+        x, y = me.x - other.x, me.y - other.y
+        along, aside = x * ux + y * uy, abs(y * ux - x * uy)
+        ahead = 0 < along < min(length + room, NEAR * room) and aside < ASIDE * room
+        if not ahead or abs(me.z - other.z) > me.downwash * room:
+            continue
+        if not in_view(lane, position_of(me), position_of(other)):
+            continue
+        onward = ux * route.dir_x + uy * route.dir_y > 0
+        if turn.ticket and onward and other.ticket > turn.lapsed and other.ticket % CHAIN == 0:
+            if is_narrow(lane, position_of(me), ux, uy):  # nobody can overtake it, so it leads
+                me.ticket = turn.ticket = other.ticket
+        elif stopped or (not onward and (other.rank == turn.pusher or turn.wide < room)):
+            first, earliest = row, other.ticket
+    return first
 
 
 @kernel
-def _narrow(drone: Record, ux: float, uy: float, need: float, walls: Walls) -> bool:
-    """Whether the passage across the way of a drone that is going (ux, uy) is under `need` m."""
-    width = _reach(drone, -uy, ux, need, 0.01 * need, walls)
-    return width + _reach(drone, uy, -ux, need, 0.01 * need, walls) < need
+def _get_out(lane: Lane, intent: Intent, i: int, other: Record) -> tuple[float, float]:
+    """Leave another's way. In a narrow place it does so on that one's ticket, to clear its own."""
+    me, (ux, uy, _) = lane.me, _heading(other)
+    room = elbow_room(me, other, lane.settings)
+    x, y = way_out(lane, me.x - other.x, me.y - other.y, ux, uy, room)
+    steer(intent, i, (_slow(me) * x, _slow(me) * y, 0.0), Reason.MAKING_WAY, other.rank)
+    intent.waiting[i] = True
+    if is_narrow(lane, position_of(me), ux, uy):
+        me.ticket = other.ticket + 1
+    return x, y
 
 
 @kernel
-def _reach(drone: Record, ux: float, uy: float, most: float, radius: float, walls: Walls) -> float:
-    """How far, up to `most` m, a disc can go from a drone in the direction (ux, uy)."""
-    most = min(most, to_fence(drone.x, drone.y, ux, uy, walls[1]) + drone.radius - radius)
-    if walls[2].zone_width:
-        most = min(most, run_to_zone(walls[2], drone.x, drone.y, ux, uy, radius))
-    move = (ux * most, uy * most, 0.0)
-    return most * free_run(walls[0], position_of(drone), move, radius, drone.height_margin)
-
-
-@kernel
-def _way_out(
-    me: Record, turn: Record, other: Record, room: float, walls: Walls
-) -> tuple[float, float]:
-    """The direction that leads out of `other`'s lane, or else away from it; zero once it is out."""
-    x, y, ux, uy = me.x - other.x, me.y - other.y, turn.x, turn.y
-    best, best_x, best_y = -math.inf, 0.0, 0.0
-    if abs(y * ux - x * uy) >= LANE * room:
-        return 0.0, 0.0
-    for k in range(DIRECTIONS):
-        cos, sin = math.cos(2 * math.pi * k / DIRECTIONS), math.sin(2 * math.pi * k / DIRECTIONS)
-        dx, dy = ux * cos - uy * sin, uy * cos + ux * sin
-        reach = _reach(me, dx, dy, (LANE + 0.2) * room, 0.95 * (me.radius + me.margin), walls)
-        aside = abs((y + dy * reach) * ux - (x + dx * reach) * uy)
-        score = norm(x + dx * reach, y + dy * reach, 0.0)
-        score += 2 * aside if aside >= LANE * room and cos >= 0 else 0.0
-        if score > best:
-            best, best_x, best_y = score, dx, dy
-    return best_x, best_y
+def _slow(me: Record) -> float:
+    return min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))

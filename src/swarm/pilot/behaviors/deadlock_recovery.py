@@ -1,13 +1,16 @@
 """Clears jams: drones part when too close, make way for a blocked one, and back off when wedged."""
 
+import math
+
 import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import FAR, own_clearance
-from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
+from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
+from swarm.pilot.safety.separation import apart, height_scale, separation
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
-from swarm.world.kinematics import Vector, approach_speed, clamp, nearest_share, norm
+from swarm.world.kinematics import Vector, approach_speed, clamp, moved, norm
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.settings import Settings
 
@@ -23,46 +26,55 @@ SPELLS = 4  # after which they take it to have broken down
 @kernel
 def make_way(context: Context, intent: Intent) -> None:
     """The `Behavior` that leaves a neighbor that is too close, or a blocked one's lane."""
-    now, settings, field, traffic = context.now, context.settings, context.field, context.traffic
     for i in range(len(context.own)):
         me, route, progress = context.own[i], context.routes[i], context.progress[i]
         if me.phase >= Phase.UNYIELDING:
             continue
-        w = velocity_of(intent, i)
         pushing = (progress.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2
         if me.phase == Phase.BLOCKED and pushing and not intent.waiting[i]:
-            w = (route.dir_x * route.pace, route.dir_y * route.pace, w[2])
+            w = (route.dir_x * route.pace, route.dir_y * route.pace, route.climb)
             steer(intent, i, w, Reason.NONE)
-        apart_x = apart_y = way_x = way_y = 0.0
-        heard, waiting = heard_by(traffic, i), intent.waiting[i]
-        for row in heard:
-            other = traffic.reports[row]
-            age = max(now - other.stamp, 0.0)
-            x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
-            size = joint_size(me, other)
-            if other.phase == Phase.CRUISE and x * x + y * y >= size * size:
-                continue
-            level = abs(me.z - other.z - other.vz * age) < size
-            if other.phase == Phase.LANDED or not level or is_silent(other, now, settings):
-                continue
-            distance = max(norm(x, y, 0.0), 1e-9)
-            if norm(distance, me.z - other.z, 0.0) < size:
-                apart_x, apart_y = apart_x + x / distance, apart_y + y / distance
-            if _owes_way(me, progress, other, waiting):
-                room = _off_zones(me, traffic.reports, heard, now, settings)
-                hemmed = min(room, own_clearance(field, me)) < 1.5 * (me.radius + me.margin)
-                lane = elbow_room(me, other, settings)
-                dx, dy = _step_aside(other, x, y, lane, settings.side, hemmed)
-                way_x, way_y = way_x + dx, way_y + dy
-        if apart_x != 0 or apart_y != 0:
-            scale = 0.5 * _slow_speed(me) / norm(apart_x, apart_y, 0.0)
-            steer(intent, i, (scale * apart_x, scale * apart_y, w[2]), Reason.TOO_CLOSE)
-        elif way_x != 0 or way_y != 0:
-            urge = norm(way_x, way_y, 0.0)
-            keep = max(1 - 4 * urge, 0.0) * min(1.0, _slow_speed(me) / max(route.pace, 1e-9))
-            scale = _slow_speed(me) * min(2.0, 1 / urge)
-            w = (keep * w[0] + scale * way_x, keep * w[1] + scale * way_y, w[2])
-            steer(intent, i, w, Reason.MAKING_WAY)
+        w, slow = velocity_of(intent, i), _slow_speed(me)
+        away, aside, cause = _pushes(context, i, intent.waiting[i])
+        level = (0.0, 0.0, w[2] if context.settings.layered else 0.0)
+        if norm(*away):
+            steer(intent, i, moved(level, away, 0.5 * slow / norm(*away)), Reason.TOO_CLOSE, cause)
+        elif norm(*aside) and not (me.ticket and intent.reasons[i] == Reason.MAKING_WAY):
+            keep = max(1 - 4 * norm(*aside), 0.0) * min(1.0, slow / max(norm(*w), 1e-9))
+            w = moved(level, moved(w, level, -1.0), keep)
+            w = moved(w, aside, slow * min(2.0, 1 / norm(*aside)))
+            steer(intent, i, w, Reason.MAKING_WAY, cause)
+
+
+@kernel
+def _pushes(context: Context, i: int, waiting: bool) -> tuple[Vector, Vector, int]:
+    """The way from those too close, the way out of blocked ones' lanes, and the nearest of them."""
+    now, settings, traffic, me = context.now, context.settings, context.traffic, context.own[i]
+    away = aside = (0.0, 0.0, 0.0)
+    heard, nearest = heard_by(traffic, i), (math.inf, NOBODY)
+    for row in heard:
+        other = traffic.reports[row]
+        age = max(now - other.stamp, 0.0)
+        x, y = me.x - other.x - other.vx * age, me.y - other.y - other.vy * age
+        if other.phase != Phase.BLOCKED and x * x + y * y >= joint_size(me, other) ** 2:
+            continue
+        if other.phase == Phase.LANDED or is_silent(other, now, settings):
+            continue
+        shape, z, push = separation(me, other), me.z - other.z - other.vz * age, (0.0, 0.0, 0.0)
+        place, distance = (x, y, z * height_scale(shape)), apart(shape, x, y, z)
+        if distance < shape.size:
+            push = moved(push, place, 1 / max(norm(*place), 1e-9))
+            away = moved(away, push, 1.0)
+        elif _owes_way(me, context.progress[i], other, waiting):
+            room = _off_zones(me, traffic.reports, heard, now, settings)
+            hemmed = min(room, own_clearance(context.field, me)) < 1.5 * (me.radius + me.margin)
+            lane = elbow_room(me, other, settings)
+            push = _step_aside(other, place, height_scale(shape), lane, settings.side, hemmed)
+            aside = moved(aside, push, 1.0)
+        if norm(*push) and distance < nearest[0]:
+            nearest = (distance, other.rank)
+    up = 0.0 if settings.layered else 1.0
+    return (away[0], away[1], up * away[2]), (aside[0], aside[1], up * aside[2]), nearest[1]
 
 
 class BackOff:
@@ -99,7 +111,7 @@ def _back_off(context: Context, intent: Intent, penning: Array) -> None:
         ):
             continue
         x, y, z = _away(me, traffic.reports, heard_by(traffic, i), settings)
-        z = z if context.routes[i].climb else 0.0  # one that is on its layer stays there
+        z = z if context.routes[i].climb or not settings.layered else 0.0
         if x or y or z:
             scale = _slow_speed(me) / norm(x, y, z)
             steer(intent, i, (scale * x, scale * y, scale * z), Reason.MAKING_WAY)
@@ -114,8 +126,8 @@ def _pens(me: Record, reports: Array, heard: Array, now: float, settings: Settin
         if is_silent(other, now, settings):
             silent |= other.phase != Phase.LANDED
         elif other.phase == Phase.BLOCKED:
-            apart = norm(me.x - other.x, me.y - other.y, me.z - other.z)
-            blocked |= apart < CROWD * elbow_room(me, other, settings)
+            gap = apart(separation(me, other), me.x - other.x, me.y - other.y, me.z - other.z)
+            blocked |= gap < CROWD * elbow_room(me, other, settings)
     return silent and blocked
 
 
@@ -137,7 +149,7 @@ def _away(me: Record, reports: Array, heard: Array, settings: Settings) -> Vecto
     for row in heard:
         other = reports[row]
         dx, dy, dz = me.x - other.x, me.y - other.y, me.z - other.z
-        distance = max(norm(dx, dy, dz), 1e-9)
+        distance = max(apart(separation(me, other), dx, dy, dz), 1e-9)
         weight = max(1.5 * elbow_room(me, other, settings) / distance - 1, 0.0) / distance
         if other.phase != Phase.LANDED:
             x, y, z = x + weight * dx, y + weight * dy, z + weight * dz
@@ -160,19 +172,23 @@ def _owes_way(me: Record, progress: Record, other: Record, waiting: bool) -> boo
 
 @kernel
 def _step_aside(
-    other: Record, x: float, y: float, size: float, side: float, hemmed: bool
-) -> tuple[float, float]:
-    """A push, of length 0 to 1, out of the lane ahead of `other`, from which we are at (x, y)."""
-    ux, uy = other.aim_x - other.x, other.aim_y - other.y
-    length = max(norm(ux, uy, 0.0), 1e-9)
-    ux, uy, length = ux / length, uy / length, min(length, 2 * size)
-    along = length * nearest_share(-x, -y, 0.0, ux * length, uy * length, 0.0)
+    other: Record, place: Vector, scale: float, size: float, side: float, hemmed: bool
+) -> Vector:
+    """A push, of length 0 to 1, out of the lane ahead of `other`, from which we are at `place`.
+
+    Heights are times `scale`.
+    """
+    aim = (other.aim_x - other.x, other.aim_y - other.y, scale * (other.aim_z - other.z))
+    length = max(norm(*aim), 1e-9)
+    ahead, length = moved((0.0, 0.0, 0.0), aim, 1 / length), min(length, 2 * size)
+    along = clamp(place[0] * ahead[0] + place[1] * ahead[1] + place[2] * ahead[2], 0.0, length)
     # The lane is laid a little to the lawful side, so that a drone dead ahead has a way to go.
-    dx, dy = x - along * ux - 0.1 * size * side * uy, y - along * uy + 0.1 * size * side * ux
-    gap, distance = max(norm(dx, dy, 0.0), 1e-9), max(norm(x, y, 0.0), 1e-9)
+    off = moved(
+        moved(place, ahead, -along), (-ahead[1] + ahead[2], ahead[0], 0.0), 0.1 * size * side
+    )
+    gap = max(norm(*off), 1e-9)
     urge = clamp(2 - gap / size, 0.0, 1.0)
     # Hemmed in by a wall, as in a doorway, it has to go on ahead until there is room.
-    aside, ahead = (0.5, 1.0) if hemmed and along > 0 else (1.0, 0.0)
-    push_x = aside * dx / gap + 0.5 * x / distance + ahead * ux
-    push_y = aside * dy / gap + 0.5 * y / distance + ahead * uy
-    return urge * push_x, urge * push_y
+    sideways, onward = (0.5, 1.0) if hemmed and along > 0 else (1.0, 0.0)
+    push = moved(moved((0.0, 0.0, 0.0), off, urge * sideways / gap), ahead, urge * onward)
+    return moved(push, place, 0.5 * urge / max(norm(*place), 1e-9))

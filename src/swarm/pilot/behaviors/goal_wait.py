@@ -13,6 +13,7 @@ from swarm.mapping.distance_field import free_run
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.progress import arrival_tolerance
+from swarm.pilot.safety.separation import apart, separation
 from swarm.pilot.traffic import Traffic, heard_by, is_silent, joint_size
 from swarm.world.kinematics import approach_speed, limited, norm, position_of
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
@@ -93,13 +94,16 @@ def _fixed_blocker(context: Context, i: int, wait: Record) -> tuple[int, float]:
             return row, max(off_zone(other, me.x, me.y, context.now, settings) - gap, 0.0)
         if other.phase == Phase.LANDED:
             continue
-        off = norm(other.x - route.target_x, other.y - route.target_y, other.z - route.leg_z)
+        shape = separation(me, other)
+        off = apart(
+            shape, other.x - route.target_x, other.y - route.target_y, other.z - route.leg_z
+        )
         still = norm(other.vx, other.vy, other.vz) < REST_SPEED
         if still and off < joint_size(me, other) - arrival_tolerance(settings):
             wait.ignored = 0.0 if wait.urgent else ignored + TICK * (me.phase == Phase.BLOCKED)
             if wait.ignored > GIVE_UP_AFTER or other.phase == Phase.UNYIELDING:
-                apart = norm(other.x - me.x, other.y - me.y, other.z - me.z)
-                return row, max(apart - GAP * _resting_gap(me, other, settings), 0.0)
+                distance = apart(shape, other.x - me.x, other.y - me.y, other.z - me.z)
+                return row, max(distance - GAP * _resting_gap(me, other, settings), 0.0)
     return NOBODY, 0.0
 
 
@@ -120,7 +124,12 @@ def _queue(context: Context, i: int) -> tuple[int, float]:
         size = _resting_gap(me, other, settings) if arrived else joint_size(me, other)
         if abs(x) >= size or other.phase > Phase.HOVER or other.formation:
             continue
-        offset, level = norm(x, y, other.z - route.leg_z), abs(rise) < size
+        shape = separation(me, other)
+        offset, level = (
+            apart(shape, x, y, other.z - route.leg_z),
+            apart(shape, 0.0, 0.0, rise) < size,
+        )
+        offset = max(offset, apart(shape, x, y, other.aim_z - route.leg_z))
         shared = offset < size - (0.0 if arrived else 2 * tolerance) and abs(other.vz) < REST_SPEED
         if not shared or is_silent(other, context.now, settings):
             continue

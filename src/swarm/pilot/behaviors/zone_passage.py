@@ -6,6 +6,7 @@ from swarm.common.compiled import kernel
 from swarm.pilot.context import Context, Intent, Reason, steer
 from swarm.pilot.lost_peer_zones import from_axis
 from swarm.pilot.safety.envelope import ENVELOPE, widen
+from swarm.pilot.safety.separation import level, separation
 from swarm.pilot.traffic import heard_by, is_silent, joint_size
 from swarm.world.kinematics import approach_speed, norm
 from swarm.world.records import TICK, Phase
@@ -29,8 +30,9 @@ def pass_zone(context: Context, intent: Intent) -> None:
         for row in heard_by(context.traffic, i):
             other = context.traffic.reports[row]
             size, avoided = joint_size(me, other), planned and other.rank == route.zone_rank
-            level = abs(other.z - me.z) < size and other.phase != Phase.LANDED
-            if not (level and is_silent(other, context.now, context.settings)):
+            if other.phase == Phase.LANDED or not is_silent(other, context.now, context.settings):
+                continue
+            if abs(level(separation(me, other), other.z - me.z)) >= size:
                 continue
             widen(other, context.now, context.settings, zone)
             x, y = from_axis(zone, me.x, me.y)

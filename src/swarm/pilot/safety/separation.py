@@ -38,6 +38,12 @@ def level(shape: Separation, dz: float) -> float:
 
 
 @kernel
+def height_scale(shape: Separation) -> float:
+    """One factor for all differences of height, by which the whole shape is as high as wide."""
+    return shape.size / (shape.size / shape.squeeze + shape.slack)
+
+
+@kernel
 def apart(shape: Separation, dx: float, dy: float, dz: float) -> float:
     """The length of an offset between two drones, to be compared with `size`."""
     return norm(dx, dy, level(shape, dz))
