@@ -53,6 +53,7 @@ EXTRAS = {
     "test": [
         "hypothesis",
         "jsonschema",
+        "jt-pyrvo23d",
         "markdown-it-py",
         "playwright",
         "pyrvo",

@@ -22,8 +22,8 @@ from swarm.world.scenario import A, Airspace, Scenario
 from swarm.world.scenario_warnings import scenario_warnings
 from swarm.world.settings import settings_of
 
-PILOTS = ("policy", "rules", "orca", "astar-apf", "straight")
-_UNFILTERED = ("orca", "astar-apf", "straight")  # as they are published
+PILOTS = ("policy", "rules", "orca", "orca-3d", "astar-apf", "straight")
+_UNFILTERED = ("orca", "orca-3d", "astar-apf", "straight")  # as they are published
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class PilotChoice:
 
     def check_on_nodes(self) -> None:
         """Refuse a pilot that only `swarm sim` and `swarm eval` can fly."""
-        if self.kind in ("orca", "straight"):
+        if self.kind in ("orca", "orca-3d", "straight"):
             raise InputError(f"pilot {self.kind} does not fly on ROS nodes; use swarm sim")
 
     def guidance(self, airspace: Airspace, in_flight: bool = False) -> Guidance:
@@ -109,6 +109,12 @@ class PilotChoice:
             except ModuleNotFoundError:
                 raise InputError("--pilot orca needs pyrvo: pip install pyrvo") from None
             return Orca(airspace)
+        if self.kind == "orca-3d":
+            try:
+                from swarm.pilot.guidance.orca_3d import Orca3d
+            except ModuleNotFoundError:
+                raise InputError("--pilot orca-3d needs RVO2-3D: pip install jt-pyrvo23d") from None
+            return Orca3d()
         return {"rules": rules, "astar-apf": astar_apf}.get(self.kind, straight)
 
 

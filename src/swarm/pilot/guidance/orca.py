@@ -5,12 +5,10 @@ import pyrvo
 import shapely
 
 from swarm.pilot.context import Context
+from swarm.pilot.guidance.orca_worlds import NEIGHBORS, inputs_of, steered, worlds_of
 from swarm.world.obstacles import shapes
-from swarm.world.records import TICK, Array, Phase
+from swarm.world.records import TICK, Array
 from swarm.world.scenario import Airspace
-
-_NEIGHBORS = 15
-_NUDGE = 0.01  # of top speed, in a random direction, as RVO2's own examples break symmetry
 
 
 class Orca:
@@ -26,31 +24,19 @@ class Orca:
 
     def __call__(self, context: Context, velocities: Array) -> None:
         """See `Guidance`."""
-        own = context.own
         if not self._worlds:
-            worlds = context.drones["world"]
-            groups = np.split(np.arange(len(own)), np.flatnonzero(np.diff(worlds)) + 1)
-            self._worlds = [(self._build(context, rows), rows) for rows in groups]
-        angles = own["rank"] * 1e-3 + context.now * (1 + own["rank"] % 7)
-        nudge = _NUDGE * context.routes["pace"] * np.array([np.cos(angles), np.sin(angles)])
-        landed = own["phase"] == Phase.LANDED
-        away = np.where(landed, 1e5 + 100.0 * np.arange(len(own)), 0.0)
-        inputs = np.column_stack(
-            [own["x"] + away, own["y"], own["vx"], own["vy"], velocities[:, :2] + nudge.T]
-        )
-        steered = (own["phase"] < Phase.UNYIELDING) & (own["formation"] == 0)
+            self._worlds = [(self._build(context, rows), rows) for rows in worlds_of(context)]
+        inputs, free = inputs_of(context, velocities)[:, :, :2], steered(context)
         for simulator, rows in self._worlds:
-            if not steered[rows].any():
+            if not free[rows].any():
                 continue
-            for k, (x, y, vx, vy, wx, wy) in enumerate(inputs[rows].tolist()):
-                simulator.set_agent_position(k, (x, y))
-                simulator.set_agent_velocity(k, (vx, vy))
-                simulator.set_agent_pref_velocity(k, (wx, wy))
+            for k, (position, velocity, wanted) in enumerate(inputs[rows].tolist()):
+                simulator.set_agent_position(k, tuple(position))
+                simulator.set_agent_velocity(k, tuple(velocity))
+                simulator.set_agent_pref_velocity(k, tuple(wanted))
             simulator.do_step()
-            found = [
-                simulator.get_agent_velocity(k) for k in np.flatnonzero(steered[rows]).tolist()
-            ]
-            velocities[rows[steered[rows]], :2] = [(v.x, v.y) for v in found]
+            found = [simulator.get_agent_velocity(k) for k in np.flatnonzero(free[rows]).tolist()]
+            velocities[rows[free[rows]], :2] = [(v.x, v.y) for v in found]
 
     def _build(self, context: Context, rows: Array) -> pyrvo.RVOSimulator:
         simulator = pyrvo.RVOSimulator()
@@ -59,7 +45,7 @@ class Orca:
             braking = max(me["max_speed"] / me["max_accel"], 1.0)
             radius = self._padding * me["radius"] + me["margin"]
             horizons = self._horizon * braking, 0.6 * braking
-            simulator.add_agent((0, 0), 2 * look, _NEIGHBORS, *horizons, radius, me["max_speed"])
+            simulator.add_agent((0, 0), 2 * look, NEIGHBORS, *horizons, radius, me["max_speed"])
         for ring in self._rings():
             simulator.add_obstacle(ring)
         simulator.process_obstacles()
