@@ -1,7 +1,7 @@
 # The recipe of models/policy.onnx. It enlarges the planar model, and teaches it to use height.
 algorithm: ppo
 start_from: planar
-critic_warmup: 1500000
+critic_warmup: 1000000
 network: {height: true, neighbor: 64, hidden: 128}
 slots: 32
 capacity: 160
@@ -10,12 +10,14 @@ reward:
   conflict: -3
   overlap: -1.5
   overlap_scale: 1.25
-  crowd: 5
+  crowd: 3
+  off_layer: 0.05
+  near_pass_side: -1.7
   pass_side: -8
-  intervention: -0.3
+  intervention: -0.15
   straying: -0.015
   effort: -0.03
-  jerk: -0.3
+  jerk: -0.1
   collision: -30
 stages:
   - scenarios: &mix
@@ -51,18 +53,20 @@ stages:
       hovering: 3
       packed: 0.8
       landing: 0.7
-      box-10: 5
-      box-20: 6
-      box-40: 7
+      box-10: 6
+      box-20: 7
+      box-40: 8
       box-60: 6
-      forest: 2.5
+      forest: 3
       sparse-maze: 2
+      dense-maze: 0.7
       crowd-3d: 3
       dense-crowd-3d: 3
       mixed-crowd-3d: 2
       sphere: 1
       slopes: 1.5
       pairs+height: 1
+      pairs+height+sizes: 0.7
       circle-medium+height: 1
       hovering+height: 0.5
       clutter+height: 0.5

@@ -6,8 +6,9 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.pilot.context import Context
-from swarm.pilot.layout import PLANAR, Layout
+from swarm.pilot.layout import PLANAR, SPATIAL, Layout
 from swarm.pilot.observation import observe
+from swarm.pilot.reciprocal import HALF_SPACE, WALLS, avoiding
 from swarm.pilot.route_frame import frame_of, out_of
 from swarm.pilot.smoothing import smoothed
 from swarm.world.records import Array, Phase
@@ -23,15 +24,19 @@ class Policy:
     def __call__(self, context: Context, velocities: Array) -> None:
         """See `Guidance`."""
         rows = under_way(context.own)
+        outputs = np.empty((0, self.layout.outputs))
         if len(rows):
             obs = np.empty((len(rows), self.layout.inputs), np.float32)
             observe(context, rows, np.arange(len(rows)), obs)
-            apply(context, rows, self.model(obs), velocities)
+            outputs = self.model(obs)
+        apply(context, rows, outputs, velocities)
 
 
 def apply(context: Context, rows: Array, outputs: Array, velocities: Array) -> None:
     """Write a model's outputs for `rows` into `velocities`, in the world frame."""
     _to_world(context, rows, np.ascontiguousarray(outputs, np.float32), velocities)
+    if outputs.shape[1] == SPATIAL.outputs:
+        _refine(context, velocities)
 
 
 @kernel
@@ -46,7 +51,7 @@ def under_way(own: Array) -> Array:
 
 @kernel
 def _to_world(context: Context, rows: Array, outputs: Array, velocities: Array) -> None:
-    """A planar model leaves the climb to the router. One with a third output is smoothed."""
+    """A planar model leaves the climb to the router."""
     settings, spatial = context.settings, outputs.shape[1] == 3
     for k in range(len(rows)):
         i = rows[k]
@@ -54,7 +59,16 @@ def _to_world(context: Context, rows: Array, outputs: Array, velocities: Array) 
         up = outputs[k, 2] * me.max_speed if spatial and not settings.layered else 0.0
         frame = frame_of(me, route, settings.side, spatial)
         x, y, z = out_of(frame, outputs[k, 0] * me.max_speed, outputs[k, 1] * me.max_speed, up)
-        if spatial:
-            velocities[i] = smoothed(me, context.tracking[i], route, (x, y, z))
-        else:
-            velocities[i, 0], velocities[i, 1] = x, y
+        velocities[i] = x, y, z if spatial else velocities[i, 2]
+
+
+@kernel
+def _refine(context: Context, velocities: Array) -> None:
+    """Correct each velocity for near neighbors, and limit its jerk. Hovering drones take part."""
+    starts, last = context.traffic.starts, Phase.BLOCKED if context.settings.lands else Phase.HOVER
+    scratch = np.empty((starts[1:] - starts[:-1]).max() + WALLS, HALF_SPACE)
+    for i in range(len(velocities)):
+        me, wanted = context.own[i], (velocities[i, 0], velocities[i, 1], velocities[i, 2])
+        if me.phase <= last and not me.formation:
+            wanted = avoiding(context, i, wanted, scratch)
+            velocities[i] = smoothed(me, context.tracking[i], context.routes[i], wanted)

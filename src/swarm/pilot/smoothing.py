@@ -3,11 +3,11 @@
 import math
 
 from swarm.common.compiled import kernel
-from swarm.world.kinematics import Vector, limited, moved, norm, within_limits
+from swarm.world.kinematics import Vector, dot, limited, moved, norm, scaled, within_limits
 from swarm.world.records import TICK, Record
 
-RAMP = 0.4  # s that it takes to go from no acceleration to its greatest
-SETTLING = 0.25  # s; the time constant with which a small difference of velocity fades
+JERK = 20.0  # m/s³
+RAMP = 0.5  # s; a more agile vehicle may still reach its greatest acceleration in this time
 
 
 @kernel
@@ -16,17 +16,17 @@ def smoothed(me: Record, tracking: Record, route: Record, wanted: Vector) -> Vec
 
     Two changes are made at once: setting off from rest, and slowing as the route requires.
     """
-    velocity, (x, y, z) = (me.vx, me.vy, me.vz), within_limits(me, *wanted)
-    last = (tracking.change_x, tracking.change_y, tracking.change_z)
-    step, lack = me.max_accel * TICK, norm(x - me.vx, y - me.vy, z - me.vz)
-    jerk = step * TICK / RAMP
-    easing = min(math.sqrt(jerk * jerk / 4 + 2 * jerk * lack) - jerk / 2, lack * TICK / SETTLING)
-    change = limited(x - me.vx, y - me.vy, z - me.vz, min(step, easing))
-    if norm(*velocity) + norm(*last) > 0.01 * me.max_speed:
-        x, y, z = moved(change, last, -1.0)
-        change = moved(last, limited(x, y, z, jerk), 1.0)
-    x, y, z = moved(velocity, change, 1.0)
+    velocity, last = (
+        (me.vx, me.vy, me.vz),
+        (tracking.change_x, tracking.change_y, tracking.change_z),
+    )
+    if norm(*velocity) + norm(*last) < 0.01 * me.max_speed:
+        return wanted
+    lack, jerk = moved(within_limits(me, *wanted), velocity, -1.0), TICK * TICK
+    jerk *= max(JERK, me.max_accel / RAMP)
+    easing = math.sqrt(jerk * jerk / 4 + 2 * jerk * norm(*lack)) - jerk / 2
+    change = moved(limited(*lack, min(me.max_accel * TICK, easing)), last, -1.0)
+    velocity = moved(moved(velocity, last, 1.0), limited(*change, jerk), 1.0)
     pace = max(norm(route.pace, route.climb, 0.0), 1e-9)
-    along = (route.dir_x * route.pace / pace, route.dir_y * route.pace / pace, route.climb / pace)
-    excess = x * along[0] + y * along[1] + z * along[2] - max(pace, norm(*wanted))
-    return moved((x, y, z), along, -max(excess, 0.0))
+    along = scaled((route.dir_x * route.pace, route.dir_y * route.pace, route.climb), 1 / pace)
+    return moved(velocity, along, -max(dot(velocity, along) - max(pace, norm(*wanted)), 0.0))

@@ -56,6 +56,10 @@ class Rewards:
         self._relief = np.minimum((reward.crowd or np.inf) / sizes, 1.0)
         # In a crowd, a drone's many partners together count for less than their number.
         self._shares = np.bincount(self._due.ravel(), minlength=len(drones)).clip(1) ** -0.5
+        if not simulation.scenario.layered:
+            sloping = abs(drones["goal_z"] - drones["start_z"]) > drones["radius"]
+            self._relief[sloping] *= reward.off_layer
+            self._shares[sloping] *= reward.off_layer
         self._vertices = penalized_outline(monitor.vertices, reward.shape)
         region = circumradius(self._vertices) * reward.overlap_scale
         monitor.rules["reach"] = max(monitor.rules["reach"], region, reward.separation_range)

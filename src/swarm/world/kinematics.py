@@ -30,6 +30,18 @@ def moved(point: Vector, move: Vector, times: float) -> Vector:
 
 
 @kernel
+def scaled(vector: Vector, times: float) -> Vector:
+    """`times` × `vector`."""
+    return times * vector[0], times * vector[1], times * vector[2]
+
+
+@kernel
+def dot(first: Vector, second: Vector) -> float:
+    """The dot product."""
+    return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
+
+
+@kernel
 def clamp(value: float, low: float, high: float) -> float:
     """`value`, kept within [low, high]."""
     return min(max(value, low), high)

@@ -36,6 +36,8 @@ class Reward(Document):
     """Times the sum of the two radii."""
     crowd: int | None = Field(None, ge=2)
     """In a world of more drones than this, penalties between near drones shrink in step."""
+    off_layer: float = Field(1.0, ge=0, le=1)
+    """A factor on the terms between drones, for one that changes height where it is free to."""
     pass_side: Weight = -3.0
     """For each radian that the line of sight to a drone that is due to be met turns wrongly."""
     near_pass_side: Weight = -1.0

@@ -10,7 +10,7 @@ from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.safety.separation import apart, height_scale, separation
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
-from swarm.world.kinematics import Vector, approach_speed, clamp, moved, norm
+from swarm.world.kinematics import Vector, approach_speed, clamp, dot, moved, norm, scaled
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.settings import Settings
 
@@ -63,7 +63,7 @@ def _pushes(context: Context, i: int, waiting: bool) -> tuple[Vector, Vector, in
         shape, z, push = separation(me, other), me.z - other.z - other.vz * age, (0.0, 0.0, 0.0)
         place, distance = (x, y, z * height_scale(shape)), apart(shape, x, y, z)
         if distance < shape.size:
-            push = moved(push, place, 1 / max(norm(*place), 1e-9))
+            push = scaled(place, 1 / max(norm(*place), 1e-9))
             away = moved(away, push, 1.0)
         elif _owes_way(me, context.progress[i], other, waiting):
             room = _off_zones(me, traffic.reports, heard, now, settings)
@@ -180,8 +180,8 @@ def _step_aside(
     """
     aim = (other.aim_x - other.x, other.aim_y - other.y, scale * (other.aim_z - other.z))
     length = max(norm(*aim), 1e-9)
-    ahead, length = moved((0.0, 0.0, 0.0), aim, 1 / length), min(length, 2 * size)
-    along = clamp(place[0] * ahead[0] + place[1] * ahead[1] + place[2] * ahead[2], 0.0, length)
+    ahead, length = scaled(aim, 1 / length), min(length, 2 * size)
+    along = clamp(dot(place, ahead), 0.0, length)
     # The lane is laid a little to the lawful side, so that a drone dead ahead has a way to go.
     off = moved(
         moved(place, ahead, -along), (-ahead[1] + ahead[2], ahead[0], 0.0), 0.1 * size * side
@@ -190,5 +190,5 @@ def _step_aside(
     urge = clamp(2 - gap / size, 0.0, 1.0)
     # Hemmed in by a wall, as in a doorway, it has to go on ahead until there is room.
     sideways, onward = (0.5, 1.0) if hemmed and along > 0 else (1.0, 0.0)
-    push = moved(moved((0.0, 0.0, 0.0), off, urge * sideways / gap), ahead, urge * onward)
+    push = moved(scaled(off, urge * sideways / gap), ahead, urge * onward)
     return moved(push, place, 0.5 * urge / max(norm(*place), 1e-9))

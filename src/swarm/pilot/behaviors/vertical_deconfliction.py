@@ -59,7 +59,7 @@ def _push(me: Record, route: Record, other: Record, side: float) -> tuple[float,
 @kernel
 def level_off(context: Context, intent: Intent) -> None:
     """The `Behavior` that gives the end of a climb the acceleration that it needs, before turns."""
-    for i in range(len(context.own)):
+    for i in range(len(context.own) if context.settings.layered else 0):
         me, w = context.own[i], velocity_of(intent, i)
         step, rise = me.max_accel * TICK, w[2] - me.vz
         if rise * me.vz < 0 and me.phase < Phase.UNYIELDING and not me.formation:
