@@ -78,6 +78,12 @@ def test_a_file_saved_on_windows_gives_the_clean_result(read, tmp_path, name, en
     assert read_mission(path, "ardupilot", FIELD, 0.0) == clean
 
 
+def test_decimal_commas_and_whole_numbers_with_points_give_the_clean_result(read, tmp_path):
+    clean, path = read(SURVEY, name="m.waypoints"), tmp_path / "m.waypoints"
+    path.write_text(path.read_text().replace("\t16\t", "\t16.0\t").replace(".", ","))
+    assert read_mission(path, "ardupilot", FIELD, 0.0) == clean
+
+
 def test_heights_are_above_home_or_above_sea_level(read):
     items = [at(WAYPOINT, 5, 5, 20), at(WAYPOINT, 9, 5, plans.ALTITUDE + 20, frame=0)]
     assert [item.z for item in read(items, origin=SEA, home=3.0).items] == [23, 20]

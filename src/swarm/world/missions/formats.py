@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -127,15 +128,23 @@ def _waypoint_items(text: str, source: str) -> list[FileItem]:
     items: list[FileItem] = []
     for place, cells in rows:
         if len(cells) != WPL_COLUMNS:
-            raise InputError(f"{place}: an item needs {WPL_COLUMNS} values, not {len(cells)}")
-        try:
-            number, _, frame, command, autocontinue = map(int, [*cells[:4], cells[-1]])
-            params = tuple(map(float, cells[4:-1]))
-        except ValueError as error:
-            value = str(error).rpartition(": ")[2][:40]
-            raise InputError(f"{place}: {value} is not the number that belongs there") from None
+            raise InputError(
+                f"{place}: an item needs {WPL_COLUMNS} values between tabs or spaces, not {len(cells)}"
+            )
+        number, _, frame, command, autocontinue = (
+            int(_number(cell, place, whole=True)) for cell in [*cells[:4], cells[-1]]
+        )
+        params = tuple(_number(cell, place) for cell in cells[4:-1])
         if number != (expected := items[-1].number + 1 if items else min(max(number, 0), 1)):
             raise InputError(f"{place}: item {expected} should come here, not item {number}")
         items.append(FileItem(place, number, command, frame, params, bool(autocontinue)))
     # Mission Planner writes its home as item 0, which is not flown.
     return [item for item in items if item.number or item.command not in (0, MavCmd.NAV_WAYPOINT)]
+
+
+def _number(cell: str, place: str, whole: bool = False) -> float:
+    """A spreadsheet may write a decimal comma, and a script a whole number as 16.0."""
+    with suppress(ValueError):
+        if (value := float(cell.replace(",", "."))).is_integer() or not whole:
+            return value
+    raise InputError(f"{place}: {cell[:40]!r} is not the number that belongs there")
