@@ -160,6 +160,12 @@ def test_after_a_change_of_battery_it_rejoins_where_it_left(drawn):
     assert flight.payloads.log[2].position[0] == pytest.approx(left, abs=4)
 
 
+def test_resumed_low_in_its_climb_it_first_climbs_on():
+    flight = Flight([listed((20, 0, 12))]).started(lambda flight: place(flight)[2] > 1)
+    play(flight, {"at": 0, "order": "hold"}, {"at": 4, "order": "resume a"}, seconds=5)
+    assert flight.ends() and flight.nearest([(0, 0, 12), (20, 0, 12)]).max() < 0.7
+
+
 def test_a_command_that_fails_pauses_the_mission_and_is_named(drawn):
     flight = Flight([drawn(*STRIP[:1], do(GRIPPER, 1, 0), at(WAYPOINT, 9, 0, 6))])
     flight.payloads.missing.add(GRIPPER)

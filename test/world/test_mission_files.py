@@ -209,7 +209,7 @@ def test_only_px4_takes_off_again_by_itself(read):
         ),
         (plans.waypoints(SURVEY).replace("110", "120", 1), ":1: .*'QGC WPL 120'"),
         (plans.waypoints(SURVEY)[:-20], ":8: an item needs 12 values"),
-        (plans.waypoints(SURVEY).replace("12.0", "12,0"), ":3: '12,00000000' is not"),
+        (plans.waypoints(SURVEY).replace("12.0", "12m0"), ":3: '12m00000000' is not"),
         (plans.waypoints(SURVEY).replace("\n3\t", "\n#3\t"), ":6: item 3 should come here"),
     ],
 )

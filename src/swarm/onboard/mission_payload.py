@@ -10,6 +10,8 @@ from swarm.world.missions.plan import Payload
 LATE = 1.0  # s without an outcome, after which the drone stops for it
 IN_PASSING = 2  # commands that a drone gives at one waypoint without stopping there
 
+_TRIGGER = MavCmd.DO_SET_CAM_TRIGG_DIST
+
 
 def must_stop_for(commands: Sequence[Payload]) -> bool:
     """Whether a drone that flew on would give some of these too far from their place."""
@@ -34,7 +36,7 @@ class PayloadQueue:
     def add(self, item: Payload) -> None:
         """Queue one of the mission's commands."""
         self.items.append(item)
-        if item.command == MavCmd.DO_SET_CAM_TRIGG_DIST:
+        if item.command == _TRIGGER:
             self.wanted, self.suspended = max(item.params[0] or 0.0, 0.0), False
 
     def suspend_trigger(self, suspended: bool, number: int) -> None:
@@ -42,9 +44,7 @@ class PayloadQueue:
         if self.wanted and suspended != self.suspended and not self.items:
             self.suspended, distance = suspended, 0.0 if suspended else self.wanted
             params = (distance, 0, bool(distance), 0, 0, 0, 0)
-            self.items = [
-                Payload(number=number, command=MavCmd.DO_SET_CAM_TRIGG_DIST, params=params)
-            ]
+            self.items = [Payload(number=number, command=_TRIGGER, params=params)]
 
     def ended(self) -> "PayloadQueue":
         """The queue of the next run, which first stops a camera that this one left triggering."""
@@ -71,6 +71,10 @@ class PayloadQueue:
         item, self.pending, cause = self.items.pop(0), None, vehicle.payload.failure
         name = next((known.name for known in MavCmd if known == item.command), item.command)
         return cause and f"item {item.number} ({name}) failed: {cause}"
+
+    def is_stopping(self) -> bool:
+        """Whether the next command is the one that suspends the triggering, which has no place."""
+        return self.suspended and any(i.command == _TRIGGER for i in self.items[:1])
 
     def is_late(self, now: float) -> bool:
         """Whether the drone should stop, so as not to fly on with a command undone."""

@@ -70,7 +70,7 @@ class RunnerState:
     flying: bool = False
     """Whether the mission has the drone in the air, on `line`."""
     site: Place | None = None
-    """Where the next item lands the drone, if it does."""
+    """Where the next item lands the drone, once that landing has begun."""
     landing: bool = False
     """Whether the stage machine is flying that landing."""
     line: LineState = field(default_factory=LineState)
@@ -137,7 +137,7 @@ class MissionRunner:
             self._reset(self.state.checksum, MissionPhase.READY)
             self.state.run = order.id
         self.state.phase, self.state.note = MissionPhase.RUNNING, ""
-        self._stages.obey(OrderType.START, conditions.position, conditions)
+        self._stages.obey(OrderType.START, self._above(conditions.position), conditions)
 
     def pause(self, cause: str) -> None:
         """Note that something else has taken the drone."""
@@ -243,20 +243,22 @@ class MissionRunner:
     def _take_over(self, plan: MissionPlan, situation: Situation, conditions: Conditions) -> None:
         """Climb to the height of the first leg, and then fly the drone."""
         state, stages = self.state, self._stages.state
-        if stages.stage in _RISING:
+        if stages.stage in _RISING or stages.in_column:
             stages.height = self._first_height(plan, situation)
         if stages.stage in (Stage.GROUND, *_RISING):
             return
         if not state.flying:
-            self._keeper.begin(
-                stages.goal
-                if stages.stage is Stage.HOLD and stages.goal
-                else resting_place(situation)
-            )
+            climbed = stages.goal if stages.stage is Stage.HOLD else None
+            self._keeper.begin(climbed or self._above(resting_place(situation)))
             self._keeper.interrupt()
             state.flying = True
         if stages.stage is not Stage.MISSION:
-            self._stages.obey(OrderType.START, conditions.position, conditions)
+            self._stages.obey(OrderType.START, self._above(conditions.position), conditions)
+
+    def _above(self, place: Vector) -> Vector:
+        """A drone that is low in its column first climbs out of it."""
+        stages = self._stages.state
+        return (*place[:2], stages.height) if stages.in_column else place
 
     def _first_height(self, plan: MissionPlan, situation: Situation) -> float:
         state, stages, item = self.state, self._stages.state, self.state.cursor.item(plan)
@@ -311,11 +313,8 @@ class MissionRunner:
         """Returns whether the drone has come to the end of a leg that it flies on from."""
         state = self.state
         if not isinstance(item, Takeoff | Waypoint | Land):
-            state.site = self._stages.state.home
             return self._descend(OrderType.RETURN, None, conditions)
         end, state.on_leg = end_of(item, state.line.start, situation), True
-        if isinstance(item, Land):
-            state.site = end[:2]
         if not isinstance(item, Takeoff):
             state.heading.fly_to(item.yaw if isinstance(item, Waypoint) else None)
         if not self._keeper.reached(situation, end):
@@ -331,7 +330,7 @@ class MissionRunner:
         if refusal := self._refusal(verb, conditions):
             self._stop(refusal, conditions)
         else:
-            self.state.landing = True
+            self.state.landing, self.state.site = True, site or self._stages.state.home
             self._stages.obey(verb, site, conditions)
         return False
 
@@ -365,7 +364,7 @@ class MissionRunner:
         in_place = running and (self._keeper.on_line or not state.flying)
         if in_place or self._keeper.is_away(situation):
             payload.suspend_trigger(not in_place, state.number)
-        if in_place or payload.suspended:
+        if in_place or payload.is_stopping():
             payload.ask(state.run, conditions.vehicle, conditions.now)
 
     def _vertices(self, plan: MissionPlan, situation: Situation) -> Iterator[Vertex]:

@@ -127,10 +127,10 @@ def _waypoint_items(text: str, source: str) -> list[FileItem]:
         raise InputError(f"{place}: a mission is JSON or begins {WPL_HEADER!r}, not {found[:40]!r}")
     items: list[FileItem] = []
     for place, cells in rows:
+        if len(cells) == 1 and {",", ";"} & set(cells[0]):
+            raise InputError(f"{place}: put tabs or spaces between the values")
         if len(cells) != WPL_COLUMNS:
-            raise InputError(
-                f"{place}: an item needs {WPL_COLUMNS} values between tabs or spaces, not {len(cells)}"
-            )
+            raise InputError(f"{place}: an item needs {WPL_COLUMNS} values, not {len(cells)}")
         number, _, frame, command, autocontinue = (
             int(_number(cell, place, whole=True)) for cell in [*cells[:4], cells[-1]]
         )
