@@ -40,8 +40,10 @@ def read_bag(bag: Bag, dataset: Dataset) -> None:
             fast += number, time, data
         elif FleetHistory.wants(topic):
             dataset.history.add(BagMessage(topic, time, data))
-        else:
+        elif topic.type in OTHER_TYPES:
             reader.add_other(BagMessage(topic, time, data))
+        else:
+            fast += reader.number(topic), time, data
         if (size := size + len(data) + 32) > BLOCK:  # an empty message takes room too
             reader.flush()
             size = 0
