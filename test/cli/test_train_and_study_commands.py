@@ -84,5 +84,41 @@ def test_a_cluster_with_threads_gives_the_same_study(swarm):
     assert there == trials("--out here --workers 1")
 
 
+OWN = """
+def term(drones):
+    return 1000 + 0 * drones.radius
+def model(drones, command):
+    return 0 * command
+def pilot(own, neighbors):
+    return own.preferred
+"""
+
+
+def test_recipes_and_studies_take_plugins_from_beside_them_and_models_load_none(swarm, tmp_path):
+    (folder := tmp_path / "lab").mkdir()
+    (folder / "own.py").write_text(OWN)
+    own = "reward: {terms: {'own.py:term': 1}}\nvehicle_model: own.py:model\n"
+    (folder / "recipe.yaml").write_text(RECIPE + own)
+    (folder / "s.yaml").write_text(
+        "title: s\nrecipe: recipe.yaml\narms: {x: {pilot: 'own.py:pilot'}}"
+    )
+    code, out, _ = swarm("train lab/recipe.yaml --out run --json")
+    assert (code, json.loads(out)["results"][0]["success"]) == (0, 0)  # no vehicle moves
+    assert float((tmp_path / "run/curves.csv").read_text().splitlines()[-1].split(",")[2]) > 90
+    assert len(json.loads((tmp_path / "run/run.json").read_text())["plugins"]) == 2
+
+    def trial():
+        out = swarm("study lab/s.yaml --seeds 1 --workers 1 --json")[1]
+        return json.loads(out)["studies"]["s"]["trials"]["x"][0]
+
+    assert trial()["scores"]["headon"]["success"] == 0 and len(trial()["plugins"]) == 3
+    (folder / "own.py").write_text(OWN.replace("0 * command", "command"))
+    assert trial()["scores"]["headon"]["success"] > 0
+    assert "differs" in swarm("train lab/recipe.yaml --out run --resume")[2]
+    (folder / "own.py").write_text("raise RuntimeError('loaded')")
+    assert "RuntimeError: loaded" in swarm("check lab/recipe.yaml")[2]
+    assert swarm("train recipe.yaml --from run/policy.onnx --out tuned")[0] == 0
+
+
 def test_a_side_needs_three_passes_in_four():
     assert [side(x) for x in (0.75, 0.7, 0.25, None)] == ["right", "mixed", "left", "none"]

@@ -76,6 +76,20 @@ def test_lockstep_flies_the_tracks_of_the_simulator(lossy):
     assert flown["interventions"] == simulated["interventions"]
 
 
+def test_plugins_fly_on_nodes_as_in_the_simulator(tmp_path):
+    (tmp_path / "short.yaml").write_text(SHORT + "time_limit: 40\nsafety: {lag: 0.1}")
+    (code := tmp_path / "own.py").write_text(
+        "def pilot(own, neighbors):\n"
+        "    return own.preferred + len(neighbors.ages) * own.preferred[[1, 0, 2]] / [9, -9, 9]\n"
+        "def model(drones, command):\n"
+        "    return drones.velocity + (command - drones.velocity).clip(-0.5, 0.5)"
+    )
+    own = (tmp_path / "short.yaml", "--pilot", f"{code}:pilot", "--vehicle-model", f"{code}:model")
+    flown, simulated = run("fly", *own, "--lockstep", "--json"), run("sim", *own, "--json")
+    agree(flown, simulated)
+    assert flown["plugins"] == simulated["plugins"] and len(flown["plugins"]) == 2
+
+
 def test_the_bag_analyzes_as_the_live_monitor_judged(lossy):
     folder, flown = lossy
     with open_flight([folder / "bag"]) as flight:

@@ -8,9 +8,9 @@ import pytest
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from graph import among
-from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
@@ -147,3 +147,34 @@ def test_a_lost_message_never_stops_the_simulators_clock(tmp_path):
         answer, commands = TwistStamped(), node.create_publisher(TwistStamped, "/a/cmd_vel", 1)
         answer.header.stamp = heard[-1].header.stamp
         outsider.until(lambda: sent(2), partial(commands.publish, answer))
+
+
+def test_a_lone_pilot_under_nav2_in_a_motion_capture_lab(tmp_path):
+    ideal = dict.fromkeys(("position_error", "tracking_error", "lag", "reaction"), 0.0)
+    lab = {"frame": "world", "odometry_twist": "world", "enable_stamped_cmd_vel": False}
+    with among([Process("pilot", ideal | lab, ("cf",))], tmp_path) as outsider:
+        node, commands = outsider.node, outsider.heard["/cf/cmd_vel"]
+        outsider.listen(TwistStamped, "/cf/cmd_vel")
+        outsider.listen(Odometry, "/traffic")
+        own = node.create_publisher(Odometry, "/cf/odom", 10)
+        stream = node.create_publisher(Twist, "/cf/cmd_vel_in", 10)
+        paths = node.create_publisher(Path, "/cf/path", 10)
+
+        def feed(*more):  # it faces north, and drifts east
+            message = odometry(node.get_clock().now().to_msg(), "cf", 0, 0, math.pi / 2, 0.5)
+            message.header.frame_id = "world"
+            for publisher, each in ((own, message), *more):
+                publisher.publish(each)
+
+        def flies(x, y):
+            linear = commands and commands[-1].twist.linear
+            return linear and (linear.x, linear.y) == pytest.approx((x, y), abs=0.01)
+
+        ahead = Twist()
+        ahead.linear.x, ahead.angular.z = 2.0, 0.25
+        outsider.until(lambda: flies(0, 2), partial(feed, (stream, ahead)))
+        assert (commands[-1].header.frame_id, commands[-1].twist.angular.z) == ("world", 0.25)
+        assert outsider.heard["/traffic"][0].twist.twist.linear.y == pytest.approx(-0.5, abs=0.3)
+        outsider.until(lambda: flies(0, 0), feed)
+        path = Path(poses=[goal("world", -80, 0), goal("world", -80, 80)])
+        outsider.until(lambda: commands[-1].twist.linear.x < -0.01, partial(feed, (paths, path)))

@@ -85,7 +85,9 @@ def _train_policy(
     _run_with_progress(run.train)
     seeds = range(recipe.score_episodes)
     return run.folder, {
-        key: evaluate(recipe.score, [PilotChoice(model=model)], seeds, workers=1)
+        key: evaluate(
+            recipe.score, [PilotChoice("policy", model, recipe.vehicle_model)], seeds, workers=1
+        )
         for key, model in (("results", run.model), ("shipped", None))
     }
 

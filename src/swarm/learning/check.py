@@ -31,6 +31,8 @@ CONFLICT_DEPTH = 2.0  # the root of a wrong-side pass's overlap, in radii
 def check_recipe(recipe: Recipe, name: str | Path) -> list[str]:
     """Refuse the recipe read from `name` if it cannot work, and return warnings about it."""
     try:
+        for plugin in recipe.plugins():
+            plugin.load()
         samples = [list(sample_scenarios(recipe, index)) for index in range(len(recipe.stages))]
         for index, scenarios in enumerate(samples):
             _refuse_dead_zone(recipe.stages[index], index, scenarios)

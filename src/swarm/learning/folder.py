@@ -5,7 +5,7 @@ import json
 import platform
 import time
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +19,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from swarm import __version__
 from swarm.common.errors import InputError
 from swarm.common.outputs import replacing
+from swarm.common.plugins import Plugin, record_of
 
 CHECKPOINT_EVERY = 30.0  # s
 LOG_EVERY = 1.0  # s
@@ -59,7 +60,9 @@ class RunFolder:
             raise InputError(f"{self.checkpoint}: {cause}") from None
 
     @contextmanager
-    def training(self, recipe: str, seed: int, device: str, step: int) -> Iterator[None]:
+    def training(
+        self, recipe: str, seed: int, device: str, step: int, used: Iterable[Plugin] = ()
+    ) -> Iterator[None]:
         """Lock the folder, write the recipe and run.json, and open the log at `step`."""
         try:
             with FileLock(self.path / ".lock", timeout=0):
@@ -67,7 +70,8 @@ class RunFolder:
                     for part in self.path.glob(f".{name}.*.part.*"):
                         part.unlink()
                 self.write("resolved-recipe.yaml", recipe)
-                self.write("run.json", json.dumps(_run_info(seed, device), indent=2) + "\n")
+                info = _run_info(seed, device) | {"plugins": record_of(used)}
+                self.write("run.json", json.dumps(info, indent=2) + "\n")
                 self._log.parent.mkdir(exist_ok=True)
                 self._record(step, file_version="brain.Event:2")
                 self._record(step, session_log={"status": SessionLog.START})

@@ -6,13 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from swarm.common import documents, shipped
+from swarm.common import documents, plugins, shipped
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
+from swarm.common.plugins import Plugin
+from swarm.common.yaml_reader import Place
 from swarm.pilot.layout import PLANAR, SPATIAL, Layout
 from swarm.pilot.model import Model
 from swarm.sim.actions import Action
-from swarm.world.reward import Reward
+from swarm.world.reward import PluginName, Reward
 from swarm.world.scenario import Scenario
 from swarm.world.schema import Extent, Length, Region, VehicleLimits
 
@@ -149,6 +151,8 @@ class Recipe(Document):
     """Whether the filter is in the loop."""
     instant: bool = False
     """Whether the vehicles change velocity at once, whatever the scenarios say."""
+    vehicle_model: PluginName | None = None
+    """Your own model of the vehicles, as `FILE.py:NAME` or `MODULE:NAME`, to train and score on."""
     single_agent: bool = False
     """Whether one drone of each world learns, among others that fly their routes regardless."""
     discount: float = Field(0.96, gt=0, lt=1)
@@ -213,7 +217,22 @@ class Recipe(Document):
                 else drone
                 for drone in scenario.drones
             )
-        return scenario.with_filter(self.safety_filter).model_copy(update=changes)
+        scenario = scenario.with_filter(self.safety_filter).model_copy(update=changes)
+        return scenario.with_vehicle_model(self.vehicle_model)
+
+    def plugins(self) -> tuple[Plugin, ...]:
+        """Those that it names, as they are now. None is run."""
+        names: dict[Place, str] = {("reward", "terms", name): name for name in self.reward.terms}
+        for index, stage in enumerate(self.stages):
+            names |= {("stages", index, "reward", "terms", n): n for n in stage.reward.terms}
+        names |= {("vehicle_model",): self.vehicle_model} if self.vehicle_model else {}
+        found = []
+        for place, name in names.items():
+            try:
+                found.append(plugins.find(name))
+            except InputError as error:
+                raise PlacedError(place[:-1] or place, str(error)) from None
+        return tuple(dict.fromkeys(found))
 
     def beside(self, folder: Path) -> "Recipe":
         """The same recipe, with the names of files that lie in `folder` made whole paths."""
@@ -222,14 +241,21 @@ class Recipe(Document):
             found = (folder / name).is_file() or (folder / name.partition("+")[0]).is_file()
             return str(folder.resolve() / name) if found else name
 
+        def located(part: "Recipe | TrainingStage") -> dict[str, Reward]:
+            terms = {plugins.beside(name, folder): v for name, v in part.reward.terms.items()}
+            return {"reward": part.reward.model_copy(update={"terms": terms})} if terms else {}
+
         stages = tuple(
             stage.model_copy(
                 update={"scenarios": {whole(k): v for k, v in stage.scenarios.items()}}
+                | located(stage)
             )
             for stage in self.stages
         )
         start, score = self.start_from and whole(self.start_from), tuple(map(whole, self.score))
-        return self.model_copy(update={"stages": stages, "score": score, "start_from": start})
+        model = self.vehicle_model and plugins.beside(self.vehicle_model, folder)
+        changes = {"stages": stages, "score": score, "start_from": start, "vehicle_model": model}
+        return self.model_copy(update=changes | located(self))
 
     def starting_from(self, name: str) -> "Recipe":
         """The same recipe for fine-tuning a model, whose network it takes on or enlarges."""

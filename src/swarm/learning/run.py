@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from swarm.common import documents
+from swarm.common import documents, plugins
 from swarm.common.errors import InputError
 from swarm.learning.curves import write_curves
 from swarm.learning.folder import Progress, RunFolder
@@ -38,6 +38,7 @@ class PolicyRun:
         self.model = self.folder.model
         self.trainer = Trainer(recipe, choose_device(device))
         self._recipe_text = documents.dump(recipe.resolved(), defaults=True)
+        self._plugins = recipe.plugins()
         if self.folder.resumed:
             with self.folder.reading() as checkpoint:
                 self._restore(checkpoint)
@@ -45,7 +46,11 @@ class PolicyRun:
     def train(self, progress: Progress = lambda *_: None) -> None:
         """Train to the end, and export the model."""
         state, device = self.trainer.state, str(self.trainer.learner.device)
-        with self.folder.training(self._recipe_text, self.recipe.seed, device, state.total):
+        used, text = self._plugins, self._recipe_text
+        with (
+            plugins.pinned(used),
+            self.folder.training(text, self.recipe.seed, device, state.total, used),
+        ):
             try:
                 self._train(progress)
             finally:
@@ -83,6 +88,7 @@ class PolicyRun:
     def _checkpoint(self) -> dict[str, Any]:
         return {
             "recipe": self._recipe_text,
+            "plugins": plugins.record_of(self._plugins),
             **asdict(self.trainer.state),
             "networks": self.trainer.learner.state_dict(),
             "optimizer": self.trainer.learner.optimizer.state_dict(),
@@ -106,9 +112,9 @@ class PolicyRun:
                 if evaluation["stage"] == state.stage
             )
             state.stage, state.steps = state.stage - 1, state.total - began
-        if state.is_end_of(self.recipe) and _training_settings(before) != _training_settings(
-            self.recipe
-        ):
+        changed = _training_settings(before) != _training_settings(self.recipe)
+        changed |= checkpoint.get("plugins", {}) != plugins.record_of(self._plugins)
+        if changed and state.is_end_of(self.recipe):
             raise InputError(
                 f"{self.folder.path}: this recipe differs from the run's, but leaves it nothing to "
                 "train; raise the last stage's steps, add a stage, or choose another folder"

@@ -64,16 +64,18 @@ def load_study(name: str | Path) -> Study:
         except InputError as error:
             raise PlacedError(["recipe"], str(error)) from None
         common = _changed(base, file.changes, path.parent, ["changes"])
-        recipes = {}
+        recipes, arms = {}, dict(file.arms)
         for key, arm in file.arms.items():
             recipes[key] = _changed(common, arm.changes, path.parent, ["arms", key, "changes"])
             try:
-                PilotChoice(arm.pilot or "policy")
+                if arm.pilot:
+                    (pilot := PilotChoice(arm.pilot).beside(path.parent)).check()
+                    arms[key] = arm.model_copy(update={"pilot": pilot.name})
             except InputError as error:
                 raise PlacedError(["arms", key, "pilot"], str(error)) from None
     except PlacedError as error:
         raise documents.blame(path, error) from None
-    return Study(path.stem, file, recipes)
+    return Study(path.stem, file.model_copy(update={"arms": arms}), recipes)
 
 
 def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path, place: list[str]) -> Recipe:
@@ -81,6 +83,8 @@ def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path, place: list[
         data = _merged(recipe.model_dump(exclude_unset=True), changes)
         recipe = Recipe.model_validate(data).beside(folder)
         recipe = recipe.starting_from(recipe.start_from) if recipe.start_from else recipe
+        for plugin in recipe.plugins():
+            plugin.load()
         for index in range(len(recipe.stages)):
             list(sample_scenarios(recipe, index))
         list(map(Family, expand(recipe.score)))

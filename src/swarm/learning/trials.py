@@ -1,6 +1,5 @@
 """Runs studies: one job trains and scores one arm with one seed."""
 
-import hashlib
 import math
 import tempfile
 import threading
@@ -13,7 +12,9 @@ from typing import Any
 import torch
 
 from swarm.common import documents
+from swarm.common.digests import digest
 from swarm.common.jobs import run_jobs
+from swarm.common.plugins import Plugin, pinned, record_of
 from swarm.learning.evaluation import METRICS
 from swarm.learning.export import TrainingError
 from swarm.learning.recipe import Recipe, initial_model
@@ -29,7 +30,7 @@ _ONE_AT_A_TIME = (
 
 Result = dict[str, Any]
 """A trial's `seed`, `steps`, `seconds` of processor time, `curve`, the reason that it `stopped`
-early if it did, and `scores`: the `METRICS` for each scenario."""
+early if it did, its `plugins`, and `scores`: the `METRICS` for each scenario."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Trial:
     pilot: str | None
     inputs: str
     """A digest of the scenarios and the model that the recipe names."""
+    plugins: tuple[Plugin, ...] = ()
 
     @classmethod
     def of(cls, recipe: Recipe, pilot: str | None, seed: int, scale: float) -> "Trial":
@@ -54,8 +56,8 @@ class Trial:
         inputs = [documents.dump(Family(name).scenario(0)) for name in names]
         if recipe.start_from or (pilot and PilotChoice(pilot).kind == "policy"):
             inputs.append(initial_model("shipped" if pilot else str(recipe.start_from)).sha256)
-        digest = hashlib.sha256("".join(inputs).encode()).hexdigest()
-        return cls(documents.dump(recipe, defaults=True), pilot, digest)
+        used = recipe.plugins() + (PilotChoice(pilot).plugins() if pilot else ())
+        return cls(documents.dump(recipe, defaults=True), pilot, digest(*inputs), used)
 
 
 def run_studies(
@@ -79,8 +81,8 @@ def run_studies(
 
 def run_trial(trial: Trial) -> Result:
     """Train on one thread of the processor, so that the result is the same wherever it runs."""
-    with _ONE_AT_A_TIME:
-        return _run_trial(trial)
+    with _ONE_AT_A_TIME, pinned(trial.plugins):
+        return _run_trial(trial) | {"plugins": record_of(trial.plugins)}
 
 
 def _run_trial(trial: Trial) -> Result:
@@ -89,10 +91,11 @@ def _run_trial(trial: Trial) -> Result:
     result: Result = {"seed": recipe.seed, "steps": 0, "curve": [], "stopped": None}
     with tempfile.TemporaryDirectory() as folder:
         if trial.pilot:  # it has no training to vary, so each seed flies other episodes
-            pilot, first = PilotChoice(trial.pilot), recipe.seed * recipe.score_episodes
+            pilot = PilotChoice(trial.pilot, None, recipe.vehicle_model)
+            first = recipe.seed * recipe.score_episodes
         else:
             name = "policy" if recipe.safety_filter else "policy-filter"
-            pilot, first = PilotChoice(name, Path(folder, "policy.onnx")), 0
+            pilot, first = PilotChoice(name, Path(folder, "policy.onnx"), recipe.vehicle_model), 0
             result |= _train(recipe, Path(folder, "policy.onnx"))
         seeds = range(first, first + recipe.score_episodes)
         flies = trial.pilot or Path(folder, "policy.onnx").exists()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -54,6 +54,11 @@ class PilotChoice:
         """Whether the pilot is the user's own."""
         return ":" in self.kind
 
+    def beside(self, folder: Path) -> "PilotChoice":
+        """The same pilot with a whole path, if it is a plug-in whose file lies in `folder`."""
+        ending = self.name.removeprefix(self.kind)
+        return replace(self, name=plugins.beside(self.kind, folder) + ending)
+
     def plugins(self) -> tuple[plugins.Plugin, ...]:
         """Those that it flies with, as they are now. None is run."""
         names = [self.kind if self.is_plugin else None, self.vehicle_model]
@@ -80,8 +85,8 @@ class PilotChoice:
 
     def simulation(self, scenarios: Sequence[Scenario], seeds: Sequence[int]) -> Simulation:
         """A batch of worlds under this pilot."""
-        scenarios = [self.flown(each) for each in scenarios]
-        simulation = Simulation(scenarios, seeds, self.guidance(scenarios[0]), self.vehicle_model)
+        scenarios = [self.flown(each).with_vehicle_model(self.vehicle_model) for each in scenarios]
+        simulation = Simulation(scenarios, seeds, self.guidance(scenarios[0]))
         if self.name == "straight":
             simulation.pilot.set_map(None)
         return simulation

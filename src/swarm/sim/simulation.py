@@ -30,15 +30,11 @@ class Simulation:
     """
 
     def __init__(
-        self,
-        scenarios: Sequence[Scenario],
-        seeds: Sequence[int],
-        guidance: Guidance,
-        vehicle_model: str | None = None,
+        self, scenarios: Sequence[Scenario], seeds: Sequence[int], guidance: Guidance
     ) -> None:
         self.scenario = scenarios[0]
         self.roster = Roster.batch(list(Roster.draws(scenarios, seeds)))
-        self.vehicles = Vehicles(scenarios, self.roster, seeds, vehicle_model)
+        self.vehicles = Vehicles(scenarios, self.roster, seeds)
         self.radio = Radio(scenarios, self.roster, seeds)
         self.pilot = Pilot(self.scenario, self.roster, guidance)
         self.pilot.set_map(grid := map_of(self.scenario, self.roster))

@@ -25,16 +25,11 @@ _NOISE, _BIAS, _GUST = 1, 3, 5  # random streams, two each
 class Vehicles:
     """The true states of a batch of worlds, one for each of `scenarios`.
 
-    `model` names a plug-in, which takes the place of the lag and the limit of acceleration.
+    A scenario's `vehicle_model` takes the place of the lag and the limit of acceleration.
     """
 
-    def __init__(
-        self,
-        scenarios: Sequence[Scenario],
-        roster: Roster,
-        seeds: Sequence[int],
-        model: str | None = None,
-    ) -> None:
+    def __init__(self, scenarios: Sequence[Scenario], roster: Roster, seeds: Sequence[int]) -> None:
+        model = scenarios[0].vehicle_model
         self._model = VehicleModel(model, roster.drones) if model else None
         self.states = roster.initial_states()
         self.tick, self.time = 0, 0.0

@@ -106,6 +106,20 @@ class Scenario(Airspace):
     """Those that fly free."""
     formation: Formation | None = None
     """Beside `drones`, or in their place."""
+    _vehicle_model: str | None = None
+
+    @property
+    def vehicle_model(self) -> str | None:
+        """The plug-in that moves its simulated vehicles. No file or bag can name one."""
+        return self._vehicle_model
+
+    def with_vehicle_model(self, name: str | None) -> "Scenario":
+        """The same flight with this plug-in, or with the built-in model."""
+        if name == self._vehicle_model:
+            return self
+        changed = self.model_copy()
+        changed._vehicle_model = name
+        return changed
 
     @property
     def names(self) -> list[str]:

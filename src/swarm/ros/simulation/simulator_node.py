@@ -57,7 +57,7 @@ class SimulatorNode(SwarmNode):
         scenario, seed, roster = world
         model = self.parameter("vehicle_model", "", "Your own, as FILE.py:NAME or MODULE:NAME.")
         self._plugins = plugins.record_of([plugins.find(model)] if model else [])
-        self._vehicles = Vehicles([scenario], roster, [seed], model)
+        self._vehicles = Vehicles([scenario.with_vehicle_model(model)], roster, [seed])
         self._monitor = Monitor(scenario, roster)  # tells when the flight is over
         self._truth = TruthPublisher(self, self._names)
         self._radio = SimRadio(self, world, self._vehicles.states, self._lockstep, self._proceed)
