@@ -18,6 +18,7 @@ _LIMITS = {
 }
 _BOUNDS = {
     "position_error": "m; the drone is within this of where its odometry says.",
+    "height_error": "m; the same, for its height.",
     "tracking_error": "m; it stays this near to the motion that is commanded.",
     "lag": "s; the time constant with which its velocity follows a command.",
     "reaction": "s; how long it may fly on before it brakes, once its commands have stopped.",
