@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from swarm.common.shipped import share
-from swarm.mapping.zones import zone_map
-from swarm.messages.maps import encode_map
+from swarm.mapping.zones import picture_of, zone_map
 from swarm.messages.protocol import OrderType, Stage
 from swarm.onboard.pilot_config import encode_config
 from swarm.pilot.model import Model
@@ -93,6 +92,10 @@ def record(rig, folder, model):
         bag.write(topic, raw, stamp)
 
     fleet = rig.pilot.agent.config.fleet
-    write("/a/map", encode_map(0, zone_map(fleet.airspace(), 0.5, fleet.reach("a"))), rig.stamp())
+    write(
+        "/a/map",
+        picture_of(fleet.airspace(), zone_map(fleet.airspace(), 0.5, fleet.reach("a"))),
+        rig.stamp(),
+    )
     write("/a/brief", encode_config(rig.pilot.agent.config, model.sha256), rig.stamp())
     return bag, write

@@ -16,6 +16,7 @@ from swarm.formation.network import Network
 from swarm.learning.ddqn.recipe import LeaderRecipe
 from swarm.learning.recipe import load_recipe
 from swarm.learning.study import StudyFile
+from swarm.mapping.distance_field import obstacle_field
 from swarm.migration import load_game
 from swarm.pilot.layout import SIZE
 from swarm.pilot.model import Model
@@ -33,7 +34,8 @@ def scenario(path):
     loaded = load_scenario(path)
     drones = Roster.draw(loaded, 0).drones
     assert all(np.isfinite(drones[field]).all() for field in drones.dtype.names)
-    rasterize(loaded.obstacles, 10 * loaded.vehicle.radius, 0)
+    rasterize(loaded.obstacles, 10 * loaded.vehicle.radius)
+    obstacle_field(loaded.obstacles, loaded.vehicle.radius)
     return loaded
 
 

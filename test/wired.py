@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from swarm.messages.maps import encode_map
+from swarm.mapping.zones import scenario_map
 from swarm.messages.motion import decode_command, encode_odometry
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
@@ -14,7 +14,7 @@ from swarm.pilot.model import Model
 from swarm.pilot.policy import Policy
 from swarm.sim.exchange import STEP, Exchange
 from swarm.sim.radio import Radio
-from swarm.sim.vehicles import Vehicles, map_of
+from swarm.sim.vehicles import Vehicles
 from swarm.world.records import COMMAND
 from swarm.world.roster import Roster
 
@@ -39,7 +39,7 @@ def wired_tracks(scenario, seed, ticks, measured=lambda tick: tick):
     for row in range(len(names)):
         agent = Agent.of(PilotConfig(scenario, roster, row), policy)
         adapters.append(adapter := AgentAdapter(agent, partial(publish, row)))
-        adapter.inputs.on_map(encode_map(0, map_of(scenario, roster)), 0)
+        adapter.inputs.on_map(scenario_map(scenario), 0)
         adapter.inputs.maps.collect(block=True)
         adapter.announce(0)
     tracks, readings = [vehicles.states.copy()], []

@@ -21,7 +21,6 @@ from swarm.pilot.pilot import Pilot
 from swarm.pilot.policy import Policy
 from swarm.pilot.traffic import Traffic
 from swarm.world.kinematics import LOOK_TIME, norm
-from swarm.world.obstacles import rasterize
 from swarm.world.records import REPORT, REST_SPEED, STATE, TICK, Array, Phase, Record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
@@ -44,7 +43,6 @@ class Guard:
         safety = Safety.suiting(vehicle).model_copy(update=given.safety.given())
         self._airspace = given.model_copy(update={"vehicle": vehicle, "safety": safety})
         self._policy = Policy(Model(Path(model) if model else None))
-        self._grid = rasterize(given.obstacles, vehicle.radius, -math.inf)
         self._state = np.zeros(1, STATE)
         self._due, self._command = -math.inf, np.zeros(3)
         self.reason = "none"
@@ -93,7 +91,6 @@ class Guard:
     def _start(self) -> None:
         roster = Roster.of(["own"], [self._airspace.vehicle])
         self._pilot = Pilot(self._airspace, roster, self._policy)
-        self._pilot.set_map(self._grid)
         self._due, self._command = -math.inf, np.zeros(3)
         self.reason, self.cause = "none", None
 

@@ -9,16 +9,13 @@ from swarm.formation.leader import Leader
 from swarm.pilot.pilot import Pilot
 from swarm.sim.comparison import cylinder_field, variant
 from swarm.sim.pilots import PilotChoice
-from swarm.sim.vehicles import map_of
-from swarm.world.roster import Roster
 
 
 def plan_time(seed):
-    """From an occupancy grid that it has not met to every follower's timetable."""
+    """From obstacles that it has not met to every follower's timetable."""
     scenario = variant(cylinder_field(seed), "shipped")
-    grid = map_of(scenario, Roster.draw(scenario, 0))
     began = time.process_time()
-    Leader(scenario, scenario.formation, grid)
+    Leader(scenario, scenario.formation)
     return time.process_time() - began
 
 
@@ -28,7 +25,6 @@ def tick_times(seed):
     simulation = PilotChoice("rules").simulation([scenario], [0])
     follower = Followers.of(scenario.formation, scenario.vehicle.radius, np.array([0]))
     pilot = Pilot(scenario, simulation.roster.only(0), follower)
-    pilot.set_map(map_of(scenario, simulation.roster))
     while not simulation.finished:
         traffic = simulation.listen()
         heard = traffic._replace(starts=traffic.starts[:2], echoes=traffic.echoes[:1])

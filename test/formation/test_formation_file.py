@@ -92,7 +92,7 @@ WALL = "obstacles: [{polygon: [[30, -30], [31, -30], [31, 30], [30, 30]]}]"
     [
         (BLOCK, "obstacles: [{center: [75, 76], radius: 1}]", r"goal: the final slot of 'f1'.*ins"),
         (BLOCK, "obstacles: [{center: [3, 3], radius: 1}]", r"start: the first slot of 'f1'"),
-        (BLOCK, "obstacles: [{center: [75, 76], radius: 1, height: 9}]", "as full height"),
+        (BLOCK, "obstacles: [{center: [75, 76], radius: 1, base: 22}]", "goal: .* is inside"),
         (BLOCK, "bounds: {x: [-10, 80], y: [-10, 80], z: [0, 20]}", "goal: .* out of bounds"),
         (BLOCK.replace("spacing: 5", "spacing: 2"), "", "spacing: .* 2 m is below the separation"),
         (f"{ENDS}, count: 3, spacing: 3", "", "spacing: .* touch"),

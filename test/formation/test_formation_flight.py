@@ -194,7 +194,7 @@ def test_a_world_flies_the_same_alone_and_in_a_batch():
 
 def test_the_enhanced_field_flies_more_smoothly_than_the_standard_one():
     methods = ["ddqn+apf", "ddqn+enhanced", "shipped"]
-    rows = comparison.compare("formation", methods, None, range(1), workers=1)
+    rows = comparison.compare(None, methods, None, range(1), workers=1)
     standard, enhanced, shipped = (row["follower_raw_smoothness"] for row in rows)
     assert standard > enhanced > shipped
 

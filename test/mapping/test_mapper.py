@@ -6,6 +6,7 @@ import shapely
 from scipy.spatial.transform import Rotation
 
 from swarm.mapping import memory
+from swarm.mapping.distance_field import EMPTY_FIELD
 from swarm.mapping.mapper import Mapper, warm_up
 from swarm.mapping.zones import zone_map
 from swarm.messages.cdr import MessageError
@@ -168,6 +169,7 @@ def fly(sensor, trees, goal, until=math.inf, yaw=None):
         time_limit=min(until + 8, 60),
     )
     flight, made, track = PilotChoice("rules").simulation([scenario], [0]), mapper(sensor), []
+    unknown = flight.pilot.static_map._replace(field=EMPTY_FIELD)
     if yaw is not None:
         flight.states["yaw"] = yaw
 
@@ -176,7 +178,7 @@ def fly(sensor, trees, goal, until=math.inf, yaw=None):
         track.append((x, math.hypot(vx, vy)))
         if round(time * 10) % 2 == 0 and time < until:
             view = (x, y, z), trees, (0, 0, math.degrees(yaw)), sensor, (vx, vy, vz)
-            flight.pilot.set_fields(*load_map(message(made, time + 1, *view))[1:])
+            flight.pilot.set_fields(*load_map(message(made, time + 1, *view), unknown)[1:])
 
     return flight.run(sense).summary(), np.array(track)
 
@@ -195,7 +197,7 @@ def test_it_stops_within_what_it_saw_when_the_sensor_fails():
     assert summary["collisions"] == 0
     assert track[30, 1] > 8
     assert track[:, 0].max() < track[28, 0] + LIDAR.range
-    assert track[-1, 1] < 0.5
+    assert track[-30:, 0].max() - track[-30:, 0].min() < 1
 
 
 def test_warming_up_leaves_nothing_to_compile():

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-import shapely
 from flights import box, fly_for, scenario, start, tracks, vectors
 
-from swarm.mapping.distance_field import distance_field_of
-from swarm.planning.search import Search
+from swarm.mapping.distance_field import EMPTY_FIELD
+from swarm.planning import router
 from swarm.world.obstacles import rasterize
 from swarm.world.records import Phase
 from swarm.world.schema import Obstacle
@@ -20,33 +19,7 @@ DOOR = [box(0, -30, 2, 10), box(0, 14, 2, 30)]
 
 
 def grid_of(shapes):
-    return rasterize(tuple(Obstacle(**shape) for shape in shapes), 1.5, 0.0)
-
-
-def route(shapes, budget):
-    search = Search(
-        distance_field_of(grid_of(shapes)),
-        *np.array(ACROSS, float),
-        1.6,
-        np.array([FENCE["x"], FENCE["y"]], float),
-    )
-    while (corners := search.advance(budget)) is None:
-        pass
-    return corners
-
-
-@pytest.mark.parametrize("shapes", [CUP, MAZE, DOOR], ids=["cup", "maze", "door"])
-def test_a_route_is_clear_and_the_same_at_any_budget(shapes):
-    corners = route(shapes, 10**6)
-    path = shapely.LineString([ACROSS[0], *corners])
-    assert min(path.distance(shapely.Polygon(shape["polygon"])) for shape in shapes) >= 1.6
-    assert corners[-1].tolist() == [40, 0] and abs(corners[:, 1]).max() <= 30
-    assert np.array_equal(corners, route(shapes, 7))
-
-
-def test_a_route_is_near_the_shortest():
-    shortest = np.hypot(25, 21.6) + 27 + np.hypot(28, 21.6)  # along the outside of the cup
-    assert shapely.LineString([ACROSS[0], *route(CUP, 10**6)]).length < 1.06 * shortest
+    return rasterize(tuple(Obstacle(**shape) for shape in shapes), 1.5)
 
 
 @pytest.mark.parametrize("pilot", ["policy", "straight+filter"])
@@ -84,7 +57,7 @@ def test_a_goal_that_cannot_be_reached_is_reported_at_once(settings):
 
 def test_a_wall_that_appears_is_flown_round():
     simulation = start(scenario(ACROSS, obstacles=CUP))
-    simulation.pilot.set_map(None)
+    simulation.pilot.set_fields(EMPTY_FIELD, None)
     fly_for(simulation, 1.5)
     simulation.pilot.set_map(grid_of(CUP))
     summary = simulation.run().summary()
@@ -116,9 +89,9 @@ def test_waypoints_are_flown_in_order():
     assert simulation.summary()["arrived"] == 1
 
 
-def test_commands_keep_coming_while_a_long_search_runs():
-    cage = [*CAGE, {"center": (-300, 300), "radius": 1}]
-    simulation = start(scenario(ACROSS, ((-40, 60), (40, 60)), obstacles=cage))
+def test_commands_keep_coming_while_a_long_search_runs(monkeypatch):
+    monkeypatch.setattr(router, "BUDGET", 2)
+    simulation = start(scenario(ACROSS, ((-40, 60), (40, 60)), obstacles=CAGE))
     assert fly_for(simulation, 1)[0]["phase"] != Phase.STRANDED
     assert simulation.states["x"][1] > -39
     assert simulation.run().summary()["unreachable"] == ["a"]

@@ -172,11 +172,13 @@ def test_a_radio_that_dies_out_of_range_is_unknown_to_the_others():
 
 
 @pytest.mark.parametrize("dive", [False, True])
-def test_no_drone_sinks_onto_what_its_map_leaves_out(dive):
+def test_no_drone_sinks_onto_a_roof(dive):
     roof = {"center": (0, 0), "radius": 60, "height": 7.5}
     flown = scenario(((0, 0, 10), (0, 0, 30)), ((0, 0, 30), (0, 0, 10)), obstacles=[roof])
     simulation = start(flown.model_copy(update={"time_limit": 20}))
     if dive:
         simulation.pilot.guidance = lambda context, velocities: velocities.fill(-9)
-    assert tracks(simulation)["z"].min() > 7.5 + 1.5
+    track = tracks(simulation)
+    assert track["z"][np.hypot(track["x"], track["y"]) < 60].min() > 7.5 + 1.5
+    assert track["z"].min() > 1.5
     assert dive or simulation.summary()["not_arrived"] == []

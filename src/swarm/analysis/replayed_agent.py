@@ -84,7 +84,7 @@ class ReplayedAgent:
         if decision.map != (self._map.checksum if self._map else 0) and (
             raw := find("map", decision.map)
         ):
-            self._map = load_map(raw)
+            self._map = load_map(raw, self.agent.pilot.static_map)
         whole = (blind or bool(odometry)) and decision.map == (
             self._map.checksum if self._map else 0
         )

@@ -12,10 +12,10 @@ from swarm.messages.reference import Reference, decode_reference, encode_referen
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic_table import TrafficTable
 from swarm.world.formation import LEADER, Formation
-from swarm.world.obstacles import Grid
 from swarm.world.records import REPORT, Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
+from swarm.world.schema import Obstacle
 
 
 def lead(
@@ -50,12 +50,12 @@ def follow(follower: Followers, name: str, raw: bytes, now: int) -> None:
 
 
 def warm_up() -> None:
-    """Plan round a wall and fly a tick, which compiles every kernel that a formation can call."""
+    """Plan round a tower and fly a tick, which compiles every kernel that a formation can call."""
     formation = Formation(start=(0, 0, 0), goal=(30, 0, 0), count=2)
-    airspace, grid = Airspace(), Grid(np.ones((10, 2), bool), 1.0, 15.0, -5.0)
-    Leader(airspace, formation.model_copy(update={"planner": "router"}), grid)
+    airspace = Airspace(obstacles=(Obstacle(center=(15, 0), radius=3),))
+    Leader(airspace, formation.model_copy(update={"planner": "router"}))
     follower = Followers.of(formation, airspace.vehicle.radius, np.array([0]))
-    follower.hear(0, Leader(airspace, formation, grid).step(0.0, np.zeros(0, REPORT))[0])
+    follower.hear(0, Leader(airspace, formation).step(0.0, np.zeros(0, REPORT))[0])
     roster = Roster.of(["own"], [airspace.vehicle])
     pilot = Pilot(airspace, roster, follower)
     pilot.set_goal(0, (0.0, 0.0, 0.0))

@@ -14,7 +14,7 @@ from swarm.formation.potential import (
     repulsion,
     step_size,
 )
-from swarm.formation.space import Space, room
+from swarm.formation.space import Space, at_height, room
 from swarm.mapping.distance_field import free_run
 from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER, PUSH_CYCLE
 from swarm.pilot.context import Context, intent_of
@@ -115,7 +115,7 @@ def _keep_apart(context: Context, rows: Array, separation: float, velocities: Ar
             parts = (routes, progress, tracking[i : i + 1], heard, field)
             above = Context(now, settings, drones, level, *parts)
             intent = intent_of(wish)
-            filter_commands(above, intent, np.full(1, -np.inf))
+            filter_commands(above, intent)
             if wish[0, 0] != velocities[i, 0] or wish[0, 1] != velocities[i, 1]:
                 wish[0, 2] = 0.9 * me.vz  # a climb must not take the acceleration that this needs
                 velocities[i] = wish[0]
@@ -142,7 +142,7 @@ def _steer(
         dx, dy, dz = place[0] - me.x, place[1] - me.y, place[2] - me.z
         distance = norm(dx, dy, 0.0)
         hidden = free_run(space.field, position_of(me), (dx, dy, dz), 0.7 * space.radius, 0.0) < 1
-        hidden = hidden and room(space, place[0], place[1]) > space.radius
+        hidden = hidden and room(at_height(space, place[2], 0.0), place[0], place[1]) > space.radius
         # Each move of a hidden slot would start the route search again.
         moved = norm(place[0] - leg[0], place[1] - leg[1], place[2] - leg[2])
         stale = moved > 2 * space.radius or not hidden or slot.final
@@ -154,7 +154,10 @@ def _steer(
         cap_stuck_time(progress, 0.0 if in_slot else PUSH_AFTER / 2)
         to_go, lead = (dx, dy, dz), (slot.vx, slot.vy, slot.vz)
         if hidden and gains.enhanced:
-            to_go, lead = (route.dir_x * distance, route.dir_y * distance, dz), (0.0, 0.0, 0.0)
+            rise = route.way_z - me.z
+            scale = norm(dx, dy, dz) / max(norm(route.distance, rise, 0.0), 1e-9)
+            across, lead = route.distance * scale, (0.0, 0.0, 0.0)
+            to_go = route.dir_x * across, route.dir_y * across, rise * scale
         velocities[i] = _field(context, i, to_go, lead, space, gains, forces[k])
         # Mates can make a local minimum of the field. It then heads for its slot regardless:
         # `_keep_apart` holds the separation, and the mates' own fields move them aside.
@@ -183,7 +186,7 @@ def _field(
     force.x, force.y = pull * to_go[0] / unit, pull * to_go[1] / unit
     force.xx, force.xy, force.yy = pull, 0.0, pull
     way = (to_go[0] + LOOK_AHEAD * lead[0], to_go[1] + LOOK_AHEAD * lead[1])
-    nearest, east, north = nearest_wall(space, gains, me.x, me.y)
+    nearest, east, north = nearest_wall(at_height(space, me.z, me.height_margin), gains, me.x, me.y)
     _repel(force, gains, nearest, gains.obstacle_range, east, north)
     ahead = (way[0], way[1], to_go[2] + LOOK_AHEAD * lead[2])
     if gains.enhanced and free_run(space.field, position_of(me), ahead, space.radius, 0.0) < 1:

@@ -9,23 +9,30 @@ from swarm.common.errors import InputError
 from swarm.formation import timetable
 from swarm.formation.escort import Escort
 from swarm.formation.follower import SLOT
+from swarm.formation.heights import Crossing, crossings, height_limits
 from swarm.formation.lanes import FormationRoute
 from swarm.formation.latency import allowance, flyable, stopping_gap
 from swarm.formation.network import load_network
 from swarm.formation.pacing import Pacing
-from swarm.formation.planner import NoRoute, Plan, plan_path, potential_path
+from swarm.formation.planner import (
+    NoRoute,
+    Plan,
+    no_route,
+    plan_path,
+    potential_path,
+)
 from swarm.formation.potential import gains_of
 from swarm.formation.right_of_way import RightOfWay
 from swarm.formation.space import Space, between, rooms
-from swarm.mapping.distance_field import distance_field_of
+from swarm.mapping.distance_field import EMPTY_FIELD, obstacle_field
 from swarm.pilot.pilot import Pilot
 from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.world import slots
 from swarm.world.formation import SPACING, Formation
-from swarm.world.obstacles import Grid
 from swarm.world.records import REPORT, TICK, Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
+from swarm.world.schema import Obstacle
 
 GAP = 1.55  # separations between slots that have closed up
 SPEED_SHARE = 0.85  # of the top speed, for the fastest slot; the rest corrects errors
@@ -41,8 +48,11 @@ class Leader:
 
     _table: timetable.Timetable
     _station: float
+    _crossing: Crossing
+    _rises: Array
+    """m that each station lies above an even climb, to cross obstacles."""
 
-    def __init__(self, airspace: Airspace, formation: Formation, grid: Grid | None) -> None:
+    def __init__(self, airspace: Airspace, formation: Formation) -> None:
         vehicle = airspace.vehicle.overridden(formation.vehicle)
         pilot = Pilot(airspace, Roster.of(["follower"], [vehicle]))
         self.own, self.settings = pilot.own[0], pilot.settings
@@ -52,27 +62,29 @@ class Leader:
         self.reports["stamp"] = -np.inf
         self._formation, self._limits = formation, (self.own["max_speed"], self.own["max_accel"])
         sizes = (vehicle.radius, float(self.own["margin"]), self.separation)
-        self._space = Space.of(distance_field_of(grid), airspace.fence(), *sizes)
+        self._space = Space.of(EMPTY_FIELD, airspace.fence(), *sizes)
         start, self._goal = formation.ends(airspace.altitude)
         self.facing = slots.heading(start, self._goal)
-        self.plan = self._plan(self._space, start)
-        """The path that it set out on."""
         layouts = formation.layouts(vehicle.radius)
         self.offsets, *later = (flyable(self.own, self.settings, each) for each in layouts)
         self._changes = list(zip((change.at for change in formation.changes), later, strict=True))
         self.places = slots.placed(self.offsets, start, self.facing)
         """Where the slots are."""
+        ends = self.places[:, 2], self._goal[2] + layouts[-1][:, 2]
+        self._heights = height_limits(self.own, self.settings, *ends)
+        self.plan = self._first_plan(airspace.obstacles, start, np.vstack([self.offsets, *later]))
+        """The path that it set out on."""
         self._right_of_way = RightOfWay(self._space, *self._limits, self.settings)
         self._pacing = Pacing(self.places, self.separation, self.settings)
         self._escort = Escort(formation.size, self._limits[0])
         self._rate = self._flown = self._detoured = 0.0  # stations a second, s, and s
         self._skirted = np.zeros(formation.size, bool)
-        self._set_out(self.plan.points, self.places)
 
     @property
     def position(self) -> Array:
         """Where the leader is."""
-        return np.asarray(between(self._path, self._station) + self._shift())
+        rise = [0.0, 0.0, between(self._rises, self._station)]
+        return np.asarray(between(self._path, self._station) + self._shift() + rise)
 
     @property
     def waited_for(self) -> Array:
@@ -107,7 +119,8 @@ class Leader:
         offsets = slots.shape_offsets(name, len(self.offsets), spacing)
         offsets = flyable(self.own, self.settings, offsets[slots.assign(self.offsets, offsets)])
         finals = slots.placed(offsets, self._goal, self.facing)
-        if rooms(self._space, finals[:, :2].copy()).min() < self._space.radius:
+        cramped = rooms(self._space, finals[:, :2].copy()).min() < self._space.radius
+        if cramped or not self._crossing.is_cleared(finals, self._space.radius):
             raise InputError(f"a {name} has a final slot inside an obstacle, or out of bounds")
         self._changes.clear()
         self.change(offsets)
@@ -197,6 +210,21 @@ class Leader:
         reach += 1.15 * self.separation - self._space.radius + self.own["margin"]
         return zone["x"] + zone["vx"] * middle, zone["y"] + zone["vy"] * middle, reach
 
+    def _first_plan(self, obstacles: tuple[Obstacle, ...], start: Array, offsets: Array) -> Plan:
+        """Set out on the first way across the obstacles that leaves room for every slot."""
+        ends, own = np.array([start, self._goal]), self.own
+        for crossing in crossings(obstacles, self._space, own, ends, offsets, self._heights):
+            self._crossing = crossing
+            reach = max(self._space.berth, self._space.scale)
+            self._space = self._space._replace(field=obstacle_field(crossing.walls, reach))
+            with suppress(NoRoute):
+                self.plan = plan = self._plan(self._space, start)
+                self._set_out(plan.points, self.places)
+                if crossing.is_cleared(self._table.slots, self._space.radius):
+                    rises = np.outer(self._rises[: len(plan.points)], [0, 0, 1])
+                    return plan._replace(points=plan.points + rises)
+        raise no_route(self._space)
+
     def _set_out(self, path: Array, starts: Array) -> None:
         self._path, self._station = path, 0.0
         self._table = self._timetable(starts)
@@ -223,7 +251,10 @@ class Leader:
             table = timetable.closing_slots(self._space, order, gap, opening)
         else:
             table = timetable.rigid_slots(order)
-        return timetable.timed(table, speed, self._limits[1])
+        room = self.own["height_margin"] + self._space.ease
+        self._rises = self._crossing.rises(self._space, table, room, self._heights)
+        table[..., 2] += self._rises[:, None]
+        return timetable.timed(table, speed, SPEED_SHARE * self.own["max_climb"], self._limits[1])
 
     def _shift(self) -> Array:
         return np.array([self._right_of_way.shift.real, self._right_of_way.shift.imag, 0.0])

@@ -7,19 +7,18 @@ import numpy as np
 from swarm.common.errors import InputError
 from swarm.formation.network import Network
 from swarm.formation.potential import descend
-from swarm.formation.space import Space, distances, is_flyable, pulled_taut, relax, resampled, rooms
-from swarm.mapping.distance_field import DistanceField, distance_field_of
+from swarm.formation.space import Space, distances, is_flyable, pulled_taut, relax, resampled
+from swarm.mapping.distance_field import obstacle_field, union
 from swarm.planning.search import Search
-from swarm.world.obstacles import Grid
+from swarm.planning.sight import JOB
 from swarm.world.records import Array, Record
+from swarm.world.schema import Obstacle
 
 PITCH = 2 / 3  # scales between the points of a path
 MOST_POINTS = 4000
 EASE = 0.07  # scales beyond a follower's berth; the lanes keep further off by themselves
 ROUNDS = 120  # of smoothing
-DETOUR = 20.0  # scales; how far afield a way round a stopped drone is sought
-MOST_CELLS = 800  # along a side of the field for that
-BUDGET = 2_000_000  # nodes of the router's search
+BUDGET = 2_000_000  # lines of the router's search
 
 
 class NoRoute(InputError):
@@ -32,6 +31,12 @@ class Plan(NamedTuple):
     points: Array
     planner: str
     """`direct` where nothing is in the way, else `ddqn`, `router` or `apf`."""
+
+
+def no_route(space: Space) -> NoRoute:
+    """The error for a goal that cannot be reached."""
+    cause = f"no route leads there with {space.berth:.2f} m of room to each side"
+    return NoRoute(f"formation.goal: {cause}")
 
 
 def plan_path(space: Space, start: Array, goal: Array, network: Network | None) -> Plan:
@@ -47,9 +52,7 @@ def plan_path(space: Space, start: Array, goal: Array, network: Network | None) 
         return Plan(_climbing(space, shortest, start[2], goal[2]), "ddqn")
     corners = route(space, start[:2], goal[:2])
     if corners is None:
-        raise NoRoute(
-            f"formation.goal: no route leads there with {space.berth:.2f} m of room to each side"
-        )
+        raise no_route(space)
     path = _smooth(space, corners)
     path = path if is_flyable(space, path) else corners
     return Plan(_climbing(space, path, start[2], goal[2]), "router")
@@ -62,25 +65,27 @@ def potential_path(space: Space, start: Array, goal: Array, gains: Record) -> Pl
 
 def route(space: Space, start: Array, goal: Array) -> Array | None:
     """The router's corners from `start` to `goal`, both included; None if it finds no way."""
-    fence = space.fence + (space.berth - space.radius) * np.array([1, -1])
-    field = space.field
-    if len(space.discs):
-        field, fence = _with_discs(space, np.array([start, goal]), fence)
-    search = Search(field, start, goal, space.berth / 1.03, fence)
-    corners = search.advance(BUDGET)
-    return np.vstack([start, corners]) if corners is not None and len(corners) else None
+    discs = tuple(Obstacle(center=(x, y), radius=size) for x, y, size in space.discs.tolist())
+    field = union([space.field, obstacle_field(discs, space.ease)])
+    ends = np.append(start, 0.0), np.append(goal, 0.0)
+    corners = spatial_route(space._replace(field=field), *ends, np.zeros(2), 1.0)
+    return None if corners is None else np.ascontiguousarray(corners[:, :2])
 
 
-def _with_discs(space: Space, ends: Array, fence: Array) -> tuple[DistanceField, Array]:
-    """A map of the area round `ends` that shows the stopped drones too, and a fence round it."""
-    low, high = ends.min(axis=0) - DETOUR * space.scale, ends.max(axis=0) + DETOUR * space.scale
-    cell = float(max(space.scale / 8, (high - low).max() / MOST_CELLS))
-    xs, ys = np.meshgrid(
-        *(np.arange(a + cell / 2, b, cell) for a, b in zip(low, high, strict=True))
+def spatial_route(
+    space: Space, start: Array, goal: Array, limits: Array, steep: float
+) -> Array | None:
+    """The same in 3-D, between the heights in `limits`. `steep` is that of a JOB."""
+    job, inset = np.zeros(1, JOB)[0], (space.berth - space.radius) * np.array([1, -1])
+    job["radius"], job["height_margin"], job["steep"] = (
+        0.99 * space.berth,
+        space.height_margin,
+        steep,
     )
-    occupied = rooms(space, np.column_stack([xs.ravel(), ys.ravel()])) < cell / 2
-    field = distance_field_of(Grid(occupied.reshape(xs.shape), cell, *low.tolist()))
-    return field, np.column_stack([np.maximum(fence[:, 0], low), np.minimum(fence[:, 1], high)])
+    (job["x0"], job["x1"]), (job["y0"], job["y1"]) = space.fence + inset
+    job["z0"], job["z1"] = limits
+    corners = Search(space.field, job, tuple(start.tolist()), tuple(goal.tolist())).advance(BUDGET)
+    return np.vstack([start, corners]) if corners is not None and len(corners) else None
 
 
 def _pitch(space: Space, points: Array) -> float:

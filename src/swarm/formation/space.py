@@ -25,6 +25,9 @@ class Space(NamedTuple):
     ease: float
     discs: Array
     """Rows of (x, y, radius): drones that have stopped, and are in the way."""
+    z: float = 0.0
+    height_margin: float = np.inf
+    """With `z`, the heights at which obstacles count."""
 
     @classmethod
     def of(
@@ -44,11 +47,18 @@ class Space(NamedTuple):
 
 
 @kernel
+def at_height(space: Space, z: float, height_margin: float) -> Space:
+    """The space as a follower at that height finds it."""
+    field, fence, radius, scale, berth, ease, discs, _, _ = space
+    return Space(field, fence, radius, scale, berth, ease, discs, z, height_margin)
+
+
+@kernel
 def room(space: Space, x: float, y: float) -> float:
     """The distance in m to the nearest obstacle. The fence binds only a drone's center."""
     fence = space.fence
     inside = min(x - fence[0, 0], fence[0, 1] - x, y - fence[1, 0], fence[1, 1] - y)
-    least = min(clearance(space.field, (x, y, 0.0), np.inf), inside + space.radius)
+    least = min(clearance(space.field, (x, y, space.z), space.height_margin), inside + space.radius)
     for k in range(len(space.discs)):
         apart = norm(x - space.discs[k, 0], y - space.discs[k, 1], 0.0)
         least = min(least, apart - space.discs[k, 2])

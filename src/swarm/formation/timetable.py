@@ -64,13 +64,14 @@ def closing_slots(space: Space, order: FormationRoute, gap: float, opening: floa
     return table
 
 
-def timed(table: Array, speed: float, max_accel: float) -> Timetable:
-    """Give each station the highest rate at which no slot exceeds `speed`, or turns too hard."""
+def timed(table: Array, speed: float, climb: float, max_accel: float) -> Timetable:
+    """Give each station the highest rate at which no slot is too fast, or turns too hard."""
     moves = np.diff(table, axis=0)
     strides = np.maximum(np.linalg.norm(moves, axis=2).max(axis=1), 1e-6)
     bends = np.linalg.norm(np.diff(moves, axis=0, append=moves[-1:]), axis=2).max(axis=1)
     accel = ACCEL_SHARE * max_accel
     squares = np.minimum((speed / strides) ** 2, accel / np.maximum(bends, 1e-9))
+    squares = np.minimum(squares, (climb / np.maximum(abs(moves[..., 2]).max(axis=1), 1e-9)) ** 2)
     # Each squared rate is also one from which it can brake to the later ones, and to rest.
     gained = np.append(0.0, np.cumsum(2 * accel / strides))
     braking = np.minimum.accumulate((np.append(squares, 0.0) + gained)[::-1])[::-1] - gained

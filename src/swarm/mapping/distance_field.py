@@ -1,58 +1,107 @@
-"""A map as a field of distances to the nearest obstacle."""
+"""A map as a field of distances to the nearest obstacle, in three dimensions."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.common.errors import InputError
-from swarm.world.kinematics import Vector, clamp, norm, position_of
+from swarm.mapping.cell_index import CELL, LAYOUT, index_of
+from swarm.mapping.prisms import EDGE, from_edge, prisms_of, prisms_of_grid, signed_distance
+from swarm.world.kinematics import Vector, clamp, moved, norm, position_of
 from swarm.world.obstacles import Grid
 from swarm.world.records import Array, Record
+from swarm.world.schema import Obstacle
 from swarm.world.settings import Settings
 
-MAX_CELLS = 25_000_000
 SLACK = 1.02  # a path is sampled for this much more room than it needs, which bounds the samples
 FAR = 1e9  # m; the clearance where there is no map
+EXACT = 10.0  # times a drone's reach: up to this distance, the clearance is exact
+NOTHING = -1  # in place of a prism
 
 
 class DistanceField(NamedTuple):
-    """A grid whose corner is at (x, y), with cells `cell` m wide."""
+    """Prisms as EDGE records, and an index of them for each source, as in `CellIndex`."""
 
     empty: bool
-    x: float
-    y: float
-    cell: float
-    columns: int
-    rows: int
-    squares: Array
-    """Squared distances, in cells, from each corner of a cell to the nearest occupied cell."""
+    edges: Array
+    layouts: Array
+    cells: Array
+    entries: Array
 
 
-EMPTY_FIELD = DistanceField(True, 0.0, 0.0, 1.0, 0, 0, np.zeros((2, 2), np.float32))
+EMPTY_FIELD = DistanceField(
+    True, np.zeros(0, EDGE), np.zeros(0, LAYOUT), np.zeros(0, CELL), np.zeros(0, np.uint32)
+)
 
 
-@lru_cache(maxsize=4)
-def distance_field_of(grid: Grid | None) -> DistanceField:
-    """The distance field of a grid. All that lies outside it is free."""
-    if grid is None or not grid.occupied.any():
+@lru_cache(maxsize=8)
+def obstacle_field(obstacles: tuple[Obstacle, ...], reach: float) -> DistanceField:
+    """The field of obstacles, for drones whose radius and margin come to about `reach` m."""
+    edges = prisms_of(obstacles)
+    return _indexed(edges, reach, 256 * len(edges) + 4096)
+
+
+def grid_field(grid: Grid | None, reach: float, spans: Array | None = None) -> DistanceField:
+    """The field of a grid's occupied cells, as in `prisms_of_grid`. All outside it is free."""
+    edges = prisms_of_grid(grid, spans) if grid else EMPTY_FIELD.edges
+    return _indexed(edges, reach, len(edges) + 1024)
+
+
+def union(fields: Iterable[DistanceField]) -> DistanceField:
+    """The field of all their obstacles."""
+    whole = EMPTY_FIELD
+    for part in fields:
+        if whole.empty or part.empty:
+            whole = part if whole.empty else whole
+            continue
+        joined = DistanceField(False, *map(np.concatenate, zip(whole[1:], part[1:], strict=True)))
+        joined.edges["prism"][len(whole.edges) :] += len(whole.edges)
+        joined.layouts["first"][len(whole.layouts) :] += len(whole.cells)
+        for end in ("start", "end"):
+            joined.cells[end][len(whole.cells) :] += len(whole.entries)
+        joined.entries[len(whole.entries) :] += len(whole.edges)
+        whole = joined
+    return whole
+
+
+def _indexed(edges: Array, reach: float, cells: int) -> DistanceField:
+    if not len(edges):
         return EMPTY_FIELD
-    if grid.occupied.size > MAX_CELLS:
-        raise InputError(f"the map has {grid.occupied.size:,} cells; the limit is {MAX_CELLS:,}")
-    rows, columns = grid.occupied.shape
-    squares = _squared_distances(np.ascontiguousarray(grid.occupied, bool))
-    return DistanceField(
-        False, float(grid.x), float(grid.y), float(grid.resolution), columns, rows, squares
-    )
+    return DistanceField(False, edges, *index_of(edges, EXACT * reach, cells))
 
 
-def seen_field_of(grid: Grid | None) -> DistanceField | None:
-    """The distance field of a grid with its unseen cells as obstacles; None if it has none."""
-    if grid is None or grid.unseen is None:
-        return None
-    return distance_field_of(Grid(grid.occupied | grid.unseen, grid.resolution, grid.x, grid.y))
+@kernel
+def nearest(field: DistanceField, point: Vector, height_margin: float) -> tuple[float, int]:
+    """The square of the `clearance`, and the prism that is so near, or `NOTHING`."""
+    (x, y, z), best, prism = point, FAR * FAR, NOTHING
+    for layer in range(len(field.layouts)):
+        layout = field.layouts[layer]
+        inverse = 1 / layout.cell
+        u, v = (x - layout.x) * inverse, (y - layout.y) * inverse
+        column, row = clamp(u, 0.0, layout.columns - 1e-6), clamp(v, 0.0, layout.rows - 1e-6)
+        cell = field.cells[np.uint64(layout.first + int(row) * layout.columns + int(column))]
+        # A point beyond the index is measured from the nearest place on it.
+        east, north = (u - column) * layout.cell, (v - row) * layout.cell
+        outside = east * east + north * north
+        if outside + cell.bound**2 < best:
+            best, prism = outside + cell.bound**2, NOTHING
+        least, within, k, end = math.inf, False, np.uint64(cell.start), np.uint64(cell.end)
+        while k < end:
+            edge, k = field.edges[field.entries[k]], k + np.uint64(1)
+            square, inside = from_edge(edge, x - east, y - north)
+            if square < least:
+                least, within = square, inside
+            if k == end or field.edges[field.entries[k]].prism != edge.prism:
+                if edge.swell or within:
+                    least = max(signed_distance(edge, least, within), 0.0) ** 2
+                rise = max(max(z - edge.top, edge.bottom - z) - height_margin, 0.0)
+                if outside + least + rise * rise < best:
+                    best, prism = outside + least + rise * rise, edge.prism
+                least = math.inf
+    return best, prism
 
 
 @kernel
@@ -61,7 +110,7 @@ def clearance(field: DistanceField, point: Vector, height_margin: float) -> floa
 
     Each top counts as `height_margin` m higher, and each underside as that much lower.
     """
-    return math.sqrt(squared_clearance(field, point[0], point[1])) if field.columns else FAR
+    return math.sqrt(nearest(field, point, height_margin)[0])
 
 
 @kernel
@@ -71,29 +120,18 @@ def own_clearance(field: DistanceField, me: Record) -> float:
 
 
 @kernel
-def squared_clearance(field: DistanceField, x: float, y: float) -> float:
-    """The square of `clearance`."""
-    if field.columns == 0:
-        return FAR * FAR
-    inverse = 1 / field.cell
-    u, v = (x - field.x) * inverse, (y - field.y) * inverse
-    inside_u, inside_v = clamp(u, 0.0, field.columns - 1e-6), clamp(v, 0.0, field.rows - 1e-6)
-    column, row = np.uint64(inside_u), np.uint64(inside_v)
-    right, up = column + np.uint64(1), row + np.uint64(1)
-    s, t = inside_u - np.floor(inside_u), inside_v - np.floor(inside_v)
-    below = field.squares[row, column] * (1 - s) + field.squares[row, right] * s
-    above = field.squares[up, column] * (1 - s) + field.squares[up, right] * s
-    # A squared distance less x² + y² is concave, so this interpolation never exceeds it.
-    square = max(below * (1 - t) + above * t - (s * (1 - s) + t * (1 - t)), 0.0)
-    return field.cell**2 * (square + ((u - inside_u) ** 2 + (v - inside_v) ** 2))
-
-
-@kernel
-def _free_step(field: DistanceField, x: float, y: float, radius: float) -> float:
-    """How far, in m, a disc at (x, y) can go before the next sample; 0 if it has no room there."""
-    square = squared_clearance(field, x, y)
-    step = math.sqrt(max(square - radius * radius, 1e-6))
-    return 0.0 if square < (SLACK * radius) ** 2 else step
+def trace(
+    field: DistanceField, start: Vector, move: Vector, radius: float, height_margin: float
+) -> tuple[float, int]:
+    """The `free_run`, and the prism that ends it, or `NOTHING`."""
+    inverse, share = 1 / max(norm(move[0], move[1], move[2]), 1e-12), 0.0
+    while True:
+        square, prism = nearest(field, moved(start, move, share), height_margin)
+        if not square > (SLACK * radius) ** 2:
+            return min(share, 0.999), prism
+        if share >= 1:
+            return 1.0, NOTHING
+        share = min(1.0, share + math.sqrt(max(square - radius * radius, 1e-6)) * inverse)
 
 
 @kernel
@@ -101,15 +139,7 @@ def free_run(
     field: DistanceField, start: Vector, move: Vector, radius: float, height_margin: float
 ) -> float:
     """The share of a move that a sphere can make; 1 if it is all clear."""
-    (x, y, _), (dx, dy, _) = start, move
-    inverse, share = 1 / max(norm(dx, dy, 0.0), 1e-12), 0.0
-    while True:
-        step = _free_step(field, x + share * dx, y + share * dy, radius)
-        if step == 0:
-            return min(share, 0.999)
-        if share >= 1:
-            return 1.0
-        share = min(1.0, share + step * inverse)
+    return trace(field, start, move, radius, height_margin)[0]
 
 
 @kernel
@@ -118,41 +148,3 @@ def to_fence(x: float, y: float, ux: float, uy: float, settings: Settings) -> fl
     east = ((settings.x1 if ux > 0 else settings.x0) - x) / ux if ux else math.inf
     north = ((settings.y1 if uy > 0 else settings.y0) - y) / uy if uy else math.inf
     return max(min(east, north), 0.0)
-
-
-@kernel
-def _squared_distances(occupied: Array) -> Array:
-    """An exact distance transform: down the columns, then lower envelopes along the rows."""
-    rows, columns = occupied.shape
-    field = np.full((rows + 1, columns + 1), 1e6, np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            if occupied[row, column]:
-                field[row, column] = field[row, column + 1] = 0
-                field[row + 1, column] = field[row + 1, column + 1] = 0
-    for row in range(1, rows + 1):
-        for column in range(columns + 1):
-            field[row, column] = min(field[row, column], field[row - 1, column] + 1)
-    for row in range(rows - 1, -1, -1):
-        for column in range(columns + 1):
-            field[row, column] = min(field[row, column], field[row + 1, column] + 1)
-    apex, height = np.empty(columns + 1), np.empty(columns + 1)
-    begins = np.empty(columns + 1)
-    for row in range(rows + 1):
-        top = -1
-        for column in range(columns + 1):
-            own, start = np.float64(field[row, column]) ** 2, -math.inf
-            while top >= 0:
-                start = (own + column**2 - height[top] - apex[top] ** 2) / (
-                    2 * (column - apex[top])
-                )
-                if start > begins[top]:
-                    break
-                top -= 1
-            top += 1
-            apex[top], height[top], begins[top] = column, own, start if top else -math.inf
-        for column in range(columns, -1, -1):
-            while begins[top] > column:
-                top -= 1
-            field[row, column] = height[top] + (column - apex[top]) ** 2
-    return field

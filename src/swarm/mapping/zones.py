@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from swarm.world.obstacles import Grid, shapes, touched_cells
+from swarm.messages.maps import encode_map
+from swarm.world.obstacles import Grid, digest_of, rasterize, shapes, touched_cells
 from swarm.world.records import Array
-from swarm.world.scenario import Airspace
+from swarm.world.scenario import Airspace, Scenario
 
 MAX_CELLS = 1_000_000  # of a map without a sensor
 
@@ -13,7 +14,7 @@ def zone_cells(airspace: Airspace, reach: float, cell: float, corner: Array, sha
     """Which of `shape` (columns, rows) cells from the lattice's `corner` are forbidden.
 
     The fence holds a drone's center, so it is drawn `reach` further out, where its rim would be.
-    A zone counts whatever its height, since a drone may have to land anywhere.
+    A zone counts whatever its height.
     """
     xs = (corner[0] + 0.5 + np.arange(shape[0])) * cell
     ys = (corner[1] + 0.5 + np.arange(shape[1])) * cell
@@ -38,6 +39,17 @@ def zone_map(airspace: Airspace, radius: float, reach: float) -> Grid:
     shape = np.ceil(high / cell).astype(int) + 2 - corner
     x, y = (corner * cell).tolist()
     return Grid(zone_cells(airspace, reach, cell, corner, shape), cell, x, y)
+
+
+def picture_of(airspace: Airspace, grid: Grid | None, stamp: int = 0) -> bytes:
+    """A message for /NAME/map, of a grid that tells the airspace's own pilots nothing new."""
+    return encode_map(stamp, grid, digest_of(airspace.obstacles))
+
+
+def scenario_map(scenario: Scenario) -> bytes:
+    """What the simulator publishes on /NAME/map."""
+    radius = min(vehicle.radius for vehicle in scenario.vehicles())
+    return picture_of(scenario, rasterize(scenario.obstacles, radius))
 
 
 def cell_size(radius: float) -> float:

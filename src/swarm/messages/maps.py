@@ -1,11 +1,12 @@
 """nav_msgs/OccupancyGrid."""
 
 import math
+import zlib
 from functools import lru_cache
 
 import numpy as np
 
-from swarm.messages.cdr import MessageError, require_shared_frame
+from swarm.messages.cdr import SECOND, MessageError, require_shared_frame
 from swarm.messages.motion import level, rotation
 from swarm.messages.typestore import deserialize, header, message_class, ros_time, serialize
 from swarm.world.obstacles import Grid
@@ -19,20 +20,37 @@ MAX_CELLS = 25_000_000
 EMPTY = Grid(np.zeros((1, 1), bool), 1.0, 0.0, 0.0)
 
 
-def encode_map(stamp: int, grid: Grid | None) -> bytes:
-    """An OccupancyGrid; for None, a single free cell."""
+def encode_map(stamp: int, grid: Grid | None, digest: int | None = None) -> bytes:
+    """An OccupancyGrid; for None, a single free cell.
+
+    With the `digest` of some obstacles, it is marked as a mere picture of them: see `is_picture`.
+    """
     grid = grid or EMPTY
     rows, columns = grid.occupied.shape
     origin = message_class("geometry_msgs/Pose")(
         message_class("geometry_msgs/Point")(grid.x, grid.y, 0.0),
         message_class("geometry_msgs/Quaternion")(*level(0.0)),
     )
-    layout = message_class("nav_msgs/MapMetaData")
-    info = layout(ros_time(stamp), grid.resolution, columns, rows, origin)
     cells = grid.occupied.astype(np.int8) * np.int8(100)
     if grid.unseen is not None:
         cells[grid.unseen & ~grid.occupied] = UNSEEN
+    loaded = stamp if digest is None else stamp - stamp % SECOND + _mark(cells.ravel(), digest)
+    layout = message_class("nav_msgs/MapMetaData")
+    info = layout(ros_time(loaded), grid.resolution, columns, rows, origin)
     return serialize("nav_msgs/OccupancyGrid", header(stamp), info, cells.ravel())
+
+
+def is_picture(raw: bytes, digest: int) -> bool:
+    """Whether an OccupancyGrid only shows, without their heights, the obstacles with this digest.
+
+    The mark is a checksum in `map_load_time`, so a copy that someone has edited has lost it.
+    """
+    message = deserialize("nav_msgs/OccupancyGrid", raw)
+    return bool(message.info.map_load_time.nanosec == _mark(message.data, digest))
+
+
+def _mark(cells: Array, digest: int) -> int:
+    return 1 + zlib.crc32(cells.data, digest) % (SECOND - 1)
 
 
 @lru_cache(maxsize=1)  # the nodes of one process are mostly given the same map

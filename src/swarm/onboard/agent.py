@@ -27,7 +27,6 @@ from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.pilot.traffic_table import TrafficTable
 from swarm.world.kinematics import Vector
-from swarm.world.obstacles import rasterize
 from swarm.world.records import REPORT, STATE, Phase
 from swarm.world.roster import rank
 
@@ -73,9 +72,7 @@ class Agent:
             return cls(config, guidance, GoalMission(config.goal))
         peers = PeerMonitor(fleet, config.name)
         mission = FleetMission(fleet, config.name, peers)
-        agent = cls(config, guidance, mission, [VehicleFailsafes(), peers])
-        agent.pilot.set_map(rasterize(fleet.obstacles, fleet.limits(config.name).radius, -math.inf))
-        return agent
+        return cls(config, guidance, mission, [VehicleFailsafes(), peers])
 
     @property
     def streaming(self) -> bool:

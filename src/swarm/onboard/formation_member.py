@@ -17,7 +17,6 @@ from swarm.pilot.context import Context
 from swarm.world.fleet import Fleet
 from swarm.world.formation import Formation
 from swarm.world.kinematics import Vector
-from swarm.world.obstacles import rasterize
 from swarm.world.records import TICK, Array
 from swarm.world.roster import rank
 from swarm.world.schema import VehicleLimits
@@ -71,8 +70,7 @@ class FormationMember:
     def __init__(self, fleet: Fleet, name: str, order: Order) -> None:
         formation = formation_of(fleet, order)
         radius = fleet.vehicle.overridden(formation.vehicle).radius
-        grid = rasterize(fleet.obstacles, radius, -math.inf)
-        self.leader = _LeaderCopy(fleet.airspace(), formation, grid)
+        self.leader = _LeaderCopy(fleet.airspace(), formation)
         self.number = zlib.crc32(order.id.encode()) + 1
         """What its members broadcast as their formation."""
         self.spots = formation.spots(radius, fleet.altitude)

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from swarm.mapping.static_map import StaticMap
 from swarm.messages import protocol
 from swarm.messages.aircraft import decode_tracks
 from swarm.messages.cdr import SECOND, MessageError, nanoseconds
@@ -53,7 +54,8 @@ class InputBuffer:
     def __init__(
         self, config: PilotConfig, options: InputOptions, boot_id: str, steady: Callable[[], float]
     ) -> None:
-        self.options, self.maps = options, MapWorker()
+        known = StaticMap.of(config.airspace, config.roster.only(config.index))
+        self.options, self.maps = options, MapWorker(known)
         self.neighbors = NeighborCache(config.name, config.roster.names, boot_id)
         fleet = config.fleet
         self.missions = MissionStore(fleet, config.name, options.storage) if fleet else None

@@ -4,24 +4,26 @@ import zlib
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from swarm.common.errors import InputError
-from swarm.mapping.distance_field import distance_field_of, seen_field_of
+from swarm.mapping.static_map import StaticMap
 from swarm.messages.cdr import MessageError
-from swarm.messages.maps import decode_map
+from swarm.messages.maps import decode_map, is_picture
 from swarm.onboard.signals import Map
+from swarm.world.obstacles import digest_of
 
 _THREAD = ThreadPoolExecutor(1)
 
 
-def load_map(raw: bytes) -> Map:
-    """Read a map message, and compute its distance fields. That is slow for a large map."""
-    grid = decode_map(raw)
-    return Map(zlib.crc32(raw), distance_field_of(grid), seen_field_of(grid))
+def load_map(raw: bytes, known: StaticMap) -> Map:
+    """Read a map message, and add it to what is `known`. That is slow for a large map."""
+    grid = None if is_picture(raw, digest_of(known.obstacles)) else decode_map(raw)
+    return Map(zlib.crc32(raw), *known.with_grid(grid))
 
 
 class MapWorker:
     """Takes map messages, and has the newest map that is ready."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: StaticMap) -> None:
+        self._known = known
         self.map: Map | None = None
         self.refusal = ""
         """Why the last message that was worked on could not be used."""
@@ -40,7 +42,7 @@ class MapWorker:
         if self._pending and self._pending[-1].cancel():  # it had not been begun, and is outdated
             self._pending.pop()
         self._message = raw
-        self._pending.append(_THREAD.submit(load_map, raw))
+        self._pending.append(_THREAD.submit(load_map, raw, self._known))
 
     def collect(self, block: bool = False) -> None:
         """Take up the maps that are ready; with `block`, all of them."""

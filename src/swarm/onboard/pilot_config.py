@@ -18,8 +18,10 @@ from swarm.world.placement import waypoint_rows
 from swarm.world.records import DRONE
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-from swarm.world.schema import Position
+from swarm.world.schema import Obstacle, Position
 from swarm.world.settings import settings_of
+
+_OBSTACLES = TypeAdapter(tuple[Obstacle, ...])
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class PilotConfig:
 def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
     """A message for /NAME/brief, from which a replay builds the same pilot."""
     rules = {key: getattr(config.airspace, key) for key in Airspace.model_fields}
-    airspace = Airspace(**rules | {"obstacles": ()})  # a pilot knows only those of its map
+    airspace = Airspace(**rules | {"obstacles": ()})  # YAML is slow for many of them
     waypoints = config.roster.waypoints.get(config.index, np.zeros((0, 3)))
     values = {
         "model_sha256": model_sha256,
@@ -77,7 +79,10 @@ def encode_config(config: PilotConfig, model_sha256: str) -> bytes:
         "odometry_twist": "world" if config.world_twist else "body",
         "waypoints": json.dumps([point[~np.isnan(point)].tolist() for point in waypoints]),
     }
-    if config.fleet:
+    if not config.fleet:
+        obstacles = config.airspace.obstacles
+        values["obstacles"] = _OBSTACLES.dump_json(obstacles, exclude_defaults=True).decode()
+    else:
         local: Any = dict.fromkeys(("radio", "recording", "model"), True)  # these are full of paths
         local["drones"] = {"__all__": {"mission"}}  # its own has a topic, since it can be replaced
         values["fleet"] = config.fleet.model_dump_json(exclude=local, exclude_unset=True)
@@ -100,6 +105,8 @@ def decode_config(raw: bytes) -> tuple[PilotConfig, str]:
         if "fleet" in values:
             fleet = documents.validate(json.loads(values["fleet"]), Fleet, "a brief's fleet")
             return PilotConfig.aboard(fleet, names[index]), values["model_sha256"]
+        obstacles = _OBSTACLES.validate_json(values.get("obstacles", "[]"))
+        airspace = airspace.model_copy(update={"obstacles": obstacles})
         world_twist = values.get("odometry_twist") == "world"
         return PilotConfig(airspace, roster, index, None, world_twist), values["model_sha256"]
 

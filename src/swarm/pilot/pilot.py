@@ -12,12 +12,8 @@ from typing import Any
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import (
-    EMPTY_FIELD,
-    DistanceField,
-    distance_field_of,
-    seen_field_of,
-)
+from swarm.mapping.distance_field import EMPTY_FIELD, DistanceField
+from swarm.mapping.static_map import StaticMap
 from swarm.pilot.behaviors.corridor_yield import CorridorYield
 from swarm.pilot.behaviors.deadlock_recovery import BackOff, make_way
 from swarm.pilot.behaviors.emergency_swerve import swerve
@@ -40,7 +36,7 @@ from swarm.pilot.context import (
 from swarm.pilot.guidance.stream import follow_stream
 from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
-from swarm.pilot.safety.filter import SafetyFilter, filter_commands
+from swarm.pilot.safety.filter import filter_commands
 from swarm.pilot.safety.link_failsafe import LinkFailsafe
 from swarm.pilot.tracker import Tracker, derate
 from swarm.pilot.traffic import Traffic
@@ -81,6 +77,8 @@ class Pilot:
         self._held = np.zeros(count, bool)
 
         self.router = Router(own, roster, settings)
+        self.static_map = StaticMap.of(airspace, roster)
+        self.set_map(None)
         self.progress = ProgressChecker(count)
         self.progress.restart(slice(None))
         self.guidance = guidance
@@ -94,13 +92,12 @@ class Pilot:
         self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
         self.link_failsafe = LinkFailsafe(count)
-        self.safety_filter = SafetyFilter(self.drones)
         self.tracker = Tracker(self.drones, own, settings)
         self.set_accuracy(0.0)
 
     def set_map(self, grid: Grid | None) -> None:
-        """Fly by this map from now on."""
-        self.set_fields(distance_field_of(grid), seen_field_of(grid))
+        """Fly by the airspace's obstacles and this map from now on."""
+        self.set_fields(*self.static_map.with_grid(grid))
 
     def set_fields(self, field: DistanceField, seen: DistanceField | None) -> None:
         """Plan routes on `field`. If there is a `seen`, stay able to stop within it."""
@@ -112,7 +109,6 @@ class Pilot:
             self.own["phase"][row] = Phase.CRUISE
         self.router.set_goal(row, goal)
         self.progress.restart(row)
-        self.safety_filter.set_goal_heights(row, goal[2])
 
     def set_accuracy(self, horizontal: float, vertical: float = 0.0) -> None:
         """Allow for errors of position of so many m, or for the airspace's bounds if more."""
@@ -177,10 +173,13 @@ class Pilot:
         """
         velocities = self.route(traffic)
         velocities[:] = 0.0, 0.0, speed
-        intent, settings = intent_of(velocities), self.settings._replace(z0=-math.inf)
+        intent, settings = (
+            intent_of(velocities),
+            self.settings._replace(z0=-math.inf, layered=False),
+        )
         self.reasons, self.causes = intent.reasons, intent.causes
         context = self.context._replace(settings=settings, field=EMPTY_FIELD)
-        filter_commands(context, intent, np.full(len(velocities), -np.inf))
+        filter_commands(context, intent)
         velocities[self.reasons != Reason.NONE.value] = 0.0
         self.progress.restart(slice(None))
         return self.tracker.command(velocities)
@@ -236,13 +235,13 @@ class Pilot:
 
     def _filter(self, context: Context, intent: Intent) -> None:
         if seen := self.router.seen:
-            filter_within(seen, self.safety_filter, context, intent)
+            filter_within(seen, context, intent)
             blind = self.reasons == Reason.UNSEEN.value
             # A drone that is held back turns to look. If that shows nothing, it tries to go round.
             self.tracker.face(blind | (self.reasons == Reason.OBSTACLE.value), context.routes)
             self.router.keep_to_seen(blind & (context.progress["stuck"] > WAIT_TO_SEE))
         else:
-            self.safety_filter(context, intent)
+            filter_commands(context, intent)
         swerve(context, intent)
 
     def _states(self) -> dict[str, Array]:
@@ -253,7 +252,6 @@ class Pilot:
             "penning": self._back_off.state,
             "corridors": self._corridors.state,
             "link": self.link_failsafe.state,
-            "floors": self.safety_filter.floors,
             "tracking": self.tracker.state,
         }
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, own_clearance
-from swarm.pilot.context import Behavior, Context, Intent, Reason, steer
+from swarm.pilot.context import Context, Intent, Reason, steer
 from swarm.pilot.safety.envelope import coasting
+from swarm.pilot.safety.filter import filter_commands
 from swarm.world.kinematics import moved, norm, position_of
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 
@@ -15,19 +16,17 @@ REACH = 3.0  # times its size: how far a drone creeps through unseen cells to ge
 STEPS, DIRECTIONS = 24, 32  # of the places that it considers
 
 
-def filter_within(
-    seen: DistanceField, safety_filter: Behavior, context: Context, intent: Intent
-) -> None:
+def filter_within(seen: DistanceField, context: Context, intent: Intent) -> None:
     """Run the filter on `seen`, the map with its unseen cells as obstacles.
 
     A drone that already stands in such cells creeps to seen space if some is near, or else waits.
     """
     creeping = Intent(*map(np.copy, intent))
     inside = _creep_out(seen, context, creeping)
-    safety_filter(context._replace(field=seen), intent)
+    filter_commands(context._replace(field=seen), intent)
     _blame_unseen(seen, context, intent)
     if inside.any():
-        safety_filter(context, creeping)
+        filter_commands(context, creeping)
         for kept, found in zip(intent, creeping, strict=True):
             kept[inside] = found[inside]
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 from swarm.common.compiled import kernel
 from swarm.world.kinematics import Vector
 from swarm.world.records import Record, record
+from swarm.world.settings import Settings
 
 
 class RouteStatus(IntEnum):
@@ -38,7 +39,9 @@ ROUTE = record(
     "way_x way_y way_z dir_x dir_y distance turn_cos turn_sin "
     # The distance left, seen from above and in 3-D; the horizontal and vertical speeds to fly if
     # nothing were in the way; and the look-ahead distance.
-    "remaining length pace climb look " + " ".join(ZONE),
+    "remaining length pace climb look "
+    # The length of the route beyond the last of `Router.corners`.
+    "rest " + " ".join(ZONE),
     # The index of the next corner, their number, and the ticks for which it has been out of sight.
     "status corner corners hidden last_leg "
     # The rank of the drone whose zone it keeps out of, and whether that leaves it no way.
@@ -46,6 +49,19 @@ ROUTE = record(
     # Its `Caution`.
     "caution",
 )
+
+
+@kernel
+def floor_of(me: Record, settings: Settings) -> float:
+    """The least height for a drone's center: inside the fence or, without one, off the ground."""
+    return me.margin + (me.radius + me.height_margin if settings.layered else settings.z0)
+
+
+@kernel
+def lowest(me: Record, route: Record, settings: Settings) -> float:
+    """How low a drone may sink. The ground is at z = 0, unless its leg ends lower down."""
+    floor = floor_of(me, settings)
+    return min(floor, route.leg_z - me.radius / 2) if settings.layered else floor
 
 
 @kernel

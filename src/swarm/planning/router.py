@@ -1,21 +1,21 @@
 """Gives each drone its next waypoint, and the speed at which to make for it."""
 
-import math
-
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField, clearance
-from swarm.planning.route import ROUTE, ZONE, Caution, RouteStatus
-from swarm.planning.search import Search, in_sight, room_at
+from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField, clearance, own_clearance
+from swarm.planning.pace import set_pace
+from swarm.planning.route import ROUTE, Caution, RouteStatus, floor_of
+from swarm.planning.search import Search
+from swarm.planning.sight import JOB, in_sight, nearest_fit
 from swarm.world.itinerary import Itinerary
-from swarm.world.kinematics import Vector, approach_speed, clamp, look_ahead, norm
+from swarm.world.kinematics import Vector, look_ahead, norm, position_of
 from swarm.world.records import Array, Phase, Record
 from swarm.world.roster import Roster
 from swarm.world.settings import Settings
 
-BUDGET = 1500  # nodes that one drone's search may expand in a tick
-MAX_CORNERS = 32  # kept of a route; a longer one is searched again from the last of them
+BUDGET = 2500  # lines that one drone's search may try in a tick
+MAX_CORNERS = 32  # of a route that are in `Router.corners` at a time
 PATIENCE = 5  # ticks for which a waypoint may be out of sight before a new search
 
 
@@ -38,6 +38,7 @@ class Router:
         self._goals = np.column_stack([roster.drones[f"goal_{axis}"] for axis in "xyz"])
         self._itinerary = Itinerary(roster, settings.tolerance)
         self._searches: dict[int, Search] = {}
+        self._long_routes: dict[int, Array] = {}
         self._begin_leg(np.arange(len(own)))
 
     def set_fields(self, field: DistanceField, seen: DistanceField | None) -> None:
@@ -69,8 +70,8 @@ class Router:
 
     @property
     def searching(self) -> bool:
-        """Whether a search is under way."""
-        return bool(self._searches)
+        """Whether a search is under way, or has found more corners than `corners` holds."""
+        return bool(self._searches or self._long_routes)
 
     def states(self) -> dict[str, Array]:
         """Its state while it is not `searching`."""
@@ -92,6 +93,12 @@ class Router:
 
     def plan(self) -> None:
         """Spend one tick's budget on each search. Call it once the command has gone out."""
+        for row, whole in list(self._long_routes.items()):
+            route = self.routes[row]
+            if not route["rest"] or route["corner"] >= MAX_CORNERS // 2:
+                del self._long_routes[row]
+                if route["rest"]:
+                    self._load(row, whole[route["corner"] :])
         status = self.routes["status"]
         for row in (status == RouteStatus.WANTED.value).nonzero()[0].tolist():
             self._searches[row] = self._search(row)
@@ -101,16 +108,17 @@ class Router:
                 del self._searches[row]
             elif (corners := search.advance(BUDGET)) is not None:
                 del self._searches[row]
-                route, kept = self.routes[row], corners[:MAX_CORNERS]
-                if route["caution"] == Caution.SEEN_ONLY and not len(kept):
+                route = self.routes[row]
+                if route["caution"] == Caution.SEEN_ONLY and not len(corners):
                     route["caution"], status[row] = Caution.FAILED, RouteStatus.NEW
                     continue
-                if route["zone_width"] and not len(kept):  # the drone waits as near as it can get
+                if route["zone_width"] and not len(
+                    corners
+                ):  # the drone waits as near as it can get
                     route["zone_width"], route["cut_off"], status[row] = 0.0, True, RouteStatus.NEW
                     continue
-                self.corners[row, : len(kept), :2] = kept
-                route["corner"], route["corners"], route["hidden"] = 0, len(kept), 0
-                status[row] = RouteStatus.FOUND if len(kept) else RouteStatus.NONE
+                self._load(row, corners)
+                status[row] = RouteStatus.FOUND if len(corners) else RouteStatus.NONE
 
     def _begin_leg(self, rows: Array) -> None:
         routes, stops = self.routes, self._itinerary
@@ -124,13 +132,26 @@ class Router:
         routes["caution"][rows] = Caution.NONE
 
     def _search(self, row: int) -> Search:
-        own, route, settings = self._own[row], self.routes[row], self._settings
-        fence = np.array([[settings.x0, settings.x1], [settings.y0, settings.y1]])
-        fence += [2 * own["margin"], -2 * own["margin"]]
-        start = np.array([own["x"], own["y"]])
-        goal = np.array([route["target_x"], route["target_y"]])
+        own, route, job = self._own[row], self.routes[row], np.zeros(1, JOB)[0]
+        _describe(own, route, self._settings, job)
+        job["z0"], job["z1"] = min(job["z0"], own["z"]), max(job["z1"], own["z"])
         field = self.seen if route["caution"] == Caution.SEEN_ONLY else None
-        return Search(field or self.field, start, goal, berth(own), fence, route[ZONE].item())
+        start, goal = (
+            own[["x", "y", "z"]].item(),
+            route[["target_x", "target_y", "target_z"]].item(),
+        )
+        return Search(field or self.field, job, start, goal)
+
+    def _load(self, row: int, corners: Array) -> None:
+        """Have a drone follow these corners. Those that do not fit wait their turn."""
+        route, kept = self.routes[row], corners[:MAX_CORNERS]
+        self.corners[row, : len(kept)] = kept
+        route["corner"], route["corners"], route["hidden"], route["rest"] = 0, len(kept), 0, 0.0
+        if len(corners) > MAX_CORNERS:
+            self._long_routes[row] = corners
+            route["rest"] = np.linalg.norm(
+                np.diff(corners[MAX_CORNERS - 1 :], axis=0), axis=1
+            ).sum()
 
 
 @kernel
@@ -150,14 +171,36 @@ def berth(own: Record) -> float:
 
 
 @kernel
+def _describe(me: Record, route: Record, settings: Settings, job: Record) -> None:
+    """Fill in the JOB of a drone's present leg."""
+    inset = 2 * me.margin
+    job.radius, job.height_margin = berth(me), me.height_margin
+    job.steep = me.max_speed / me.max_climb
+    job.x0, job.x1 = settings.x0 + inset, settings.x1 - inset
+    job.y0, job.y1 = settings.y0 + inset, settings.y1 - inset
+    job.z0 = min(floor_of(me, settings) + me.margin, route.leg_z)
+    job.z1 = max(settings.z1 - inset, route.leg_z)
+    job.zone_x, job.zone_y, job.zone_width = route.zone_x, route.zone_y, route.zone_width
+    job.zone_dx, job.zone_dy = route.zone_dx, route.zone_dy
+
+
+@kernel
+def _target(route: Record) -> Vector:
+    return route.target_x, route.target_y, route.target_z
+
+
+@kernel
+def _corner(corners: Array, index: int) -> Vector:
+    return corners[index, 0], corners[index, 1], corners[index, 2]
+
+
+@kernel
 def _keep_to_seen(own: Array, routes: Array, seen: DistanceField, chosen: Array) -> None:
     for i in range(len(own)):
         me, route = own[i], routes[i]
         if chosen[i] and route.caution == Caution.NONE:
-            fits = clearance(seen, (route.target_x, route.target_y, 0.0), math.inf) > SLACK * berth(
-                me
-            )
-            if fits and clearance(seen, (me.x, me.y, 0.0), math.inf) > me.radius:
+            fits = clearance(seen, _target(route), me.height_margin) > SLACK * berth(me)
+            if fits and own_clearance(seen, me) > me.radius:
                 route.caution, route.status = Caution.SEEN_ONLY.value, RouteStatus.WANTED.value
 
 
@@ -170,49 +213,49 @@ def _follow(
     seen: DistanceField,
     settings: Settings,
 ) -> None:
+    jobs = np.empty(1, JOB)
     for i in range(len(own)):
         me, route = own[i], routes[i]
-        field = seen if route.caution == Caution.SEEN_ONLY else known
         if me.phase == Phase.LANDED:
             continue
         if route.status == RouteStatus.NEW:
-            route.corner = route.corners = route.hidden = 0
+            route.corner = route.corners = route.hidden = route.rest = 0
             route.status = RouteStatus.FOUND.value
-            _aim(me, route, known, settings)
-        obstructed = not field.empty or route.zone_width > 0
+            _aim(me, route, known, settings, jobs[0])
+        obstructed = not known.empty or route.zone_width > 0 or route.caution == Caution.SEEN_ONLY
         if obstructed and route.status != RouteStatus.NONE and me.phase != Phase.UNYIELDING:
-            _advance(me, route, corners[i], field)
+            _advance(me, route, corners[i], seen if route.caution == Caution.SEEN_ONLY else known)
             if route.zone_width and route.corners:
                 route.cut_off = False
         else:
-            route.corners = 1 if route.status != RouteStatus.NONE else 0
-            route.corner, corners[i, 0, 0], corners[i, 0, 1] = 0, route.target_x, route.target_y
-        corners[i, :, 2] = route.way_z = route.target_z = route.leg_z
-        route.way_x, route.way_y, beyond = me.x, me.y, 0.0
-        next_x, next_y = route.after_x, route.after_y
-        if route.corners:
-            route.way_x, route.way_y = corners[i, route.corner, 0], corners[i, route.corner, 1]
-            for k in range(route.corners - 1, route.corner, -1):
-                next_x, next_y = corners[i, k, 0], corners[i, k, 1]
-                beyond += norm(next_x - corners[i, k - 1, 0], next_y - corners[i, k - 1, 1], 0.0)
-        _set_pace(me, route, next_x, next_y, beyond)
+            route.corner, route.corners, route.rest = 0, route.status != RouteStatus.NONE, 0.0
+            corners[i, 0, 0], corners[i, 0, 1], corners[i, 0, 2] = _target(route)
+        set_pace(me, route, corners[i, route.corner : route.corners])
 
 
 @kernel
 def _aim_all(own: Array, routes: Array, field: DistanceField, settings: Settings) -> None:
+    jobs = np.empty(1, JOB)
     for i in range(len(own)):
         route = routes[i]
         if route.status != RouteStatus.NEW:
-            x, y = route.target_x, route.target_y
-            _aim(own[i], route, field, settings)
-            if (x, y) != (route.target_x, route.target_y):
+            before = _target(route)
+            _aim(own[i], route, field, settings, jobs[0])
+            if before != _target(route):
                 route.status = RouteStatus.NEW.value
 
 
 @kernel
-def _aim(me: Record, route: Record, field: DistanceField, settings: Settings) -> None:
+def _aim(me: Record, route: Record, field: DistanceField, settings: Settings, job: Record) -> None:
     """Choose the point nearest to the leg's end, and within tolerance, at which the drone fits."""
-    while not _fit_target(me, route, field, settings):
+    end = route.leg_x, route.leg_y, route.leg_z
+    route.target_x, route.target_y, route.target_z = end
+    while me.phase != Phase.UNYIELDING:
+        _describe(me, route, settings, job)
+        found, place = nearest_fit(field, job, end, 0.9 * settings.tolerance, 0.0)
+        if found:
+            route.target_x, route.target_y, route.target_z = place
+            return
         if not route.zone_width:
             route.status = RouteStatus.NONE.value
             return
@@ -220,73 +263,25 @@ def _aim(me: Record, route: Record, field: DistanceField, settings: Settings) ->
 
 
 @kernel
-def _fit_target(me: Record, route: Record, field: DistanceField, settings: Settings) -> bool:
-    inset, reach = 2 * me.margin, 0.9 * settings.tolerance
-    for ring in range(13):
-        best = 1.01 * SLACK * berth(me)
-        found = False
-        for k in range(32 if ring else 1):
-            x = route.leg_x + reach * ring / 12 * math.cos(k * math.pi / 16)
-            y = route.leg_y + reach * ring / 12 * math.sin(k * math.pi / 16)
-            inside_x = settings.x0 + inset <= x <= settings.x1 - inset
-            inside = inside_x and settings.y0 + inset <= y <= settings.y1 - inset
-            room = room_at(field, route, x, y)
-            if (inside and room > best) or me.phase == Phase.UNYIELDING:
-                route.target_x, route.target_y, best, found = x, y, room, True
-        if found:
-            return True
-    return False
-
-
-@kernel
 def _advance(me: Record, route: Record, corners: Array, field: DistanceField) -> None:
     """Skip to the next corner once it is in sight, and ask for a search when none is."""
-    radius = berth(me)
+    here, radius, margin = position_of(me), berth(me), me.height_margin
     if route.corners == 0:
-        if in_sight(field, route, me.x, me.y, route.target_x, route.target_y, radius):
+        if in_sight(field, route, here, _target(route), radius, margin):
             route.corner, route.corners, route.status = 0, 1, RouteStatus.FOUND.value
-            corners[0, 0], corners[0, 1] = route.target_x, route.target_y
+            corners[0, 0], corners[0, 1], corners[0, 2] = _target(route)
         elif route.status == RouteStatus.FOUND:
             route.status = RouteStatus.WANTED.value
         return
-    x, y = corners[route.corner, 0], corners[route.corner, 1]
-    at_corner = norm(x - me.x, y - me.y, 0.0) < radius
+    way = _corner(corners, route.corner)
+    at_corner = norm(way[0] - me.x, way[1] - me.y, way[2] - me.z) < radius
     if route.corner + 1 < route.corners:
-        ahead_x, ahead_y = corners[route.corner + 1, 0], corners[route.corner + 1, 1]
-        if in_sight(
-            field, route, me.x, me.y, ahead_x, ahead_y, radius * (0.97 if at_corner else 1.1)
-        ):
+        ahead, room = _corner(corners, route.corner + 1), radius * (0.97 if at_corner else 1.1)
+        if in_sight(field, route, here, ahead, room, margin):
             route.corner, route.hidden = route.corner + 1, 0
             return
-    dead_end = at_corner and (x, y) != (route.target_x, route.target_y)
-    seen = not dead_end and in_sight(field, route, me.x, me.y, x, y, 0.95 * radius)
+    dead_end = at_corner and way != _target(route)
+    seen = not dead_end and in_sight(field, route, here, way, 0.95 * radius, margin)
     route.hidden = 0 if seen else route.hidden + 1
     if route.hidden > PATIENCE and route.status == RouteStatus.FOUND:
         route.status = RouteStatus.WANTED.value
-
-
-@kernel
-def _set_pace(me: Record, route: Record, next_x: float, next_y: float, beyond: float) -> None:
-    """Point at the waypoint, as fast as the turn after it and the stop at the end allow."""
-    dx, dy, dz = route.way_x - me.x, route.way_y - me.y, route.leg_z - me.z
-    route.distance = norm(dx, dy, 0.0)
-    if route.distance > 1e-6:
-        route.dir_x, route.dir_y = dx / route.distance, dy / route.distance
-    route.remaining = route.distance + beyond
-    route.length = norm(route.remaining, dz, 0.0)
-    to_go = route.remaining + norm(route.after_x - route.leg_x, route.after_y - route.leg_y, 0.0)
-    slant = max(route.length, 1e-9)
-    speed = min(me.max_speed, approach_speed(norm(to_go, dz, 0.0), me.max_accel))
-    speed = min(speed, me.max_climb * slant / max(abs(dz), 1e-9))
-    route.turn_cos, route.turn_sin = 1.0, 0.0
-    leg = norm(next_x - route.way_x, next_y - route.way_y, 0.0)
-    if (beyond > 0 or not route.last_leg) and leg > 1e-6:
-        ux, uy = (next_x - route.way_x) / leg, (next_y - route.way_y) / leg
-        route.turn_cos = route.dir_x * ux + route.dir_y * uy
-        route.turn_sin = route.dir_x * uy - route.dir_y * ux
-        # One that is getting nowhere may be overshooting a narrow opening, time and again.
-        swing = (0.3 if me.phase == Phase.BLOCKED else 3) * me.radius
-        swing /= clamp(1 - route.turn_cos, 1e-6, 2.0)
-        speed = min(speed, math.sqrt(me.max_accel * (swing + 2 * route.distance)))
-    route.pace = speed * route.remaining / slant if route.corners else 0.0
-    route.climb = speed * dz / slant

@@ -1,4 +1,10 @@
-"""An any-angle route search (Lazy Theta*) that can stop after a budget and go on later."""
+"""A search for the quickest route, which can stop after a budget and go on later.
+
+It is A* on a visibility graph that is built as it is needed. Each node tries the line to the goal.
+A line that is blocked gives rise to lines round, over and under the obstacle that blocks it. So
+the work depends on the obstacles in the way, and not on the size of the map or of the drone.
+Once it has no more such lines, it follows the walls that it has met, so that it misses no way.
+"""
 
 import heapq
 import math
@@ -8,213 +14,232 @@ import numpy as np
 from numba import typed, types
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run
-from swarm.planning.route import ZONE
-from swarm.world.kinematics import clamp, norm, passing_distance, segment_gap
-from swarm.world.records import Array, Record, record
+from swarm.mapping.distance_field import NOTHING, DistanceField, clearance, nearest
+from swarm.planning.detours import BERTH, rim, ways_along, ways_round
+from swarm.planning.sight import (
+    CLEAR,
+    fenced,
+    first_blocker,
+    flight_cost,
+    is_clear,
+    nearest_fit,
+    room_at,
+)
+from swarm.planning.tighten import tightened
+from swarm.world.kinematics import Vector, moved, norm
+from swarm.world.records import Array, Record
 
-GREED = 1.05  # the weight of the distance to go: routes are at most this much longer than the best
+GREED = 1.02  # the first weight of the cost to go: a route costs at most so much more than the best
+HASTE_EVERY = 4000  # lines, after which that weight grows
+HASTE = 0.03  # by this much
+MOST_GREED = 2.0
+BACKWARD = 5  # lines are tried from the start for each one from the goal, which may be shut in
+STEPS = 12  # directions in which it tries a short step along a ragged wall
+BANDS = 0.1  # of the straight way: nodes at one place are the same within this much height
 
-# The lattice has a node in each square of side `pitch`, within the box from (x0, y0) to (x1, y1).
-JOB = record("start_x start_y goal_x goal_y radius pitch x0 y0 x1 y1 " + " ".join(ZONE))
-
-_NODE = types.Tuple((types.f8, types.f8, types.f8, types.i8, types.i8))  # x, y, cost, parent, via
-_ENTRY = types.Tuple((types.f8, types.i8))
-_START, _CLOSED, _WIDE = -1, -2, 1 << 24
-_PAUSED, _EXHAUSTED = -3, -4
+_POINT = types.UniTuple(types.f8, 3)
+# A node: its place, its cost, its parent's key, and the prism that it is beside.
+_NODE = types.Tuple((_POINT, types.f8, types.i8, types.i8))
+# A line to be tried: its rank, the key and place of its end, the node at its start, and the prism
+# that its end is beside.
+_LINE = types.Tuple((types.f8, types.i8, _POINT, types.i8, types.i8))
+_START, _GOAL = 0, 1
+_PAUSED, _EXHAUSTED, _FOUND = range(3)
 
 
 class Search:
-    """A search for a way from `start` to `goal` for a disc of `radius`, inside `fence`.
+    """A search for a way from `start` to `goal`. `job` is a JOB record."""
 
-    It also keeps out of `zone`, which holds the values of the `ZONE` fields.
-    """
-
-    def __init__(
-        self,
-        field: DistanceField,
-        start: Array,
-        goal: Array,
-        radius: float,
-        fence: Array,
-        zone: tuple[float, ...] = (0.0,) * len(ZONE),
-    ) -> None:
-        pitch, points = radius, [start, goal]
-        if field.columns:
-            pitch, corner = max(radius, field.cell), np.array([field.x, field.y])
-            points = [corner, corner + np.array([field.columns, field.rows]) * field.cell]
-        if width := zone[4]:
-            ends = np.cumsum(np.reshape(zone[:4], (2, 2)), axis=0)
-            points += [*(ends - width), *(ends + width)]
-        low = np.maximum(np.min(points, axis=0) - 4 * pitch, fence[:, 0])
-        high = np.minimum(np.max(points, axis=0) + 4 * pitch, fence[:, 1])
-        self._field = field
-        self._job = np.void((*start, *goal, radius, pitch, *low, *high, *zone), JOB)
-        self._nodes, self._frontier = _begin(field, self._job)
+    def __init__(self, field: DistanceField, job: Record, start: Vector, goal: Vector) -> None:
+        self._field, self._job, self._start = field, job, start
+        self._ends = ends = _with_room(field, job, start), goal
+        self._trees = _begin(*ends), _begin(*ends[::-1])
+        self._lines = 0
 
     def advance(self, budget: int) -> Array | None:
-        """Expand up to `budget` nodes. Returns the corners (empty: no route), or None so far."""
-        last = _expand(self._field, self._job, self._nodes, self._frontier, budget)
-        if last == _PAUSED:
-            return None
-        if last == _EXHAUSTED:
-            return np.zeros((0, 2))
-        return _corners(self._field, self._job, self._nodes, last)
+        """Try up to `budget` lines. Returns the corners (none: no route), or None so far."""
+        field, job = self._field, self._job
+        state, points = _grow(field, job, self._ends, self._trees, self._lines, budget)
+        self._lines += budget
+        if state == _FOUND:
+            return tightened(field, job, points)[int(self._ends[0] == self._start) :]
+        return None if state == _PAUSED else points
 
 
 @kernel
-def _begin(field: DistanceField, job: Record) -> tuple[Any, Any]:
-    nodes, frontier = typed.Dict.empty(types.i8, _NODE), typed.List.empty_list(_ENTRY)
-    nodes[_START] = (job.start_x, job.start_y, 0.0, _START, _CLOSED)
-    column = int((clamp(job.start_x, job.x0, job.x1) - job.x0) / job.pitch)
-    row = int((clamp(job.start_y, job.y0, job.y1) - job.y0) / job.pitch)
-    _open_round(field, job, nodes, frontier, _START, (column, row))
-    return nodes, frontier
+def _with_room(field: DistanceField, job: Record, start: Vector) -> Vector:
+    """The nearest place to `start` with room. If there is none, the job's sphere shrinks to fit."""
+    room = room_at(field, job, start, job.height_margin)
+    if room > job.radius:
+        return start
+    reach = 2 * job.radius + min(job.height_margin, 1e3) * (not room)
+    size = max(0.5 * min(clearance(field, start, 0.0), job.radius), 1e-6)
+    found, place = nearest_fit(field, job, start, reach + max(-room, 0.0), size)
+    if not found and room > 0:
+        job.radius = 0.99 * room
+    return place
 
 
 @kernel
-def _expand(field: DistanceField, job: Record, nodes: Any, frontier: Any, budget: int) -> int:
-    """Returns the key of a node that sees the goal, or `_PAUSED` or `_EXHAUSTED`."""
-    for _ in range(budget):
-        if not frontier:
-            return _EXHAUSTED
-        key = heapq.heappop(frontier)[1]
-        x, y, cost, parent, via = nodes[key]
-        if via == _CLOSED:
-            continue
-        if parent != via and not _sees(field, job, nodes[parent][0], nodes[parent][1], x, y):
-            parent, cost = via, nodes[via][2] + norm(nodes[via][0] - x, nodes[via][1] - y, 0.0)
-        nodes[key] = (x, y, cost, parent, _CLOSED)
-        if _sees(field, job, x, y, job.goal_x, job.goal_y):
-            return key
-        _open_round(field, job, nodes, frontier, key, (key % _WIDE, key // _WIDE))
-    return _PAUSED
+def _begin(start: Vector, goal: Vector) -> tuple[Any, Any, Any, Any]:
+    """A tree: its nodes, the lines to try, all that was offered, and where to follow walls from."""
+    nodes, lines = typed.Dict.empty(types.i8, _NODE), typed.List.empty_list(_LINE)
+    nodes[_START] = (start, 0.0, _START, NOTHING)
+    lines.append((0.0, _GOAL, goal, _START, NOTHING))
+    unfollowed = typed.List.empty_list(types.i8)
+    unfollowed.append(_START)
+    return nodes, lines, typed.Dict.empty(types.i8, types.b1), unfollowed
 
 
 @kernel
-def _open_round(
-    field: DistanceField, job: Record, nodes: Any, frontier: Any, via: int, square: tuple[int, int]
+def _grow(
+    field: DistanceField, job: Record, ends: tuple[Vector, Vector], trees: Any, done: int, more: int
+) -> tuple[int, Array]:
+    """Grow the trees from both ends. Returns the state, and the route from its start if found."""
+    places = [(0.0, 0.0) for _ in range(0)]
+    for count in range(done, done + more):
+        greed = _greed(count)
+        if greed != _greed(count - 1):
+            for way in range(2):
+                _rank_anew(job, trees[way], ends[1 - way], greed)
+        way = int(count % (BACKWARD + 1) == BACKWARD)
+        nodes, lines, _, unfollowed = tree = trees[way]
+        if lines:
+            _try_line(field, job, tree, ends[1 - way], greed, places)
+        elif unfollowed:
+            _follow_wall(field, job, tree, ends[1 - way], greed, places)
+        else:
+            return _EXHAUSTED, np.zeros((0, 3))
+        if _GOAL in nodes:
+            keys = [_GOAL]
+            while keys[-1] != _START:
+                keys.append(nodes[keys[-1]][2])
+            points = np.empty((len(keys), 3))
+            for k in range(len(keys)):
+                points[k, 0], points[k, 1], points[k, 2] = nodes[keys[k if way else -1 - k]][0]
+            return _FOUND, points
+    return _PAUSED, np.zeros((0, 3))
+
+
+@kernel
+def _greed(lines: int) -> float:
+    return min(GREED + HASTE * (max(lines, 0) // HASTE_EVERY), MOST_GREED)
+
+
+@kernel
+def _rank_anew(job: Record, tree: Any, goal: Vector, greed: float) -> None:
+    nodes, lines, _, _ = tree
+    for k in range(len(lines)):
+        _, key, place, via, prism = lines[k]
+        lines[k] = (_rank(job, nodes[via], place, goal, greed), key, place, via, prism)
+    heapq.heapify(lines)
+
+
+@kernel
+def _rank(job: Record, node: Any, place: Vector, goal: Vector, greed: float) -> float:
+    return node[1] + flight_cost(job, node[0], place) + greed * flight_cost(job, place, goal)
+
+
+@kernel
+def _try_line(
+    field: DistanceField, job: Record, tree: Any, goal: Vector, greed: float, places: Any
 ) -> None:
-    """Offer the nodes round `via` a way through its parent, which is checked when they expand."""
-    (column, row), span = square, 2 if via == _START else 1
-    from_x, from_y, _, parent, _ = nodes[via]
-    parent_x, parent_y, parent_cost, _, _ = nodes[parent]
-    for j in range(max(row - span, 0), row + span + 1):
-        for i in range(max(column - span, 0), column + span + 1):
-            if job.x0 + i * job.pitch > job.x1 or job.y0 + j * job.pitch > job.y1:
-                continue
-            key = j * _WIDE + i
-            if key not in nodes:
-                x, y, fits = _roomiest(field, job, i, j)
-                nodes[key] = (x, y, math.inf, _START, _START if fits else _CLOSED)
-            x, y, known, _, state = nodes[key]
-            cost = parent_cost + norm(x - parent_x, y - parent_y, 0.0)
-            if state != _CLOSED and cost < known and _sees(field, job, from_x, from_y, x, y):
-                nodes[key] = (x, y, cost, parent, via)
-                rank = cost + GREED * norm(job.goal_x - x, job.goal_y - y, 0.0)
-                heapq.heappush(frontier, (rank, key))
+    """Take the best line. If it is clear its end becomes a node, and if not it leads to others."""
+    nodes, lines, offered, unfollowed = tree
+    _, key, there, via, beside = heapq.heappop(lines)
+    if key in nodes:
+        return
+    here, _, parent, _ = nodes[via]
+    prism, share = first_blocker(field, job, here, there)
+    if prism == CLEAR:
+        if via != _START and is_clear(field, job, nodes[parent][0], there):
+            via = parent
+        nodes[key] = (there, nodes[via][1] + flight_cost(job, nodes[via][0], there), via, beside)
+        unfollowed.append(key)
+        _offer(job, tree, (0.0, _GOAL, goal, key, NOTHING), goal, greed)
+        here, via, prism = there, key, beside
+    elif prism >= 0:
+        hit, edge = moved(here, moved(there, here, -1.0), share), field.edges[prism]
+        lift = job.height_margin + BERTH * job.radius
+        for z in (edge.top + lift, edge.bottom - lift):
+            if job.z0 <= z <= job.z1 and math.isfinite(z):
+                near, far = (
+                    rim(field.edges, job, prism, hit, here),
+                    rim(field.edges, job, prism, hit, there),
+                )
+                span = norm(far[0] - near[0], far[1] - near[1], 0.0)
+                grain = 2.0 ** math.floor(math.log2(max(span / 4, job.radius / 2)))
+                for x, y, _ in (near, far, there):
+                    place = fenced(job, (x, y, z))
+                    end = _key(place, grain, job.radius / 2)
+                    _offer(job, tree, (0.0, end, place, via, NOTHING), goal, greed)
+    pair = _mix(_mix(via, prism), NOTHING)
+    if prism == NOTHING or pair in offered:
+        return
+    offered[pair] = True
+    places.clear()
+    ways_round(field.edges, job, prism, here, places)
+    band = _band(job, tree, goal)
+    for x, y in places:
+        gone, left = norm(x - here[0], y - here[1], 0.0), norm(goal[0] - x, goal[1] - y, 0.0)
+        place = fenced(job, (x, y, here[2] + (goal[2] - here[2]) * gone / max(gone + left, 1e-9)))
+        _offer(job, tree, (0.0, _key(place, job.radius / 8, band), place, via, prism), goal, greed)
 
 
 @kernel
-def _roomiest(
-    field: DistanceField, job: Record, column: int, row: int
-) -> tuple[float, float, bool]:
-    """A square's node: its center or, near a wall, its point of most room, which finds doors."""
-    left, bottom = job.x0 + column * job.pitch, job.y0 + row * job.pitch
-    x, y = min(left + job.pitch / 2, job.x1), min(bottom + job.pitch / 2, job.y1)
-    room = room_at(field, job, x, y)
-    if job.radius - 0.71 * job.pitch < room < job.radius + job.pitch / 2:
-        for j in range(6):
-            for i in range(6):
-                px = min(left + (i + 0.5) * job.pitch / 6, job.x1)
-                py = min(bottom + (j + 0.5) * job.pitch / 6, job.y1)
-                there = room_at(field, job, px, py)
-                if there > room:
-                    x, y, room = px, py, there
-    return x, y, room >= SLACK * job.radius
+def _follow_wall(
+    field: DistanceField, job: Record, tree: Any, goal: Vector, greed: float, places: Any
+) -> None:
+    """From one node, go as far as may be along its prism, and toward the goal."""
+    via = tree[3].pop()
+    here, _, _, beside = tree[0][via]
+    places.clear()
+    if beside >= 0:
+        ways_along(field.edges, job, beside, here, places)
+    ragged = False
+    for k in range(len(places) + 1):
+        there = fenced(job, (places[k][0], places[k][1], here[2])) if k < len(places) else goal
+        prism, share = first_blocker(field, job, here, there)
+        if prism >= 0:
+            there = rim(field.edges, job, prism, moved(here, moved(there, here, -1.0), share), here)
+            ragged |= k < len(places) and flight_cost(job, here, there) < job.radius
+        if prism >= 0 or (prism == CLEAR and beside >= 0):
+            prism = prism if prism >= 0 else beside
+            key = _mix(_key(there, job.radius, _band(job, tree, goal)), prism)
+            _offer(job, tree, (0.0, key, there, via, prism), goal, greed)
+    # Among many small prisms, such as the cells of a grid, it feels its way.
+    for k in range(STEPS * ragged):
+        turn = 2 * math.pi * k / STEPS
+        there = fenced(job, moved(here, (math.cos(turn), math.sin(turn), 0.0), job.radius))
+        square, prism = nearest(field, there, job.height_margin)
+        if 1 < square / job.radius**2 < 3:
+            key = _key(there, 0.7 * job.radius, _band(job, tree, goal))
+            _offer(job, tree, (0.0, key, there, via, prism), goal, greed)
 
 
 @kernel
-def _sees(field: DistanceField, job: Record, x: float, y: float, to_x: float, to_y: float) -> bool:
-    return in_sight(field, job, x, y, to_x, to_y, job.radius)
+def _band(job: Record, tree: Any, goal: Vector) -> float:
+    return max(BANDS * flight_cost(job, tree[0][_START][0], goal) / job.steep, 2 * job.radius)
 
 
 @kernel
-def in_sight(
-    field: DistanceField, route: Record, x: float, y: float, to_x: float, to_y: float, radius: float
-) -> bool:
-    """Whether a disc can go straight there; one that has too little room here need only keep it.
-
-    `route` is a ROUTE or a JOB, for its keep-out zone.
-    """
-    move = (to_x - x, to_y - y, 0.0)
-    if route.zone_width:
-        start, axis = (x - route.zone_x, y - route.zone_y, 0.0), (route.zone_dx, route.zone_dy, 0.0)
-        least = route.zone_width + min(radius, _off_zone(route, x, y) - 0.03 * radius)
-        if segment_gap(start, move, axis) < least:
-            return False
-    radius = min(radius, 0.97 * clearance(field, (x, y, 0.0), math.inf))
-    return radius > 0 and free_run(field, (x, y, 0.0), move, radius, math.inf) == 1
+def _offer(job: Record, tree: Any, line: Any, goal: Vector, greed: float) -> None:
+    """Rank a line and queue it, unless its end has been reached or it has been offered before."""
+    (nodes, lines, offered, _), (_, key, place, via, prism) = tree, line
+    if key not in nodes and _mix(key, via) not in offered:
+        offered[_mix(key, via)] = True
+        heapq.heappush(lines, (_rank(job, nodes[via], place, goal, greed), key, place, via, prism))
 
 
 @kernel
-def room_at(field: DistanceField, route: Record, x: float, y: float) -> float:
-    """The distance, in m, to the nearest obstacle or to the keep-out zone of a ROUTE or a JOB."""
-    room = clearance(field, (x, y, 0.0), math.inf)
-    return min(room, _off_zone(route, x, y)) if route.zone_width else room
+def _key(place: Vector, grain: float, band: float) -> int:
+    """A hash of the box, `grain` m wide and `band` m high, that a place is in."""
+    column, row = round(place[0] / grain), round(place[1] / grain)
+    return _mix(_mix(_mix(round(1e6 * (grain + band)), column), row), round(place[2] / band))
 
 
 @kernel
-def run_to_zone(route: Record, x: float, y: float, ux: float, uy: float, radius: float) -> float:
-    """About how far, in m, a disc can go in the direction (ux, uy) before a ROUTE's zone."""
-    run = 0.0
-    for _ in range(12):
-        run += max(_off_zone(route, x + run * ux, y + run * uy) - radius, 0.0)
-    return run
-
-
-@kernel
-def _off_zone(route: Record, x: float, y: float) -> float:
-    x, y = route.zone_x - x, route.zone_y - y
-    return passing_distance(x, y, 0.0, route.zone_dx, route.zone_dy, 0.0) - route.zone_width
-
-
-@kernel
-def _corners(field: DistanceField, job: Record, nodes: Any, last: int) -> Array:
-    """The route to `last` and on to the goal, less the corners that it can do without."""
-    points = [(job.goal_x, job.goal_y)]
-    while last != _START:
-        points.append((nodes[last][0], nodes[last][1]))
-        last = nodes[last][3]
-    corners, count = np.empty((len(points), 2)), 0
-    x, y = job.start_x, job.start_y
-    for k in range(len(points) - 1, 0, -1):
-        ahead_x, ahead_y = points[k - 1]
-        if not _sees(field, job, x, y, ahead_x, ahead_y):
-            x, y = _widened(field, job, x, y, points[k], points[k - 1])
-            corners[count, 0], corners[count, 1] = x, y
-            count += 1
-    corners[count, 0], corners[count, 1] = points[0]
-    return corners[: count + 1]
-
-
-@kernel
-def _widened(
-    field: DistanceField,
-    job: Record,
-    from_x: float,
-    from_y: float,
-    corner: tuple[float, float],
-    ahead: tuple[float, float],
-) -> tuple[float, float]:
-    """Move a corner off the wall, if both of its legs stay clear, to leave room to turn."""
-    x, y = corner
-    room = room_at(field, job, x, y)
-    for k in range(8):
-        px = clamp(corner[0] + 0.5 * job.radius * math.cos(k * math.pi / 4), job.x0, job.x1)
-        py = clamp(corner[1] + 0.5 * job.radius * math.sin(k * math.pi / 4), job.y0, job.y1)
-        there = room_at(field, job, px, py)
-        reached = there > room and _sees(field, job, from_x, from_y, px, py)
-        if reached and _sees(field, job, px, py, ahead[0], ahead[1]):
-            x, y, room = px, py, there
-    return x, y
+def _mix(first: int, second: int) -> int:
+    mixed = (first + 0x2545F4914F6CDD1D) * 0x369DEA0F31A53F85
+    mixed = ((mixed ^ (mixed >> 29)) + second) * 0x5851F42D4C957F2D
+    return mixed ^ (mixed >> 32)

@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan, PointCloud2
 
-from swarm.mapping.zones import zone_map
+from swarm.mapping.zones import picture_of, zone_map
 from swarm.messages import protocol
 from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Fault
@@ -41,7 +41,7 @@ class MapNode(SwarmNode):
             self._start_sensing(fleet, self._sensor)
         else:
             zones = zone_map(fleet.airspace(), fleet.limits(name).radius, fleet.reach(name))
-            self._publish(encode_map(self.now(), zones))
+            self._publish(picture_of(fleet.airspace(), zones, self.now()))
 
     def health(self) -> list[Status]:
         """Whether the sensor works."""

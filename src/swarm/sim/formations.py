@@ -13,9 +13,7 @@ from swarm.pilot.context import Context
 from swarm.pilot.pilot import Pilot
 from swarm.sim.link_model import LOST
 from swarm.sim.radio import Radio
-from swarm.sim.vehicles import map_of
 from swarm.world.formation import LEADER, Formation
-from swarm.world.obstacles import Grid
 from swarm.world.records import REPORT, Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
@@ -32,17 +30,14 @@ def with_leader(scenario: Scenario) -> Roster:
 def leader_of(scenario: Scenario, airspace: Airspace | None = None) -> Leader:
     """The leader of a scenario's formation. It plans by the rules of `airspace`, if given."""
     assert scenario.formation
-    grid = map_of(scenario, Roster.draw(scenario, scenario.seed))
-    return Leader(airspace or scenario, scenario.formation, grid)
+    return Leader(airspace or scenario, scenario.formation)
 
 
 class Flight:
     """One world's formation. That world's drones are the rows from `first` on."""
 
-    def __init__(
-        self, scenario: Scenario, formation: Formation, seed: int, first: int, grid: Grid | None
-    ) -> None:
-        self.leader = Leader(scenario, formation, grid)
+    def __init__(self, scenario: Scenario, formation: Formation, seed: int, first: int) -> None:
+        self.leader = Leader(scenario, formation)
         self._free, count = len(scenario.drones), len(scenario.names)
         self.rows = slice(first, first + count)
         radius = scenario.vehicles()[-1].radius
@@ -90,12 +85,10 @@ class Flight:
 class Formations:
     """The formations of a batch. They take over the steering of their followers from `pilot`."""
 
-    def __init__(
-        self, scenarios: Sequence[Scenario], seeds: Sequence[int], pilot: Pilot, grid: Grid | None
-    ) -> None:
+    def __init__(self, scenarios: Sequence[Scenario], seeds: Sequence[int], pilot: Pilot) -> None:
         firsts = np.searchsorted(pilot.drones["world"], range(len(scenarios))).tolist()
         self.flights = [
-            Flight(scenario, scenario.formation, seed, first, grid)
+            Flight(scenario, scenario.formation, seed, first)
             for scenario, seed, first in zip(scenarios, seeds, firsts, strict=True)
             if scenario.formation
         ]

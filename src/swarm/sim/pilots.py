@@ -8,6 +8,7 @@ from pathlib import Path
 
 from swarm.common import plugins
 from swarm.common.errors import InputError
+from swarm.mapping.distance_field import EMPTY_FIELD
 from swarm.pilot.context import Guidance, straight
 from swarm.pilot.guidance.plugin import PluginGuidance
 from swarm.pilot.guidance.potential import astar_apf
@@ -88,7 +89,7 @@ class PilotChoice:
         scenarios = [self.flown(each).with_vehicle_model(self.vehicle_model) for each in scenarios]
         simulation = Simulation(scenarios, seeds, self.guidance(scenarios[0]))
         if self.name == "straight":
-            simulation.pilot.set_map(None)
+            simulation.pilot.set_fields(EMPTY_FIELD, None)
         return simulation
 
     def flown(self, airspace: A) -> A:

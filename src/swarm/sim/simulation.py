@@ -11,7 +11,7 @@ from swarm.pilot.pilot import Pilot
 from swarm.pilot.traffic import Traffic
 from swarm.rules.monitor import Monitor
 from swarm.sim.radio import Radio
-from swarm.sim.vehicles import Vehicles, map_of
+from swarm.sim.vehicles import Vehicles
 from swarm.world.records import Array, Phase
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
@@ -37,12 +37,11 @@ class Simulation:
         self.vehicles = Vehicles(scenarios, self.roster, seeds)
         self.radio = Radio(scenarios, self.roster, seeds)
         self.pilot = Pilot(self.scenario, self.roster, guidance)
-        self.pilot.set_map(grid := map_of(self.scenario, self.roster))
         self.formations: Formations | None = None
         if any(scenario.formation for scenario in scenarios):
             from swarm.sim import formations  # only a formation pays for loading its code
 
-            self.formations = formations.Formations(scenarios, seeds, self.pilot, grid)
+            self.formations = formations.Formations(scenarios, seeds, self.pilot)
         self.monitor = Monitor(self.scenario, self.roster)
         self.states = self.vehicles.states
         self.events = self.monitor.step(0.0, self.states)

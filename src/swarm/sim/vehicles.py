@@ -9,8 +9,6 @@ from swarm.common.compiled import kernel
 from swarm.sim.chance import drone_keys, uniform
 from swarm.sim.plugins import VehicleModel
 from swarm.world.kinematics import clamp, limited, toward, within_limits, wrap
-from swarm.world.obstacles import Grid, rasterize
-from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record, record
 from swarm.world.roster import Roster
 from swarm.world.scenario import Scenario
@@ -68,13 +66,6 @@ class Vehicles:
         _move(states, drones, commands, velocities, self.freeze_times, time)
         self.tick += 1
         self.time = self.tick / round(1 / TICK)
-
-
-def map_of(scenario: Scenario, roster: Roster) -> Grid | None:
-    """The occupancy grid that the drones are given: every obstacle that one could touch."""
-    drones = roster.drones
-    floor = np.minimum(drones["start_z"], drones["goal_z"]) - MAP_DEPTH * drones["radius"]
-    return rasterize(scenario.obstacles, float(drones["radius"].min()), float(floor.min()))
 
 
 @kernel

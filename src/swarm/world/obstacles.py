@@ -1,6 +1,7 @@
-"""Exact obstacle geometry, and the occupancy grid that pilots are given in its place."""
+"""Exact obstacle geometry, and the occupancy grid that shows it from above."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -51,11 +52,17 @@ class Shapes:
             raise PlacedError(["obstacles"], cause)
         self._tree = shapely.STRtree(shapely.box(*self.boxes.T))
 
-    def touched(self, centers: Array, radii: Array) -> Array:
-        """For each sphere, the index of an obstacle that it touches, or -1."""
+    def beside(self, centers: Array, radii: Array) -> tuple[Array, Array, Array]:
+        """The pairs that touch as seen from above: the sphere, the obstacle, and their distance."""
         points = shapely.points(centers[:, :2])
         sphere, near = self._tree.query(points, "dwithin", radii)
         aside = np.maximum(shapely.distance(points[sphere], self.cores[near]) - self.radii[near], 0)
+        kept = aside <= radii[sphere]
+        return sphere[kept], near[kept], aside[kept]
+
+    def touched(self, centers: Array, radii: Array) -> Array:
+        """For each sphere, the index of an obstacle that it touches, or -1."""
+        sphere, near, aside = self.beside(centers, radii)
         z = centers[sphere, 2]
         above = np.maximum(np.maximum(z - self.tops[near], self.bottoms[near] - z), 0)
         hit = np.hypot(aside, above) <= radii[sphere]
@@ -79,16 +86,21 @@ def shapes(obstacles: tuple[Obstacle, ...]) -> Shapes:
     return Shapes(obstacles)
 
 
-@lru_cache(maxsize=16)
-def rasterize(obstacles: tuple[Obstacle, ...], radius: float, floor: float) -> Grid | None:
-    """Mark every cell touched by an obstacle that rises above `floor`; None if there is none.
+@lru_cache(maxsize=4)
+def digest_of(obstacles: tuple[Obstacle, ...]) -> int:
+    """A checksum of their shapes."""
+    sizes = [(each.polygon, each.center, each.radius, each.height, each.base) for each in obstacles]
+    return zlib.crc32(repr(sizes).encode())
+
+
+def rasterize(obstacles: tuple[Obstacle, ...], radius: float) -> Grid | None:
+    """Mark every cell that an obstacle touches at any height; None if there is none.
 
     The cells are sized for a drone of `radius`.
     """
-    tall = tuple(obstacle for obstacle in obstacles if obstacle.top >= floor)
-    if not tall:
+    if not obstacles:
         return None
-    found = shapes(tall)
+    found = shapes(obstacles)
     low, high = found.boxes[:, :2].min(axis=0), found.boxes[:, 2:].max(axis=0)
     fine = max(radius / CELLS_PER_RADIUS, math.sqrt((high - low).prod() / RASTER_CELLS))
     cell = float(np.float32(max(fine, (high - low).max() / 20_000)))  # as a ROS map carries it

@@ -10,8 +10,6 @@ from swarm.world.placement import Spots, outside_of, overlaps
 from swarm.world.records import Array
 from swarm.world.schema import Bounds, Obstacle
 
-MAP_DEPTH = 1.5  # radii below the lowest drone, down to which an obstacle's top is on the map
-
 
 def check_formation(
     formation: Formation,
@@ -26,26 +24,25 @@ def check_formation(
     start, goal = formation.ends(altitude)
     if np.linalg.norm(goal - start) > (limit := MAX_RANGE * formation.least_gap(radius)):
         raise PlacedError(["formation", "goal"], f"more than the limit of {limit:g} m away")
-    floor = (np.minimum(spots.starts, spots.goals)[:, 2] - MAP_DEPTH * spots.radii).min()
-    tall = [index for index, obstacle in enumerate(obstacles) if obstacle.top >= floor]
-    mapped = tuple(obstacles[index] for index in tall)
     ends = np.vstack([spots.starts[first:], start]), np.vstack([spots.goals[first:], goal])
     for key, word, points in zip(("start", "goal"), ("first", "final"), ends, strict=True):
         labels = [*(f"the {word} slot of '{name}'" for name in names[first:]), f"the {key}"]
         hit = np.full(len(points), -1)
-        if mapped:
-            hit = shapes(mapped).touched(points * [1, 1, 0], np.full(len(points), radius))
+        if obstacles:
+            hit = shapes(obstacles).touched(points, np.full(len(points), radius))
         for row in np.flatnonzero((hit >= 0) | outside_of(points, bounds)):
-            cause = "out of bounds"
-            if hit[row] >= 0:
-                over = points[row, 2] - radius > mapped[hit[row]].top
-                cause = f"{'over' if over else 'inside'} obstacles[{tall[hit[row]]}]"
-                cause += ", which the map takes as full height" if over else ""
+            cause = (
+                f"inside {obstacles[hit[row]].label(hit[row])}"
+                if hit[row] >= 0
+                else "out of bounds"
+            )
             at = ", ".join(f"{value:.1f}" for value in points[row])
             raise PlacedError(["formation", key], f"{labels[row]}, at ({at}), is {cause}")
     for one, other in overlaps(spots.starts, spots.radii).T:
         raise PlacedError(["formation", "start"], f"'{names[other]}' overlaps '{names[one]}'")
-    if mapped and not _connected(np.vstack(ends)[:, :2], radius, mapped, bounds):
+    ceiling = bounds.spans()[2][1] if bounds else np.inf
+    walls = tuple(each for each in obstacles if each.top >= ceiling and not each.base)
+    if walls and not _connected(np.vstack(ends)[:, :2], radius, walls, bounds):
         cause = f"no route leads there from the start for a drone of radius {radius:g} m"
         raise PlacedError(["formation", "goal"], cause)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, clearance, free_run, to_fence
 from swarm.pilot.traffic import elbow_room
-from swarm.planning.search import run_to_zone
+from swarm.planning.sight import run_to_zone
 from swarm.world.kinematics import Vector, moved, nearest_share, norm, position_of
 from swarm.world.records import Array, Record
 from swarm.world.settings import Settings

@@ -15,6 +15,7 @@ from swarm.pilot.safety.alternatives import OFFER, OFFERS, alternatives
 from swarm.pilot.safety.envelope import ENVELOPE, coasting, overrunning, widen
 from swarm.pilot.safety.separation import Separation, apart, least_apart, level, separation
 from swarm.pilot.traffic import heard_by, is_intruder
+from swarm.planning.route import lowest
 from swarm.world.kinematics import (
     Vector,
     moved,
@@ -23,38 +24,16 @@ from swarm.world.kinematics import (
     toward,
     within_limits,
 )
-from swarm.world.passage import MAP_DEPTH
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.settings import Settings
 
 HALVINGS = 3  # of the way from a safe velocity to the one that was wanted
 SWERVE = math.radians(60)  # toward the lawful side
-SAG = MAP_DEPTH - 1.1  # radii that a drone may sink below the lower of its start and goal
-
-
-class SafetyFilter:
-    """The last word on each velocity."""
-
-    def __init__(self, drones: Array) -> None:
-        self.floors = np.empty(len(drones))
-        """The height below which each may not sink, since its map leaves out what is lower."""
-        self._drones = drones
-        self.set_goal_heights(slice(None), drones["goal_z"])
-
-    def __call__(self, context: Context, intent: Intent) -> None:
-        """Replace each velocity with the nearest one that is safe for the coming tick."""
-        filter_commands(context, intent, self.floors)
-
-    def set_goal_heights(self, rows: int | slice, heights: Array | float) -> None:
-        """Set the floors of drones that have new goals."""
-        drones = self._drones[rows]
-        floors = np.fmin(drones["start_z"], heights) - SAG * drones["radius"]
-        self.floors[rows] = np.where(np.isnan(floors) | (drones["formation"] != 0), -np.inf, floors)
 
 
 @kernel
-def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
-    """The work of `SafetyFilter`. It reads the context's `own`, `tracking` and `traffic`."""
+def filter_commands(context: Context, intent: Intent) -> None:
+    """Replace each velocity with the nearest one that is safe for the coming tick."""
     own, traffic, settings, most = context.own, context.traffic, context.settings, 0
     for i in range(len(own)):
         most = max(most, traffic.starts[i + 1] - traffic.starts[i])
@@ -69,8 +48,8 @@ def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
         if braking or me.phase >= Phase.UNYIELDING:
             continue
         count = _gather(me, traffic.reports, heard_by(traffic, i), context.now, settings, envelopes)
-        threats = envelopes[:count]
-        reason, cause = _refusal(me, w, threats, context.field, settings, floors[i])
+        threats, floor = envelopes[:count], lowest(me, context.routes[i], settings)
+        reason, cause = _refusal(me, w, threats, context.field, settings, floor)
         if reason == Reason.NONE:
             continue
         # A fine correction is bent as little as may be; any other command turns to the lawful side.
@@ -84,12 +63,12 @@ def filter_commands(context: Context, intent: Intent, floors: Array) -> None:
             if offer.cost == math.inf:
                 break
             offer.cost, option = math.inf, (offer.x, offer.y, offer.z)
-            if _refusal(me, option, threats, context.field, settings, floors[i])[0] == Reason.NONE:
+            if _refusal(me, option, threats, context.field, settings, floor)[0] == Reason.NONE:
                 w = option
                 break
         for _ in range(HALVINGS):  # what lies between the two is within its limits too
             middle = moved(w, moved(target, w, -1.0), 0.5)
-            if _refusal(me, middle, threats, context.field, settings, floors[i])[0] == Reason.NONE:
+            if _refusal(me, middle, threats, context.field, settings, floor)[0] == Reason.NONE:
                 w = middle
             else:
                 target = middle
@@ -151,7 +130,7 @@ def _refusal(
     if not (
         _within(me.x, path[0], settings.x0 + me.margin, settings.x1 - me.margin)
         and _within(me.y, path[1], settings.y0 + me.margin, settings.y1 - me.margin)
-        and _within(me.z, path[2], max(settings.z0 + me.margin, floor), settings.z1 - me.margin)
+        and _within(me.z, path[2], floor, settings.z1 - me.margin)
     ):
         return Reason.FENCE, NOBODY
     for threat in threats:
@@ -174,13 +153,16 @@ def _within(at: float, move: float, low: float, high: float) -> bool:
 
 @kernel
 def _clear_of_walls(me: Record, path: Vector, speed: float, field: DistanceField) -> bool:
-    radius, room = me.radius + me.margin, own_clearance(field, me)
+    radius, room, margin = me.radius + me.margin, own_clearance(field, me), me.height_margin
+    if not room:  # it is within its margin of height over a roof, or under an underside
+        room, margin = clearance(field, position_of(me), 0.0), 0.0
+        radius = max(radius, room)
     if room < SLACK * radius:  # too near already: it may creep to where there is more room
-        ahead = clearance(field, moved(position_of(me), path, 1.0), me.height_margin)
+        ahead = clearance(field, moved(position_of(me), path, 1.0), margin)
         if speed > 1.001 * me.max_accel * TICK or ahead < room or ahead == 0:
             return False
         radius = room / (SLACK * 1.001)
-    return free_run(field, position_of(me), path, radius, me.height_margin) == 1
+    return free_run(field, position_of(me), path, radius, margin) == 1
 
 
 @kernel

@@ -16,9 +16,9 @@ from rclpy.qos import QoSProfile
 
 from swarm.common import documents, plugins
 from swarm.common.errors import InputError
+from swarm.mapping.zones import scenario_map
 from swarm.messages.cdr import MessageError
 from swarm.messages.flight import FlightState, decode_decision
-from swarm.messages.maps import encode_map
 from swarm.messages.motion import GOAL_TOPICS, decode_command, decode_goal, encode_odometry
 from swarm.messages.status import Level, Status
 from swarm.report.tracks import tracks_writer
@@ -31,7 +31,7 @@ from swarm.ros.simulation.truth_publisher import TruthPublisher
 from swarm.rules.monitor import Monitor
 from swarm.sim.exchange import STEP
 from swarm.sim.radio import Radio
-from swarm.sim.vehicles import Vehicles, map_of
+from swarm.sim.vehicles import Vehicles
 from swarm.world.formation import LEADER
 from swarm.world.records import COMMAND, TICK, Phase
 
@@ -106,7 +106,7 @@ class SimulatorNode(SwarmNode):
         lossless = latched if self._lockstep else reliable
         depth = BACKLOG if self._lockstep else 100  # for a recorder that is behind
         self._odometry = [self.writer(Odometry, f"/{n}/odom", lossless(depth)) for n in self._names]
-        grid = encode_map(0, map_of(scenario, roster))
+        grid = scenario_map(scenario)
         self._truth.publish_goals(roster.drones)
         for row, name in enumerate(self._names):
             self.writer(OccupancyGrid, f"/{name}/map", latched())(grid)

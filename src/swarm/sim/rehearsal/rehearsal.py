@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from swarm.common.errors import InputError
-from swarm.mapping.zones import zone_map
+from swarm.mapping.zones import picture_of, zone_map
 from swarm.messages.faults import CLEARED, Fault
-from swarm.messages.maps import encode_map
 from swarm.messages.protocol import OrderType, Place, Stage
 from swarm.onboard import orders
 from swarm.onboard.preflight import require_room
@@ -71,7 +70,7 @@ class Rehearsal:
             guidance,
             self.medium,
             lambda: self.time,
-            encode_map(0, zones),
+            picture_of(fleet.airspace(), zones),
             Terrain.of(fleet, slope),
         )
         self.rigs = {name: Rig(site, name, 1000 * seed + k) for k, name in enumerate(fleet.names)}
