@@ -109,9 +109,17 @@ def draw_script(fleet: Fleet, seed: int) -> Script:
 
     events: list[dict[str, Any]] = [{"at": 2.0, "order": "takeoff all"}]
     events += [{"at": 3.0, "order": f"start {' '.join(planned)}"}] if planned else []
-    for name in rng.sample(names, math.ceil(0.7 * len(names))):
-        if name not in planned:
-            events.append({"at": AIRBORNE, "order": f"goto {name} --to {_goal(fleet, rng)}"})
+    free = [name for name in rng.sample(names, math.ceil(0.7 * len(names))) if name not in planned]
+    if len(free) > 1 and top - fleet.altitude < AIRBORNE / 2 * fleet.climb_speed:
+        x, y = (
+            (low + high) / 2 + rng.uniform(-1, 1) * (high - low) / 8
+            for low, high in fleet.bounds.spans()[:2]
+        )
+        for z in (top, fleet.altitude):  # one right over another, in time for the faults
+            events.append(
+                {"at": AIRBORNE - 5, "order": f"goto {free.pop()} --to {x:.1f} {y:.1f} {z:.1f}"}
+            )
+    events += [{"at": AIRBORNE, "order": f"goto {name} --to {_goal(fleet, rng)}"} for name in free]
     for verb in rng.choices([*orders], [*orders.values()], k=rng.randint(1, 2 + len(names))):
         events.append({"at": moment(), "order": _order(verb, fleet, rng)})
     start, drift = moment(), min(fleet.airspace().safety.height_error, 0.4 * fleet.altitude)
