@@ -1,5 +1,5 @@
 // A row for each drone. A click on one chooses that drone alone; its box adds it to the others.
-import {element, render, setText} from "view/dom";
+import {byId, element, render, setText} from "view/dom";
 import {fixed, meters} from "view/format";
 import {isPlaced} from "view/geometry";
 import {faultItem} from "view/panel";
@@ -16,6 +16,8 @@ export function connectTable(table, drones, selection) {
       box.checked = selection.names.includes(drones[i].name);
       body.classList.toggle("chosen", selection.chosen.includes(drones[i].name));
     });
+    const [first] = selection.chosen, pane = table.parentElement;
+    if (selection.chosen.length === 1 && pane.scrollHeight > pane.clientHeight) byId(`row-${first}`).scrollIntoView({block: "nearest"});
   });
   return present => {
     const remedied = new Set(); // a fault that all share would crowd the table with one remedy
