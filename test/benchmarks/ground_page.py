@@ -6,10 +6,12 @@
 The fleet is a stand-in that publishes what pilots do, since 50 real stacks need more computers.
 """
 
+import itertools
 import math
 import os
 import re
 import signal
+import subprocess
 import sys
 import tempfile
 import threading
@@ -22,11 +24,12 @@ from flask import has_request_context
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from browsing import LAPTOP, chromium
+from browsing import CHROMIUM, FLAGS, LAPTOP, chromium
 from graph import private_domain, swarm_process
 
 from swarm.common import documents
 from swarm.dispatch.fleet_client import FleetClient
+from swarm.ground import app
 from swarm.ground.server import serving
 from swarm.ground.station import Station
 from swarm.messages import protocol
@@ -46,7 +49,8 @@ FLEET = Fleet(
 )
 TARGET = 0.3  # s
 SECONDS, ORDERS = 20, 30  # of each measurement of lag
-STATES, SAMPLES = 18_000, 6  # 30 minutes at 10 Hz
+STATES, BATCH = 18_000, 20  # 30 minutes at 10 Hz
+SIZES = re.compile(r"sizes (\d+) (\d+)")
 GROWTH = 1.0  # MB over the last 25 minutes, from which memory does not count as level
 
 # On each animation frame: the age of the height that the last row shows. See `messages`.
@@ -62,24 +66,26 @@ DELAY = """() => {
     const request = fetch, pause = () => new Promise(resume => setTimeout(resume, 400));
     window.fetch = (...given) => pause().then(() => request(...given));
 }"""
-# The page shows states without a pause, up to `limit`. It fetches one in `BATCH`, and sees that
-# one again in between, with a later clock. It gives an order at every hundredth.
-BATCH = 20
-HURRY = """batch => {
+# The page shows states without a pause. It fetches one in `BATCH`, and sees that one again in
+# between, with a later clock. It gives an order at every hundredth, and logs its size each minute.
+# After the last of `STATES` it keeps them all, as the control.
+HURRY = f"""<script>{{
     const request = fetch, pause = setTimeout, kept = [];
-    let text;
-    window.states = 0;
-    window.setTimeout = resume => states % batch ? resume() : states < window.limit ? pause(resume)
-        : pause(() => setTimeout(resume), 100);
-    window.fetch = async (path, options) => {
+    let text, states = 0;
+    window.setTimeout = resume => states % {BATCH} ? resume() : pause(resume);
+    window.fetch = async (path, options) => {{
         if (path !== "state") return request(path, options);
-        if (states % batch === 0) text = await (await request(path, options)).text();
+        if (states % {BATCH} === 0) text = await (await request(path, options)).text();
         if (++states % 100 === 0) document.getElementById("hold-all").click();
-        const state = {...JSON.parse(text), clock: states / 10};
-        if (window.leak) kept.push(state);
-        return {ok: true, json: () => state};
-    };
-}"""
+        if (states % 600 === 0) {{
+            gc();
+            console.log(`sizes ${{states / 600}} ${{performance.memory.usedJSHeapSize}}`);
+        }}
+        const state = {{...JSON.parse(text), clock: states / 10}};
+        if (states > {STATES}) kept.push(state);
+        return {{ok: true, json: () => state}};
+    }};
+}}</script>"""
 
 
 def messages(stamp, tick):
@@ -196,39 +202,35 @@ class HurriedFleet:
 
 
 def memory():
+    """Chromium runs by itself here: its developer tools would keep every reply."""
     fleet = HurriedFleet()
     station = Station.of_fleet("fleet", "rehearsal", FleetClient(FLEET, fleet))
-    state = station.state
+    state, render, heaps = station.state, app.render_template, {}
     station.state = lambda: (has_request_context() and fleet.step()) or state()
-    with serving(station, 0) as served, chromium() as browser:
-        page = browser.new_page(**LAPTOP)
-        page.add_init_script(f"({HURRY})({BATCH})")
-        page.goto(served.link)
-        tools = page.context.new_cdp_session(page)
-
-        def sizes_after(states):
-            page.evaluate(f"window.limit = {states}")
-            while page.evaluate("states < limit"):
-                page.wait_for_timeout(1000)
-            tools.send("HeapProfiler.collectGarbage")
-            heap = tools.send("Runtime.getHeapUsage")["usedSize"] / 1e6
-            family = psutil.Process().children(recursive=True)
-            tabs = [each for each in family if "--type=renderer" in " ".join(each.cmdline())]
-            tab = max(each.memory_info().rss for each in tabs) / 1e6
-            nodes = tools.send("Memory.getDOMCounters")["nodes"]
-            return heap, nodes, tab, psutil.Process().memory_info().rss / 1e6
-
-        print("minutes, the page's heap MB, its nodes, its process MB, the server's process MB")
-        rows = []
-        for states in range(STATES // SAMPLES, STATES + 1, STATES // SAMPLES):
-            rows.append(sizes_after(states))
-            print(f"{states / 600:.0f}", *(f"{figure:.1f}" for figure in rows[-1]), sep=", ")
-        page.evaluate("window.leak = true")
-        for label, growth in (
-            ("the heap", rows[-1][0] - rows[0][0]),
-            ("control, which keeps a minute's states", sizes_after(STATES + 600)[0] - rows[-1][0]),
-        ):
-            print(f"{label}: {growth:+.1f} MB: {'level' if growth < GROWTH else 'GROWS'}")
+    app.render_template = lambda *given, **context: render(*given, **context) + HURRY
+    with serving(station, 0) as served, tempfile.TemporaryDirectory() as profile:
+        flags = [f"--disable-{flag}" for flag in FLAGS] + ["--no-sandbox"] * (os.geteuid() == 0)
+        flags += ["--js-flags=--expose-gc", "--enable-precise-memory-info", "--no-first-run"]
+        flags += ["--headless", "--enable-logging=stderr", "--window-size=1366,768"]
+        command = [CHROMIUM, *flags, f"--user-data-dir={profile}", served.link]
+        print("minutes, the page's heap MB, its process MB, the server's process MB")
+        with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as browser:
+            logged = (found for line in browser.stderr for found in SIZES.findall(line))
+            for minute, heap in itertools.islice(logged, STATES // 600 + 1):
+                heaps[int(minute)] = int(heap) / 1e6
+                family = browser.children(recursive=True)
+                tabs = [each for each in family if "--type=renderer" in " ".join(each.cmdline())]
+                tab = max(tabs, key=lambda each: each.cpu_times().user)
+                sizes = [int(heap), *(each.memory_info().rss for each in (tab, psutil.Process()))]
+                if int(minute) % 5 == 0:
+                    print(minute, *(f"{size / 1e6:.1f}" for size in sizes), sep=", ")
+            browser.terminate()
+            browser.communicate()
+    for label, growth in (
+        ("the heap, from minute 5 to 30", heaps[30] - heaps[5]),
+        ("control, which keeps a minute's states", heaps[31] - heaps[30]),
+    ):
+        print(f"{label}: {growth:+.1f} MB: {'level' if growth < GROWTH else 'GROWS'}")
 
 
 if __name__ == "__main__":

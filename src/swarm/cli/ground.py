@@ -8,6 +8,7 @@ import typer
 
 from swarm.cli.aircraft import USUAL_FLEET
 from swarm.cli.options import Port, err, out
+from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
     from swarm.dispatch.fleet_client import FleetClient
@@ -41,10 +42,14 @@ def ground(
         tempfile.TemporaryDirectory(prefix="swarm-") as folder,
     ):
         view, planned = client.view, []
-        if view.wait(DISCOVERY, lambda: "monitor: rules" in view.statuses()):
-            out.print("The ground station's nodes are already running, so this adds only the page.")
+        if rehearsed or view.wait(DISCOVERY, lambda: "monitor: rules" in view.statuses()):
+            out.print("This ROS domain has a ground station's nodes, so this adds only the page.")
         else:
-            planned = deployment.ground(file)
+            try:
+                planned = deployment.ground(file)
+            except InputError as error:
+                trial = f"To try the page with no aircraft: swarm rehearse {file} --live"
+                raise InputError(f"{error}. {trial}") from None
         with fleet_page(client, Path(file).name, "rehearsal" if rehearsed else "real", port):
             runner.keep_running(planned, Path(folder), err.print)
 

@@ -45,6 +45,7 @@ class Station:
             "mode": mode,
             "airspace": airspace_data(airspace, _extent(airspace, roster), pads),
             "drones": drones_data(roster),
+            "layer": airspace.altitude,
             "takes_orders": bool(client),
         }
         """What never changes."""
