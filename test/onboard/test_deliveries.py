@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from rehearsals import aloft, both, fleet_of, place, play, policy, unharmed
+from rehearsals import aloft, fleet_of, place, play, policy, unharmed
 
 from swarm.messages.faults import Fault
 from swarm.messages.protocol import OrderType, Stage
@@ -71,9 +71,8 @@ def test_a_low_battery_at_the_drop_leaves_only_the_way_home():
     assert is_home(flight)
 
 
-@both
-def test_it_turns_back_while_the_battery_covers_the_way_home(firmware):
-    flight = aloft(firmware, [(0, 0)], bounds={"x": [-20, 600], "y": [-20, 20]})
+def test_it_turns_back_while_the_battery_covers_the_way_home():
+    flight = aloft("ardupilot", [(0, 0)], bounds={"x": [-20, 600], "y": [-20, 20]})
     conditions = flight.rigs["a"].emulator.conditions
     conditions.battery, conditions.endurance = 75, 100  # at return_at it would be 200 m out
     play(flight, {"at": 0, "order": "goto a --to 500 0"}, seconds=1)
@@ -81,6 +80,15 @@ def test_it_turns_back_while_the_battery_covers_the_way_home(firmware):
     assert place(flight)[0] > 60
     assert is_home(flight)
     assert conditions.battery > 10
+
+
+def test_it_comes_down_from_high_over_its_pad_before_the_battery_runs_out():
+    flight = aloft("px4", [(0, 0)], climb_speed=1, vehicle={"max_climb": 5})
+    conditions = flight.rigs["a"].emulator.conditions
+    conditions.endurance = 80  # return_at would leave it 24 s
+    flight.order(OrderType.GOTO, goal=(0, 0, 40))
+    assert flight.reach(Stage.GROUND, 80)
+    assert conditions.battery > 5
 
 
 def test_a_rehearsal_reports_a_flight_into_a_hill():

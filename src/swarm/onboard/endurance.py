@@ -49,11 +49,13 @@ class Endurance:
         battery = fleet.battery
         charge = min(state.charge, 100 if vehicle.battery is None else vehicle.battery)
         self._note(situation.now, state.charge if vehicle.airborne else math.inf, charge)
-        away = situation.inputs.odometry and state.is_away(situation.position)
+        located = situation.inputs.odometry is not None
+        away = located and state.is_away(situation.position)
         stranded = away and vehicle.home and state.stage in BEFORE_FLIGHT
         if charge <= battery.return_at and not stranded:
             return {Fault.LOW_BATTERY: f"{charge:g}%"}
-        use = RESERVE * self._use(_way_home(fleet, state, situation)) if away else 0.0
+        out = away or (located and vehicle.airborne)
+        use = RESERVE * self._use(_way_home(fleet, state, situation)) if out else 0.0
         if state.sent_home or (vehicle.battery is not None and charge <= battery.land_at + use):
             return {Fault.LOW_BATTERY: f"{charge:g}%, and the way home takes {use:.0f}%"}
         return {}

@@ -35,7 +35,8 @@ ZERO: Vector = (0.0, 0.0, 0.0)
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
 VERTICAL = 1.5  # times its horizontal accuracy: the vertical one that a receiver states
 PX4_RAMP = 1.0  # s for which its thrust rises on the ground, while it says that it flies
-LAND_SPEED = 0.6  # m/s
+LAND_SPEED, FAST_DESCENT = 0.6, 1.5  # m/s in Land mode: near the ground, and further up
+SLOW_HEIGHT = 10.0  # m above home at which it slows, as MPC_LAND_ALT1 and LAND_ALT_LOW have it
 PX4_COAST, COPTER_COAST = 5.0, 7.0  # s without a fix, after which it has no position, and lands
 PX4_TIMESYNCS = 500  # answers after which it has converged
 PREARM = mavlink.MAV_SYS_STATUS_PREARM_CHECK
@@ -211,7 +212,8 @@ class Emulator:
         elif following:
             target, lead = self._setpoint, self._lead
         elif self.mode == "land":
-            target = (0.0, 0.0, LAND_SPEED)
+            high = self._home[2] - frame.position[2] > SLOW_HEIGHT
+            target = (0.0, 0.0, FAST_DESCENT if high else LAND_SPEED)
         elif self.mode == "manual":
             target = self.conditions.sticks
         rising = self.px4 and self.armed and frame.landed and target[2] < 0
