@@ -6,6 +6,7 @@ from swarm.common.compiled import kernel
 from swarm.pilot.context import NOBODY, Context, Guidance, Intent, Reason, intent_of, steer
 from swarm.pilot.safety.separation import apart, separation
 from swarm.pilot.traffic import elbow_room, heard_by, is_intruder, is_silent
+from swarm.planning.route import floor_of
 from swarm.world.kinematics import (
     LOOK_TIME,
     Vector,
@@ -59,7 +60,7 @@ def _take(context: Context, commands: Array) -> tuple[Intent, int]:
         if inside != (x, y, z):
             x, y, z = inside
             steer(intent, i, inside, Reason.FENCE)
-        if _aim(me, context.routes[i], (x, y, z)):
+        if _aim(me, context.routes[i], (x, y, z), floor_of(me, context.settings)):
             cause = _conflict(context, i, (x, y, z))
             if cause != NOBODY:
                 steer(intent, i, (x, y, z), Reason.MAKING_WAY, cause)
@@ -72,11 +73,10 @@ def _fenced(me: Record, wanted: Vector, settings: Settings) -> Vector:
     """Less what heads into the fence or the ground, so that a drone flies on along it."""
     speed = max(norm(wanted[0], wanted[1], wanted[2]), norm(me.vx, me.vy, me.vz))
     rate, margin = 1 / (speed / (1.6 * me.max_accel) + settings.reaction + 3 * TICK), me.margin
-    floor = margin + (me.radius + me.height_margin if settings.layered else settings.z0)
     return (
         _inside(wanted[0], settings.x0 + margin - me.x, settings.x1 - margin - me.x, rate),
         _inside(wanted[1], settings.y0 + margin - me.y, settings.y1 - margin - me.y, rate),
-        _inside(wanted[2], floor - me.z, settings.z1 - margin - me.z, rate),
+        _inside(wanted[2], floor_of(me, settings) - me.z, settings.z1 - margin - me.z, rate),
     )
 
 
@@ -86,7 +86,7 @@ def _inside(speed: float, low: float, high: float, rate: float) -> float:
 
 
 @kernel
-def _aim(me: Record, route: Record, wanted: Vector) -> bool:
+def _aim(me: Record, route: Record, wanted: Vector, floor: float) -> bool:
     """Point a drone's route and broadcast along its command. Returns whether that goes anywhere."""
     route.pace, route.climb = norm(wanted[0], wanted[1], 0.0), 0.0
     moving = route.pace > STILL * me.max_speed
@@ -95,6 +95,7 @@ def _aim(me: Record, route: Record, wanted: Vector) -> bool:
     reach = REACH * route.look if moving else 0.0
     x, y, z = moved(position_of(me), (route.dir_x, route.dir_y, 0.0), reach)
     route.leg_x, route.leg_y, route.leg_z = route.way_x, route.way_y, route.way_z = x, y, z
+    route.leg_z = max(z, floor + me.radius / 2)  # the filter lets a drone sink to a lower leg
     route.distance = route.remaining = route.length = reach
     route.turn_cos, route.turn_sin = 1.0, 0.0
     me.phase = Phase.CRUISE.value if moving else Phase.HOVER.value
