@@ -18,7 +18,7 @@ from swarm.world.schema import Bounds
 
 CASES = ("quartets", "circle-small", "crowd", "mixed-crowd", "blocks", "clutter", "door", "maze")
 CONDITIONS = ("", "+sizes", "+bad-link", "+outages", "+aircraft")
-DURATION = 20  # s
+DURATION = 15  # s
 BATCH = 250  # drones that share a layout
 
 
@@ -52,6 +52,7 @@ def hostile_flights(pilot, count):
                 print(f"  {name}, layout {layout}: {found} collisions")
             if flights >= count:
                 break
+        print(f"  {flights:,} so far", file=sys.stderr)
     return flights, collisions
 
 
@@ -99,7 +100,7 @@ def main():
             f"{name}: {drones} drones in {side} m square, {share:.1%} of commands unchanged, "
             f"{arrived:.1%} arrived, {collisions} collisions"
         )
-    for pilot, flights in (("policy", count), ("policy-filter", count // 100)):
+    for pilot, flights in (("policy-filter", count // 100), ("policy", count)):
         print(
             "hostile, {}: {:,} flights, {:,} collisions".format(
                 pilot, *hostile_flights(pilot, flights)
