@@ -7,7 +7,7 @@ import pytest
 from rehearsals import aloft, fleet_of, parked, place, play, policy, unharmed
 
 from swarm.messages.faults import Fault
-from swarm.messages.motion import encode_odometry
+from swarm.messages.motion import Command, encode_command, encode_odometry
 from swarm.messages.protocol import OrderType, Stage
 from swarm.radio.channels import TRAFFIC
 from swarm.rules.aircraft_table import AircraftTable
@@ -103,6 +103,18 @@ def test_a_mission_s_line_is_taken_up_where_it_was_left():
     on_line = [y for x, y, z in flown if math.hypot(x, z - 6) < 1]
     assert kept(rows, 55, 11) and np.diff(sorted([-49, *on_line, 29])).max() < 1
     assert [fault for *_, fault, _ in flight.onsets].count(Fault.GIVING_WAY) == 1
+
+
+def test_a_stream_of_velocities_is_held_back_until_the_aircraft_has_passed():
+    flight = aloft(pads=[(0, 40)], other_aircraft=SMALL)
+    rig = flight.rigs["a"]
+
+    def stream(*_):
+        rig.hear("/a/cmd_vel_in", encode_command(Command(rig.stamp(), 0, -4, 0, 0)))
+
+    flight.watchers.append(stream)
+    rows = pass_by(flight, heli(16, 6, y=-30), 30)
+    assert kept(rows, 55, 11) and place(flight)[1] < 5 and rig.stage is Stage.STREAM
 
 
 def test_a_take_off_waits_for_longer_than_its_usual_patience():

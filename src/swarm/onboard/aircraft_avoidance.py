@@ -12,7 +12,7 @@ from swarm.onboard.aircraft_tracker import AircraftTracker, Forecast, alert, clo
 from swarm.onboard.mission import Situation, Task
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.planning.refuge import THREAT, Mover, Room, choose_refuge, on_the_way, outlook
-from swarm.world.kinematics import Vector
+from swarm.world.kinematics import Vector, moved
 from swarm.world.other_aircraft import AircraftTrack, Kind, OtherAircraft, StandOff
 from swarm.world.records import Array, Phase
 
@@ -23,6 +23,7 @@ ALERT, ALERT_REACH = 2.0, 1.5  # the same, within which an aircraft is named
 NEAR = 100.0  # m within which any aircraft is named
 MAX_THREATS, MAX_NAMED = 8, 4
 REPLAN = 1.0  # s
+STREAM_AHEAD = 10.0  # s for which a streamed velocity is taken to last
 LOWEST, HIGHEST = 3.0, 120.0  # m above the pads, between which it gives way if nothing else says
 
 _NOT_STEERED = (Stage.GROUND, Stage.ARM, Stage.TOUCHDOWN, Stage.MANUAL)
@@ -85,6 +86,8 @@ class AircraftAvoidance:
         """The task to fly. A drone that must brake for a fault brakes, as its neighbors expect."""
         state = self.state
         state.stage, state.wanted = task.stage, task.goal
+        if task.stream:
+            state.wanted = moved(situation.position, task.stream, STREAM_AHEAD)
         if task.stage in _NOT_STEERED or not task.steers:
             state.refuge = state.left = None
         if not state.refuge:
