@@ -131,6 +131,14 @@ def test_a_landing_does_not_sink_into_an_aircraft_s_path():
     assert flight.landed() == ["a"] and math.dist(place(flight), (0, 0, 0)) < 3
 
 
+def test_a_drone_that_has_just_lifted_off_does_not_flee_along_the_ground():
+    flight = parked(pads=ALONE, climb_speed=0.5)
+    flight.order(OrderType.TAKEOFF)
+    flight.reach(Stage.CLIMB, 10)
+    rows = pass_by(flight, heli(20, 10, position=[0, -800, 10], velocity=[0, 40, 0]), 14)
+    assert abs(place(flight)[0]) > 10 and min(z for *_, z in rows[-40:]) > 2.5
+
+
 def test_a_spent_battery_lands_whatever_comes():
     flight = aloft(pads=ALONE, bounds=WIDE)
     play(flight, heli(60, 6), {"at": 5, "drones": ["a"], "battery": 12}, seconds=25)

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 import shapely
 from flights import scenario, start
+from rehearsals import policy
 
 from swarm.common import documents
 from swarm.common.errors import InputError
+from swarm.messages.protocol import OrderType, Stage
+from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.world.fleet import load_fleet
 from swarm.world.scenario import Scenario
 
@@ -234,3 +237,17 @@ def test_a_drone_flies_round_the_corner_of_a_concave_fence():
     simulation = start(flown).run(lambda _, states: path.append(states[["x", "y"]].item(0)))
     assert (simulation.summary()["arrived"], simulation.summary()["collisions"]) == (1, 0)
     assert shapely.Polygon(ELL).contains(shapely.LineString(path))
+
+
+def test_a_rehearsed_aircraft_keeps_inside_a_concave_fence_and_out_of_a_published_zone(load):
+    zone = ed318(circle(-22, -22, 9))
+    fleet = load(zone, pad=(30, -30), bounds={"polygon": ELL}, altitude=5, climb_speed=2)
+    flight, path = Rehearsal.typical(fleet, policy(), seed=0), []
+    flight.watchers.append(lambda _, states: path.append(states[["x", "y"]].item(0)))
+    flight.run(2)
+    assert not flight.order(OrderType.TAKEOFF) and flight.reach(Stage.HOLD, 20)
+    assert all(flight.order(OrderType.GOTO, goal=barred) for barred in ((20, 20), (-22, -22)))
+    assert not flight.order(OrderType.GOTO, goal=(-30, 30)) and flight.reach(Stage.HOLD, 60)
+    track = shapely.LineString(path)
+    assert math.dist(path[-1], (-30, 30)) < 2 and shapely.Polygon(ELL).contains(track)
+    assert track.distance(shapely.Point(-22, -22)) > 9.5

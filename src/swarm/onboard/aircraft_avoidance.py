@@ -13,6 +13,7 @@ from swarm.onboard.mission import Situation, Task
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.planning.refuge import THREAT, Mover, Room, choose_refuge, on_the_way, outlook
 from swarm.world.kinematics import Vector, moved
+from swarm.world.missions.plan import Land
 from swarm.world.other_aircraft import AircraftTrack, Kind, OtherAircraft, StandOff
 from swarm.world.records import Array, Phase
 
@@ -24,7 +25,7 @@ NEAR = 100.0  # m within which any aircraft is named
 MAX_THREATS, MAX_NAMED = 8, 4
 REPLAN = 1.0  # s
 STREAM_AHEAD = 10.0  # s for which a streamed velocity is taken to last
-LOWEST, HIGHEST = 3.0, 120.0  # m above the pads, between which it gives way if nothing else says
+LOWEST, HIGHEST = 3.0, 120.0  # m above the ground, between which it gives way by default
 
 _NOT_STEERED = (Stage.GROUND, Stage.ARM, Stage.TOUCHDOWN, Stage.MANUAL)
 _LANDING = (Stage.SETTLE, Stage.DESCEND)
@@ -37,6 +38,11 @@ class AvoidanceState:
     stage: Stage | None = None
     wanted: Vector | None = None
     """The mission's stage and goal, on the last tick."""
+    braking: bool = False
+    ground: float = 0.0
+    """The z at which it last stood."""
+    spent: bool = False
+    """Whether its battery has been down to `land_at` since."""
     left: Vector | None = None
     """Where it was when it began to give way."""
     refuge: Vector | None = None
@@ -53,12 +59,9 @@ class AircraftAvoidance:
         self._rules = rules = fleet.other_aircraft if fleet else OtherAircraft()
         self._stand_offs = rules.stand_offs(outdoors=bool(fleet and fleet.origin))
         self._layer, self._land_at = config.airspace.altitude, fleet.battery.land_at if fleet else 0
-        self._ground = fleet.aircraft(config.name).pad_height if fleet else 0.0
-        ground = max(drone.pad_height for drone in fleet.drones) if fleet else 0.0
-        floor, ceiling = config.airspace.fence()[2].tolist()
-        lowest = ground + LOWEST if config.airspace.layered else max(floor, ground + LOWEST / 3)
-        self._lowest = lowest if rules.lowest is None else rules.lowest
-        self._highest = ceiling if math.isfinite(ceiling) else ground + HIGHEST
+        self._pads = max(drone.pad_height for drone in fleet.drones) if fleet else 0.0
+        ceiling = float(config.airspace.fence()[2, 1])
+        self._highest = ceiling if math.isfinite(ceiling) else self._pads + HIGHEST
 
     def check(self, situation: Situation) -> Faults:
         """See `Failsafe`."""
@@ -70,15 +73,15 @@ class AircraftAvoidance:
         forecasts = {t: closest_approach(t, now, me.position, me.velocity) for t in tracks}
         goal = self._goal(me)
         conflicts = self._conflicts(me, goal, now, tracks)
-        named = conflicts or [t for t in tracks if self._is_notable(t, forecasts[t], me)]
-        named.sort(key=lambda track: (track.kind != "crewed", forecasts[track]))
+        named = [t for t in tracks if t in conflicts or self._is_notable(t, forecasts[t], me)]
+        named.sort(key=lambda t: (t not in conflicts, t.kind != "crewed", forecasts[t]))
         alerts = (alert(track, forecasts[track], now) for track in named[:MAX_NAMED])
         faults = {Fault.OTHER_AIRCRAFT: "; ".join(alerts)} if named else {}
         if not (conflicts and self._may_give_way(situation)):
             state.refuge = state.left = None
         elif state.stage is Stage.CLAIM:
             faults[Fault.GIVING_WAY] = f"to {named[0].label}: it waits on the ground"
-        elif self._plan(situation, me, goal, named):
+        elif self._plan(situation, me, goal, named[: len(conflicts)]):
             faults[Fault.GIVING_WAY] = f"to {named[0].label}: {self._progress(me)}"
         return faults
 
@@ -86,16 +89,21 @@ class AircraftAvoidance:
         """The task to fly. A drone that must brake for a fault brakes, as its neighbors expect."""
         state = self.state
         state.stage, state.wanted = task.stage, task.goal
+        signals = situation.inputs.signals
+        state.braking = signals.hold or not BRAKING.isdisjoint(faults)
+        if task.stage is Stage.GROUND:
+            state.ground, state.spent = situation.position[2], False
+        elif signals.vehicle and signals.vehicle.battery is not None:
+            state.spent |= signals.vehicle.battery <= self._land_at
         if task.stream:
             state.wanted = moved(situation.position, task.stream, STREAM_AHEAD)
         if task.stage in _NOT_STEERED or not task.steers:
             state.refuge = state.left = None
         if not state.refuge:
             return task
-        braking = situation.inputs.signals.hold or not BRAKING.isdisjoint(faults)
         return task._replace(
             goal=state.refuge,
-            hold=braking,
+            hold=state.braking,
             formation=None,
             velocity=None,
             waiting=False,
@@ -110,9 +118,22 @@ class AircraftAvoidance:
         return x, y, self._layer if state.stage in (Stage.CLAIM, Stage.CLIMB) else z
 
     def _may_give_way(self, situation: Situation) -> bool:
-        vehicle = situation.inputs.signals.vehicle
-        spent = bool(vehicle and vehicle.battery is not None and vehicle.battery <= self._land_at)
-        return self._rules.give_way and self.state.stage not in _NOT_STEERED and not spent
+        """A take-off first gets clear of the ground, and a drone that cannot fly away lands on."""
+        state = self.state
+        low = situation.position[2] < state.ground + LOWEST and not state.refuge
+        if (state.stage is Stage.CLIMB and low) or (
+            state.stage in _LANDING and (low or state.braking)
+        ):
+            return False
+        return self._rules.give_way and state.stage not in _NOT_STEERED and not state.spent
+
+    def _lowest(self, situation: Situation) -> float:
+        """No terrain is known but the pads, and where the drone has landed or is to land."""
+        if self._rules.lowest is not None:
+            return self._rules.lowest
+        items = plan.items if (plan := situation.inputs.plan) else ()
+        sites = (item.ground for item in items if isinstance(item, Land))
+        return max(self._pads, self.state.ground, *sites) + LOWEST
 
     def _conflicts(
         self, me: Mover, goal: Vector, now: float, tracks: list[AircraftTrack]
@@ -137,7 +158,7 @@ class AircraftAvoidance:
         if state.stage not in _LANDING:
             return on_the_way(me, goal, threats, reach)[:2]
         (x, y, _), z = goal, me.position[2]
-        return outlook(me, (x, y, z), (x, y, min(self._ground, z - 1)), True, threats, reach)[:2]
+        return outlook(me, (x, y, z), (x, y, min(state.ground, z - 1)), True, threats, reach)[:2]
 
     def _within_reach(
         self, me: Mover, now: float, tracks: list[AircraftTrack]
@@ -217,11 +238,13 @@ class AircraftAvoidance:
             for rows, x, y in ((senior, "aim_x", "aim_y"), (others[_is_still(others)], "x", "y"))
         ]
         inset, rise = size + margin, height_margin + float(own["radius"])
-        low = fence.x0 + inset, fence.y0 + inset, max(self._lowest, fence.z0 + rise)
+        low = fence.x0 + inset, fence.y0 + inset, max(self._lowest(situation), fence.z0 + rise)
         high = fence.x1 - inset, fence.y1 - inset, self._highest - rise
         return Room(low, high, is_open, np.vstack(taken))
 
     def _progress(self, me: Mover) -> str:
+        if self.state.braking:
+            return "it cannot move while it must brake"
         x, y, z = refuge = self.state.refuge or me.position
         doing = "it waits at" if math.dist(refuge, me.position) < 2 else "it makes for"
         short = "" if self.state.separation >= 1 else ", and cannot keep the whole stand-off"
