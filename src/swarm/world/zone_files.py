@@ -142,7 +142,7 @@ def _ed269(item: dict[str, Any], zone: Volume) -> Iterator[Volume]:
 def _geofence(path: Path, fence: dict[str, Any]) -> Iterator[Volume]:
     """A plan gives the latitude first. Its version 1 has a single polygon, to stay inside."""
     if fence["version"] not in (1, 2):
-        raise ValueError(f"its version must be 1 or 2, not {str(fence['version'])[:20]}")
+        raise ValueError(f"its version must be 1 or 2, not {fence['version']!r:.20}")
     if fence.get("polygon"):
         fence = fence | {"polygons": [{"polygon": fence["polygon"], "inclusion": True}]}
     for key in ("polygons", "circles"):
