@@ -68,6 +68,8 @@ class LineState:
     leave_at: float = 0.0
     refuge: Vector | None = None
     stop_in: float | None = None
+    share: float = 1.0
+    """Of its speed, that it flies on the way to that stop."""
     obstructed: bool = False
     """Whether `stop_in` is for a drone that states no intent, and so may never leave."""
     retries: int = 0
@@ -171,7 +173,7 @@ class LineKeeper:
         if state.stop_in is None:
             velocity = line.velocity(here, velocity_of(situation))
         else:
-            velocity = line.velocity(here, velocity_of(situation), state.stop_in)
+            velocity = line.velocity(here, velocity_of(situation), state.stop_in, state.share)
             state.stop_in -= speed_of(situation) * TICK
         return Steering(line.points[1], velocity, waiting=state.stalled < HINDERED)
 
@@ -252,7 +254,7 @@ class LineKeeper:
         state, here, rivals = self.state, situation.position, self.intents.rivals(situation)
         self._look_ahead(situation, leg, here)
         state.stop_in, state.waits_for = None, state.waits_for * (state.mode is LineMode.ASIDE)
-        state.serial, state.intent, state.obstructed = state.serial + 1, "", False
+        state.serial, state.intent, state.obstructed, state.share = state.serial + 1, "", False, 1.0
         if not (held or state.mode is LineMode.ROUTED):
             timeline = self._timeline(situation, leg, vertices)
             path = self._give_way(situation, leg, vertices, rivals, timeline)
@@ -294,6 +296,7 @@ class LineKeeper:
         if timed.first_wait is not None:
             state.stop_in = float(flown[timed.first_wait])
         if timed.conflict_in == math.inf:
+            timed, state.share = timed.eased()
             return path[timed.steps]
         halt = min(braking_distance(situation, speed_of(situation)), flown[-1])
         last = int(np.searchsorted(flown, halt))

@@ -231,6 +231,8 @@ class Pilot:
         self.progress.excuse(intent.waiting)
         if self.settings.filtered:
             self._filter(context, intent)
+            if self._override.brake_instead(context, intent):
+                self._filter(context, intent)
         return self.tracker.command(intent.velocities)
 
     def _filter(self, context: Context, intent: Intent) -> None:

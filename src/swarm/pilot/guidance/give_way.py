@@ -21,7 +21,7 @@ TIMES = STEP * np.arange(AHEAD + MAX_WAIT + 1)
 BUFFER = 2  # steps by which either drone may be early or late
 COURTESY = 15.0  # s that a drone waits for one that ranks after it; stepping aside costs as much
 FIRST_REFUSAL = 12.0  # s; a later conflict is left to whichever of the two it delays less
-SPEED_ROOM = 0.35  # s; two drones want the distance flown in this, beyond their separation
+SPEED_ROOM = 0.6  # s; two drones want the distance flown in this, beyond their separation
 TIGHT = 1.1  # separations that will do, where more cannot be had
 
 _STRIDE = 4  # steps between two places of an intent
@@ -68,6 +68,17 @@ class Schedule(NamedTuple):
         """The index into its path at which it first waits."""
         waits = np.flatnonzero(np.diff(self.steps) == 0)
         return int(waits[0]) if len(waits) else None
+
+    def eased(self) -> tuple["Schedule", float]:
+        """With a wait that is near spread over the way to it, and the share of its speed for that.
+
+        A drone that slows early loses less time than one that stops and sets off again.
+        """
+        if not (step := self.first_wait) or step * STEP > FIRST_REFUSAL:
+            return self, 1.0
+        steps, until = self.steps.copy(), int(np.searchsorted(self.steps, step, side="right"))
+        steps[:until] = np.linspace(0, step, until).round()
+        return self._replace(steps=steps), step / until
 
 
 def schedule(path: Array, rivals: Sequence[Rival], courteous: bool) -> Schedule:

@@ -77,15 +77,18 @@ class Polyline:
                 math.sqrt(self._exits[k + 1] ** 2 + 2 * self._accel * self._lengths[k + 1]),
             )
 
-    def velocity(self, position: Vector, velocity: Vector, stop_in: float = math.inf) -> Vector:
+    def velocity(
+        self, position: Vector, velocity: Vector, stop_in: float = math.inf, share: float = 1.0
+    ) -> Vector:
         """What to fly next on the first line, so as to be able to stop in so many m.
 
-        Keeping to the line has the first claim on the acceleration, and speeding up has the rest.
+        It flies a `share` of the line's speed. Keeping to the line has the first claim on the
+        acceleration, and speeding up has the rest.
         """
         start, way, length = self.points[0], self._ways[0], self._lengths[0]
         along = min(project(start, way, position), length)
         speed = min(
-            self.vertices[0].speed,
+            share * self.vertices[0].speed,
             self._approach(length - along, self._exits[0]),
             self._approach(stop_in, 0.0),
         )
