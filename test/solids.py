@@ -57,15 +57,15 @@ class Solids:
     def swollen(self, radius, quad_segs=8):
         return shapely.buffer(self.cores, self.radii + radius, quad_segs=quad_segs)
 
-    def shortest(self, start, goal, radius, fence, pitch=4.0):
-        """The length of the shortest route, or infinity, by Dijkstra on a whole visibility graph.
+    def shortest(self, starts, goals, radius, fence, pitch=4.0):
+        """The length of each shortest route, or infinity, by Dijkstra on a visibility graph.
 
         Its nodes lie `pitch` m apart along every upright and level edge of the swollen prisms,
         which are a little smaller than what a sphere needs. `fence` is rows of (low, high).
         """
         outlines, lift = self.swollen(radius, 2), 0.7 * radius
         bottoms, tops, (low, high) = self.bottoms - lift, self.tops + lift, np.transpose(fence)
-        nodes = [start, goal]
+        nodes, count = [*starts, *goals], len(starts)
         for outline, bottom, top in zip(outlines, bottoms, tops, strict=True):
             ends = max(bottom, low[2]), min(top, high[2])
             levels = np.linspace(*ends, max(int(np.ceil((ends[1] - ends[0]) / pitch)) + 1, 0))
@@ -77,11 +77,16 @@ class Solids:
         nodes = nodes[((low <= nodes) & (nodes <= high)).all(axis=1)]
         a, b = np.triu_indices(len(nodes), 1)
         for outline, bottom, top in zip(outlines, bottoms, tops, strict=True):
-            free = ~_pierces(nodes[a], nodes[b], outline, bottom, top)
+            x0, y0, x1, y1 = outline.bounds
+            sides = np.packbits(np.hstack([nodes < (x0, y0, bottom), nodes > (x1, y1, top)]), 1)[
+                :, 0
+            ]
+            free = (sides[a] & sides[b]) > 0
+            free[~free] = ~_pierces(nodes[a[~free]], nodes[b[~free]], outline, bottom, top)
             a, b = a[free], b[free]
         lengths = np.linalg.norm(nodes[a] - nodes[b], axis=1) + 1e-12
         graph = coo_array((lengths, (a, b)), shape=(len(nodes),) * 2)
-        return csgraph.dijkstra(graph, directed=False, indices=0)[1]
+        return csgraph.dijkstra(graph, directed=False, indices=range(count))[:, count:].diagonal()
 
 
 def _pierces(starts, ends, outline, bottom, top):
@@ -92,9 +97,9 @@ def _pierces(starts, ends, outline, bottom, top):
         0, 1
     )
     parts = np.stack([starts[:, :2] + share[:, None] * move[:, :2] for share in shares], axis=1)
-    x0, y0, x1, y1 = outline.bounds
-    hit = (shares[0] < shares[1]) & (parts.max(axis=1) > (x0, y0)).all(axis=1)
-    hit &= (parts.min(axis=1) < (x1, y1)).all(axis=1)
+    corners = shapely.get_coordinates(outline.envelope)[:4, None] - starts[:, :2]
+    turns = corners[..., 0] * move[:, 1] - corners[..., 1] * move[:, 0]
+    hit = (shares[0] < shares[1]) & (turns.min(axis=0) <= 0) & (turns.max(axis=0) >= 0)
     shapely.prepare(outline)
     hit[hit] = shapely.intersects(outline, shapely.linestrings(parts[hit]))
     return hit

@@ -9,7 +9,7 @@ from fuzzing import damaged, fuzz, restated
 
 from swarm.analysis.bags import Bag
 from swarm.common.errors import InputError
-from swarm.messages import fleet, flight, maps, motion, protocol, ranges, reference
+from swarm.messages import boxes, fleet, flight, maps, motion, protocol, ranges, reference
 from swarm.messages.cdr import MessageError, Writer
 from swarm.messages.protocol import Order
 from swarm.onboard.pilot_config import decode_config
@@ -46,6 +46,7 @@ GEOMETRY = {
     motion.decode_odometry: lambda: motion.encode_odometry(1, "a", range(7))[:150] + bytes(600),
     motion.decode_command: lambda: recorded("/a/cmd_vel"),
     motion.decode_goal: lambda: motion.encode_goal(1, 2, 3),
+    boxes.decode_boxes: lambda: boxes.encode_boxes(1, np.array([[0, 0, 1, 1, 2, 3, 0]])),
     maps.decode_map: lambda: maps.encode_map(1, Grid(np.eye(4, dtype=bool), 0.5, 1, 2)),
     reference.decode_reference: lambda: reference.encode_reference(
         reference.Reference(1, SLOTS, False)

@@ -8,13 +8,16 @@ import time
 
 import numpy as np
 
+from swarm.mapping.distance_field import EMPTY_FIELD
 from swarm.mapping.mapper import Mapper, warm_up
+from swarm.mapping.static_map import StaticMap
+from swarm.messages.boxes import encode_boxes
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import Motion, Pose, encode_odometry
 from swarm.messages.ranges import Cloud, Scan
 from swarm.messages.status import Status, encode_statuses
-from swarm.onboard.map_worker import load_map
+from swarm.onboard.map_worker import load_boxes
 from swarm.radio.channels import DIAGNOSTICS, FLEET
 from swarm.radio.relay import Relay
 from swarm.radio.station import Instant
@@ -62,16 +65,18 @@ def radio(count):
 
 
 def mapping(label, sensor, message):
-    mapper = Mapper(Airspace(bounds={"x": (-99, 99), "y": (-99, 99)}), sensor, 0.5, 2.5, 2.5)
+    airspace = Airspace(bounds={"x": (-99, 99), "y": (-99, 99)})
+    mapper, known = Mapper(airspace, sensor, 0.5, 2.5, 2.5), StaticMap(EMPTY_FIELD, 2.5, (), 3.0)
     mapper.move(Motion(0, "a", Pose(0, 0, 10, 0, 0, 0, 0)), np.eye(3))
     spent = np.zeros(3)
     for turn in range(51):
         times = [time.process_time()]
         mapper.sense(message, float(turn))
         times.append(time.process_time())
-        raw = encode_map(turn, mapper.grid(float(turn)))
+        encode_map(turn, mapper.grid(float(turn)))
+        raw = encode_boxes(turn, mapper.boxes(float(turn)))
         times.append(time.process_time())
-        load_map(raw)
+        load_boxes(raw, known)
         spent += np.diff([*times, time.process_time()]) * bool(turn) * 1000 / 50
     print("{}: {:.1f} ms to take, {:.1f} to publish, {:.1f} in the pilot".format(label, *spent))
 

@@ -246,3 +246,36 @@ def test_a_column_with_the_manuals_spacing_stops_behind_a_mate_that_stops_dead(s
 
 def test_followers_swerve_round_a_mate_that_stops_dead_if_they_have_the_room():
     assert (stopping_dead("triangle", 8, 5), stopping_dead("column", 8, 5) > 0) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("obstacles", "low", "high"),
+    [
+        pytest.param([box(0, 4, -300, 300) | {"height": 16}], 9.9, 21, id="over"),
+        pytest.param([box(0, 4, -300, 300) | {"base": 8}], 3, 10.1, id="under"),
+        pytest.param([box(-99, 99, -99, 99) | {"height": 4}], 9.9, 10.1, id="all over a roof"),
+        pytest.param([box(0, 4, -6, 6) | {"height": 60}], 9.9, 10.1, id="round"),
+        pytest.param(
+            [
+                box(-20, -16, -300, 300) | {"height": 13},
+                box(15, 19, -300, 300) | {"base": 9},
+                {"center": [0, 1], "radius": 3},
+            ],
+            4,
+            18,
+            id="over, round and under",
+        ),
+    ],
+)
+def test_a_formation_crosses_obstacles_with_its_slots_in_step(obstacles, low, high):
+    summary, tracks = fly(scenario_of(LEVEL, obstacles=obstacles))
+    assert_sound(summary, tracks)
+    assert low < tracks[..., 2].min() and tracks[..., 2].max() < high
+    assert np.ptp(tracks[..., 2], axis=1).max() < 1 and abs(tracks[..., 1]).max() < 20
+
+
+def test_a_formation_climbs_no_faster_than_its_followers_can():
+    steep = {"start": [0, 0, 5], "goal": [10, 0, 45], "vehicle": {"max_climb": 1}}
+    summary, tracks = fly(scenario_of(steep))
+    assert_sound(summary, tracks)
+    assert summary["formation"]["worst_slot_error"] < 0.5

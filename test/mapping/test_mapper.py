@@ -5,15 +5,16 @@ import pytest
 import shapely
 from scipy.spatial.transform import Rotation
 
-from swarm.mapping import memory
+from swarm.mapping import memory, sweeps, volume
 from swarm.mapping.distance_field import EMPTY_FIELD
 from swarm.mapping.mapper import Mapper, warm_up
 from swarm.mapping.zones import zone_map
+from swarm.messages.boxes import encode_boxes
 from swarm.messages.cdr import MessageError
 from swarm.messages.maps import decode_map, encode_map
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.ranges import Cloud, Scan
-from swarm.onboard.map_worker import load_map
+from swarm.onboard.map_worker import load_boxes
 from swarm.sim.pilots import PilotChoice
 from swarm.world.equipment import Sensor
 from swarm.world.scenario import Airspace, Scenario
@@ -25,19 +26,23 @@ RAYS = 720
 
 
 def cast(origin, directions, trees):
-    """Ranges to upright cylinders (x, y, radius) and to the ground."""
+    """Ranges to the ground, and to upright cylinders (x, y, radius), or with (bottom, top) too."""
     with np.errstate(all="ignore"):
         ranges = np.where(directions[:, 2] < 0, -origin[2] / directions[:, 2], np.inf)
-        for x, y, radius in trees:
+        for x, y, radius, *span in trees:
             to, flat = np.array([x, y]) - origin[:2], directions[:, :2]
             a, b = (flat**2).sum(axis=1), flat @ to
-            near = (b - np.sqrt(b * b - a * (to @ to - radius**2))) / a
-            ranges = np.where((near > 0) & (near < ranges), near, ranges)
+            half = np.sqrt(b * b - a * (to @ to - radius**2))
+            levels = np.sort(
+                (np.array(span or [-1e9, 1e9])[:, None] - origin[2]) / directions[:, 2], 0
+            )
+            near, far = np.maximum((b - half) / a, levels[0]), np.minimum((b + half) / a, levels[1])
+            ranges = np.where((near > 0) & (near < far) & (near < ranges), near, ranges)
     return ranges
 
 
 def message(mapper, time, at=(0, 0, 10), trees=(), rpy=(0, 0, 0), sensor=LIDAR, velocity=(0, 0, 0)):
-    """Feed what an ideal sensor would give, and return the map's message."""
+    """Feed what an ideal sensor would give, and return the flat map's message."""
     stamp, body = round(time * 1e9), Rotation.from_euler("xyz", rpy, degrees=True)
     mapper.move(Motion(stamp, "a", Pose(*at, 0, *velocity)), body.as_matrix())
     origin = np.array(at) + body.apply(sensor.position)
@@ -48,7 +53,9 @@ def message(mapper, time, at=(0, 0, 10), trees=(), rpy=(0, 0, 0), sensor=LIDAR, 
         ranges = cast(origin, turn.apply(rays), trees)
         mapper.sense(Scan(stamp, -math.pi, 2 * math.pi / RAYS, 0.1, 40.0, ranges), float(time))
     else:
-        left, up = (g.ravel() for g in np.meshgrid(np.linspace(-1, 1, 240), [-0.5, -0.1, 0, 0.1]))
+        left, up = (
+            g.ravel() for g in np.meshgrid(np.linspace(-1, 1, 240), np.linspace(-0.58, 0.58, 45))
+        )
         rays = np.column_stack([1 + 0 * left, left, up])
         depth = cast(origin, turn.apply(rays), trees)
         depth[np.isinf(depth)] = np.nan
@@ -160,25 +167,30 @@ def test_zones_and_fence_are_on_both_maps():
         assert state(grid, 21.25, 0) == "occupied"
 
 
-def fly(sensor, trees, goal, until=math.inf, yaw=None):
+def fly(sensor, trees, goal, until=math.inf, yaw=None, limit=60):
     """Fly by the sensor alone, which fails at `until`. The monitor knows the trees."""
     scenario = Scenario(
         vehicle={"radius": 0.8, "max_speed": 15, "max_accel": 3},
-        obstacles=[{"center": tree[:2], "radius": tree[2]} for tree in trees],
+        obstacles=[
+            dict(zip(("center", "radius", "base", "height"), (tree[:2], *tree[2:]), strict=False))
+            for tree in trees
+        ],
         drones=[{"name": "a", "start": (0, 0), "goal": goal}],
-        time_limit=min(until + 8, 60),
+        time_limit=min(until + 8, limit),
     )
     flight, made, track = PilotChoice("rules").simulation([scenario], [0]), mapper(sensor), []
     unknown = flight.pilot.static_map._replace(field=EMPTY_FIELD)
+    made.move(Motion(0, "a", Pose(*[0.0] * 7)), np.eye(3))  # on its pad
     if yaw is not None:
         flight.states["yaw"] = yaw
 
     def sense(time, states):
         x, y, z, yaw, vx, vy, vz, _ = states[0].item()
-        track.append((x, math.hypot(vx, vy)))
+        track.append((x, math.hypot(vx, vy), z))
         if round(time * 10) % 2 == 0 and time < until:
             view = (x, y, z), trees, (0, 0, math.degrees(yaw)), sensor, (vx, vy, vz)
-            flight.pilot.set_fields(*load_map(message(made, time + 1, *view), unknown)[1:])
+            message(made, time + 1, *view)
+            flight.pilot.set_fields(*load_boxes(encode_boxes(0, made.boxes(time + 1)), unknown)[1:])
 
     return flight.run(sense).summary(), np.array(track)
 
@@ -200,9 +212,34 @@ def test_it_stops_within_what_it_saw_when_the_sensor_fails():
     assert track[-30:, 0].max() - track[-30:, 0].min() < 1
 
 
+@pytest.mark.parametrize("sensor", [LIDAR, CAMERA], ids=["scan", "cloud"])
+@pytest.mark.parametrize(("span", "z"), [((14, 15), 25), ((5, 6), 2)], ids=["canopy", "deck"])
+def test_it_neither_climbs_nor_sinks_into_what_it_has_not_seen(sensor, span, z):
+    summary, _ = fly(sensor, [(40, 0, 37, *span)], (20, 0, z), limit=14)
+    assert summary["collisions"] == 0
+    assert summary["interventions"]["unseen"] > 10
+
+
+def test_a_scan_shows_no_way_up_but_the_column_in_which_it_took_off():
+    assert fly(LIDAR, [], (0, 0, 25))[0]["arrived"] == 1
+    summary, track = fly(LIDAR, [], (30, 0, 14), limit=15)
+    assert (summary["arrived"], round(track[-1, 0])) == (0, 30) and track[:, 2].max() < 10.5
+
+
+@pytest.mark.parametrize("z", [4, 16])
+def test_a_camera_shows_the_way_up_and_down_a_slope(z):
+    assert fly(CAMERA, [], (40, 0, z))[0]["arrived"] == 1
+
+
+def test_a_cloud_keeps_its_heights_so_a_low_wall_is_flown_over():
+    summary, track = fly(CAMERA, [(25, y, 2, 0, 9.7) for y in range(-60, 61, 3)], (45, 0), limit=30)
+    assert (summary["arrived"], summary["collisions"]) == (1, 0) and track[:, 2].max() < 13
+
+
 def test_warming_up_leaves_nothing_to_compile():
     warm_up()
     for sensor in (LIDAR, CAMERA):
         for trees in ([], [(5, 0, 1)]):
             look(mapper(sensor), 1.0, trees=trees, sensor=sensor)
-    assert [len(kernel.signatures) for kernel in (memory._record, memory._view)] == [1, 1]
+    kernels = memory._record, memory._view, volume._record, volume._spans, sweeps._shorten
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * 5

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from flights import box, fly_for, scenario, start, tracks, vectors
 
-from swarm.mapping.distance_field import EMPTY_FIELD
+from swarm.mapping.distance_field import EMPTY_FIELD, clearance
+from swarm.mapping.zones import scenario_map
+from swarm.onboard.map_worker import load_map
 from swarm.planning import router
+from swarm.planning.search import Search
 from swarm.world.obstacles import rasterize
 from swarm.world.records import Phase
 from swarm.world.schema import Obstacle
@@ -95,3 +98,64 @@ def test_commands_keep_coming_while_a_long_search_runs(monkeypatch):
     assert fly_for(simulation, 1)[0]["phase"] != Phase.STRANDED
     assert simulation.states["x"][1] > -39
     assert simulation.run().summary()["unreachable"] == ["a"]
+
+
+SMALL = {"vehicle": {"radius": 0.5, "max_speed": 5, "max_accel": 2}, "goal_tolerance": 1}
+
+
+@pytest.mark.parametrize(
+    ("ends", "shape", "most"),
+    [
+        pytest.param(((-40, 0, 30), (40, 0, 30)), box(0, -35, 1, 35, height=2), 80, id="hedge"),
+        pytest.param(((-40, 0, 2), (0, 0, 30)), box(-9, -9, 9, 9, height=5), 49, id="roof"),
+        pytest.param(((-30, 0), (30, 0)), box(-2, -200, 2, 200, height=12), 61.5, id="wall"),
+        pytest.param(((-30, 0), (30, 0)), box(-2, -200, 2, 200, base=8), 61.5, id="bridge"),
+        pytest.param(((-30, 0), (30, 0)), box(-2, -40, 2, 40, base=0.9), 105, id="no room under"),
+        pytest.param(((0, 0, 3), (0, 0, 20)), box(-5, -5, 9, 9, base=8, height=9), 24, id="slab"),
+    ],
+)
+def test_it_goes_over_under_or_round(ends, shape, most):
+    simulation = start(scenario(ends, obstacles=[shape], **SMALL))
+    path, summary = vectors(tracks(simulation))[:, 0], simulation.summary()
+    assert (summary["arrived"], summary["collisions"]) == (1, 0)
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).sum() < most
+
+
+def test_a_drone_within_its_error_of_height_of_a_roof_climbs_away():
+    roof, ends = box(-9, -9, 9, 9, height=9), ((0, 0, 10), (30, 0, 5))
+    simulation = start(scenario(ends, obstacles=[roof], safety={"height_error": 3}, **SMALL))
+    path = vectors(tracks(simulation))[:, 0]
+    assert simulation.summary()["arrived"] == 1
+    assert path[abs(path[:, 0] - 9).argmin(), 2] > 12.4
+
+
+def test_a_route_of_more_corners_than_are_held_is_flown_without_a_second_search(monkeypatch):
+    walls = [box(4 * k, -9 + 4 * (k % 2), 4 * k + 0.2, 5 + 4 * (k % 2)) for k in range(45)]
+    fence, searches = {"x": (-9, 190), "y": (-9, 9)}, []
+    monkeypatch.setattr(router, "Search", lambda *job: searches.append(job) or Search(*job))
+    flown = scenario(((-5, 0), (185, 0)), obstacles=walls, bounds=fence, time_limit=400, **SMALL)
+    simulation = start(flown, "straight+filter")
+    fly_for(simulation, 1)
+    assert simulation.pilot.router.routes["length"][0] > 44 * 11
+    assert simulation.run().summary()["arrived"] == 1 and len(searches) == 1
+
+
+def test_waypoints_are_passed_at_their_heights():
+    stops = [(-20, 0, 25), (0, 0, 4), (20, 0)]
+    flown = scenario(
+        (*ACROSS, {"waypoints": stops}), obstacles=[box(8, -99, 9, 99, height=12)], **SMALL
+    )
+    path = vectors(tracks(start(flown)))[:, 0]
+    assert np.linalg.norm(path[:, None] - [*stops[:2], (40, 0, 10)], axis=2).min(axis=0).max() < 1
+
+
+def test_a_picture_of_its_own_obstacles_is_no_news_to_a_pilot_unless_it_is_edited():
+    flown = scenario(ACROSS, obstacles=[box(0, -9, 1, 9, height=2)])
+    known, raw = start(flown).pilot.static_map, scenario_map(flown)
+    edited = raw[:-1] + b"\x00"
+    stranger = start(scenario(ACROSS)).pilot.static_map
+    rooms = [
+        clearance(load_map(*given).field, (0.5, 0.0, 10.0), 0.0)
+        for given in ((raw, known), (edited, known), (raw, stranger))
+    ]
+    assert rooms == [8, 0, 0]

@@ -72,7 +72,7 @@ def test_a_route_in_three_dimensions_is_clear_nearly_the_shortest_and_the_same_a
     ends = (-45, rng.uniform(-9, 9), rng.uniform(1, 27)), (49, 0, rng.uniform(1, 27))
     corners = search(field, *ends, 0.5)
     assert solids.least_along(corners, 0.1) >= 0.5 / 1.02
-    assert length(corners) < 1.04 * solids.shortest(*ends, 0.5, FENCE, pitch=9)
+    assert length(corners) < 1.04 * solids.shortest(ends[:1], ends[1:], 0.5, FENCE, pitch=9)[0]
     assert np.array_equal(corners, search(field, *ends, 0.5, budget=7))
 
 

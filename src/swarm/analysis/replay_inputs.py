@@ -30,6 +30,7 @@ _TYPES = {
     "odom": "Odometry",
     "cmd_vel": "TwistStamped",
     "map": "OccupancyGrid",
+    "map_3d": "PointCloud2",
 }
 
 
@@ -86,7 +87,7 @@ class BagInputs:
         entries: list[tuple[str, int, Any]]
         if kind == "fleet":
             entries = [(said.name, said.revision, said) for said in decode_descriptions(raw)]
-        elif kind == "map":
+        elif kind in ("map", "map_3d"):
             entries = [(namespace, zlib.crc32(raw), raw)]
         elif kind == "mission":
             entries = [(namespace, (plan := decode_plan(raw)).checksum, plan)]

@@ -13,7 +13,7 @@ from swarm.messages.neighbors import Neighbor
 from swarm.messages.protocol import Stage
 from swarm.onboard.adapter import SIGNALS
 from swarm.onboard.agent import NO_ODOMETRY, Agent
-from swarm.onboard.map_worker import load_map
+from swarm.onboard.map_worker import load_boxes, load_map
 from swarm.onboard.mission import Situation, Task
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Map, Outputs, Signals
@@ -81,10 +81,10 @@ class ReplayedAgent:
         """The inputs of a tick, and whether the bag holds them all."""
         find, blind = self._find, decision.reason == NO_ODOMETRY
         odometry = None if blind else find("odom", decision.odometry)
-        if decision.map != (self._map.checksum if self._map else 0) and (
-            raw := find("map", decision.map)
-        ):
-            self._map = load_map(raw, self.agent.pilot.static_map)
+        if decision.map != (self._map.checksum if self._map else 0):
+            for topic, load in (("map", load_map), ("map_3d", load_boxes)):
+                if raw := find(topic, decision.map):
+                    self._map = load(raw, self.agent.pilot.static_map)
         whole = (blind or bool(odometry)) and decision.map == (
             self._map.checksum if self._map else 0
         )

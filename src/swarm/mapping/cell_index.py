@@ -13,9 +13,9 @@ MAX_CELLS = 1 << 18
 MAX_ENTRIES = 1 << 24  # an index that would have more is made coarser
 LONG_LIST = 16  # edges; a cell that is far from all of them keeps only its distance
 
-# Square cells of side `cell` m from the corner (x, y), in rows from `first` on. Distances of up to
-# `exact` m are exact, and a greater one may be taken as less.
-LAYOUT = record("x y cell exact", "columns rows first")
+# Square cells, `density` to a meter, that cover (x, y) to (x1, y1), in rows from `first` on.
+# Distances of up to `exact` m are exact, and a greater one may be taken as less.
+LAYOUT = record("x y x1 y1 density exact", "columns rows first")
 
 # Its edges are `entries[start:end]`. Whatever it leaves out is at least `bound` m away.
 CELL = np.dtype([("start", "u4"), ("end", "u4"), ("bound", "f8")])
@@ -37,8 +37,10 @@ def index_of(edges: Array, exact: float, cells: int) -> CellIndex:
     cells = min(cells, MAX_CELLS)
     cell = max(math.sqrt(size.prod() / cells), size.max() / cells)
     while True:
-        columns, rows = np.ceil(size / cell).astype(int).tolist()
-        layout = np.array([(*low, cell, max(exact, cell), columns, rows, 0)], LAYOUT)
+        columns, rows = (np.floor(size / cell + 1e-6).astype(int) + 1).tolist()
+        layout = np.array(
+            [(*low, *low + size, 1 / cell, max(exact, cell), columns, rows, 0)], LAYOUT
+        )
         listed = np.zeros((rows, columns), CELL)
         if len(entries := _fill(edges, layout[0], listed)):
             return CellIndex(layout, listed.ravel(), entries)
@@ -60,10 +62,10 @@ def _fill(edges: Array, layout: Record, cells: Array) -> Array:
     while waiting:
         left, near, right, far, start, end = waiting.pop()
         x, y = (
-            (left + right) / 2 * layout.cell + layout.x,
-            (near + far) / 2 * layout.cell + layout.y,
+            (left + right) / 2 / layout.density + layout.x,
+            (near + far) / 2 / layout.density + layout.y,
         )
-        half = math.hypot(right - left, far - near) * layout.cell / 2
+        half = math.hypot(right - left, far - near) / layout.density / 2
         lists = _with_room(lists, 2 * end - start)
         nearest, tallest = _measure(edges, lists[start:end], x, y, bottom, top, squares, signed)
         # Nothing beyond an obstacle that spans every height can be the nearest.

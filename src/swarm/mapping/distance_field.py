@@ -9,7 +9,13 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.mapping.cell_index import CELL, LAYOUT, index_of
-from swarm.mapping.prisms import EDGE, from_edge, prisms_of, prisms_of_grid, signed_distance
+from swarm.mapping.prisms import (
+    EDGE,
+    boxes_of,
+    from_edge,
+    prisms_of,
+    prisms_of_boxes,
+)
 from swarm.world.kinematics import Vector, clamp, moved, norm, position_of
 from swarm.world.obstacles import Grid
 from swarm.world.records import Array, Record
@@ -44,10 +50,15 @@ def obstacle_field(obstacles: tuple[Obstacle, ...], reach: float) -> DistanceFie
     return _indexed(edges, reach, 256 * len(edges) + 4096)
 
 
-def grid_field(grid: Grid | None, reach: float, spans: Array | None = None) -> DistanceField:
-    """The field of a grid's occupied cells, as in `prisms_of_grid`. All outside it is free."""
-    edges = prisms_of_grid(grid, spans) if grid else EMPTY_FIELD.edges
+def box_field(boxes: Array, reach: float) -> DistanceField:
+    """The same for rows of (x, y, x1, y1, bottom, top)."""
+    edges = prisms_of_boxes(boxes)
     return _indexed(edges, reach, len(edges) + 1024)
+
+
+def grid_field(grid: Grid | None, reach: float) -> DistanceField:
+    """The same for a grid's occupied cells, at full height. All that lies outside it is free."""
+    return box_field(boxes_of(grid), reach) if grid else EMPTY_FIELD
 
 
 def union(fields: Iterable[DistanceField]) -> DistanceField:
@@ -75,32 +86,34 @@ def _indexed(edges: Array, reach: float, cells: int) -> DistanceField:
 
 @kernel
 def nearest(field: DistanceField, point: Vector, height_margin: float) -> tuple[float, int]:
-    """The square of the `clearance`, and the prism that is so near, or `NOTHING`."""
+    """The square of the `clearance`, and the nearest prism; `NOTHING` if none is near."""
     (x, y, z), best, prism = point, FAR * FAR, NOTHING
+    edges, entries, one = field.edges, field.entries, np.uint64(1)
     for layer in range(len(field.layouts)):
         layout = field.layouts[layer]
-        inverse = 1 / layout.cell
-        u, v = (x - layout.x) * inverse, (y - layout.y) * inverse
-        column, row = clamp(u, 0.0, layout.columns - 1e-6), clamp(v, 0.0, layout.rows - 1e-6)
-        cell = field.cells[np.uint64(layout.first + int(row) * layout.columns + int(column))]
         # A point beyond the index is measured from the nearest place on it.
-        east, north = (u - column) * layout.cell, (v - row) * layout.cell
-        outside = east * east + north * north
-        if outside + cell.bound**2 < best:
-            best, prism = outside + cell.bound**2, NOTHING
-        least, within, k, end = math.inf, False, np.uint64(cell.start), np.uint64(cell.end)
+        east, north = clamp(x, layout.x, layout.x1), clamp(y, layout.y, layout.y1)
+        outside = (x - east) ** 2 + (y - north) ** 2
+        column = np.uint64(int((east - layout.x) * layout.density))
+        row = np.uint64(int((north - layout.y) * layout.density))
+        cell = field.cells[np.uint64(layout.first) + row * np.uint64(layout.columns) + column]
+        best, k, end = (
+            min(best, outside + cell.bound**2),
+            np.uint64(cell.start),
+            np.uint64(cell.end),
+        )
         while k < end:
-            edge, k = field.edges[field.entries[k]], k + np.uint64(1)
-            square, inside = from_edge(edge, x - east, y - north)
-            if square < least:
-                least, within = square, inside
-            if k == end or field.edges[field.entries[k]].prism != edge.prism:
-                if edge.swell or within:
-                    least = max(signed_distance(edge, least, within), 0.0) ** 2
-                rise = max(max(z - edge.top, edge.bottom - z) - height_margin, 0.0)
-                if outside + least + rise * rise < best:
-                    best, prism = outside + least + rise * rise, edge.prism
-                least = math.inf
+            edge, k = edges[entries[k]], k + one
+            least, within = from_edge(edge, east, north)
+            while k < end and edges[entries[k]].prism == edge.prism:
+                square, inside = from_edge(edges[entries[k]], east, north)
+                least, within, k = min(least, square), inside if square < least else within, k + one
+            if edge.swell:
+                least = max(math.sqrt(least) - edge.swell, 0.0) ** 2
+            elif within:
+                least = 0.0
+            least += outside + max(max(z - edge.top, edge.bottom - z) - height_margin, 0.0) ** 2
+            best, prism = min(best, least), edge.prism if least < best else prism
     return best, prism
 
 
@@ -120,26 +133,18 @@ def own_clearance(field: DistanceField, me: Record) -> float:
 
 
 @kernel
-def trace(
-    field: DistanceField, start: Vector, move: Vector, radius: float, height_margin: float
-) -> tuple[float, int]:
-    """The `free_run`, and the prism that ends it, or `NOTHING`."""
-    inverse, share = 1 / max(norm(move[0], move[1], move[2]), 1e-12), 0.0
-    while True:
-        square, prism = nearest(field, moved(start, move, share), height_margin)
-        if not square > (SLACK * radius) ** 2:
-            return min(share, 0.999), prism
-        if share >= 1:
-            return 1.0, NOTHING
-        share = min(1.0, share + math.sqrt(max(square - radius * radius, 1e-6)) * inverse)
-
-
-@kernel
 def free_run(
     field: DistanceField, start: Vector, move: Vector, radius: float, height_margin: float
 ) -> float:
     """The share of a move that a sphere can make; 1 if it is all clear."""
-    return trace(field, start, move, radius, height_margin)[0]
+    inverse, share = 1 / max(norm(move[0], move[1], move[2]), 1e-12), 0.0
+    while True:
+        square = nearest(field, moved(start, move, share), height_margin)[0]
+        if not square > (SLACK * radius) ** 2:
+            return min(share, 1 - 1e-9)
+        if share >= 1:
+            return 1.0
+        share = min(1.0, share + math.sqrt(max(square - radius * radius, 1e-6)) * inverse)
 
 
 @kernel

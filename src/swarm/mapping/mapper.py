@@ -6,10 +6,13 @@ from collections import deque
 import numpy as np
 
 from swarm.mapping.memory import SIDE, Memory
-from swarm.mapping.sweeps import Placement, level_ends, sweep
+from swarm.mapping.prisms import boxes_of
+from swarm.mapping.sweeps import Placement, level_ends, sector_ends, sweep
+from swarm.mapping.volume import Volume
 from swarm.mapping.zones import cell_size, zone_cells
+from swarm.messages.boxes import BoxKind
 from swarm.messages.cdr import SECOND, MessageError
-from swarm.messages.motion import Motion
+from swarm.messages.motion import Motion, Pose
 from swarm.messages.ranges import Cloud, Scan
 from swarm.world.equipment import Sensor
 from swarm.world.obstacles import Grid
@@ -20,13 +23,23 @@ GROUND = 0.3  # m above the pads, up to which a point is the ground
 POSE_GAP = 0.15  # s; a message with no odometry this near to it cannot be placed
 MATE_LIFE = 1.0  # s of silence after which a fleet mate is an obstacle like any other
 HOVERING = 0.5  # m/s
+COLUMN = 2.0  # reaches; the radius of the column in which a drone took off
 
 
 class Mapper:
-    """`radius` is the drone's and `reach` adds its margin; `mate_reach` is the fleet's largest."""
+    """`radius` is the drone's and `reach` adds its margin; `mate_reach` is the fleet's largest.
+
+    A drone that stands still below the height `grounded` is where it will take off.
+    """
 
     def __init__(
-        self, airspace: Airspace, sensor: Sensor, radius: float, reach: float, mate_reach: float
+        self,
+        airspace: Airspace,
+        sensor: Sensor,
+        radius: float,
+        reach: float,
+        mate_reach: float,
+        grounded: float = GROUND,
     ) -> None:
         self._airspace, self._sensor = airspace, sensor
         self._radius, self._reach, self._mate_reach = radius, reach, mate_reach
@@ -35,10 +48,15 @@ class Mapper:
         self._mates: dict[str, Motion] = {}
         self._zones: tuple[list[int], Array] | None = None
         self._height = self._presumed_at = math.inf
+        self._volume = Volume(self._memory.cell) if sensor.kind == "cloud" else None
+        self._grounded = grounded
+        self._pad: tuple[float, float] | None = None
 
     def move(self, own: Motion, attitude: Array) -> None:
         """Take the drone's odometry, with the matrix of its attitude."""
         self._track.append((own, attitude))
+        if own.pose.z <= self._grounded and math.hypot(own.pose.vx, own.pose.vy) < HOVERING:
+            self._pad = own.pose.x, own.pose.y
 
     def hear(self, mate: Motion) -> None:
         """Take another drone's broadcast."""
@@ -52,17 +70,21 @@ class Mapper:
         if not (len(found.ends) if found.ends is not None else np.any(found.bearings)):
             raise MessageError("it shows nothing at the drone's height")
         points, self._height = found.points, float(position[2])
-        level = (abs(points[:, 2] - position[2]) <= self._reach) & (points[:, 2] > GROUND)
-        points = points.compress(level, axis=0)
+        points = points.compress(points[:, 2] > GROUND, axis=0)
         points = points.compress(_distances(points, position) > self._radius, axis=0)  # its legs
-        ends = level_ends(found, points, self._sensor.range) if found.ends is None else found.ends
+        hits = self._without_mates(points, position, message.stamp)
+        ends = found.ends
+        if ends is None:
+            ends = level_ends(found, self._level(points), self._sensor.range)
         self._memory.center_on(position)
         self._presume(own, position)
-        hits = self._without_mates(points, position, message.stamp)
-        self._memory.record(found.origin, ends, hits, self._height, self._reach, now)
+        self._memory.record(found.origin, ends, self._level(hits), self._height, self._reach, now)
+        if self._volume:
+            self._volume.follow(self._memory.corner, self._height)
+            self._volume.record(found.origin, sector_ends(found, self._sensor.range), hits, now)
 
     def grid(self, now: float) -> Grid:
-        """The map round the drone."""
+        """The map round the drone, at its height, with every zone."""
         memory = self._memory
         if not self._zones or self._zones[0] != memory.corner.tolist():
             shape = np.array([SIDE, SIDE])
@@ -70,8 +92,40 @@ class Mapper:
             self._zones = memory.corner.tolist(), cells
         occupied, clear = memory.view(self._height, self._reach, now - self._sensor.memory)
         occupied |= self._zones[1]
-        x, y = (memory.corner * memory.cell).tolist()
-        return Grid(occupied, memory.cell, x, y, ~(occupied | clear))
+        return self._grid(occupied, ~(occupied | clear))
+
+    def boxes(self, now: float) -> Array:
+        """What the sensor has shown, with its heights, as rows of `messages.boxes.FIELDS`."""
+        height, since = self._height, now - self._sensor.memory
+        occupied, clear = self._memory.view(height, self._reach, since)
+        floor, ceiling = np.where(occupied, np.inf, -np.inf), np.full((SIDE, SIDE), np.inf)
+        low = high = np.full((SIDE, SIDE), np.nan)
+        if self._volume:
+            floor, ceiling, low, high = self._volume.spans(height, since)
+            clear |= (low <= height - self._reach) & (high >= height + self._reach)
+        low, high = np.fmin(low, height - 1e-3), np.fmax(high, height + 1e-3)
+        if self._pad:
+            column = self._memory.disc(np.array([*self._pad, 0.0]), COLUMN * self._reach)
+            low[column], high[column] = -np.inf, np.inf
+        sky, gap = np.full((SIDE, SIDE), np.inf), (floor < height) & (height < ceiling)
+        parts = (
+            (BoxKind.OBSTACLE, floor > -np.inf, (-sky, floor)),
+            (BoxKind.OBSTACLE, ceiling < np.inf, (ceiling, sky)),
+            (BoxKind.UNSEEN, gap & ~clear, None),
+            (BoxKind.HEADROOM, sky > 0, (low, high)),
+        )
+        found = [
+            np.insert(boxes_of(self._grid(cells), spans and np.dstack(spans)), 6, kind, axis=1)
+            for kind, cells, spans in parts
+        ]
+        return np.vstack(found)
+
+    def _grid(self, occupied: Array, unseen: Array | None = None) -> Grid:
+        x, y = (self._memory.corner * self._memory.cell).tolist()
+        return Grid(occupied, self._memory.cell, x, y, unseen)
+
+    def _level(self, points: Array) -> Array:
+        return points.compress(abs(points[:, 2] - self._height) <= self._reach, axis=0)
 
     def _odometry_at(self, stamp: int) -> tuple[Motion, Array]:
         nearest = min(self._track, key=lambda each: abs(each[0].stamp - stamp), default=None)
@@ -102,9 +156,11 @@ class Mapper:
 
 def warm_up() -> None:
     """Compile the map's kernels, so that none is compiled in flight."""
-    memory, points = Memory(1.0), np.ones((2, 3))
-    memory.record(points[0], points, points, 1.0, 1.0, 0.0)
-    memory.view(1.0, 1.0, 0.0)
+    sensor = Sensor(kind="cloud", topic="points", range=4, field_of_view=(90, 60))
+    mapper = Mapper(Airspace(), sensor, 1.0, 1.0, 1.0)
+    mapper.move(Motion(0, "own", Pose(0.0, 0.0, 1.0, *[0.0] * 4)), np.eye(3))
+    mapper.sense(Cloud(0, "camera", np.ones((2, 3), np.float32)), 0.0)
+    mapper.boxes(0.0)
 
 
 def _position_at(motion: Motion, stamp: int) -> Array:

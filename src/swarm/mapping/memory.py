@@ -41,10 +41,16 @@ class Memory:
 
     def presume_clear(self, position: Array, radius: float) -> None:
         """Count a disc as seen. Its hits stay."""
-        x, y, z = self._in_cells(position)
+        disc = self.disc(position, radius)
+        self._cells["clear"][disc], self._cells["height"][disc] = True, position[2]
+
+    def disc(self, position: Array, radius: float) -> Array:
+        """Which cells are within `radius` m of a position."""
+        x, y, _ = self._in_cells(position)
         rows, columns = np.ogrid[:SIDE, :SIDE]
-        disc = np.hypot(columns + 0.5 - x, rows + 0.5 - y) <= radius / self.cell
-        self._cells["clear"][disc], self._cells["height"][disc] = True, z
+        return np.asarray(
+            (columns + 0.5 - x) ** 2 + (rows + 0.5 - y) ** 2 <= (radius / self.cell) ** 2
+        )
 
     def is_clear(self, position: Array, band: float) -> bool:
         """Whether the cell at a position inside the square has been seen, near that height."""

@@ -27,8 +27,8 @@ def prisms_of(obstacles: Sequence[Obstacle]) -> Array:
     return _outline(points, np.cumsum([0, *map(len, rings)]), sizes.reshape(-1, 3))
 
 
-def prisms_of_grid(grid: Grid, spans: Array | None = None) -> Array:
-    """The EDGE records of boxes that cover a grid's occupied cells.
+def boxes_of(grid: Grid, spans: Array | None = None) -> Array:
+    """Rows of (x, y, x1, y1, bottom, top), of boxes that cover a grid's occupied cells.
 
     `spans[row, column]` is the bottom and the top of a cell; without it, all are of full height.
     """
@@ -36,8 +36,13 @@ def prisms_of_grid(grid: Grid, spans: Array | None = None) -> Array:
     spans = np.zeros((0, 0, 2)) if spans is None else np.ascontiguousarray(spans, float)
     while len(boxes := _boxes(occupied, spans, stride)) > MAX_BOXES:
         stride *= 2
-    corners = boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2) * grid.resolution + [grid.x, grid.y]
-    sizes = np.column_stack([np.zeros(len(boxes)), boxes[:, 4:]])
+    return np.hstack([boxes[:, :4] * grid.resolution + 2 * [grid.x, grid.y], boxes[:, 4:]])
+
+
+def prisms_of_boxes(boxes: Array) -> Array:
+    """The EDGE records of rows like those of `boxes_of`."""
+    corners = np.ascontiguousarray(boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2))
+    sizes = np.ascontiguousarray(np.column_stack([np.zeros(len(boxes)), boxes[:, 4:6]]))
     return _outline(corners, 4 * np.arange(len(boxes) + 1), sizes)
 
 

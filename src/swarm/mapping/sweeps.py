@@ -1,16 +1,19 @@
 """Turns a LaserScan or a PointCloud2 into rays in the shared frame."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from transforms3d.euler import euler2mat
 
+from swarm.common.compiled import kernel
 from swarm.messages.ranges import Cloud, Scan
 from swarm.world.equipment import Sensor
 from swarm.world.records import Array
 
 BEARINGS = 720  # into which a cloud's view is divided
+SECTORS = 48  # to a right angle, across and up, into which it is divided in three dimensions
 _OPTICAL = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # z forward and y down, as in REP 103
 
 
@@ -30,6 +33,8 @@ class Sweep(NamedTuple):
     """None for a cloud, which does not list the rays that met nothing."""
     bearings: Array | None = None
     """For a cloud, whether each of BEARINGS level directions was in its view."""
+    sectors: Array | None = None
+    """The same for each of `sector_directions`."""
 
 
 def sweep(message: Scan | Cloud, sensor: Sensor, body: Placement) -> Sweep:
@@ -42,7 +47,12 @@ def sweep(message: Scan | Cloud, sensor: Sensor, body: Placement) -> Sweep:
     points = message.points @ (turn @ _OPTICAL if optical else turn).T.astype(np.float32)
     square = np.einsum("ij,ij->i", points, points)
     points = points.compress((square > 0) & (square <= sensor.range**2), axis=0)  # nor NaN
-    return Sweep(origin, points + origin, None, _in_view(sensor, turn))
+    return Sweep(
+        origin,
+        points + origin,
+        None,
+        *(_in_view(sensor, turn, each) for each in (level_directions(), sector_directions())),
+    )
 
 
 def _scan(scan: Scan, trusted: float, origin: Array, turn: Array) -> Sweep:
@@ -56,10 +66,10 @@ def _scan(scan: Scan, trusted: float, origin: Array, turn: Array) -> Sweep:
     return Sweep(origin, ends[ranges < reach], ends)
 
 
-def _in_view(sensor: Sensor, turn: Array) -> Array:
+def _in_view(sensor: Sensor, turn: Array, directions: Array) -> Array:
     assert sensor.field_of_view
     across, up = np.radians(sensor.field_of_view) / 2
-    ahead, left, above = (level_directions() @ turn).T
+    ahead, left, above = (directions @ turn).T
     return (abs(np.arctan2(left, ahead)) <= across) & (abs(above) <= math.sin(min(up, np.pi / 2)))
 
 
@@ -76,3 +86,33 @@ def level_ends(found: Sweep, blockers: Array, reach: float) -> Array:
     lengths = np.full(BEARINGS, reach)
     np.minimum.at(lengths, bins, np.hypot(east, north))
     return np.asarray(found.origin + (level_directions() * lengths[:, None])[found.bearings])
+
+
+@cache
+def sector_directions() -> Array:
+    """A unit vector through the middle of each sector, from the south pole up in rings."""
+    around, up = np.meshgrid(*((np.arange(k * SECTORS) + 0.5) / SECTORS for k in (4, 2)))
+    east = abs(around - 2) - 1
+    level = (east + 1j * np.sign(2 - around) * (1 - abs(east))).ravel()
+    level *= (1 - abs(up - 1)).ravel() / abs(level)
+    directions = np.column_stack([level.real, level.imag, up.ravel() - 1])
+    return np.asarray(directions / np.linalg.norm(directions, axis=1, keepdims=True))
+
+
+def sector_ends(found: Sweep, reach: float) -> Array:
+    """A cloud's clear rays: one in each sector in its view, as far as the nearest point there."""
+    lengths = np.full(len(sector_directions()), float(reach))
+    _shorten(lengths, np.ascontiguousarray(found.points - found.origin, float))
+    return np.asarray(found.origin + (sector_directions() * lengths[:, None])[found.sectors])
+
+
+@kernel
+def _shorten(lengths: Array, offsets: Array) -> None:
+    """Sectors are of equal steps along the edges of a diamond, which needs no trigonometry."""
+    for k in range(len(offsets)):
+        x, y, z = offsets[k, 0], offsets[k, 1], offsets[k, 2]
+        east, across = x / max(abs(x) + abs(y), 1e-12), math.sqrt(x * x + y * y)
+        around, up = 1 - east if y >= 0 else 3 + east, 1 + z / max(across + abs(z), 1e-12)
+        column = min(int(around * SECTORS), 4 * SECTORS - 1)
+        sector = 4 * SECTORS * min(int(up * SECTORS), 2 * SECTORS - 1) + column
+        lengths[sector] = min(lengths[sector], math.sqrt(across * across + z * z))

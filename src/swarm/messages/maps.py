@@ -15,6 +15,7 @@ from swarm.world.schema import MAX_COORDINATE
 
 OCCUPIED = 50  # percent, from which a cell is an obstacle
 UNSEEN = -2  # as is any cell below 0: a route may cross it, but a drone stops short of it
+SENSED = 1  # in place of a digest: the map is a picture of the one on /NAME/map_3d
 MAX_CELLS = 25_000_000
 
 EMPTY = Grid(np.zeros((1, 1), bool), 1.0, 0.0, 0.0)

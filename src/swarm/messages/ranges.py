@@ -1,7 +1,8 @@
 """sensor_msgs/LaserScan and sensor_msgs/PointCloud2."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,21 +50,29 @@ def decode_scan(raw: bytes) -> Scan:
 def decode_cloud(raw: bytes) -> Cloud:
     """Read a PointCloud2, whatever other fields and padding it has."""
     message = deserialize("sensor_msgs/PointCloud2", raw)
+    points = columns_of(message, "xyz", MAX_POINTS, np.float32)
+    return Cloud(stamp_of(message), message.header.frame_id, points)
+
+
+def columns_of(message: Any, names: Sequence[str], most: int, kind: type) -> Array:
+    """A row for each of the `most` points of a PointCloud2, with these fields as numbers."""
     shape, steps = (message.height, message.width), (message.row_step, message.point_step)
-    if (count := math.prod(shape)) > MAX_POINTS:
-        raise MessageError(f"it has {count:,} points; the limit is {MAX_POINTS:,}")
+    if (count := math.prod(shape)) > most:
+        raise MessageError(f"it has {count:,} points; the limit is {most:,}")
     order = ">" if message.is_bigendian else "<"
     fields = {
         field.name: (order + _FLOATS[field.datatype], field.offset)
         for field in message.fields
         if field.datatype in _FLOATS
     }
-    if not fields.keys() >= set("xyz"):
-        raise MessageError("it lacks the floating-point fields x, y and z")
-    points = np.empty((*shape, 3), np.float32)
+    if not fields.keys() >= set(names):
+        raise MessageError(
+            f"it lacks the floating-point fields {', '.join(names[:-1])} and {names[-1]}"
+        )
+    points = np.empty((*shape, len(names)), kind)
     try:
-        for axis, (kind, offset) in enumerate(fields[name] for name in "xyz" if points.size):
-            points[..., axis] = np.ndarray(shape, kind, message.data, offset, steps)
+        for axis, (code, offset) in enumerate(fields[name] for name in names if points.size):
+            points[..., axis] = np.ndarray(shape, code, message.data, offset, steps)
     except (TypeError, ValueError):
         raise MessageError("its data is shorter than its size says") from None
-    return Cloud(stamp_of(message), message.header.frame_id, points.reshape(-1, 3))
+    return points.reshape(-1, len(names))

@@ -179,7 +179,7 @@ class Agent:
         """Fly by a map, unless it is the one in use."""
         if loaded.checksum != self._map:
             self._map = loaded.checksum
-            self.pilot.set_fields(loaded.field, loaded.seen)
+            self.pilot.set_fields(*loaded[1:])
 
     def _allow_for(self, horizontal: float, vertical: float) -> None:
         step, (before, height) = self.pilot.settings.position_error / 4, self._accuracy

@@ -3,6 +3,7 @@
 import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from swarm.mapping.static_map import StaticMap
@@ -12,11 +13,12 @@ from swarm.messages.cdr import SECOND, MessageError, nanoseconds
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.fleet import LostPeer, decode_descriptions
 from swarm.messages.freshness import SIMULATED, Playback, Succession, live
+from swarm.messages.maps import SENSED, is_picture
 from swarm.messages.motion import Motion, decode_goal, decode_odometry
 from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache, stamped
 from swarm.messages.protocol import NodeFaults, Order, Place, VehicleStatus
 from swarm.messages.typestore import decode_string
-from swarm.onboard.map_worker import MapWorker
+from swarm.onboard.map_worker import Loader, MapWorker, load_boxes, load_map
 from swarm.onboard.mission_store import MissionStore, Storage
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals
@@ -199,10 +201,20 @@ class InputBuffer:
             self.refused["goal"] = str(error)
 
     def on_map(self, raw: bytes, now: int) -> None:
-        """NAME/map."""
+        """NAME/map. What the map node draws there of its sensor is on NAME/map_3d too."""
+        with suppress(MessageError):
+            if self._aircraft and self._aircraft.sensor and is_picture(raw, SENSED):
+                return
+        self._take_map(raw, now, load_map)
+
+    def on_map_3d(self, raw: bytes, now: int) -> None:
+        """NAME/map_3d."""
+        self._take_map(raw, now, load_boxes)
+
+    def _take_map(self, raw: bytes, now: int, load: Loader) -> None:
         try:
             self._screen(self._map_order.refusal(raw, now))
-            self.maps.submit(raw)
+            self.maps.submit(raw, load)
             self.refused.pop("map", None)
         except MessageError as error:
             self.refused["map"] = str(error)

@@ -22,6 +22,7 @@ from swarm.messages.protocol import (
 from swarm.messages.streams import Twist
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.other_aircraft import AircraftTrack
+from swarm.world.records import Array
 
 
 class Map(NamedTuple):
@@ -30,6 +31,8 @@ class Map(NamedTuple):
     checksum: int
     field: DistanceField
     seen: DistanceField | None
+    headroom: Array | None = None
+    """With the two before it, as in `Fields`."""
 
 
 class StoredMission(NamedTuple):

@@ -7,7 +7,9 @@ import numpy as np
 
 from swarm.common.kernel_cache import compile_lock
 from swarm.formation.space import Space, rooms
+from swarm.messages.boxes import BoxKind
 from swarm.messages.cdr import SECOND
+from swarm.messages.maps import EMPTY
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.neighbors import Neighbor
 from swarm.messages.protocol import FlightMode, Order, OrderType, VehicleStatus
@@ -23,6 +25,8 @@ from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 
 _HELICOPTER = AircraftTrack("heli", "crewed", 0.0, (-900.0, 0.0, 30.0), (40.0, 0.0, 0.0))
+
+_SENSED = np.array([[90, 90, 99, 99, 0, 1, kind] for kind in BoxKind], float)
 
 
 @cache
@@ -62,7 +66,8 @@ def tick_times(guidance: Guidance, ticks: int, formation: bool = True) -> list[f
     plan = MissionPlan.through([(40, -40, 10)])
     stored = StoredMission(plan.checksum)
     field = agent.pilot.router.field
-    agent.pilot.set_fields(field, seen=field)  # as a sensor's map, which calls more kernels
+    agent.pilot.set_fields(*agent.pilot.static_map.with_boxes(_SENSED))  # it calls more kernels
+    agent.pilot.static_map.with_grid(EMPTY)
     if formation:  # a leader calls this only once it has to give way
         rooms(Space.of(field, fleet.airspace().fence(), 1.0, 1.0, 1.0), np.zeros((1, 2)))
     for tick in range(ticks):

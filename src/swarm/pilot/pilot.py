@@ -50,6 +50,7 @@ from swarm.world.scenario import Airspace
 from swarm.world.settings import settings_of
 
 WAIT_TO_SEE = 3.0  # s for which a drone waits for unseen cells to be seen
+WAIT_TO_CLIMB = 1.0  # s; the same, before it gives up going over or under an obstacle
 CLEARANCE = 0.03  # radii that a drone adds to its margin, so that it never quite touches
 
 
@@ -99,8 +100,14 @@ class Pilot:
         """Fly by the airspace's obstacles and this map from now on."""
         self.set_fields(*self.static_map.with_grid(grid))
 
-    def set_fields(self, field: DistanceField, seen: DistanceField | None) -> None:
-        """Plan routes on `field`. If there is a `seen`, stay able to stop within it."""
+    def set_fields(
+        self, field: DistanceField, seen: DistanceField | None, headroom: Array | None = None
+    ) -> None:
+        """Plan routes on `field`. If there is a `seen`, stay able to stop within it.
+
+        With `headroom`, climb and sink only within its boxes: see `Fields`.
+        """
+        self._headroom = headroom
         self.router.set_fields(field, seen)
 
     def set_goal(self, row: int, goal: Vector) -> None:
@@ -237,7 +244,8 @@ class Pilot:
 
     def _filter(self, context: Context, intent: Intent) -> None:
         if seen := self.router.seen:
-            filter_within(seen, context, intent)
+            level = filter_within(seen, self._headroom, context, intent)
+            self.router.keep_level(level & (context.progress["stuck"] > WAIT_TO_CLIMB))
             blind = self.reasons == Reason.UNSEEN.value
             # A drone that is held back turns to look. If that shows nothing, it tries to go round.
             self.tracker.face(blind | (self.reasons == Reason.OBSTACLE.value), context.routes)

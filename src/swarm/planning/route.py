@@ -46,8 +46,8 @@ ROUTE = record(
     "status corner corners hidden last_leg "
     # The rank of the drone whose zone it keeps out of, and whether that leaves it no way.
     "zone_rank cut_off "
-    # Its `Caution`.
-    "caution",
+    # Its `Caution`, and whether it may no longer leave the heights of this leg's ends.
+    "caution level",
 )
 
 

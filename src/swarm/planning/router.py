@@ -53,6 +53,12 @@ class Router:
         """Seek the drones that are `chosen` a way through seen cells alone, if it could exist."""
         _keep_to_seen(self._own, self.routes, self.seen or self.field, chosen)
 
+    def keep_level(self, chosen: Array) -> None:
+        """Seek the drones that are `chosen` a way that goes over and under nothing."""
+        routes = self.routes
+        chosen = chosen & (routes["level"] == 0)
+        routes["level"][chosen], routes["status"][chosen] = True, RouteStatus.NEW
+
     def set_goal(self, row: int, goal: Vector) -> None:
         """Send a drone to a new goal, in place of any waypoints."""
         self._goals[row], self._itinerary.next[row] = goal, self._itinerary.end[row]
@@ -129,7 +135,7 @@ class Router:
                 routes[f"{end}_{axis}"][rows] = values
         routes["last_leg"][rows] = stops.next[rows] == stops.end[rows]
         routes["status"][rows], routes["cut_off"][rows] = RouteStatus.NEW, False
-        routes["caution"][rows] = Caution.NONE
+        routes["caution"][rows], routes["level"][rows] = Caution.NONE, False
 
     def _search(self, row: int) -> Search:
         own, route, job = self._own[row], self.routes[row], np.zeros(1, JOB)[0]
@@ -180,6 +186,8 @@ def _describe(me: Record, route: Record, settings: Settings, job: Record) -> Non
     job.y0, job.y1 = settings.y0 + inset, settings.y1 - inset
     job.z0 = min(floor_of(me, settings) + me.margin, route.leg_z)
     job.z1 = max(settings.z1 - inset, route.leg_z)
+    if route.level:
+        job.z0, job.z1 = min(me.z, route.leg_z), max(me.z, route.leg_z)
     job.zone_x, job.zone_y, job.zone_width = route.zone_x, route.zone_y, route.zone_width
     job.zone_dx, job.zone_dy = route.zone_dx, route.zone_dy
 

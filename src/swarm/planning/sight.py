@@ -6,7 +6,7 @@
 import math
 
 from swarm.common.compiled import kernel
-from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, trace
+from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, nearest
 from swarm.planning.route import ZONE
 from swarm.world.kinematics import Vector, clamp, moved, norm, passing_distance, segment_gap
 from swarm.world.records import Record, record
@@ -46,10 +46,12 @@ def in_sight(
 def first_blocker(field: DistanceField, job: Record, here: Vector, to: Vector) -> tuple[int, float]:
     """The first prism in the way, or `IN_ZONE` or `CLEAR`; and the share of the way before it."""
     move = moved(to, here, -1.0)
-    share, prism = trace(field, here, move, job.radius / SLACK, job.height_margin)
+    share = free_run(field, here, move, job.radius / SLACK, job.height_margin)
     if job.zone_width and _zone_gap(job, here, moved((0.0, 0.0, 0.0), move, share)) < job.radius:
         return IN_ZONE, share
-    return CLEAR if share == 1 else prism, share
+    if share == 1:
+        return CLEAR, share
+    return nearest(field, moved(here, move, share), job.height_margin)[1], share
 
 
 @kernel

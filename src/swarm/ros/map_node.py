@@ -11,10 +11,11 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 
 from swarm.mapping.zones import picture_of, zone_map
 from swarm.messages import protocol
+from swarm.messages.boxes import encode_boxes
 from swarm.messages.cdr import MessageError
 from swarm.messages.faults import Fault
 from swarm.messages.freshness import outdated
-from swarm.messages.maps import encode_map
+from swarm.messages.maps import SENSED, encode_map
 from swarm.messages.motion import decode_attitude, decode_odometry
 from swarm.messages.ranges import decode_cloud, decode_scan
 from swarm.messages.status import Level, Status
@@ -53,7 +54,10 @@ class MapNode(SwarmNode):
         warm_up()
         name, largest = self._name, max(map(fleet.reach, fleet.names))
         sizes = fleet.limits(name).radius, fleet.reach(name), largest
-        self._mapper = Mapper(fleet.airspace(), sensor, *sizes)
+        pad = fleet.aircraft(name).pad_height
+        grounded = pad + min(0.3 * abs(fleet.altitude - pad), 1.0)
+        self._mapper = Mapper(fleet.airspace(), sensor, *sizes, grounded)
+        self._publish_boxes = self.writer(PointCloud2, f"/{name}/map_3d", latched())
         self._sensed = -math.inf
         self._refusal, self._timeout = "", sensor.timeout
         self._topic = sensor.topic if sensor.topic[0] == "/" else f"/{name}/{sensor.topic}"
@@ -88,7 +92,8 @@ class MapNode(SwarmNode):
             self._refusal = f"a message on {self._topic} was refused: {error}"
             return
         self._sensed, self._refusal = now, ""
-        self._publish(encode_map(self.now(), self._mapper.grid(now)))
+        self._publish_boxes(encode_boxes(self.now(), self._mapper.boxes(now)))
+        self._publish(encode_map(self.now(), self._mapper.grid(now), SENSED))
 
     def _watch(self) -> None:
         status = self._diagnosis(Level.OK, "ok")

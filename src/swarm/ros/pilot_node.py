@@ -14,6 +14,7 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from nav_msgs.msg import Path as PathMessage
 from rclpy.utilities import remove_ros_args
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
@@ -180,6 +181,8 @@ class PilotNode(SwarmNode):
         self._listen_to_user()
         newest, largest = (latched(), reliable(1), best_effort(1)), MAX_CELLS + MAX_BYTES
         self.listen(OccupancyGrid, "map", inputs.on_map, *newest, max_bytes=largest)
+        if self._aircraft and self._aircraft.aircraft(self._name).sensor:
+            self.listen(PointCloud2, "map_3d", inputs.on_map_3d, *newest, max_bytes=largest)
         self.listen(DiagnosticArray, "/aircraft", inputs.on_aircraft, best_effort(64))
         self.listen(String, "/clear", inputs.on_clear, reliable(), best_effort())
         self.create_service(Trigger, "clear_silent", self._on_clear_silent)

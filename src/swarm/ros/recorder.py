@@ -12,7 +12,7 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import MultiDOFJointState
+from sensor_msgs.msg import MultiDOFJointState, PointCloud2
 
 from swarm.common.errors import InputError
 from swarm.messages.cdr import SECOND
@@ -50,6 +50,7 @@ def recorded_topics(drones: int = 1, lockstep: bool = False) -> list[RecordedTop
     table = [
         ("/{}/brief", DiagnosticArray, state, newest),
         ("/{}/map", OccupancyGrid, Delivery(ANY_PUBLISHER, True), newest),
+        ("/{}/map_3d", PointCloud2, None, newest),
         ("/{}/goal", PoseStamped, Delivery(ANY_PUBLISHER, True), lossy),
         ("/{}/goal_3d", PoseStamped, Delivery(ANY_PUBLISHER, True), lossy),
         ("/{}/path", nav_msgs.msg.Path, Delivery(ANY_PUBLISHER, True), lossy),

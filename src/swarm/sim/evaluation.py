@@ -23,6 +23,7 @@ from swarm.sim.indoor import INDOOR
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import EPISODE, differences, fly, summarize
 from swarm.sim.suite import LAYOUT_SEEDS, Family
+from swarm.sim.towns import TOWNS
 from swarm.sim.unseen import UNSEEN
 from swarm.world.records import Array
 from swarm.world.scenario import Airspace, Scenario
@@ -39,7 +40,8 @@ GROUPS = {
     "suite": [
         *CASES,
         *INDOOR,
-        *(f"{case}+{fault}" for fault in FAULTS for case in CASES),
+        *TOWNS,
+        *(f"{case}+{fault}" for fault in FAULTS for case in CASES | TOWNS),
         # The other faults are errors of a size that leaves no way through a room.
         *(f"{case}+{fault}" for fault in FAULTS[:3] for case in INDOOR),
     ],

@@ -14,6 +14,7 @@ from swarm.common.errors import InputError
 from swarm.sim.cases import CASES
 from swarm.sim.indoor import INDOOR
 from swarm.sim.layouts import Case, Data
+from swarm.sim.towns import TOWNS
 from swarm.sim.unseen import UNSEEN
 from swarm.world.fleet import FleetSafety
 from swarm.world.formation import Formation
@@ -24,7 +25,7 @@ Condition = Callable[[Data, Generator, Generator], None]
 
 LAYOUT_SEEDS = 8  # in a row share their obstacles
 
-_CASES = CASES | INDOOR | UNSEEN
+_CASES = CASES | INDOOR | TOWNS | UNSEEN
 _LENGTHS = {"start", "goal", "waypoints", "center", "radius", "polygon", "x", "y", "z"}
 _LENGTHS |= {"height", "altitude", "spacing", "separation", "offsets", "base", "layer_height"}
 
