@@ -23,8 +23,12 @@ def ways_round(edges: Array, job: Record, prism: int, here: Vector, found: Any) 
             arc = left - end * math.pi, math.pi
             _tangents(corner, job.zone_width, arc, job.radius, here, found)
         return
+    within = from_outline(edges, prism, here[0], here[1]) < job.radius
     for k in range(prism, prism + edges[prism].count):
         edge = edges[k]
+        if within and not edge.swell:  # over or under a prism, any of its edges leads round it
+            along = (here[0] - edge.x) * edge.ux + (here[1] - edge.y) * edge.uy
+            found.append(_beside(edge, clamp(along, 0.0, edge.length), BERTH * job.radius))
         if edge.swell:
             _tangents((edge.x, edge.y), edge.swell, (0.0, 2 * math.pi), job.radius, here, found)
         elif edge.before > 1e-9:
@@ -49,9 +53,13 @@ def ways_along(edges: Array, job: Record, prism: int, here: Vector, found: Any) 
     for k in range(prism, prism + edges[prism].count):
         edge = edges[k]
         if from_edge(edge, here[0], here[1])[0] < (2 * size) ** 2:
-            x, y = edge.x + size * edge.uy, edge.y - size * edge.ux
-            found.append((x, y))
-            found.append((x + edge.length * edge.ux, y + edge.length * edge.uy))
+            found.append(_beside(edge, 0.0, size))
+            found.append(_beside(edge, edge.length, size))
+
+
+@kernel
+def _beside(edge: Record, along: float, out: float) -> tuple[float, float]:
+    return edge.x + along * edge.ux + out * edge.uy, edge.y + along * edge.uy - out * edge.ux
 
 
 @kernel

@@ -274,8 +274,10 @@ def _aim(me: Record, route: Record, field: DistanceField, settings: Settings, jo
 def _advance(me: Record, route: Record, corners: Array, field: DistanceField) -> None:
     """Skip to the next corner once it is in sight, and ask for a search when none is."""
     here, radius, margin = position_of(me), berth(me), me.height_margin
+    # One that lacks the room to fly at speed takes no short cut: its route first leads it out.
+    roomy = own_clearance(field, me) > me.radius + me.margin
     if route.corners == 0:
-        if in_sight(field, route, here, _target(route), radius, margin):
+        if roomy and in_sight(field, route, here, _target(route), radius, margin):
             route.corner, route.corners, route.status = 0, 1, RouteStatus.FOUND.value
             corners[0, 0], corners[0, 1], corners[0, 2] = _target(route)
         elif route.status == RouteStatus.FOUND:
@@ -283,7 +285,7 @@ def _advance(me: Record, route: Record, corners: Array, field: DistanceField) ->
         return
     way = _corner(corners, route.corner)
     at_corner = norm(way[0] - me.x, way[1] - me.y, way[2] - me.z) < radius
-    if route.corner + 1 < route.corners:
+    if route.corner + 1 < route.corners and (roomy or at_corner):
         ahead, room = _corner(corners, route.corner + 1), radius * (0.97 if at_corner else 1.1)
         if in_sight(field, route, here, ahead, room, margin):
             route.corner, route.hidden = route.corner + 1, 0
