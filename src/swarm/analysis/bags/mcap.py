@@ -40,7 +40,7 @@ def mcap_rows(stream: BinaryIO, file: BagFile) -> Iterator[Row]:
         # The library's own unpacking has no limit of size, and takes five times as long.
         try:
             data = decompressed(chunk.data, chunk.compression)
-            if whole and chunk.uncompressed_crc not in (0, crc32(data)):
+            if whole and chunk.uncompressed_crc and chunk.uncompressed_crc != crc32(data):
                 raise DamageError("wrong checksum")
             messages, others, end = _index(np.frombuffer(data, np.uint8))
             for start, stop in others.tolist():
