@@ -104,7 +104,7 @@ def across_city(kilometers, trips):
         )
 
 
-def main(count="8", trips="8"):
+def main(count="5", trips="4"):
     for kilometers in (3, 10):
         across_city(kilometers, int(trips))
     in_towns(int(count))

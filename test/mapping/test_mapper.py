@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from swarm.mapping import memory, sweeps, volume
 from swarm.mapping.distance_field import EMPTY_FIELD
-from swarm.mapping.mapper import Mapper, warm_up
+from swarm.mapping.mapper import Mapper, _outside, warm_up
 from swarm.mapping.zones import zone_map
 from swarm.messages.boxes import encode_boxes
 from swarm.messages.cdr import MessageError
@@ -241,5 +241,6 @@ def test_warming_up_leaves_nothing_to_compile():
     for sensor in (LIDAR, CAMERA):
         for trees in ([], [(5, 0, 1)]):
             look(mapper(sensor), 1.0, trees=trees, sensor=sensor)
-    kernels = memory._record, memory._view, volume._record, volume._spans, sweeps._shorten
-    assert [len(kernel.signatures) for kernel in kernels] == [1] * 5
+    kernels = memory._record, memory._view, volume._spans, sweeps._shorten, _outside
+    kernels += volume._record_hits, volume._record_rays
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * 7

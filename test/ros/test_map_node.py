@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pytest
 
+from swarm.messages.boxes import BoxKind, decode_boxes
 from swarm.messages.cdr import MessageError
 from swarm.messages.maps import decode_map
 from swarm.messages.motion import encode_odometry
@@ -101,8 +102,13 @@ def test_a_scan_joins_the_zones_and_its_silence_is_named(start):
     places = [cell(grid, *at) for at in ((5, 11.99), (-20, 0), (5, 8), (5, 16), (5, -12))]
     assert [grid.occupied[at] for at in places] == [True, True, False, False, False]
     assert [grid.unseen[at] for at in places] == [False, False, False, True, True]
+    heard = []
+    node.create_subscription(PointCloud2, "/a/map_3d", heard.append, latched(), raw=True)
     timer.cancel()
     until("stale sensor: nothing on /a/scan")
+    hits = decode_boxes(heard[-1])
+    hits = hits[hits[:, -1] == BoxKind.OBSTACLE]
+    assert len(hits) and abs(hits[:, [1, 3]] - 12).max() < 1.5
 
 
 @pytest.mark.parametrize(("kind", "code"), [("<f4", 7), (">f4", 7), ("<f8", 8)])

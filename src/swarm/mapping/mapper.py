@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from swarm.common.compiled import kernel
 from swarm.mapping.memory import SIDE, Memory
 from swarm.mapping.prisms import boxes_of
 from swarm.mapping.sweeps import Placement, level_ends, sector_ends, sweep
@@ -15,6 +16,7 @@ from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.motion import Motion, Pose
 from swarm.messages.ranges import Cloud, Scan
 from swarm.world.equipment import Sensor
+from swarm.world.kinematics import norm
 from swarm.world.obstacles import Grid
 from swarm.world.records import TICK, Array
 from swarm.world.scenario import Airspace
@@ -69,9 +71,8 @@ class Mapper:
         found = sweep(message, self._sensor, Placement(position, attitude))
         if not (len(found.ends) if found.ends is not None else np.any(found.bearings)):
             raise MessageError("it shows nothing at the drone's height")
-        points, self._height = found.points, float(position[2])
-        points = points.compress(points[:, 2] > GROUND, axis=0)
-        points = points.compress(_distances(points, position) > self._radius, axis=0)  # its legs
+        self._height = float(position[2])
+        points = _outside(found.points, position, float(self._radius), GROUND)  # not its legs
         hits = self._without_mates(points, position, message.stamp)
         ends = found.ends
         if ends is None:
@@ -150,7 +151,7 @@ class Mapper:
             center = _position_at(mate, stamp)
             size = self._mate_reach + TICK * math.hypot(mate.pose.vx, mate.pose.vy)
             if math.dist(center, position) < self._sensor.range + size:
-                points = points.compress(_distances(points, center) > size, axis=0)
+                points = _outside(points, center, size, GROUND)
         return points
 
 
@@ -168,6 +169,13 @@ def _position_at(motion: Motion, stamp: int) -> Array:
     return np.array([x, y, z]) + np.array([vx, vy, vz]) * ((stamp - motion.stamp) / SECOND)
 
 
-def _distances(points: Array, center: Array) -> Array:
-    offsets = points - center
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
+@kernel
+def _outside(points: Array, center: Array, radius: float, floor: float) -> Array:
+    """The points that are more than `radius` m from `center`, and higher than `floor`."""
+    kept, count = np.empty_like(points), 0
+    for k in range(len(points)):
+        x, y, z = points[k, 0], points[k, 1], points[k, 2]
+        if z > floor and norm(x - center[0], y - center[1], z - center[2]) > radius:
+            kept[count, 0], kept[count, 1], kept[count, 2] = x, y, z
+            count += 1
+    return kept[:count]

@@ -102,15 +102,15 @@ def sector_directions() -> Array:
 def sector_ends(found: Sweep, reach: float) -> Array:
     """A cloud's clear rays: one in each sector in its view, as far as the nearest point there."""
     lengths = np.full(len(sector_directions()), float(reach))
-    _shorten(lengths, np.ascontiguousarray(found.points - found.origin, float))
+    _shorten(lengths, found.points, found.origin)
     return np.asarray(found.origin + (sector_directions() * lengths[:, None])[found.sectors])
 
 
 @kernel
-def _shorten(lengths: Array, offsets: Array) -> None:
+def _shorten(lengths: Array, points: Array, origin: Array) -> None:
     """Sectors are of equal steps along the edges of a diamond, which needs no trigonometry."""
-    for k in range(len(offsets)):
-        x, y, z = offsets[k, 0], offsets[k, 1], offsets[k, 2]
+    for k in range(len(points)):
+        x, y, z = points[k, 0] - origin[0], points[k, 1] - origin[1], points[k, 2] - origin[2]
         east, across = x / max(abs(x) + abs(y), 1e-12), math.sqrt(x * x + y * y)
         around, up = 1 - east if y >= 0 else 3 + east, 1 + z / max(across + abs(z), 1e-12)
         column = min(int(around * SECTORS), 4 * SECTORS - 1)

@@ -61,8 +61,8 @@ class Volume:
             self._columns["new"] = 0
         scale = np.array([self._cell, self._cell, self._thickness])
         offset = np.array([*self._corner, self._base], float)
-        ends, hits = (np.ascontiguousarray(rows / scale - offset, float) for rows in (ends, hits))
-        _record(self._columns, origin / scale - offset, ends, hits, now)
+        _record_hits(self._columns, np.ascontiguousarray(hits, float), 1 / scale, offset, now)
+        _record_rays(self._columns, origin / scale - offset, ends / scale - offset)
 
     def spans(self, height: float, since: float) -> Spans:
         """As a drone at `height` finds them. Columns that were last hit before `since` are not."""
@@ -71,13 +71,18 @@ class Volume:
 
 
 @kernel
-def _record(columns: Array, origin: Array, ends: Array, hits: Array, now: float) -> None:
+def _record_hits(columns: Array, hits: Array, density: Array, offset: Array, now: float) -> None:
     for k in range(len(hits)):
-        x, y, z = hits[k, 0], hits[k, 1], hits[k, 2]
+        x, y = hits[k, 0] * density[0] - offset[0], hits[k, 1] * density[1] - offset[1]
+        z = hits[k, 2] * density[2] - offset[2]
         if _inside(x, y, z):
             column, bit = columns[int(y), int(x)], 1 << int(z)
             column.hit, column.new, column.time = column.hit | bit, column.new | bit, now
             column.free &= ~bit
+
+
+@kernel
+def _record_rays(columns: Array, origin: Array, ends: Array) -> None:
     for k in range(len(ends)):
         dx, dy, dz = ends[k, 0] - origin[0], ends[k, 1] - origin[1], ends[k, 2] - origin[2]
         length = math.sqrt(dx * dx + dy * dy + dz * dz)
