@@ -53,7 +53,7 @@ EXTRAS = {
     "test": [
         "hypothesis",
         "jsonschema",
-        "jt-pyrvo23d",
+        "jt-pyrvo23d; platform_machine == 'x86_64'",
         "markdown-it-py",
         "playwright",
         "pyrvo",
@@ -62,7 +62,7 @@ EXTRAS = {
         "setuptools<80",
     ],
     "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
-    "bench": ["eclipse-zenoh", "psutil", "pyrvo", "stable-baselines3", "vmas"],
+    "bench": ["eclipse-zenoh", "psutil", "pyrvo", "rotorpy[batched]", "stable-baselines3", "vmas"],
 }
 
 

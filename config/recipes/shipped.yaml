@@ -93,11 +93,25 @@ stages:
       crowd+intruder: 0.3
       quartets+intruder: 0.3
     paced: true
-    steps: 24000000
+    steps: 16000000
     learning_rate: 0.0005
-    final_learning_rate: 0.0003
-  - scenarios: *mix
+    final_learning_rate: 0.00037
+  - scenarios:
+      <<: *mix
+      crowd: 13
+      dense-crowd: 26
+      mixed-crowd: 26
+      streams: 8
+      ranks: 2
+      circle-medium: 4
+      circle-50: 2
+      box-10: 3
+      box-20: 5
+      box-40: 12
+      box-60: 8
+      sparse-maze: 3
     paced: true
-    steps: 22000000
-    learning_rate: 0.0003
-    final_learning_rate: 0.00001
+    reward: {pass_side: -10, intervention: -0.25, jerk: -0.05}
+    steps: 32000000
+    learning_rate: 0.00028
+    final_learning_rate: 0.000005

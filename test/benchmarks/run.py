@@ -16,7 +16,8 @@ HERE = Path(__file__).resolve().parent
 OUT = HERE.parents[1] / "log" / "benchmarks"
 NAMES = sorted(path.stem for path in HERE.glob("*.py") if path.stem != "run")
 NEED_ROOT = {"aircraft_load", "radio_transports"}  # for network namespaces
-ARGUMENTS = {"report_size": [OUT]}
+MISSIONS = os.environ.get("SWARM_PUBLIC_MISSIONS")  # the folder that public_missions reads
+ARGUMENTS = {"report_size": [OUT], "public_missions": [MISSIONS]}
 
 
 def run(name):
@@ -47,6 +48,8 @@ def main():
         began = time.monotonic()
         if name in NEED_ROOT and os.geteuid():
             print("skipped: it needs root")
+        elif name == "public_missions" and not MISSIONS:
+            print("skipped: it needs SWARM_PUBLIC_MISSIONS")
         elif run(name):
             print(f"({time.monotonic() - began:.0f} s)")
         else:

@@ -119,7 +119,7 @@ def test_a_second_device_learns_what_the_processor_does(algorithm, monkeypatch):
         exam_flights=1,
         ppo={"horizon": 4},
         sac={"batch": 16, "warmup": 10, "replay": 2},
-    ).starting_from("shipped")
+    ).starting_from("planar")
     obs = np.random.default_rng(0).random((4, SIZE), np.float32)
     here = Trainer(recipe)
     list(here.updates())

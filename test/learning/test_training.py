@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from swarm.learning.export import TrainingError, export_policy
 from swarm.learning.recipe import Recipe, load_recipe
 from swarm.learning.run import PolicyRun
 from swarm.learning.trainer import Trainer
-from swarm.pilot.layout import SIZE, column
+from swarm.pilot.layout import SIZE, SPATIAL_SIZE, column
 from swarm.pilot.model import Model
 from swarm.sim.actions import velocity
 
@@ -125,10 +126,27 @@ def test_the_unicycle_action_is_a_speed_and_a_yaw_rate():
 @pytest.mark.parametrize("algorithm", ["ppo", "sac"])
 def test_fine_tuning_starts_from_the_shipped_model_and_warms_its_critics_first(algorithm):
     keys = tiny(algorithm=algorithm).model_dump(exclude={"network"})
-    shipped = Model()(SAMPLES)
+    seen = np.random.default_rng(0).uniform(-1, 1, (32, SPATIAL_SIZE)).astype(np.float32)
     for warmup, changes in ((10_000, False), (300, True)):
         recipe = Recipe(**keys | {"critic_warmup": warmup}).starting_from("shipped")
-        assert np.allclose(trained(recipe).act(SAMPLES), shipped, atol=1e-4) != changes
+        assert np.allclose(trained(recipe).act(seen), Model()(seen), atol=1e-4) != changes
+
+
+def test_a_grown_network_begins_by_computing_what_the_planar_model_does():
+    keys = tiny().model_dump() | {"network": {"height": True, "neighbor": 56, "hidden": 144}}
+    seen = np.random.default_rng(0).uniform(-1, 1, (32, SPATIAL_SIZE)).astype(np.float32)
+    grown = Trainer(Recipe(**keys).starting_from("planar")).act(seen)
+    assert grown[:, :2] == pytest.approx(Model(Path("planar"))(seen[:, :SIZE]), abs=1e-4)
+    assert not grown[:, 2].any()
+
+
+def test_a_run_that_tuned_the_planar_model_as_the_shipped_one_resumes(tmp_path):
+    keys = tiny().model_dump(exclude={"network"})
+    stated = Recipe(**keys, network={"neighbor": 48, "hidden": 128}).starting_from("shipped")
+    PolicyRun(stated, tmp_path).train()
+    keys["stages"][0]["steps"] *= 2
+    PolicyRun(Recipe(**keys).starting_from("shipped"), tmp_path, resume=True).train()
+    assert Model(tmp_path / "policy.onnx")(SAMPLES).shape == (32, 2)
 
 
 def test_a_diverging_run_stops_and_replaces_nothing(tmp_path):

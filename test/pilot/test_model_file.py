@@ -1,26 +1,27 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from swarm.pilot.layout import SIZE
 from swarm.pilot.model import Model
 from swarm.world.roster import Roster
 from swarm.world.schema import VehicleLimits
 
 
-@pytest.fixture(scope="module")
-def model():
-    return Model()
+@pytest.fixture(scope="module", params=["policy", "planar"])
+def model(request):
+    return Model(Path(request.param))
 
 
 def test_a_row_gives_the_same_bits_in_any_batch(model):
-    rows = np.random.default_rng(0).random((300, SIZE), np.float32)
+    rows = np.random.default_rng(0).random((300, model.layout.inputs), np.float32)
     whole = model(rows)
     for count in (1, 2, 3, 5, 15, 257):
         assert np.array_equal(model(rows[7 : 7 + count]), whole[7 : 7 + count])
 
 
 def test_the_action_scaling_is_inside_the_graph(model):
-    rows = np.random.default_rng(0).random((500, SIZE), np.float32)
+    rows = np.random.default_rng(0).random((500, model.layout.inputs), np.float32)
     assert 0.5 < np.linalg.norm(model(rows), axis=1).max() <= 1 + 1e-5
 
 

@@ -258,7 +258,12 @@ class Recipe(Document):
         return self.model_copy(update=changes | located(self))
 
     def starting_from(self, name: str) -> "Recipe":
-        """The same recipe for fine-tuning a model, whose network it takes on or enlarges."""
+        """The same recipe for fine-tuning a model, whose network it takes on or enlarges.
+
+        For a network that is stated to be planar, the shipped model is the planar one.
+        """
+        if name == "shipped" and "network" in self.model_fields_set and not self.network.height:
+            name = "planar"
         model = initial_model(name)
         network = network_of(model)
         if "network" in self.model_fields_set:

@@ -34,14 +34,22 @@ class PolicyRun:
     def __init__(
         self, recipe: Recipe, folder: Path, resume: bool = False, device: str = "auto"
     ) -> None:
-        self.recipe, self.folder = recipe, RunFolder(folder, CHECKPOINT_FORMAT, resume)
+        self.folder = RunFolder(folder, CHECKPOINT_FORMAT, resume)
         self.model = self.folder.model
-        self.trainer = Trainer(recipe, choose_device(device))
+        if not self.folder.resumed:
+            self._begin(recipe, device)
+            return
+        with self.folder.reading() as checkpoint:
+            before = documents.parse(checkpoint["recipe"], Recipe, str(self.folder.checkpoint))
+            if recipe.start_from == "shipped" and before.start_from:  # whichever was shipped then
+                recipe = recipe.model_copy(update={"network": before.network})
+                recipe = recipe.starting_from("shipped")
+            self._begin(recipe, device)
+            self._restore(checkpoint, before)
+
+    def _begin(self, recipe: Recipe, device: str) -> None:
+        self.recipe, self.trainer = recipe, Trainer(recipe, choose_device(device))
         self._recipe_text = documents.dump(recipe.resolved(), defaults=True)
-        self._plugins = recipe.plugins()
-        if self.folder.resumed:
-            with self.folder.reading() as checkpoint:
-                self._restore(checkpoint)
 
     def train(self, progress: Progress = lambda *_: None) -> None:
         """Train to the end, and export the model."""
@@ -94,9 +102,8 @@ class PolicyRun:
             "optimizer": self.trainer.learner.optimizer.state_dict(),
         }
 
-    def _restore(self, checkpoint: dict[str, Any]) -> None:
+    def _restore(self, checkpoint: dict[str, Any], before: Recipe) -> None:
         path, learner = self.folder.checkpoint, self.trainer.learner
-        before = documents.parse(checkpoint["recipe"], Recipe, str(path))
         for key in ("algorithm", "network"):
             if getattr(before, key) != getattr(self.recipe, key):
                 raise InputError(f"{path}: was trained with another {key} than this recipe's")
