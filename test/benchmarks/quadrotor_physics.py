@@ -3,11 +3,13 @@
     python test/benchmarks/quadrotor_physics.py [MISSIONS]
 
 Twenty drones fly between random points of a box that is ten times their room across. Each vehicle
-flies with the default bounds for its kind. The controls fly the same missions with no avoidance,
-and in a box for bare bodies with the bounds of an ideal vehicle.
+flies with the default bounds for its kind: a Hummingbird behind the bridge's reference model, as in
+a fleet, and a Crazyflie on the commands as they are, as behind the guard. The controls fly the same
+missions with no avoidance, and in a box for bare bodies with the bounds of an ideal vehicle.
 """
 
 import sys
+from collections import defaultdict
 
 import numpy as np
 import torch
@@ -17,6 +19,7 @@ from rotorpy.vehicles.multirotor import BatchedMultirotor, BatchedMultirotorPara
 from swarm.sim.layouts import fleet_3d, scatter
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import fly, summarize
+from swarm.vehicles.mavlink.reference_model import ReferenceModel
 from swarm.world.fleet import FleetSafety
 from swarm.world.scenario import Scenario
 from swarm.world.schema import AIRCRAFT, Safety, VehicleLimits
@@ -34,10 +37,14 @@ class Quadrotors:
     def __call__(self, drones, commanded):
         if self.state is None:
             self.begin(drones.position)
-        for _ in range(SUBSTEPS):
-            control = {"cmd_v": torch.from_numpy(commanded)}
+        for step in range(SUBSTEPS):
+            if step % (SUBSTEPS // 2) == 0:
+                control = {"cmd_v": torch.tensor(self.setpoints(commanded, drones.dt / 2))}
             self.state = self.bodies.step(self.state, control, drones.dt / SUBSTEPS, self.rows)
         return (self.state["x"].numpy() - drones.position) / drones.dt
+
+    def setpoints(self, commanded, elapsed):
+        return commanded
 
     def begin(self, positions):
         count, each, device = len(positions), self.parameters, torch.device("cpu")
@@ -55,6 +62,16 @@ class Quadrotors:
 class Hummingbirds(Quadrotors):
     def __init__(self):
         super().__init__(hummingbird_params.quad_params)
+        limits = AIRCRAFT.max_speed, AIRCRAFT.max_accel, FleetSafety().lag, 0.0
+        self.bridges = defaultdict(lambda: ReferenceModel(*limits))
+
+    def setpoints(self, commanded, elapsed):
+        rows = []
+        for k, (x, y, z) in enumerate(commanded.tolist()):
+            level, _ = self.bridges[k, "level"].step(complex(x, y), elapsed, None, 0.0)
+            vertical, _ = self.bridges[k, "vertical"].step(complex(z), elapsed, None, 0.0)
+            rows.append((level.real, level.imag, vertical.real))
+        return np.array(rows)
 
 
 class Crazyflies(Quadrotors):
