@@ -112,6 +112,6 @@ stages:
       sparse-maze: 3
     paced: true
     reward: {pass_side: -10, intervention: -0.25, jerk: -0.05}
-    steps: 32000000
+    steps: 30000000
     learning_rate: 0.00028
     final_learning_rate: 0.000005

@@ -36,6 +36,7 @@ class PolicyRun:
     ) -> None:
         self.folder = RunFolder(folder, CHECKPOINT_FORMAT, resume)
         self.model = self.folder.model
+        self._plugins = recipe.plugins()
         if not self.folder.resumed:
             self._begin(recipe, device)
             return

@@ -15,6 +15,7 @@ PROBE = 0.8  # of a drone's radius: the disc with which it feels for walls
 SLACK = 1.2  # times the width that two need abreast: a passage under this is narrow
 PASSING_PLACE = 2.0  # times the room that two need: the shortest wide stretch in which they pass
 ASIDE = 1.4  # times that room: how far to the side of another's way a drone is out of it
+SWING = 1.0  # radii
 DIRECTIONS = 16
 
 
@@ -73,6 +74,18 @@ def next_narrow(lane: Lane, start: float, end: float) -> float:
             return start
         start += lane.me.radius
     return end
+
+
+@kernel
+def cornering_speed(lane: Lane, room: float) -> float:
+    """The speed from which a drone swings no more than `SWING` wide of the bends just ahead."""
+    me, speed = lane.me, math.inf
+    pace = max(norm(me.vx, me.vy, 0.0), 1e-9)
+    for k in range(3):
+        _, x, y = point_on(lane, (k + 0.5) * room)
+        bend = max(1 - (me.vx * x + me.vy * y) / pace, 1e-6) if x or y else 1e-6
+        speed = min(speed, math.sqrt(me.max_accel * (SWING * me.radius / bend + k * room)))
+    return speed
 
 
 @kernel

@@ -4,16 +4,27 @@ A drone takes a ticket as it comes up to a narrow place, broadcasts it, and keep
 is wide again. docs/policy.md gives the argument that every drone gets its turn.
 """
 
+import math
+
 import numpy as np
 
 from swarm.common.compiled import kernel
+from swarm.pilot.behaviors.convoy import (
+    HEADWAY,
+    NEAR,
+    following_speed,
+    heading_of,
+    keep_in_line,
+    leads,
+    on_route,
+    yielding_speed,
+)
 from swarm.pilot.behaviors.corridor import (
     ASIDE,
     Lane,
     has_passing_place,
     in_view,
     is_narrow,
-    locate,
     next_narrow,
     point_on,
     way_out,
@@ -24,7 +35,6 @@ from swarm.world.kinematics import approach_speed, limited, moved, norm, positio
 from swarm.world.records import TICK, Array, Phase, Record, record
 
 STANDOFF = 1.5  # times the room that two need: how far short of a narrow place a drone waits
-NEAR = 5.0  # times that room: how far ahead of a drone with a ticket others get out of its way
 AIM = 2.5  # times that room: the least distance along its route that such a drone states as its aim
 CONVOY = 15.0  # s after a ticket was taken, in which others may join it although some wait
 PATIENCE = 8.0  # s without progress, after which a ticket lapses
@@ -64,11 +74,13 @@ def _take_turns(
         lane = Lane(me, route, left, context.field, context.settings)
         idle = me.phase > Phase.BLOCKED or intent.waiting[i]
         _renew(lane, turn, idle, context.progress[i].stuck, context.now)
-        first = _first_oncoming(context, i, lane, turn) if turn.ticket else NOBODY
+        first, speed = _survey(context, i, lane, turn) if turn.ticket else (NOBODY, math.inf)
         room = elbow_room(me, me, context.settings)
         me.ticket, aim = turn.ticket, point_on(lane, max(route.distance, AIM * room))[0]
         if first != NOBODY:
             _wait(lane, turn, intent, i, context.traffic.reports[first])
+        elif turn.ticket and not intent.reasons[i]:
+            keep_in_line(context, intent, i, lane, turn.wide, speed)
         stopped = idle or first != NOBODY or me.phase == Phase.BLOCKED
         pusher, turn.pusher = _pusher(context, i, lane, turn, stopped), NOBODY
         if pusher != NOBODY:
@@ -99,49 +111,33 @@ def _renew(lane: Lane, turn: Record, idle: bool, stuck: float, now: float) -> No
 
 
 @kernel
-def _heading(other: Record) -> tuple[float, float, float]:
-    """The direction of a drone's aim, seen from above, and its distance."""
-    x, y = other.aim_x - other.x, other.aim_y - other.y
-    length = max(norm(x, y, 0.0), 1e-9)
-    return x / length, y / length, length
+def _survey(context: Context, i: int, lane: Lane, turn: Record) -> tuple[int, float]:
+    """The row of an oncoming drone to wait for, and the speed that keeps behind those ahead.
 
-
-@kernel
-def _first_oncoming(context: Context, i: int, lane: Lane, turn: Record) -> int:
-    """The row of a drone to wait for, which is coming the other way through the same narrows.
-
-    First it joins the earliest convoy that is going its own way there, if it may.
+    It also joins the earliest convoy that is going its own way, if it may.
     """
-    me, reports = lane.me, context.traffic.reports
+    me, reports, speed = lane.me, context.traffic.reports, math.inf
     first, earliest, convoy, inside = NOBODY, turn.ticket, turn.ticket, NOBODY
     for row in heard_by(context.traffic, i):
         other = reports[row]
         if not other.ticket or is_silent(other, context.now, context.settings):
             continue
-        room, (ux, uy, length) = elbow_room(me, other, context.settings), _heading(other)
-        distance = locate(lane, position_of(other), room)
-        entered = distance >= turn.wide > 0
-        if distance < 0:
-            ahead = moved(position_of(other), (ux, uy, 0.0), min(length, NEAR * room))
-            distance = locate(lane, ahead, room)
-        if distance < max(turn.wide - room, 0.0) or not (other.ticket < turn.ticket or entered):
+        room, taken = elbow_room(me, other, context.settings), other.ticket % CHAIN == 0
+        distance, way, joined = on_route(lane, other, room)
+        if way > 0 and 0.1 * room < distance < turn.wide + 2 * NEAR * room and taken:
+            if other.ticket <= turn.ticket and turn.wide < distance + room and leads(other, me):
+                speed = min(speed, following_speed(me, other, distance - HEADWAY * room))
+            convoy = min(convoy, other.ticket) if other.ticket > turn.lapsed else convoy
+        if way >= 0 or distance < turn.wide - room or has_passing_place(lane, turn.wide, distance):
             continue
-        point, tx, ty = point_on(lane, distance)
-        if abs(ux * tx + uy * ty) < 0.3 or has_passing_place(lane, turn.wide, distance):
-            continue
-        if ux * tx + uy * ty > 0:
-            near = distance < turn.wide + 2 * NEAR * room and other.ticket % CHAIN == 0
-            convoy = min(convoy, other.ticket) if near and other.ticket > turn.lapsed else convoy
-        elif other.ticket == turn.ticket and other.rank < me.rank:  # a convoy has met itself
-            turn.lapsed, turn.ticket = turn.ticket, 0
-            return row
-        elif other.ticket < earliest:
+        point, x, y = point_on(lane, distance)
+        if other.ticket < earliest:
             first, earliest = row, other.ticket
-        elif entered and other.phase == Phase.CRUISE and is_narrow(lane, point, tx, ty):
-            inside = row if other.vx * tx + other.vy * ty < 0 else inside
+        elif joined and turn.wide > 0 and other.vx * x + other.vy * y < 0:
+            inside = row if other.phase == Phase.CRUISE and is_narrow(lane, point, x, y) else inside
     if convoy < earliest and (first == NOBODY or turn.ticket - convoy < CONVOY / TICK * SERIALS):
         first, turn.ticket = NOBODY, convoy
-    return inside if first == NOBODY else first
+    return inside if first == NOBODY else first, speed
 
 
 @kernel
@@ -156,7 +152,13 @@ def _wait(lane: Lane, turn: Record, intent: Intent, i: int, other: Record) -> No
     else:
         ux, uy = -route.dir_x, -route.dir_y
         x, y = way_out(lane, room * ux, room * uy, ux, uy, room)
-        steer(intent, i, (_slow(me) * x, _slow(me) * y, 0.0), Reason.MAKING_WAY, other.rank)
+        steer(
+            intent,
+            i,
+            (yielding_speed(me) * x, yielding_speed(me) * y, 0.0),
+            Reason.MAKING_WAY,
+            other.rank,
+        )
     intent.waiting[i] = True
 
 
@@ -169,7 +171,7 @@ def _pusher(context: Context, i: int, lane: Lane, turn: Record, stopped: bool) -
         other = reports[row]
         if not 0 < other.ticket < earliest or is_silent(other, context.now, context.settings):
             continue
-        room, (ux, uy, length) = elbow_room(me, other, context.settings), _heading(other)
+        room, (ux, uy, length) = elbow_room(me, other, context.settings), heading_of(other)
         x, y = me.x - other.x, me.y - other.y
         along, aside = x * ux + y * uy, abs(y * ux - x * uy)
         ahead = 0 < along < min(length + room, NEAR * room) and aside < ASIDE * room
@@ -189,16 +191,17 @@ def _pusher(context: Context, i: int, lane: Lane, turn: Record, stopped: bool) -
 @kernel
 def _get_out(lane: Lane, intent: Intent, i: int, other: Record) -> tuple[float, float]:
     """Leave another's way. In a narrow place it does so on that one's ticket, to clear its own."""
-    me, (ux, uy, _) = lane.me, _heading(other)
+    me, (ux, uy, _) = lane.me, heading_of(other)
     room = elbow_room(me, other, lane.settings)
     x, y = way_out(lane, me.x - other.x, me.y - other.y, ux, uy, room)
-    steer(intent, i, (_slow(me) * x, _slow(me) * y, 0.0), Reason.MAKING_WAY, other.rank)
+    steer(
+        intent,
+        i,
+        (yielding_speed(me) * x, yielding_speed(me) * y, 0.0),
+        Reason.MAKING_WAY,
+        other.rank,
+    )
     intent.waiting[i] = True
     if is_narrow(lane, position_of(me), ux, uy):
         me.ticket = other.ticket + 1
     return x, y
-
-
-@kernel
-def _slow(me: Record) -> float:
-    return min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))
