@@ -36,7 +36,7 @@ def rms(parts):
 
 def test_two_drones_that_both_correct_miss_each_other_for_the_whole_horizon():
     rng, corrected = np.random.default_rng(0), 0
-    simulation = start(scenario(*HEAD_ON, bounds=ROOM))
+    simulation = start(scenario(((0, 0), (50, 0)), ((9, 0), (-50, 0)), bounds=ROOM))
     simulation.pilot.route(simulation.listen())
     context, scratch = simulation.pilot.context, np.empty(1 + WALLS, HALF_SPACE)
     times = np.linspace(0, 0.4 * (1 + 15 / 5), 200)[:, None]

@@ -102,6 +102,7 @@ def _reach(own: Array, routes: Array, active: Array, stale: float) -> Array:
     for i in range(len(own)):
         if active[i]:
             reach[i] = routes[i].look + 2 * own[i].margin + own[i].max_speed * stale
+            reach[i] += routes[i].remaining if own[i].ticket else 0.0  # it heeds all on its route
     return reach
 
 

@@ -12,7 +12,7 @@ from swarm.world.records import Array, Record
 from swarm.world.settings import Settings
 
 PROBE = 0.8  # of a drone's radius: the disc with which it feels for walls
-SLACK = 1.2  # times the width that two need abreast: a passage under this is narrow
+SLACK = 1.1  # times the width that two need abreast: a passage under this is narrow
 PASSING_PLACE = 2.0  # times the room that two need: the shortest wide stretch in which they pass
 ASIDE = 1.4  # times that room: how far to the side of another's way a drone is out of it
 SWING = 1.0  # radii
@@ -70,9 +70,10 @@ def next_narrow(lane: Lane, start: float, end: float) -> float:
         point, ux, uy = point_on(lane, start)
         if not (ux or uy):
             break
-        if is_narrow(lane, point, ux, uy):
+        spare = _spare_room(lane, point)
+        if spare <= 0 and is_narrow(lane, point, ux, uy):
             return start
-        start += lane.me.radius
+        start += max(spare, lane.me.radius)
     return end
 
 
@@ -104,10 +105,7 @@ def has_passing_place(lane: Lane, start: float, end: float) -> bool:
 def is_narrow(lane: Lane, point: Vector, ux: float, uy: float) -> bool:
     """Whether two drones like this one have no room to pass at `point`, going along (ux, uy)."""
     me, settings = lane.me, lane.settings
-    radius, room = PROBE * me.radius, elbow_room(me, me, settings)
-    need = SLACK * (room + 2 * (me.radius + me.margin - radius))
-    if not lane.route.zone_width and clearance(lane.field, point, me.height_margin) > need:
-        return False
+    radius, need = PROBE * me.radius, _needed_width(lane)
     width = _reach(lane, point, -uy, ux, need, radius)
     if width + _reach(lane, point, uy, -ux, need, radius) >= need:
         return False
@@ -117,6 +115,20 @@ def is_narrow(lane: Lane, point: Vector, ux: float, uy: float) -> bool:
     for rise in (min(settings.z1 - point[2], need), max(settings.z0 - point[2], -need)):
         height += abs(rise) * free_run(lane.field, point, (0.0, 0.0, rise), radius, 0.0)
     return height < need
+
+
+@kernel
+def _needed_width(lane: Lane) -> float:
+    """How far, in m, the probe must be able to move across a passage that is wide."""
+    me = lane.me
+    return SLACK * (elbow_room(me, me, lane.settings) + 2 * (1 - PROBE) * me.radius + 2 * me.margin)
+
+
+@kernel
+def _spare_room(lane: Lane, point: Vector) -> float:
+    """For how many m from `point` no place can be narrow."""
+    room = clearance(lane.field, point, lane.me.height_margin) - _needed_width(lane)
+    return 0.0 if lane.route.zone_width else room
 
 
 @kernel
@@ -151,4 +163,8 @@ def _reach(lane: Lane, point: Vector, ux: float, uy: float, most: float, radius:
     if lane.route.zone_width:
         most = min(most, run_to_zone(lane.route, x, y, ux, uy, radius))
     move = (ux * most, uy * most, 0.0)
-    return most * free_run(lane.field, point, move, radius, me.height_margin)
+    share = free_run(lane.field, point, move, radius, me.height_margin)
+    if share == 1:
+        return most
+    depth = radius - clearance(lane.field, moved(point, move, share), me.height_margin)
+    return max(most * share - max(depth, 0.0), 0.0)  # a run ends a little way into the wall

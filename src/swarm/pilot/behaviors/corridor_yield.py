@@ -73,12 +73,16 @@ def _take_turns(
         left = corners[i, route.corner : route.corners]
         lane = Lane(me, route, left, context.field, context.settings)
         idle = me.phase > Phase.BLOCKED or intent.waiting[i]
-        _renew(lane, turn, idle, context.progress[i].stuck, context.now)
-        first, speed = _survey(context, i, lane, turn) if turn.ticket else (NOBODY, math.inf)
+        if idle or len(left):  # it keeps its turn while its route is sought again
+            _renew(lane, turn, idle, context.progress[i].stuck, context.now)
+        first, speed = NOBODY, math.inf
+        if turn.ticket and me.ticket:  # which it has broadcast
+            first, speed = _survey(context, i, lane, turn)
         room = elbow_room(me, me, context.settings)
         me.ticket, aim = turn.ticket, point_on(lane, max(route.distance, AIM * room))[0]
         if first != NOBODY:
             _wait(lane, turn, intent, i, context.traffic.reports[first])
+            aim = point_on(lane, turn.wide + AIM * room)[0]  # which shows the far end that it waits
         elif turn.ticket and not intent.reasons[i]:
             keep_in_line(context, intent, i, lane, turn.wide, speed)
         stopped = idle or first != NOBODY or me.phase == Phase.BLOCKED
@@ -87,7 +91,8 @@ def _take_turns(
             other = context.traffic.reports[pusher]
             x, y = _get_out(lane, intent, i, other)
             turn.pusher = other.rank
-            aim = moved(position_of(me), (x, y, 0.0), AIM * room) if x or y else aim
+            if me.ticket % CHAIN and (x or y):
+                aim = moved(position_of(me), (x, y, 0.0), AIM * room)
         if me.ticket and norm(*moved(aim, (me.aim_x, me.aim_y, me.aim_z), -1.0)) > room:
             me.aim_x, me.aim_y, me.aim_z = aim
 
@@ -106,7 +111,8 @@ def _renew(lane: Lane, turn: Record, idle: bool, stuck: float, now: float) -> No
     if idle or turn.wide >= sight:
         turn.ticket = 0
     elif not turn.ticket:
-        tick = round(now / TICK) + 1  # ties go by a part of the rank, another on each tick
+        tick = round((now + turn.wide / me.max_speed) / TICK) + 1
+        # Ties go by a part of the rank, and by another part on the next tick.
         turn.ticket = tick * SERIALS + (me.rank >> tick % 22) * CHAIN % SERIALS
 
 
