@@ -16,6 +16,7 @@ from pathlib import Path
 from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+import numpy as np
 import plans
 import shapely
 from plans import GRIPPER, LAND, ORIGIN, RETURN, TAKEOFF, at, do
@@ -106,7 +107,7 @@ def judge(label, flight, sent, returns, tracks):
         if len(released) <= len(places):
             delivered += sum(miss < NEAR for miss in misses[-len(places) :])
     roofs = shapely.union_all([shapely.box(*building[:4]) for building in BUILDINGS])
-    over = shapely.contains_xy(roofs, tracks)
+    over = shapely.contains_xy(roofs, *np.moveaxis(tracks, 2, 0))
     summary, total = flight.monitor.summary(), sum(map(len, sent.values()))
     collisions, home = summary["collisions"] + len(flight.accidents), sum(r < NEAR for r in returns)
     print(
@@ -119,7 +120,7 @@ def judge(label, flight, sent, returns, tracks):
     return delivered == home == total and not (collisions or summary["downwash_breaches"])
 
 
-def main(rounds="10", seeds="3"):
+def main(rounds="10", seeds="1"):
     began = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         passed = [

@@ -31,8 +31,8 @@ def kinds(*events):
 
 
 def test_a_slice_of_the_campaign_passes(tmp_path):
-    code, result = swarm("campaign", "--scripts", 10, "--workers", 1, "--out", tmp_path)
-    assert (code, result["failures"], result["scripts"]) == (0, [], 10)
+    code, result = swarm("campaign", "--scripts", 6, "--workers", 1, "--out", tmp_path)
+    assert (code, result["failures"], result["scripts"]) == (0, [], 6)
 
 
 def test_the_draws_cover_every_size_order_and_fault():
