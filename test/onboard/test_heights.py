@@ -6,8 +6,11 @@ import pytest
 from rehearsals import aloft, both, fleet_of, parked, place, play, unharmed
 
 from swarm.messages.faults import Fault
+from swarm.messages.fleet import Description, encode_description
+from swarm.messages.motion import encode_odometry
 from swarm.messages.protocol import OrderType, Stage
 from swarm.world.fleet import load_fleet
+from swarm.world.records import Phase
 
 QUICK = {"vehicle": {"max_climb": 3}, "climb_speed": 3}
 
@@ -83,14 +86,21 @@ def test_a_drone_flies_round_the_column_below_a_silent_one():
 
 def test_the_filter_stops_a_descent_over_an_aircraft_that_appears_below():
     flight = aloft("px4", [(0, 0)], altitude=40, climb_speed=3, other_aircraft={"give_way": False})
-    stranger = {"name": "hoverer", "kind": "drone", "position": [0, 0, 20]}
-    events = {"at": 0, "order": "land a"}, {"at": 2, "aircraft": stranger}
-    reasons = set()
-    flight.watchers.append(lambda *_: reasons.add(flight.rigs["a"].pilot.outputs.reason))
-    player = play(flight, *events, seconds=60)
-    assert flight.landed() == ["a"]
+    rig, reasons, gaps = flight.rigs["a"], set(), []
+    said = Description("hoverer", 0.5, phase=Phase.UNYIELDING)
+
+    def hover(*_):
+        rig.hear("/fleet", encode_description(rig.stamp(), said))
+        rig.hear("/traffic", encode_odometry(rig.stamp(), "hoverer", (0, 0, 20, 0, 0, 0, 0)))
+        reasons.add(rig.pilot.outputs.reason)
+        gaps.append(math.dist(place(flight), (0, 0, 20)))
+
+    flight.order(OrderType.LAND)
+    flight.run(2)
+    flight.watchers.append(hover)
+    assert flight.reach(Stage.GROUND, 45)
     assert "traffic" in reasons
-    assert player.closest["hoverer"] > 4
+    assert min(gaps) > 3
 
 
 @both
