@@ -3,23 +3,28 @@
 import threading
 import time
 from contextlib import contextmanager
+from functools import cache
 
 from rehearsals import policy
 
 from swarm.dispatch.fleet_client import FleetClient
 from swarm.ground.server import serving
 from swarm.ground.station import Station
+from swarm.onboard.warmup import warm_up
 from swarm.sim.rehearsal.rehearsal import START_UP, Rehearsal
 from swarm.sim.rehearsal.transport import RehearsalTransport
 from swarm.world.records import TICK
 
 SPEED = 5  # times real time, at most
 
+_compile = cache(warm_up)  # or a browser would time out while a kernel is compiled in flight
+
 
 class LiveRehearsal(RehearsalTransport):
     """It flies by itself. Take `lock` to touch its `flight`."""
 
     def __init__(self, fleet):
+        _compile()
         super().__init__(Rehearsal(fleet, policy()))
         self.lock, self.ended = threading.Lock(), threading.Event()
         self.flight.run(2 * START_UP)
