@@ -44,7 +44,7 @@ DRILL = """
 import gc, numba
 from swarm.onboard import warmup
 from swarm.sim.rehearsal import drill, rehearsal
-from swarm.world import fleet
+from swarm.world import fleet, schema
 from swarm.pilot import model, policy
 
 def compiled():
@@ -52,7 +52,7 @@ def compiled():
     return {(kernel.__name__, str(types)) for kernel in kernels for types in kernel.overloads}
 
 flown = fleet.load_fleet("lab")
-flown = flown.model_copy(update={"obstacles": (fleet.Obstacle(center=(0, -1.7), radius=0.05),)})
+flown = flown.model_copy(update={"obstacles": (schema.Obstacle(center=(0, -1.7), radius=0.05),)})
 flight = rehearsal.Rehearsal(flown, policy.Policy(model.Model(None)))
 flight.monitor.step = lambda *_: None  # it runs on the ground
 warmup.warm_up(formations=True)
