@@ -97,13 +97,13 @@ def test_a_scan_joins_the_zones_and_its_silence_is_named(start):
         scan.header.stamp = now.to_msg()
         lidar.publish(scan)
 
+    heard = []
+    node.create_subscription(PointCloud2, "/a/map_3d", heard.append, latched(), raw=True)
     timer = node.create_timer(0.1, send)
     grid = until("ok")
     places = [cell(grid, *at) for at in ((5, 11.99), (-20, 0), (5, 8), (5, 16), (5, -12))]
     assert [grid.occupied[at] for at in places] == [True, True, False, False, False]
     assert [grid.unseen[at] for at in places] == [False, False, False, True, True]
-    heard = []
-    node.create_subscription(PointCloud2, "/a/map_3d", heard.append, latched(), raw=True)
     timer.cancel()
     until("stale sensor: nothing on /a/scan")
     hits = decode_boxes(heard[-1])
