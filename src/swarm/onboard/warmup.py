@@ -17,6 +17,7 @@ from swarm.onboard.agent import Agent
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals, StoredMission
 from swarm.pilot.context import Guidance
+from swarm.pilot.layout import SPATIAL
 from swarm.pilot.policy import Policy
 from swarm.world.fleet import Fleet
 from swarm.world.missions.plan import MissionPlan
@@ -33,7 +34,7 @@ _SENSED = np.array([[90, 90, 99, 99, 0, 1, kind] for kind in BoxKind], float)
 def warm_up(formations: bool = False) -> None:
     """Fly a made-up aircraft for a few ticks. Only an aircraft needs a formation's kernels."""
     with compile_lock():
-        policy = Policy(lambda obs: np.zeros((len(obs), 2)))
+        policy = Policy(lambda obs: np.zeros((len(obs), SPATIAL.outputs)), SPATIAL)
         tick_times(policy, ticks=6, formation=formations)
         _stream_into_traffic(policy)
 

@@ -8,7 +8,7 @@ import math
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, nearest
 from swarm.planning.route import ZONE
-from swarm.world.kinematics import Vector, clamp, moved, norm, passing_distance, segment_gap
+from swarm.world.kinematics import Vector, clamp, moved, norm, passing_distance, scaled, segment_gap
 from swarm.world.records import Record, record
 
 # What a route is sought for: a sphere, whose center stays within the box from (x0, y0, z0) to
@@ -47,7 +47,7 @@ def first_blocker(field: DistanceField, job: Record, here: Vector, to: Vector) -
     """The first prism in the way, or `IN_ZONE` or `CLEAR`; and the share of the way before it."""
     move = moved(to, here, -1.0)
     share = free_run(field, here, move, job.radius / SLACK, job.height_margin)
-    if job.zone_width and _zone_gap(job, here, moved((0.0, 0.0, 0.0), move, share)) < job.radius:
+    if job.zone_width and _zone_gap(job, here, scaled(move, share)) < job.radius:
         return IN_ZONE, share
     if share == 1:
         return CLEAR, share

@@ -5,7 +5,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField
 from swarm.planning.sight import fenced, is_clear, room_at
-from swarm.world.kinematics import Vector, moved, norm
+from swarm.world.kinematics import Vector, dot, moved, norm, scaled
 from swarm.world.records import Array, Record
 
 ROUNDS = 6  # at most
@@ -66,13 +66,13 @@ def _pulled(field: DistanceField, job: Record, before: Vector, at: Vector, after
 def _crossing(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """The point of the line through a and b that is nearest to the line through d and c."""
     u, v, gap = moved(b, a, -1.0), moved(c, d, -1.0), moved(c, b, -1.0)
-    skew = _dot(u, u) * _dot(v, v) - _dot(u, v) ** 2
-    return moved(b, u, (_dot(gap, u) * _dot(v, v) - _dot(gap, v) * _dot(u, v)) / max(skew, 1e-18))
+    skew = dot(u, u) * dot(v, v) - dot(u, v) ** 2
+    return moved(b, u, (dot(gap, u) * dot(v, v) - dot(gap, v) * dot(u, v)) / max(skew, 1e-18))
 
 
 @kernel
 def _eased(field: DistanceField, job: Record, before: Vector, at: Vector, after: Vector) -> Vector:
-    out = moved((0.0, 0.0, 0.0), moved(at, before, -1.0), 1 / max(_distance(at, before), 1e-9))
+    out = scaled(moved(at, before, -1.0), 1 / max(_distance(at, before), 1e-9))
     out = moved(out, moved(at, after, -1.0), 1 / max(_distance(at, after), 1e-9))
     scale = EASE * job.radius / max(norm(out[0], out[1], out[2]), 1e-9)
     room = room_at(field, job, at, job.height_margin)
@@ -93,8 +93,3 @@ def _joins(field: DistanceField, job: Record, before: Vector, at: Vector, after:
 @kernel
 def _distance(a: Vector, b: Vector) -> float:
     return norm(a[0] - b[0], a[1] - b[1], a[2] - b[2])
-
-
-@kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
