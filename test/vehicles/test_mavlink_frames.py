@@ -86,9 +86,9 @@ def test_setpoints_ignore_the_heading(degrees):
     target = sent()[-1]
     assert (target.target_system, target.coordinate_frame, target.type_mask) == (7, 1, 1031)
     # One tick into a lag of 0.5 s, it has a sixth of the velocity.
-    assert (target.vx, target.vy, target.vz) == pytest.approx((0.1, 0.05, -0.5))
+    assert (target.vx, target.vy, target.vz) == pytest.approx((0.1, 0.05, -0.5 / 6))
     assert (target.afx, target.afy, target.afz, target.yaw_rate) == pytest.approx(
-        (1, 0.5, 0, -0.25)
+        (1, 0.5, -5 / 6, -0.25)
     )
 
 

@@ -36,7 +36,7 @@ def town(rng: Generator, layout: Generator, blocks: int = 5, count: int = 8) -> 
     ends = rng.permutation(np.column_stack([places.real, places.imag, heights]))
     bounds = {"x": [-edge, edge], "y": [-edge, edge], "z": [1, CEILING]}
     vehicle = {"radius": 0.5, "max_speed": 8, "max_accel": 3}
-    rest = {"obstacles": obstacles, "bounds": bounds, "vehicle": vehicle, "goal_tolerance": 1}
+    rest: Data = {"obstacles": obstacles, "bounds": bounds, "vehicle": vehicle, "goal_tolerance": 1}
     return fleet_3d(ends[:count], ends[count : 2 * count], **rest)
 
 
