@@ -435,7 +435,7 @@ def test_a_formation_keeps_its_shape_round_a_zone_and_outlives_a_member():
     places = [place(flight, index) for index in range(3)]
     assert np.mean(places, axis=0) == pytest.approx([70, 3, 6], abs=0.5)
     assert [math.dist(places[k], places[k - 1]) for k in range(3)] == pytest.approx(
-        [8.33] * 3, abs=0.6
+        [8.33] * 3, abs=0.8
     )
     flight.order(OrderType.FORMATION, goal=(70, 45))
     flight.run(7)

@@ -6,7 +6,7 @@ from swarm.common.compiled import kernel
 from swarm.world.kinematics import Vector, dot, limited, moved, norm, scaled, within_limits
 from swarm.world.records import TICK, Record
 
-JERK = 20.0  # m/s³
+JERK = 26.0  # m/s³
 RAMP = 0.5  # s; a more agile vehicle may still reach its greatest acceleration in this time
 
 
