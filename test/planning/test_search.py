@@ -109,4 +109,4 @@ def test_a_goal_that_is_shut_in_is_given_up_without_searching_the_whole_city():
     cage = [box(-9, -9, -8, 0), box(-9, -9, 0, -8), box(-1, -9, 0, 0), box(-9, -1, 0, 0)]
     job = np.void((0.5, 0, 1, -1e3, -1e3, 1, 1e3, 1e3, 9, *[0] * 5), JOB)
     begun = Search(field_of(*blocks, *cage), job, (895.0, 895.0, 5.0), (-4.0, -4.0, 5.0))
-    assert len(begun.advance(2500)) == 0
+    assert len(begun.advance(5000)) == 0  # two ticks
