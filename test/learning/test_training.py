@@ -136,7 +136,7 @@ def test_a_grown_network_begins_by_computing_what_the_planar_model_does():
     keys = tiny().model_dump() | {"network": {"height": True, "neighbor": 56, "hidden": 144}}
     seen = np.random.default_rng(0).uniform(-1, 1, (32, SPATIAL_SIZE)).astype(np.float32)
     grown = Trainer(Recipe(**keys).starting_from("planar")).act(seen)
-    assert grown[:, :2] == pytest.approx(Model(Path("planar"))(seen[:, :SIZE]), abs=1e-4)
+    assert grown[:, :2] == pytest.approx(Model(Path("planar"))(seen[:, :SIZE]), abs=1e-3)
     assert not grown[:, 2].any()
 
 

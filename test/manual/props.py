@@ -81,6 +81,7 @@ FILES = {
     "fleet.yaml": _copy(ROOT / "config" / "fleets" / "field.yaml"),
     "lab.yaml": _copy(ROOT / "config" / "fleets" / "lab.yaml"),
     "zones.geojson": _zones,
+    "north.plan": _copy(STORED / "missions" / "strip.plan"),
     "my.yaml": _copy(ROOT / "config" / "recipes" / "finetune.yaml"),
     "my-field.yaml": _copy(ROOT / "config" / "scenarios" / "obstacles.yaml"),
     "leader.onnx": _copy(ROOT / "models" / "leader.onnx"),
