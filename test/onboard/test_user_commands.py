@@ -26,10 +26,13 @@ def twist(stamp, vx, vy=0, vz=0, yaw_rate=0, frame=None):
 class Lone:
     """A pilot alone, on a vehicle that flies each command at once, and faces north."""
 
-    def __init__(self, max_accel=math.inf, world_twist=False):
+    def __init__(self, max_accel=math.inf, world_twist=False, goal=None):
         airspace = Airspace(vehicle=VehicleLimits(max_speed=5, max_accel=max_accel, radius=0.5))
         airspace = airspace.model_copy(update={"goal_tolerance": 1.0})
-        config = PilotConfig(airspace, Roster.of(["a"], [airspace.vehicle]), 0, None, world_twist)
+        roster = Roster.of(["a"], [airspace.vehicle])
+        if goal:
+            roster.drones[["goal_x", "goal_y", "goal_z"]] = goal
+        config = PilotConfig(airspace, roster, 0, None, world_twist)
         self.now, self.track, self.command = 100 * SECOND, [np.array([0.0, 0, 10])], (0, 0, 0, 0)
         self.adapter = AgentAdapter(
             Agent.of(config, policy()), self._hear, steady=lambda: self.now / SECOND
@@ -116,6 +119,16 @@ def test_the_newer_of_a_goal_and_a_stream_has_the_drone(lone):
     assert lone.run(1, both)[:2] == (2, 0)
     lone.adapter.hold(True)
     assert lone.run(0.1, both)[:2] == (0, 0)
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_the_goal_of_its_scenario_outranks_no_stream_until_it_is_given_again(late):
+    pilot = Lone(goal=(0, 500, 10))
+    pilot.stream(late, 2)
+    pilot.inputs.on_goal(encode_goal(0, 0, 500, 10), pilot.now)  # as the simulator latches it
+    assert pilot.stream(4, 2)[:2] == (2, 0)
+    pilot.inputs.on_goal(encode_goal(0, 0, 500, 10), pilot.now)
+    assert pilot.stream(1, 2)[1] > 4
 
 
 def test_the_guard_names_the_drone_that_it_steers_round(lone):

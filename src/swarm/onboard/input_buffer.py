@@ -12,7 +12,7 @@ from swarm.messages.aircraft import decode_tracks
 from swarm.messages.cdr import SECOND, MessageError, nanoseconds
 from swarm.messages.faults import Fault, Faults
 from swarm.messages.fleet import LostPeer, decode_descriptions
-from swarm.messages.freshness import SIMULATED, Playback, Succession, live
+from swarm.messages.freshness import REPEATS, SIMULATED, Playback, Succession, live
 from swarm.messages.maps import SENSED, is_picture
 from swarm.messages.motion import Motion, decode_goal, decode_odometry
 from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache, stamped
@@ -82,6 +82,7 @@ class InputBuffer:
         self._lost: tuple[LostPeer, ...] = ()
         self._sighted = AircraftTable()
         self._goal: Place | None = None
+        self._first_goal, self._began = config.goal, math.inf
         self._orders: list[Order] = []
         self._vehicle, self._reported = VehicleStatus(), -math.inf
         self._witnessed: tuple[str, ...] = ()
@@ -130,7 +131,7 @@ class InputBuffer:
 
     def take(self, now: int) -> Inputs:
         """As `peek`, but each goal and order is given only once."""
-        inputs = self.peek(now)
+        inputs, self._began = self.peek(now), min(self._began, now)
         self._goal, self._orders, self._cleared, self._lost = None, [], [], ()
         self._sighted.tracks, self.user.path = {}, None
         if self.missions:
@@ -196,7 +197,11 @@ class InputBuffer:
         """NAME/goal or, with three axes, NAME/goal_3d."""
         try:
             self._screen_command(raw, now)
-            self._goal = decode_goal(raw, axes)
+            goal = decode_goal(raw, axes)
+            # A simulator latches the goal that its pilot starts with, which must outrank no stream.
+            known = self._first_goal and goal == self._first_goal[:axes]
+            if not (known and now - self._began < REPEATS * SECOND):
+                self._goal, self._first_goal = goal, None
         except MessageError as error:
             self.refused["goal"] = str(error)
 
