@@ -13,8 +13,10 @@ from swarm.dispatch.fleet_client import FleetClient
 from swarm.ground import alerts
 from swarm.ground.app import MAX_DELAY, create_app
 from swarm.ground.frame import Problem
+from swarm.ground.simulation_feed import SimulationFeed
 from swarm.ground.station import Station
 from swarm.messages.aircraft import encode_tracks
+from swarm.messages.motion import encode_odometry
 from swarm.messages.status import Level, Status, encode_statuses
 from swarm.world.other_aircraft import UNKNOWN_HEIGHT, AircraftTrack
 
@@ -142,3 +144,21 @@ def test_it_listens_on_loopback_and_names_a_port_that_is_taken(live):
             live.page(served.port).__enter__()
         with socket.socket() as other:  # which could not be bound beside 0.0.0.0
             other.bind(("127.0.0.2", served.port))
+
+
+def simulated(*batches):
+    """Drone a of a simulation, on one frame for each batch of messages."""
+    feed = SimulationFeed(fleet_of().roster(), iter(batches).__next__)
+    return [feed.frame().drones[0] for _ in batches]
+
+
+def test_a_simulation_that_has_yet_to_start_has_lost_no_drone():
+    truths = [[("/truth", encode_odometry(1, name, (0, 0, 9, 0, 0, 0, 0)))] for name in "ba"]
+    shown = [(drone.stage, drone.stale) for drone in simulated([], *truths)]
+    assert shown == [("starting", False), ("not heard", True), ("flying", False)]
+
+
+def test_a_simulated_drone_is_shown_with_the_goal_that_it_has_now():
+    said = [Status("a: goal", 0, "", {"goal": goal}, "a") for goal in ((3.0, -4.5, 9.0), None)]
+    shown = simulated(*([("/diagnostics", encode_statuses(1, [each]))] for each in said))
+    assert [drone.goal for drone in shown] == [[3, -4.5, 9], None]

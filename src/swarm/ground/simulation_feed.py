@@ -30,6 +30,7 @@ class SimulationFeed:
         self._violations = violations.RecentViolations()
         self._statuses: dict[str, dict[str, Status]] = {name: {} for name in roster.names}
         self._slots: list[Track] = []
+        self._begun = False
         self._handlers: dict[str, Callable[[bytes], None]] = {
             "/fleet": self._hear_fleet,
             "/diagnostics": self._hear_diagnostics,
@@ -41,12 +42,15 @@ class SimulationFeed:
         """See `Feed`."""
         motions, now = self._read(), time.monotonic()
         problems, alarmed = self._violations.at(now)
+        self._begun |= bool(motions)
         for name, drone in self._drones.items():
             self._silences.update(drone, motions.get(name), now)
             faults = [Problem.of(each) for each in self._statuses[name].values() if each.level]
             if drone.phase == "landed":  # it has left the simulation
                 drone.stale, drone.link, faults = False, "", []
             drone.stage = "not heard" if drone.stale else drone.phase or "flying"
+            if not self._begun:  # the nodes may compile for a minute, which is no fault
+                drone.stage, drone.stale, drone.link = "starting", False, ""
             drone.alarm = name in alarmed
             drone.show(faults)
             problems += faults
@@ -77,6 +81,8 @@ class SimulationFeed:
             own = self._statuses[drone.name] = {status.name: status for status in statuses}
             if pilot := own.get(f"{drone.name}: pilot"):
                 drone.reason, drone.cause = pilot.values.get("reason"), pilot.values.get("cause")
+            if said := own.get(f"{drone.name}: goal"):  # a topic may replace it, or drop it
+                drone.goal = goal_of(said.values.get("goal", "").strip("()").split(","))
 
     def _hear_reference(self, raw: bytes) -> None:
         slots = decode_reference(raw).slots

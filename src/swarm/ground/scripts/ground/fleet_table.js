@@ -29,7 +29,8 @@ export function connectTable(table, drones, selection) {
 function buildRow({name, color}, selection) {
   const box = element("input", {type: "checkbox", ariaLabel: name});
   const cells = Object.fromEntries(["stage", "height", "battery", "link"].map(className => [className, element("td", {className})]));
-  const swatch = element("span", {className: "swatch", style: `background: ${color}`}), notes = element("td", {colSpan: 5});
+  const swatch = element("span", {className: "swatch", style: `background: ${color}`});
+  const notes = element("td", {colSpan: document.body.matches(".watching") ? 4 : 5}); // less the battery's column
   const body = element("tbody", {id: `row-${name}`},
     element("tr", {className: "facts"}, element("th", {scope: "row"}, box, swatch, name), ...Object.values(cells)),
     element("tr", {className: "notes"}, notes));

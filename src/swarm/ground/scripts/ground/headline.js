@@ -19,7 +19,7 @@ export function showHeadline({title, takes_orders}, {drones, alerts}, stoppedFor
 }
 
 function summary(drones) {
-  const counts = {"flying": 0, "on the ground": 0, "not heard": 0};
-  for (const {stage, phase} of drones) counts[stage === "not heard" ? stage : phase === "landed" ? "on the ground" : "flying"]++;
+  const counts = {"flying": 0, "on the ground": 0, "not heard": 0, "starting": 0};
+  for (const {stage, phase} of drones) counts[["not heard", "starting"].includes(stage) ? stage : phase === "landed" ? "on the ground" : "flying"]++;
   return Object.entries(counts).filter(([, count]) => count).map(([what, count]) => `${count} ${what}`).join(", ");
 }

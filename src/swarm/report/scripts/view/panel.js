@@ -49,7 +49,7 @@ function facts(drone, frame) {
 }
 
 function motion(drone, frame) {
-  const position = [drone.stale ? "last heard at" : "position", place([drone.x, drone.y])];
+  const position = [drone.stale ? "last at" : "position", place([drone.x, drone.y])];
   if (drone.stale) return [position, ["height", meters(drone.z)]];
   const nearest = nearestTraffic(drone, frame);
   const slot = frame.marks.find(({kind, name}) => kind === "slot" && name === drone.name);
