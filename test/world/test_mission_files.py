@@ -124,6 +124,7 @@ def test_the_gates_of_a_px4_survey_are_flown_through(read):
         (at(WAYPOINT, 0, 0, 41), "item 2, .* above the fence's ceiling of 40 m"),
         (at(WAYPOINT, 0, 0, 1), "item 2, .* below the fence's floor of 2 m"),
         (at(LAND, 20, 0, 0), "item 2, the landing .* lies in .*barn"),
+        (at(LAND, 20, 0, 20), "item 2, the landing .* lies in .*barn"),  # at the route's height
         (at(WAYPOINT, 20, 0, 20), None),
         (at(LAND, 20, 0, 9), None),  # on its roof
     ],
@@ -142,6 +143,20 @@ def test_a_fleet_is_refused_if_a_mission_leads_where_it_may_not_fly(tmp_path, it
         return
     with pytest.raises(InputError, match=rf"drones\[0\].mission: m.plan: {cause}"):
         load_fleet(path)
+
+
+@pytest.mark.parametrize(("stated", "ground"), [(0, 0), (-8, -8), (12, 12), (20, 0), (100, 0)])
+def test_a_landing_s_height_is_the_ground_s_only_if_it_is_below_the_approach(read, stated, ground):
+    assert read([at(TAKEOFF, 0, 0, 20), at(LAND, 9, 0, stated)]).items[-1].ground == ground
+
+
+def test_without_a_floor_no_waypoint_may_lie_in_the_lowest_known_ground(read):
+    fleet = fleet_of("ardupilot", origin=plans.ORIGIN)
+    for z in (0, -5):
+        with pytest.raises(InputError, match=r"item 2, .* below the fence's floor"):
+            fleet.check_mission("a", MissionPlan.through([(0, 0, 9), (20, 0, z)]))
+    valley = [at(TAKEOFF, 0, 0, 9), at(WAYPOINT, 50, 0, -5), at(LAND, 50, 0, -15)]
+    fleet.check_mission("a", read(valley))
 
 
 def test_a_line_that_crosses_a_zone_is_named():

@@ -262,9 +262,10 @@ class Fleet(Document):
             raise InputError(
                 f"{plan.name} was read for another firmware or origin; use one fleet file"
             )
-        if cause := first_unflyable(
-            plan, drone.pad, self.altitude, self.airspace().fence()[2, 0], self.first_forbidden
-        ):
+        floor = self.heights(name)[0]
+        if not self.bounds.z:  # the mission may know of lower ground than the pad's
+            floor += min((drone.pad_height, *plan.grounds)) - drone.pad_height
+        if cause := first_unflyable(plan, drone.pad, self.altitude, floor, self.first_forbidden):
             raise InputError(f"{plan.name}: {cause}")
 
     def roster(self) -> Roster:

@@ -30,7 +30,7 @@ def first_unflyable(
     for point in _path(plan, pad, layer):
         item, x, y, z = point
         if isinstance(item, Waypoint) and z < floor:
-            return f"{_label(point)} lies below the fence's floor of {floor:g} m"
+            return f"{_label(point)} lies below the fence's floor of {floor:g} m; see bounds.z"
         low = item.ground + FOOTING if isinstance(item, Land) else z
         heights = [z] if low == z else (low + COLUMN * (z - low)).tolist()
         for height in heights if not math.isnan(x) else ():

@@ -175,6 +175,11 @@ class MissionPlan(BaseModel):
         return zlib.crc32(self._json) or 1
 
     @cached_property
+    def grounds(self) -> tuple[float, ...]:
+        """The z of the ground at each of its landings."""
+        return tuple(item.ground for item in self.items if isinstance(item, Land))
+
+    @cached_property
     def _json(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode()
 

@@ -34,6 +34,7 @@ from swarm.world.origin import Origin
 SEA_LEVEL, HOME, TERRAIN = (0, 5), (3, 6), (10, 11)  # MAV_FRAME
 FAR = 100_000.0  # m from the origin, beyond which a mission is for somewhere else
 CHORD = math.radians(10)  # of each of the lines that a circle is flown as
+DESCENT = 1.0  # m; a landing's height that is less far below its approach is not the ground's
 SELF = -2  # as an id in DO_GIMBAL_MANAGER_CONFIGURE: whoever sends the command
 
 _FIRMWARE_NAMES = {"px4": "PX4", "ardupilot": "ArduCopter"}
@@ -53,6 +54,7 @@ class Translator:
         self._autopilot, self._origin, self._home = autopilot, origin, home
         self._px4 = autopilot == "px4"
         self._place: tuple[float, float] | None = None  # of the last waypoint
+        self._z = math.inf  # of the last take-off or waypoint that states one
         self._faced: tuple[float, float] | None = None
         self._landed = self._returned = self._has_gimbal = False
         self._handlers: dict[int, Callable[[FileItem], Iterator[Item]]] = {
@@ -91,6 +93,8 @@ class Translator:
                     if len(items) == MAX_ITEMS:
                         raise ValueError(f"a mission takes at most {MAX_ITEMS:,} items")
                     items.append(item)
+                    if isinstance(item, Takeoff | Waypoint) and item.z is not None:
+                        self._z = item.z
             except ValidationError as error:
                 place, cause = first_fault(error)
                 raise _refusal(each, f"{place[0]}: {cause}") from None
@@ -177,6 +181,7 @@ class Translator:
             yield Takeoff(number=item.number, z=z)
 
     def _land(self, item: FileItem) -> Iterator[Item]:
+        """Neither firmware heeds its height, so files often leave that of the route in it."""
         if self._px4 and item.params[1] == 2:
             raise ValueError("precision landings are not flown")
         yield from self._lift_off(item, None)
@@ -184,6 +189,7 @@ class Translator:
         self._landed, self._place = True, xy or self._place
         usable = item.frame in HOME or (item.frame in SEA_LEVEL and self._has_sea_level())
         ground = self._height(item) if usable and _given(item.params[6]) else self._home
+        ground = ground if ground < self._z - DESCENT else self._home
         yield Land(number=item.number, xy=xy, ground=ground)
 
     def _return(self, item: FileItem) -> Iterator[Item]:
