@@ -27,11 +27,12 @@ from swarm.dispatch.order_handle import OrderError
 from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import OrderType, Stage
 from swarm.onboard import orders
+from swarm.onboard.mission_payload import PayloadQueue
 from swarm.onboard.orders import OrderWords
 from swarm.sim.rehearsal.missions import fly_missions
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.transport import RehearsalTransport
-from swarm.world.missions.plan import MissionPlan
+from swarm.world.missions.plan import MissionPlan, Payload
 
 YAW, DELAY, FACE, LOITER = 115, 93, 195, 17
 STRIP = [at(TAKEOFF, 0, 0, 6), do(TRIGGER, 5, 0, 1), at(WAYPOINT, 50, 0, 6), do(TRIGGER, 0)]
@@ -174,6 +175,29 @@ def test_a_command_that_fails_pauses_the_mission_and_is_named(drawn):
     assert flight.order(OrderType.RESUME) == {} and flight.ends()
 
 
+def test_a_wait_for_resume_ends_with_the_cause_of_a_pause_that_it_did_not_watch(drawn):
+    flight = Flight([drawn(do(GRIPPER, 1, 1), do(GRIPPER, 1, 0), *STRIP)])
+    flight.payloads.missing.add(GRIPPER)
+    assert flight.started().ends(MissionPhase.PAUSED)
+    client = FleetClient(flight.fleet, RehearsalTransport(flight))
+    resumed = client.resume("a")
+    client.sleep(3)
+    with pytest.raises(OrderError, match=r"item 2 \(DO_GRIPPER\) failed"):
+        resumed.wait()
+
+
+def test_a_parcel_that_is_due_on_the_ground_is_not_released_in_the_air(drawn):
+    items = [at(TAKEOFF, 0, 0, 6), at(LAND, 9, 0, 0), do(DELAY, 5), do(GRIPPER, 1, 0)]
+    flight = Flight([drawn(*items, at(TAKEOFF, 9, 0, 6))])
+    flight.started(lambda flight: flight.a.progress.item == 3)
+    assert flight.order(OrderType.TAKEOFF) == {} and flight.reach(Stage.HOLD, 20)
+    assert "land there, and then resume" in flight.order(OrderType.RESUME)["a"]
+    assert flight.order(OrderType.LAND) == {} and flight.reach(Stage.GROUND, 30)
+    assert flight.order(OrderType.RESUME) == {} and flight.ends()
+    [release] = flight.payloads.log
+    assert release.position == pytest.approx((9, 0, 0), abs=1)
+
+
 def test_a_pilot_that_dies_at_any_tick_of_a_picture_takes_it_once(drawn):
     shots = [do(SHOOT, 0, 0, 0, 0, 1)] * 6
     flight = Flight([drawn(*shots, at(TAKEOFF, 0, 0, 6))])
@@ -267,3 +291,12 @@ def test_overlapping_surveys_are_flown_whole(tmp_path):
             and score.coverage >= 0.98
             and (score.commands, score.misplaced < 1.5) == (0, True)
         )
+
+
+def test_a_new_run_stops_a_camera_whose_last_stop_was_still_queued():
+    queue = PayloadQueue()
+    queue.add(Payload(number=4, command=TRIGGER, params=(0,) * 7))
+    for _ in range(2):
+        queue = queue.ended()
+        assert [(item.command, item.params[0]) for item in queue.items] == [(TRIGGER, 0)]
+    assert not PayloadQueue().ended().items

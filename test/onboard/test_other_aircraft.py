@@ -124,6 +124,18 @@ def test_a_take_off_waits_for_longer_than_its_usual_patience():
     assert flight.rigs["a"].stage is Stage.HOLD
 
 
+def test_a_take_off_for_a_high_mission_does_not_climb_into_an_aircraft_s_path():
+    fleet = fleet_of(pads=ALONE, bounds=WIDE, other_aircraft=SMALL)
+    drone = fleet.drones[0].model_copy(update={"mission": ((0, 0, 60),)})
+    flight = Rehearsal(fleet.model_copy(update={"drones": (drone,)}), policy())
+    flight.run(2)
+    flight.order(OrderType.START)
+    flight.run(30, lambda: place(flight)[2] > 8)
+    rows = pass_by(flight, heli(20, 50), 50)
+    assert kept(rows, 60, 12) and place(flight) == pytest.approx((0, 0, 60), abs=1.5)
+    assert flight.faults["a", Fault.GIVING_WAY][0] - flight.faults["a", Fault.OTHER_AIRCRAFT][0] < 2
+
+
 def test_a_landing_does_not_sink_into_an_aircraft_s_path():
     flight = aloft(pads=ALONE, altitude=30, other_aircraft=SMALL)
     rows = pass_by(flight, heli(12, 12), 50, {"at": 1, "order": "land a"})

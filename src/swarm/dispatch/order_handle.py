@@ -33,7 +33,6 @@ class OrderHandle:
         self.order, self.answers = order, dict(answers)
         self._view, self._answered = view, view.transport.now()
         self._outcomes = {name: why or None for name, why in answers.items()}
-        self._on_mission: set[str] = set()
         self._unhindered = dict.fromkeys(answers, view.transport.steady())
 
     def require_accepted(self) -> "OrderHandle":
@@ -86,11 +85,7 @@ class OrderHandle:
             return "" if drone.arrived else _diversion(drone, "it landed short of its pad")
         if verb in (OrderType.LAND, OrderType.RETURN):
             return None
-        if drone.mission and drone.mission.phase is MissionPhase.RUNNING:
-            self._on_mission.add(drone.name)
-        if drone.mission and (
-            verb is OrderType.START or (verb is OrderType.RESUME and drone.name in self._on_mission)
-        ):
+        if drone.mission and drone.mission.order == self.order.id:
             return _mission_outcome(drone.mission, stage)
         if verb is OrderType.RESUME:
             return None if stage is Stage.MANUAL else ""

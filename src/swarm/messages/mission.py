@@ -41,6 +41,8 @@ class MissionProgress(NamedTuple):
     """Why it is paused, or whom it is giving way to."""
     missed: int = 0
     """m of its lines that it has had to go round."""
+    order: str = ""
+    """The id of the last `start` or `resume` that left it running."""
 
     @property
     def awaits_resume(self) -> bool:

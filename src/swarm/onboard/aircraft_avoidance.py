@@ -13,7 +13,6 @@ from swarm.onboard.mission import Situation, Task
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.planning.refuge import THREAT, Mover, Room, choose_refuge, on_the_way, outlook
 from swarm.world.kinematics import Vector, moved
-from swarm.world.missions.plan import Land
 from swarm.world.other_aircraft import AircraftTrack, Kind, OtherAircraft, StandOff
 from swarm.world.records import Array, Phase
 
@@ -37,7 +36,8 @@ class AvoidanceState:
 
     stage: Stage | None = None
     wanted: Vector | None = None
-    """The mission's stage and goal, on the last tick."""
+    climb_to: float | None = None
+    """The mission's stage, its goal and the top of its take-off, on the last tick."""
     braking: bool = False
     ground: float = 0.0
     """The z at which it last stood."""
@@ -58,7 +58,7 @@ class AircraftAvoidance:
         self.state, self._tracker, fleet = AvoidanceState(), tracker, config.fleet
         self._rules = rules = fleet.other_aircraft if fleet else OtherAircraft()
         self._stand_offs = rules.stand_offs(outdoors=bool(fleet and fleet.origin))
-        self._layer, self._land_at = config.airspace.altitude, fleet.battery.land_at if fleet else 0
+        self._land_at = fleet.battery.land_at if fleet else 0
         self._pads = max(drone.pad_height for drone in fleet.drones) if fleet else 0.0
         ceiling = float(config.airspace.fence()[2, 1])
         self._highest = ceiling if math.isfinite(ceiling) else self._pads + HIGHEST
@@ -88,7 +88,7 @@ class AircraftAvoidance:
     def divert(self, task: Task, situation: Situation, faults: Faults) -> Task:
         """The task to fly. A drone that must brake for a fault brakes, as its neighbors expect."""
         state = self.state
-        state.stage, state.wanted = task.stage, task.goal
+        state.stage, state.wanted, state.climb_to = task.stage, task.goal, task.climb_to
         signals = situation.inputs.signals
         state.braking = signals.hold or not BRAKING.isdisjoint(faults)
         if task.stage is Stage.GROUND:
@@ -115,7 +115,7 @@ class AircraftAvoidance:
     def _goal(self, me: Mover) -> Vector:
         state = self.state
         x, y, z = state.wanted or state.left or me.position
-        return x, y, self._layer if state.stage in (Stage.CLAIM, Stage.CLIMB) else z
+        return x, y, z if state.climb_to is None else state.climb_to
 
     def _may_give_way(self, situation: Situation) -> bool:
         """A take-off first gets clear of the ground, and a drone that cannot fly away lands on."""
@@ -131,8 +131,7 @@ class AircraftAvoidance:
         """No terrain is known but the pads, and where the drone has landed or is to land."""
         if self._rules.lowest is not None:
             return self._rules.lowest
-        items = plan.items if (plan := situation.inputs.plan) else ()
-        sites = (item.ground for item in items if isinstance(item, Land))
+        sites = plan.grounds if (plan := situation.inputs.plan) else ()
         return max(self._pads, self.state.ground, *sites) + LOWEST
 
     def _conflicts(

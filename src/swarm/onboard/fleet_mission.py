@@ -22,7 +22,14 @@ from swarm.onboard.heeded_traffic import heeded_traffic
 from swarm.onboard.mission import Situation, Task, at_height
 from swarm.onboard.mission_runner import MissionRunner, RunnerState
 from swarm.onboard.peer_monitor import PeerMonitor
-from swarm.onboard.stage_state import BEFORE_FLIGHT, NEAR_HOME, UNDER_WAY, Conditions, StageState
+from swarm.onboard.stage_state import (
+    BEFORE_FLIGHT,
+    NEAR_HOME,
+    RISING,
+    UNDER_WAY,
+    Conditions,
+    StageState,
+)
 from swarm.onboard.stages import StageMachine
 from swarm.onboard.surroundings import Surroundings, misplaced
 from swarm.onboard.topic_commands import STREAM, TopicCommands, TopicState
@@ -108,6 +115,7 @@ class FleetMission:
             goal=state.goal,
             hold=signals.hold or stages.holds(conditions),
             vertical_speed=stages.vertical_speed(conditions),
+            climb_to=state.height if state.stage in RISING else None,
             steers=conditions.vehicle.airborne and steered and not idle,
             traffic=heeded_traffic(situation, around, stages, conditions, self.state.closed),
             phase=self._phase(conditions),
@@ -246,6 +254,7 @@ class FleetMission:
             refusal = self._obey(order.verb, order.goal, around, conditions)
         if not refusal:
             self.state.order = order.id
+            self._runner.accepted(order)
             self._topics.obeyed(order.verb, situation.inputs.signals)
         if not (refusal or order.streamed):
             self.state.last_given = order.given

@@ -25,9 +25,9 @@ from swarm.onboard.line_space import (
 from swarm.onboard.mission import Situation
 from swarm.pilot.guidance import give_way
 from swarm.pilot.guidance.give_way import HORIZON, TIMES, Rival
-from swarm.pilot.guidance.line import Polyline, Vertex, direction, moved, project
+from swarm.pilot.guidance.line import Polyline, Vertex, direction, project
 from swarm.world.fleet import Fleet
-from swarm.world.kinematics import Vector
+from swarm.world.kinematics import Vector, moved
 from swarm.world.records import TICK, Phase
 
 LINE_PATIENCE = 20.0  # s for which it waits behind what blocks its line, before it goes round

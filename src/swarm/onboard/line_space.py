@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from swarm.mapping.distance_field import clearance
 from swarm.onboard.mission import Situation
-from swarm.pilot.guidance.line import BRAKING_SHARE, direction, moved
-from swarm.world.kinematics import Vector
+from swarm.pilot.guidance.line import BRAKING_SHARE, direction
+from swarm.world.kinematics import Vector, moved
 
 SIDE_ROOM, HEAD_ROOM = 1.5, 1.2  # margins from the fence; the safety filter only creeps up to one
 

@@ -51,6 +51,8 @@ class Task(NamedTuple):
     hold: bool
     vertical_speed: float | None = None
     """m/s at which to fly straight up or down, in a take-off or a landing. It outranks `hold`."""
+    climb_to: float | None = None
+    """The z at which its take-off ends, until it has."""
     steers: bool = True
     """False leaves the aircraft's position and heading to its autopilot or its human pilot."""
     traffic: Traffic | None = None

@@ -1,5 +1,6 @@
 """A place among a mission's items, and the lines that lie ahead of it."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from swarm.world.missions.plan import (
     Land,
     MissionPlan,
     Payload,
+    ReturnHome,
     SetSpeed,
     Takeoff,
     Waypoint,
@@ -25,6 +27,8 @@ from swarm.world.records import Record
 
 MAX_STEPS = 200  # items that are gone through in one tick, however a mission loops
 HALF_TURN = 5.0  # s; a shorter leg to a waypoint with a heading may end before its turn does
+
+MOVES = Takeoff | Waypoint | Land | ReturnHome
 
 
 @dataclass
@@ -59,12 +63,16 @@ class Cursor:
         level = self.speeds.get("level") or top
         return min(top, level / max(math.hypot(x, y), 1e-9), climb / max(abs(z), 1e-9))
 
+    def has_commands(self, plan: MissionPlan) -> bool:
+        """Whether a payload command comes before the drone next moves."""
+        items = (item for _, item in self._ahead(plan))
+        here = itertools.takewhile(lambda item: not isinstance(item, MOVES), items)
+        return any(isinstance(item, Payload) for item in here)
+
     def vertices(self, plan: MissionPlan, start: Vector, situation: Situation) -> Iterator[Vertex]:
         """The ends of the legs from here on, up to the first item that the drone stays at."""
-        ahead = Cursor(self.index, dict(self.jumps), dict(self.speeds))
         last, commands = None, list[Payload]()
-        for _ in range(MAX_STEPS):
-            item = ahead.item(plan)
+        for ahead, item in self._ahead(plan):
             if isinstance(item, Takeoff | Waypoint | Land):
                 if last:
                     yield last
@@ -79,9 +87,17 @@ class Cursor:
                 last = last._replace(dwell=last.dwell or 0.0)
             if not isinstance(item, _PASSED):
                 break
-            ahead.advance(item)
         if last:
             yield last._replace(dwell=math.inf)
+
+    def _ahead(self, plan: MissionPlan) -> Iterator[tuple["Cursor", Item]]:
+        """The items to come, each with a copy of the cursor as it will then be."""
+        ahead = Cursor(self.index, dict(self.jumps), dict(self.speeds))
+        for _ in range(MAX_STEPS):
+            if not (item := ahead.item(plan)):
+                return
+            yield ahead, item
+            ahead.advance(item)
 
 
 _PASSED = Takeoff | Waypoint | Delay | Payload | SetSpeed | Jump | Face

@@ -48,7 +48,9 @@ class PayloadQueue:
 
     def ended(self) -> "PayloadQueue":
         """The queue of the next run, which first stops a camera that this one left triggering."""
-        queue = PayloadQueue(serial=self.serial, wanted=0.0 if self.suspended else self.wanted)
+        unsettled = any(item.command == _TRIGGER for item in self.items)
+        triggering = unsettled or bool(self.wanted and not self.suspended)
+        queue = PayloadQueue(serial=self.serial, wanted=float(triggering))
         queue.suspend_trigger(True, 0)
         queue.wanted = 0.0
         return queue

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
@@ -17,10 +17,10 @@ from swarm.onboard.intents import INTENT, Intents
 from swarm.onboard.line_keeper import LineKeeper, LineState
 from swarm.onboard.line_space import inside_fence, resting_place
 from swarm.onboard.mission import Situation, Task
-from swarm.onboard.mission_cursor import MAX_STEPS, Cursor, end_of
+from swarm.onboard.mission_cursor import MAX_STEPS, MOVES, Cursor, end_of
 from swarm.onboard.mission_heading import Heading
 from swarm.onboard.mission_payload import PayloadQueue, must_stop_for
-from swarm.onboard.stage_state import BEFORE_FLIGHT, LANDING, Conditions
+from swarm.onboard.stage_state import BEFORE_FLIGHT, LANDING, RISING, Conditions
 from swarm.onboard.stages import StageMachine
 from swarm.pilot.guidance.line import Vertex
 from swarm.world.fleet import Fleet
@@ -34,7 +34,6 @@ from swarm.world.missions.plan import (
     MissionPlan,
     Pause,
     Payload,
-    ReturnHome,
     SetSpeed,
     Takeoff,
     Turn,
@@ -45,8 +44,6 @@ from swarm.world.records import TICK
 SAVE_PERIOD = 1.0  # s between two saves of its place along a leg
 SITE = 4.0  # separations from where an item lands a drone, within which it has landed there
 LIFT = 1.0  # m; the least by which a take-off climbs
-
-_RISING = (Stage.CLAIM, Stage.ARM, Stage.CLIMB)
 
 
 @dataclass
@@ -59,6 +56,8 @@ class RunnerState:
     """Why it is paused."""
     run: str = ""
     """The id of the order that started it."""
+    order: str = ""
+    """The id of the last order that left it running."""
     cursor: Cursor = field(default_factory=Cursor)
     number: int = 0
     """Of the item that it is on."""
@@ -73,6 +72,8 @@ class RunnerState:
     """Where the next item lands the drone, once that landing has begun."""
     landing: bool = False
     """Whether the stage machine is flying that landing."""
+    stood: Place | None = None
+    """Where the mission last landed it."""
     line: LineState = field(default_factory=LineState)
     intents: Intents = field(default_factory=Intents)
     heading: Heading = field(default_factory=Heading)
@@ -126,6 +127,9 @@ class MissionRunner:
             return "it has no mission"
         if verb is OrderType.RESUME and self.state.flying and stage is Stage.GROUND:
             return "it is on the ground; give takeoff, and then resume"
+        if verb is OrderType.RESUME and (site := self._deserted(self._plan, conditions)):
+            where = f"on the ground at ({site[0]:.1f}, {site[1]:.1f})"
+            return f"payload commands are due {where}; land there, and then resume"
         needed = OrderType.TAKEOFF if stage in BEFORE_FLIGHT else OrderType.GOTO
         return self._refusal(needed, conditions)
 
@@ -138,6 +142,11 @@ class MissionRunner:
             self.state.run = order.id
         self.state.phase, self.state.note = MissionPhase.RUNNING, ""
         self._stages.obey(OrderType.START, self._above(conditions.position), conditions)
+
+    def accepted(self, order: Order) -> None:
+        """Note an order that has been carried out, by the runner or by the stage machine."""
+        if self.state.phase is MissionPhase.RUNNING:
+            self.state.order = order.id
 
     def pause(self, cause: str) -> None:
         """Note that something else has taken the drone."""
@@ -198,15 +207,28 @@ class MissionRunner:
 
     def _reset(self, checksum: int, phase: MissionPhase) -> None:
         before = self.state
-        self._adopt(RunnerState(checksum, phase, run=before.run, payload=before.payload.ended()))
+        kept = RunnerState(checksum, phase, run=before.run, order=before.order)
+        self._adopt(replace(kept, payload=before.payload.ended()))
 
     def _refusal(self, verb: OrderType, conditions: Conditions) -> str:
         return order_rules.refusal(verb, self._stages.state, conditions, self._fleet.battery)
 
+    def _deserted(self, plan: MissionPlan, conditions: Conditions) -> Place | None:
+        """Where the mission landed the drone, if it has left before its commands there."""
+        state = self.state
+        if state.flying or not state.stood:
+            return None
+        queued = state.payload.items and not state.payload.is_stopping()
+        there = self._stages.state.stage is Stage.GROUND and self._is_at(state.stood, conditions)
+        return state.stood if not there and (queued or state.cursor.has_commands(plan)) else None
+
+    def _is_at(self, site: Place, conditions: Conditions) -> bool:
+        return math.dist(site[:2], conditions.position[:2]) < SITE * self._separation
+
     def _stop(self, cause: str, conditions: Conditions) -> None:
         if self.state.phase is MissionPhase.RUNNING:
             self.pause(cause)
-            if self._stages.state.stage in (*_RISING, Stage.MISSION):
+            if self._stages.state.stage in (*RISING, Stage.MISSION):
                 self._stages.obey(OrderType.HOLD, None, conditions)
 
     def _check_landed(self, plan: MissionPlan, conditions: Conditions) -> None:
@@ -215,9 +237,9 @@ class MissionRunner:
         down = stages.stage is Stage.GROUND and stages.grounded
         if not (item and state.site and down and BLIND.isdisjoint(conditions.faults)):
             return
-        if math.dist(state.site[:2], conditions.position[:2]) < SITE * self._separation:
+        if self._is_at(state.site, conditions):
             state.cursor.advance(item)
-            state.flying = state.on_leg = False
+            state.flying, state.on_leg, state.stood = False, False, state.site
             if not state.cursor.item(plan):
                 state.phase, state.note = MissionPhase.FINISHED, ""
         state.site, state.landing = None, False
@@ -243,9 +265,9 @@ class MissionRunner:
     def _take_over(self, plan: MissionPlan, situation: Situation, conditions: Conditions) -> None:
         """Climb to the height of the first leg, and then fly the drone."""
         state, stages = self.state, self._stages.state
-        if stages.stage in _RISING or stages.in_column:
+        if stages.stage in RISING or stages.in_column:
             stages.height = self._first_height(plan, situation)
-        if stages.stage in (Stage.GROUND, *_RISING):
+        if stages.stage in (Stage.GROUND, *RISING):
             return
         if not state.flying:
             climbed = stages.goal if stages.stage is Stage.HOLD else None
@@ -278,9 +300,9 @@ class MissionRunner:
     def _carry_out(self, plan: MissionPlan, situation: Situation, conditions: Conditions) -> bool:
         """Work on the next item. Returns whether that is done."""
         state, item = self.state, self.state.cursor.item(plan)
-        if self._is_waiting(situation) or self._stages.state.stage in _RISING:
+        if self._is_waiting(situation) or self._stages.state.stage in RISING:
             return False
-        moves = isinstance(item, Takeoff | Waypoint | Land | ReturnHome)
+        moves = isinstance(item, MOVES)
         if self._waits_for_payload(item):
             return False
         if item is None:
@@ -383,7 +405,7 @@ class MissionRunner:
         note = state.note or (line.waits_for and f"giving way to {line.waits_for}")
         place = state.number, plan.items[-1].number
         return MissionProgress(
-            state.phase, plan.name, plan.checksum, *place, note, round(line.missed)
+            state.phase, plan.name, plan.checksum, *place, note, round(line.missed), state.order
         )
 
     def _save(self, situation: Situation) -> bytes | None:

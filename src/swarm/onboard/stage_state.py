@@ -15,6 +15,7 @@ NEAR_HOME = 3.0  # separations; the radius of home
 
 BEFORE_FLIGHT = (Stage.GROUND, Stage.CLAIM, Stage.ARM)
 UNDER_WAY = (Stage.GOTO, Stage.FORMATION, Stage.RETURN)
+RISING = (Stage.CLAIM, Stage.ARM, Stage.CLIMB)
 LANDING = (Stage.SETTLE, Stage.DESCEND, Stage.TOUCHDOWN)
 
 

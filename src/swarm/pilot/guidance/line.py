@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.world.kinematics import Vector
+from swarm.world.kinematics import Vector, moved
 from swarm.world.records import TICK, Array
 
 BRAKING_SHARE = 0.85  # of the acceleration; the rest is left for keeping to the line
@@ -32,11 +32,6 @@ def direction(start: Vector, end: Vector) -> tuple[Vector, float]:
     length = math.dist(start, end)
     x, y, z = ((b - a) / (length or 1.0) for a, b in zip(start, end, strict=True))
     return (x, y, z), length
-
-
-def moved(point: Vector, way: Vector, distance: float) -> Vector:
-    """The point that lies so far along a unit vector."""
-    return point[0] + way[0] * distance, point[1] + way[1] * distance, point[2] + way[2] * distance
 
 
 def project(start: Vector, way: Vector, point: Vector) -> float:
