@@ -38,7 +38,7 @@ function build(shown) {
 
 // Pairs of a name and its text. What is not known is left out.
 function facts(drone, frame) {
-  const state = [["stage", drone.stage], ["phase", drone.phase]];
+  const state = [["stage", drone.stage], ["phase", drone.phase !== drone.stage && drone.phase]];
   const rest = [
     ["goal", drone.goal && place(drone.goal)],
     ["mission", drone.mission],
