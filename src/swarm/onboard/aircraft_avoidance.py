@@ -247,7 +247,7 @@ class AircraftAvoidance:
         x, y, z = refuge = self.state.refuge or me.position
         doing = "it waits at" if math.dist(refuge, me.position) < 2 else "it makes for"
         short = "" if self.state.separation >= 1 else ", and cannot keep the whole stand-off"
-        return f"{doing} ({x:.0f}, {y:.0f}, {z:.0f}){short}"
+        return f"{doing} ({round(x)}, {round(y)}, {round(z)}){short}"
 
 
 def _mover(situation: Situation) -> Mover:
