@@ -102,7 +102,7 @@ def test_an_uploaded_mission_is_rerun_among_the_intents_of_another(tmp_path):
 
 def test_an_aircrafts_bag_of_the_first_release_still_replays():
     ticks, bag = [], Path(__file__).parents[1] / "stored" / "aircraft-bag"
-    result = Replay(bag, Model()).run(ticks.append)
+    result = Replay(bag, Model(Path("planar"))).run(ticks.append)
     assert result["compared"] > 0.9 * result["ticks"] > 100
     differences = [tick.difference or 0.0 for tick in ticks]
     assert max(differences[:68] + differences[-10:]) < 1e-3  # its take-off and its hover

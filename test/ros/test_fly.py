@@ -126,7 +126,7 @@ def test_another_model_differs_and_meets_the_filter(lossy):
         def __call__(self, observations):
             return np.tile([1.0, 0.0], (len(observations), 1))
 
-    result = Replay(lossy[0] / "bag", Straight(), ["a"]).run()
+    result = Replay(lossy[0] / "bag", Straight(Path("planar")), ["a"]).run()
     assert result["differing"] > 5 and {span["drone"] for span in result["differences"]} == {"a"}
     assert "traffic" in {span["reason"] for span in result["replayed_interventions"]}
 

@@ -71,9 +71,10 @@ class Trainer:
         self.learner = LEARNERS[recipe.algorithm](recipe, device)
         if recipe.start_from:
             model = initial_model(recipe.start_from)
-            given = Actor(network_of(model))
+            given, grown = Actor(network_of(model)), Actor(recipe.network)
             load_weights(given, model.path)
-            self.learner.actor.take_on(given)
+            grown.take_on(given)
+            self.learner.actor.load_state_dict(grown.state_dict())
             self.state.ranges = json.loads(model.metadata.get("swarm.ranges", "{}"))
         self._current_environment: Environment | None = None
 

@@ -38,6 +38,7 @@ from swarm.pilot.lost_peer_zones import avoid_zones
 from swarm.pilot.progress import ProgressChecker
 from swarm.pilot.safety.filter import filter_commands
 from swarm.pilot.safety.link_failsafe import LinkFailsafe
+from swarm.pilot.smoothing import forget_deflections
 from swarm.pilot.tracker import Tracker, derate
 from swarm.pilot.traffic import Traffic
 from swarm.pilot.unseen_space import filter_within
@@ -240,7 +241,9 @@ class Pilot:
             self._filter(context, intent)
             if self._override.brake_instead(context, intent):
                 self._filter(context, intent)
-        return self.tracker.command(intent.velocities)
+        commands = self.tracker.command(intent.velocities)
+        forget_deflections(self.tracker.state, intent.reasons)
+        return commands
 
     def _filter(self, context: Context, intent: Intent) -> None:
         if seen := self.router.seen:

@@ -3,8 +3,9 @@
 import math
 
 from swarm.common.compiled import kernel
+from swarm.pilot.context import Reason
 from swarm.world.kinematics import Vector, dot, limited, moved, norm, scaled, within_limits
-from swarm.world.records import TICK, Record
+from swarm.world.records import TICK, Array, Record
 
 JERK = 26.0  # m/s³
 RAMP = 0.5  # s; a more agile vehicle may still reach its greatest acceleration in this time
@@ -30,3 +31,14 @@ def smoothed(me: Record, tracking: Record, route: Record, wanted: Vector) -> Vec
     pace = max(norm(route.pace, route.climb, 0.0), 1e-9)
     along = scaled((route.dir_x * route.pace, route.dir_y * route.pace, route.climb), 1 / pace)
     return moved(velocity, along, -max(dot(velocity, along) - max(pace, norm(*wanted)), 0.0))
+
+
+@kernel
+def forget_deflections(trackings: Array, reasons: Array) -> None:
+    """Drop the last acceleration of each drone that the filter turned along a wall.
+
+    Carried on from tick to tick, it would speed the drone up along that wall.
+    """
+    for i in range(len(reasons)):
+        if reasons[i] == Reason.OBSTACLE or reasons[i] == Reason.UNSEEN:
+            trackings[i].change_x = trackings[i].change_y = trackings[i].change_z = 0.0
