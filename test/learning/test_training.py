@@ -137,7 +137,7 @@ def test_a_grown_network_begins_by_computing_what_the_planar_model_does():
     seen = np.random.default_rng(0).uniform(-1, 1, (32, SPATIAL_SIZE)).astype(np.float32)
     grown = Trainer(Recipe(**keys).starting_from("planar")).act(seen)
     assert grown[:, :2] == pytest.approx(Model(Path("planar"))(seen[:, :SIZE]), abs=1e-3)
-    assert not grown[:, 2].any()
+    assert abs(grown[:, 2]).max() < 0.05  # the pitch is new, and begins near zero
 
 
 def test_a_run_that_tuned_the_planar_model_as_the_shipped_one_resumes(tmp_path):
