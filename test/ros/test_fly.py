@@ -121,14 +121,14 @@ def test_the_same_model_replays_the_same_commands(lossy):
     assert len((folder / "commands.csv").read_text().splitlines()) == result["ticks"] + 1
 
 
-def test_another_model_differs_and_meets_the_filter(lossy):
-    class Straight(Model):
+def test_another_model_differs_and_meets_the_safeguards(lossy):
+    class Broken(Model):
         def __call__(self, observations):
-            return np.tile([1.0, 0.0], (len(observations), 1))
+            return np.full((len(observations), 2), np.nan)
 
-    result = Replay(lossy[0] / "bag", Straight(Path("planar")), ["a"]).run()
+    result = Replay(lossy[0] / "bag", Broken(Path("planar")), ["a"]).run()
     assert result["differing"] > 5 and {span["drone"] for span in result["differences"]} == {"a"}
-    assert "traffic" in {span["reason"] for span in result["replayed_interventions"]}
+    assert "bad_command" in {span["reason"] for span in result["replayed_interventions"]}
 
 
 def test_a_bag_is_never_overwritten(lossy):
