@@ -213,6 +213,7 @@ def test_a_checkpoint_with_one_wrong_bit_in_its_weights_is_refused(tmp_path):
         PolicyRun(run.recipe, tmp_path, resume=True)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_no_second_run_shares_its_folder(tmp_path):
     recipe, folder = tmp_path / "recipe.yaml", tmp_path / "run"
     endless = tiny(stage(10**6, exams=1000))

@@ -48,6 +48,7 @@ def test_a_low_battery_lands_a_formation_whose_radios_are_dead(firmware):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_a_fleet_with_the_closest_legal_pads_lands(seed):
     fleet = fleet_of("px4", [(0, 0), (5.2, 0), (0, 5.2), (5.2, 5.2)])
     flight = Rehearsal.typical(fleet, policy(), seed)

@@ -464,6 +464,7 @@ def test_a_goal_publisher_left_running_does_not_undo_a_landing():
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_no_run_of_orders_brings_two_columns_together(seed):
     flight = aloft("px4" if seed % 2 else "ardupilot", [(0, 0), (8, 0), (4, 8)])
     flight.medium.delay, flight.medium.loss = 0.15, 0.25

@@ -34,6 +34,7 @@ def test_in_lockstep_the_nodes_fly_as_the_simulator_does_on_a_bad_link(tmp_path)
     assert flown[1] == pytest.approx(flown[0], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_message_changes_the_shape_in_flight(tmp_path):
     from diagnostic_msgs.msg import DiagnosticArray
     from nav_msgs.msg import Odometry

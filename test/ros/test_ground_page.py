@@ -85,6 +85,7 @@ def test_the_ground_station_starts_its_nodes_again_and_takes_them_with_it():
     assert not any(Path(f"/proc/{pid}").exists() for pid in nodes.values())
 
 
+@pytest.mark.slow
 def test_a_simulated_flight_waits_for_its_page_and_is_shown_on_it(tmp_path):
     (scenario := tmp_path / "s.yaml").write_text(
         "drones: [{name: a, start: [0, 0], goal: [60, 0]}]"

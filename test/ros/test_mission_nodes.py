@@ -37,6 +37,7 @@ ITEMS = [
 ]
 
 
+@pytest.mark.slow
 def test_an_uploaded_mission_outlasts_its_pilot_and_replays(tmp_path):
     processes = deployment.rehearsal(FLEET, tmp_path)
     pilot = [process.executable for process in processes].index("captain")

@@ -30,6 +30,7 @@ def kinds(*events):
     return {finding.kind for finding in findings}
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_campaign_passes(tmp_path):
     code, result = swarm("campaign", "--scripts", 6, "--workers", 1, "--out", tmp_path)
     assert (code, result["failures"], result["scripts"]) == (0, [], 6)
@@ -82,6 +83,7 @@ def test_the_judge_catches_a_collision(monkeypatch):
     assert "collision" in kinds(TAKEOFF, *SWAP, FLAT | {"at": 25})
 
 
+@pytest.mark.slow
 def test_a_failure_is_written_as_a_short_script_that_rehearse_plays(monkeypatch, tmp_path):
     forget_goals(monkeypatch)
     monkeypatch.setattr("swarm.sim.campaign.draw.DESCENT", 0)
