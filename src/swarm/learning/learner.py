@@ -14,6 +14,10 @@ from swarm.sim.actions import velocity
 from swarm.sim.environment import Environment
 from swarm.world.records import Array
 
+# Once glibc has freed a block of this many bytes, it reuses smaller ones (see mallopt(3)). Until
+# then it maps each layer's output anew, and page faults take nearly a third of an update.
+KEPT_MEMORY = 31 * 2**20
+
 
 class Experience(NamedTuple):
     """One step of the environment's live `rows`. `actions` are those before tanh."""
@@ -60,6 +64,7 @@ class Learner(nn.Module, ABC):
 
     def __init__(self, recipe: Recipe, device: str) -> None:
         super().__init__()
+        np.empty(KEPT_MEMORY, np.uint8)
         self.recipe, self.device = recipe, torch.device(device)
         self.actor = Actor(recipe.network)
         self.actor_weights = FlatParameters(self.actor, self.device)
@@ -88,9 +93,8 @@ class Learner(nn.Module, ABC):
         rows = np.flatnonzero(environment.live)
         observations = environment.observations[rows]
         obs = torch.from_numpy(observations)
-        actions, log_prob = (
-            part.cpu() for part in self.actor.gaussian(obs.to(self.device)).rsample()
-        )
+        gaussian = self.actor.gaussian(self.actor.inputs(obs.to(self.device)))
+        actions, log_prob = (part.cpu() for part in gaussian.rsample())
         outputs = np.zeros((len(environment.live), self.actor.outputs), np.float32)
         outputs[rows] = velocity(self.actor.action, observations, np.tanh(actions.numpy()))
         rewards, terminated = environment.step(outputs)

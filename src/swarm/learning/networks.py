@@ -17,6 +17,30 @@ _NEIGHBORS, _GRID, _NEIGHBORS_3D = column("neighbors"), column("grid"), column("
 _LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
+class Inputs(NamedTuple):
+    """Rows of observations in the parts that an encoder takes, cut once for all networks."""
+
+    own: Tensor
+    """The planar fields about the drone itself, then those of height."""
+    neighbors: Tensor
+    """[slots, rows, fields]."""
+    grid: Tensor
+
+    @classmethod
+    def of(cls, observation: Tensor) -> "Inputs":
+        """The parts of rows in either format, without the slots that are empty in every row."""
+        own, others = observation[:, :_NEIGHBORS], observation[:, _NEIGHBORS:_GRID]
+        slots = NEIGHBORS
+        if not torch.jit.is_tracing():  # an exported model must serve any rows
+            slots = max(int(others[:, ::NEIGHBOR_FIELDS].any(0).sum()), 1)
+        parts = [others.reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS)]
+        if observation.shape[1] > SIZE:
+            own = torch.cat([own, observation[:, SIZE:_NEIGHBORS_3D]], 1)
+            parts.append(observation[:, _NEIGHBORS_3D:].reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS_3D))
+        neighbors = torch.cat([part.transpose(0, 1)[:slots] for part in parts], 2)
+        return cls(own, neighbors, observation[:, _GRID:SIZE])
+
+
 class Encoder(nn.Module):
     """Encodes an observation: the first neighbor by itself, and all neighbors as a sum."""
 
@@ -30,19 +54,15 @@ class Encoder(nn.Module):
         self.second = nn.Linear(width, width, bias=False)
         self.grid = nn.Linear(GRID * GRID, GRID_FEATURES)
 
-    def forward(self, observation: Tensor) -> Tensor:
+    def forward(self, inputs: Inputs) -> Tensor:
         """Rows of features."""
-        own, own_3d = observation[:, :_NEIGHBORS], []
-        others = [observation[:, _NEIGHBORS:_GRID].reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS)]
-        if self.parts[-1]:
-            own_3d.append(observation[:, SIZE:_NEIGHBORS_3D])
-            others.append(observation[:, _NEIGHBORS_3D:].reshape(-1, NEIGHBORS, NEIGHBOR_FIELDS_3D))
-        each = torch.cat([part.transpose(0, 1) for part in others], 2)
-        context = self.context(torch.cat([own, *own_3d], 1))
-        present = each[:, :, :1].to(context.dtype)
-        codes = self.second((self.first(each) + context).relu_() * present).relu_()
-        grid = self.grid(observation[:, _GRID:SIZE]).relu()
-        return torch.cat([own, codes[0], codes.sum(0) / 2, grid, *own_3d], 1)
+        own, each, grid = inputs
+        hidden = self.first(each).add_(self.context(own)).relu_()
+        codes = self.second(hidden * each[:, :, :1].to(hidden.dtype)).relu_()
+        first, rest = codes.split([1, len(each) - 1])  # its gradient is cheaper than an index's
+        first = first.squeeze(0)
+        parts = [first, (first + rest.sum(0)) / 2, self.grid(grid).relu_()]
+        return torch.cat([own[:, :_NEIGHBORS], *parts, own[:, _NEIGHBORS:]], 1)
 
 
 class Head(nn.Linear):
@@ -103,12 +123,16 @@ class Actor(nn.Module):
 
     def forward(self, observation: Tensor) -> Tensor:
         """What the exported model computes: the velocity of the likeliest action."""
-        mean = self.layers(self.encoder(observation))[:, : self.outputs]
+        mean = self.layers(self.encoder(self.inputs(observation)))[:, : self.outputs]
         return velocity(self.action, observation, mean.tanh(), torch)
 
-    def gaussian(self, observation: Tensor) -> Gaussian:
+    def inputs(self, observation: Tensor) -> Inputs | Tensor:
+        """Rows of observations as this network and its critics take them."""
+        return Inputs.of(observation) if self.network.neighbor else observation
+
+    def gaussian(self, inputs: Inputs | Tensor) -> Gaussian:
         """The distribution of the action before it is squashed."""
-        mean, spread = self.layers(self.encoder(observation)).split(self.outputs, 1)
+        mean, spread = self.layers(self.encoder(inputs)).split(self.outputs, 1)
         return Gaussian(mean, 2.5 * (spread / 2.5).tanh() + math.log(FIRST_STD))
 
     @torch.no_grad()
@@ -135,9 +159,9 @@ class Critic(nn.Module):
         super().__init__()
         self.encoder, self.layers = _body(network, 0, 1)
 
-    def forward(self, observation: Tensor) -> Tensor:
+    def forward(self, inputs: Inputs | Tensor) -> Tensor:
         """One value for each row."""
-        return self.layers(self.encoder(observation))[:, 0]
+        return self.layers(self.encoder(inputs)).squeeze(1)
 
 
 class ActionCritic(nn.Module):
@@ -148,15 +172,15 @@ class ActionCritic(nn.Module):
         self._actions = network.layout.outputs
         self.encoder, self.layers = _body(network, self._actions, 1)
 
-    def features(self, observation: Tensor) -> Tensor:
+    def features(self, inputs: Inputs | Tensor) -> Tensor:
         """The observation's contribution to the first layer."""
         first: nn.Linear = self.layers[0]  # type: ignore[assignment]
         return nn.functional.linear(
-            self.encoder(observation), first.weight[:, : -self._actions], first.bias
+            self.encoder(inputs), first.weight[:, : -self._actions], first.bias
         )
 
     def forward(self, features: Tensor, action: Tensor) -> Tensor:
         """One value for each row."""
         first, _, second, _, head = self.layers
         hidden = features.addmm(action, first.weight[:, -self._actions :].T)  # type: ignore[index]
-        return head(second(hidden.relu_()).relu_())[:, 0]
+        return head(second(hidden.relu_()).relu_()).squeeze(1)

@@ -91,8 +91,8 @@ class PpoLearner(Learner):
 
     @torch.no_grad()
     def _values(self, obs: Tensor) -> Array:
-        values = [self.critic(part.to(self.device)) for part in obs.split(VALUE_BATCH)]
-        return torch.cat(values).cpu().numpy()
+        parts = (self.actor.inputs(part.to(self.device)) for part in obs.split(VALUE_BATCH))
+        return torch.cat(list(map(self.critic, parts))).cpu().numpy()
 
     def _balance(self, gae: Array, acted: Array) -> Array:
         """Each step's weight in the losses. It is lower in slots whose advantages are larger."""
@@ -105,9 +105,14 @@ class PpoLearner(Learner):
         return torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16)
 
     def _update(self, batch: Rollout) -> dict[str, Tensor]:
-        settings = self.recipe.ppo
+        settings, inputs = self.recipe.ppo, self.actor.inputs(batch.obs)
         with self._precision():
-            gaussian, value = self.actor.gaussian(batch.obs), self.critic(batch.obs)
+            error = (self.critic(inputs) - batch.returns).square()
+        critic_loss = error.dot(batch.weight / batch.weight.sum())
+        self._critic_weights.set_gradient(critic_loss, max_norm=1.0)
+
+        with self._precision():
+            gaussian = self.actor.gaussian(inputs)
         ratio = (gaussian.log_prob(batch.actions) - batch.log_prob).exp()
         advantage = batch.advantage * batch.weight
         spread, mean = torch.std_mean(advantage)
@@ -117,11 +122,8 @@ class PpoLearner(Learner):
         actor_loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
         # Keeps the mean where tanh and the throttle still respond, so that learning never stalls.
         saturation = nn.functional.mse_loss(gaussian.mean, gaussian.mean.detach().clamp(-1.5, 1.5))
-        error = (value - batch.returns).square()
-        critic_loss = error.dot(batch.weight / batch.weight.sum())
         actor_loss = actor_loss.sub(entropy, alpha=settings.entropy).add(saturation, alpha=0.1)
         self.actor_weights.set_gradient(actor_loss, max_norm=1.0)
-        self._critic_weights.set_gradient(critic_loss, max_norm=1.0)
         self.optimizer_step()
         moved = (ratio != clipped).float().mean()
         return {"critic_loss": critic_loss, "entropy": entropy, "clipped": moved}

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from swarm.learning.learner import Experience, FlatParameters, Learner
-from swarm.learning.networks import ActionCritic
+from swarm.learning.networks import ActionCritic, Inputs
 from swarm.learning.recipe import Recipe
 from swarm.pilot.layout import PLANAR, Layout
 from swarm.sim.environment import Environment
@@ -124,7 +124,7 @@ class SacLearner(Learner):
             **metrics,
         }
 
-    def _act(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+    def _act(self, obs: Inputs | Tensor) -> tuple[Tensor, Tensor]:
         """A squashed action that gradients pass through, and its log density."""
         actions, log_prob = self.actor.gaussian(obs).rsample()
         correction = (actions + nn.functional.softplus(-2 * actions)).sub(math.log(2)).sum(1)
@@ -132,20 +132,21 @@ class SacLearner(Learner):
 
     def _update(self, batch: Transitions) -> dict[str, Tensor]:
         settings, temperature = self.recipe.sac, self.log_temperature.exp()
+        obs, next_obs = self.actor.inputs(batch.obs), self.actor.inputs(batch.next_obs)
         with torch.no_grad():
-            action, log_prob = self._act(batch.next_obs)
+            action, log_prob = self._act(next_obs)
             value = torch.minimum(
-                *(each(each.features(batch.next_obs), action) for each in self._target_networks)
+                *(each(each.features(next_obs), action) for each in self._target_networks)
             )
             future = batch.discount * (value - temperature * log_prob)
             target = self.recipe.reward_scale * batch.reward + future
 
-        encoded = [(critic, critic.features(batch.obs)) for critic in self._q_networks]
+        encoded = [(critic, critic.features(obs)) for critic in self._q_networks]
         values = torch.stack([critic(features, batch.action) for critic, features in encoded])
         delta = 1.0 if settings.loss == "huber" else 1e30
         critic_loss = nn.functional.huber_loss(values, target.expand_as(values), delta=delta)
 
-        action, log_prob = self._act(batch.obs)
+        action, log_prob = self._act(obs)
         value = torch.minimum(*(critic(features.detach(), action) for critic, features in encoded))
         actor_loss = (temperature * log_prob - value).mean()
         entropy = -log_prob.detach().mean()
