@@ -96,7 +96,7 @@ stages:
     steps: 16000000
     learning_rate: 0.0005
     final_learning_rate: 0.00037
-  - scenarios:
+  - scenarios: &crowds
       <<: *mix
       crowd: 13
       dense-crowd: 26
@@ -113,5 +113,17 @@ stages:
     paced: true
     reward: {pass_side: -10, intervention: -0.25, jerk: -0.05}
     steps: 30000000
+    learning_rate: 0.00028
+    final_learning_rate: 0.000005
+  - scenarios:
+      <<: *crowds
+      mixed-crowd: 55
+      dense-crowd: 32
+      streams: 5
+      box-20: 7
+      forest: 4
+    paced: true
+    reward: {conflict: -2.5, overlap: -1.1, pass_side: -10, effort: -0.02, jerk: -0.06}
+    steps: 36000000
     learning_rate: 0.00028
     final_learning_rate: 0.000005

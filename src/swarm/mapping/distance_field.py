@@ -136,7 +136,8 @@ def own_clearance(field: DistanceField, me: Record) -> float:
 def free_run(
     field: DistanceField, start: Vector, move: Vector, radius: float, height_margin: float
 ) -> float:
-    """The share of a move that a sphere can make; 1 if it is all clear."""
+    """1 if a sphere can make a whole move. Else the share of it at which the sphere first
+    touches, which may be too great by up to `radius`."""
     inverse, share = 1 / max(norm(move[0], move[1], move[2]), 1e-12), 0.0
     while True:
         square = nearest(field, moved(start, move, share), height_margin)[0]

@@ -24,12 +24,13 @@ from swarm.world.kinematics import (
 )
 from swarm.world.records import TICK, Array, Phase, Record, record
 
-HORIZON = 0.4  # s, and as many times the time that the drone takes to stop from top speed
+HORIZON = 0.4  # s that a drone looks ahead
+STOPPING_SHARE = 0.2  # of the time that it takes to stop from top speed, added to that
 PARTING = 0.4  # s in which two that are too near mean to part
-PADDING = 0.8  # of the room that the safety filter leaves for a neighbor's next move
-HOVER_SHARE = 0.6  # of a change, that falls to a hovering drone
+PADDING = 0.3  # of the room that the safety filter leaves for a neighbor's next move
+HOVER_SHARE = 0.8  # of a change, that falls to a hovering drone
 VERTICAL = 3.0  # how much readier it is to climb or sink than to turn, where it is free to
-SOFTNESS = 0.01  # lets half spaces that contradict one another each give a little
+SOFTNESS = 0.04  # lets half spaces that contradict one another each give a little
 PASSES = 12
 WALLS = 7  # half spaces, for the sides of the fence and the nearest obstacle
 
@@ -41,7 +42,7 @@ HALF_SPACE = record("x y z least multiplier")
 def avoiding(context: Context, i: int, wanted: Vector, scratch: Array) -> Vector:
     """The velocity nearest to `wanted` that misses all. `scratch` holds HALF_SPACE records."""
     me, traffic, count, broken = context.own[i], context.traffic, 0, False
-    horizon = HORIZON * (1 + me.max_speed / me.max_accel)
+    horizon = HORIZON + STOPPING_SHARE * me.max_speed / me.max_accel
     for row in heard_by(traffic, i):
         other = traffic.reports[row]
         age, speed = max(context.now - other.stamp, 0.0), norm(other.vx, other.vy, other.vz)

@@ -4,6 +4,7 @@ import math
 
 from swarm.common.compiled import kernel
 from swarm.pilot.context import Reason
+from swarm.planning.route import route_velocity
 from swarm.world.kinematics import Vector, dot, limited, moved, norm, scaled, within_limits
 from swarm.world.records import TICK, Array, Record
 
@@ -29,7 +30,7 @@ def smoothed(me: Record, tracking: Record, route: Record, wanted: Vector) -> Vec
     change = moved(limited(*lack, min(me.max_accel * TICK, easing)), last, -1.0)
     velocity = moved(moved(velocity, last, 1.0), limited(*change, jerk), 1.0)
     pace = max(norm(route.pace, route.climb, 0.0), 1e-9)
-    along = scaled((route.dir_x * route.pace, route.dir_y * route.pace, route.climb), 1 / pace)
+    along = scaled(route_velocity(route), 1 / pace)
     return moved(velocity, along, -max(dot(velocity, along) - max(pace, norm(*wanted)), 0.0))
 
 

@@ -52,6 +52,12 @@ ROUTE = record(
 
 
 @kernel
+def route_velocity(route: Record) -> Vector:
+    """The velocity that follows a ROUTE, if nothing is in the way."""
+    return route.dir_x * route.pace, route.dir_y * route.pace, route.climb
+
+
+@kernel
 def floor_of(me: Record, settings: Settings) -> float:
     """The least height for a drone's center: inside the fence or, without one, off the ground."""
     return me.margin + (me.radius + me.height_margin if settings.layered else settings.z0)

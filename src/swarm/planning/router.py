@@ -5,7 +5,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField, clearance, own_clearance
 from swarm.planning.pace import set_pace
-from swarm.planning.route import ROUTE, Caution, RouteStatus, floor_of
+from swarm.planning.route import ROUTE, Caution, RouteStatus, floor_of, route_velocity
 from swarm.planning.search import Search
 from swarm.planning.sight import JOB, in_sight, nearest_fit
 from swarm.world.itinerary import Itinerary
@@ -165,8 +165,7 @@ def preferred_velocities(routes: Array) -> Array:
     """Rows of the (vx, vy, vz) that follow each route, if nothing is in the way."""
     velocities = np.empty((len(routes), 3))
     for i in range(len(routes)):
-        route = routes[i]
-        velocities[i] = route.dir_x * route.pace, route.dir_y * route.pace, route.climb
+        velocities[i] = route_velocity(routes[i])
     return velocities
 
 

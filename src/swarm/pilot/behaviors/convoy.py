@@ -4,6 +4,7 @@ from swarm.common.compiled import kernel
 from swarm.pilot.behaviors.corridor import Lane, cornering_speed, locate, point_on
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import elbow_room, heard_by
+from swarm.planning.route import route_velocity
 from swarm.world.kinematics import approach_speed, limited, moved, norm, position_of, scaled
 from swarm.world.records import Record
 
@@ -63,7 +64,7 @@ def keep_in_line(
     if wide < 2 * room:
         speed = min(speed, cornering_speed(lane, room))
     if wide < room:
-        w = (route.dir_x * route.pace, route.dir_y * route.pace, route.climb)
+        w = route_velocity(route)
     intent.velocities[i] = limited(*w, speed)
     for row in heard_by(context.traffic, i):
         other = context.traffic.reports[row]

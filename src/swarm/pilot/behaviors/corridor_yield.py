@@ -31,7 +31,7 @@ from swarm.pilot.behaviors.corridor import (
 )
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent
-from swarm.world.kinematics import approach_speed, limited, moved, norm, position_of
+from swarm.world.kinematics import approach_speed, limited, moved, norm, position_of, scaled
 from swarm.world.records import TICK, Array, Phase, Record, record
 
 STANDOFF = 1.5  # times the room that two need: how far short of a narrow place a drone waits
@@ -40,6 +40,8 @@ CONVOY = 15.0  # s after a ticket was taken, in which others may join it althoug
 PATIENCE = 8.0  # s without progress, after which a ticket lapses
 SERIALS = 2**16  # tickets to a tick
 CHAIN = 64  # of them are kept after each that is taken, for those that it pushes ahead of it
+
+Level = tuple[float, float]  # a vector seen from above
 
 # How far the route is known to be wide, and the waypoint that it led to then; the drone's own
 # ticket, or 0; the last that lapsed; and the rank of the drone whose way it is leaving.
@@ -157,14 +159,7 @@ def _wait(lane: Lane, turn: Record, intent: Intent, i: int, other: Record) -> No
         steer(intent, i, w, Reason.WAITING, other.rank)
     else:
         ux, uy = -route.dir_x, -route.dir_y
-        x, y = way_out(lane, room * ux, room * uy, ux, uy, room)
-        steer(
-            intent,
-            i,
-            (yielding_speed(me) * x, yielding_speed(me) * y, 0.0),
-            Reason.MAKING_WAY,
-            other.rank,
-        )
+        _leave(lane, intent, i, other, (room * ux, room * uy), (ux, uy))
     intent.waiting[i] = True
 
 
@@ -195,19 +190,22 @@ def _pusher(context: Context, i: int, lane: Lane, turn: Record, stopped: bool) -
 
 
 @kernel
-def _get_out(lane: Lane, intent: Intent, i: int, other: Record) -> tuple[float, float]:
+def _get_out(lane: Lane, intent: Intent, i: int, other: Record) -> Level:
     """Leave another's way. In a narrow place it does so on that one's ticket, to clear its own."""
     me, (ux, uy, _) = lane.me, heading_of(other)
-    room = elbow_room(me, other, lane.settings)
-    x, y = way_out(lane, me.x - other.x, me.y - other.y, ux, uy, room)
-    steer(
-        intent,
-        i,
-        (yielding_speed(me) * x, yielding_speed(me) * y, 0.0),
-        Reason.MAKING_WAY,
-        other.rank,
-    )
+    x, y = _leave(lane, intent, i, other, (me.x - other.x, me.y - other.y), (ux, uy))
     intent.waiting[i] = True
     if is_narrow(lane, position_of(me), ux, uy):
         me.ticket = other.ticket + 1
+    return x, y
+
+
+@kernel
+def _leave(
+    lane: Lane, intent: Intent, i: int, other: Record, place: Level, heading: Level
+) -> Level:
+    """Steer out of a way that has this `heading`, from a `place` on it. Returns the direction."""
+    me = lane.me
+    x, y = way_out(lane, *place, *heading, elbow_room(me, other, lane.settings))
+    steer(intent, i, scaled((x, y, 0.0), yielding_speed(me)), Reason.MAKING_WAY, other.rank)
     return x, y

@@ -10,6 +10,7 @@ from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity
 from swarm.pilot.lost_peer_zones import off_zone
 from swarm.pilot.safety.separation import apart, height_scale, separation
 from swarm.pilot.traffic import elbow_room, heard_by, is_silent, joint_size
+from swarm.planning.route import route_velocity
 from swarm.world.kinematics import Vector, approach_speed, clamp, dot, moved, norm, scaled
 from swarm.world.records import TICK, Array, Phase, Record
 from swarm.world.settings import Settings
@@ -32,7 +33,7 @@ def make_way(context: Context, intent: Intent) -> None:
             continue
         pushing = (progress.stuck - PUSH_AFTER) % PUSH_CYCLE < PUSH_CYCLE / 2
         if me.phase == Phase.BLOCKED and pushing and not intent.waiting[i]:
-            w = (route.dir_x * route.pace, route.dir_y * route.pace, route.climb)
+            w = route_velocity(route)
             steer(intent, i, w, Reason.NONE)
         w, slow = velocity_of(intent, i), _slow_speed(me)
         away, aside, cause = _pushes(context, i, intent.waiting[i])

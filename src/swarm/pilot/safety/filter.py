@@ -12,8 +12,9 @@ from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, own_clearance
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.safety.alternatives import OFFER, OFFERS, alternatives
-from swarm.pilot.safety.envelope import ENVELOPE, coasting, overrunning, widen
-from swarm.pilot.safety.separation import Separation, apart, least_apart, level, separation
+from swarm.pilot.safety.envelope import ENVELOPE, coasting, widen
+from swarm.pilot.safety.separation import apart, separation
+from swarm.pilot.safety.traffic_check import clear_of
 from swarm.pilot.traffic import heard_by, is_intruder
 from swarm.planning.route import lowest
 from swarm.world.kinematics import (
@@ -134,11 +135,7 @@ def _refusal(
     ):
         return Reason.FENCE, NOBODY
     for threat in threats:
-        shape = separation(me, threat)
-        clear = _swept_gap(me, path, threat, shape) > shape.size + threat.width
-        if clear or _leaving(me, w, threat, shape):
-            continue
-        if threat.silent or not _clear_in_step(me, w, speed, threat, shape, settings.reaction):
+        if not clear_of(me, w, path, threat, settings.reaction):
             return Reason.TRAFFIC, threat.rank
     if not field.empty and not _clear_of_walls(me, path, speed, field):
         return Reason.OBSTACLE, NOBODY
@@ -163,62 +160,3 @@ def _clear_of_walls(me: Record, path: Vector, speed: float, field: DistanceField
             return False
         radius = room / (SLACK * 1.001)
     return free_run(field, position_of(me), path, radius, margin) == 1
-
-
-@kernel
-def _swept_gap(me: Record, path: Vector, threat: Record, shape: Separation) -> float:
-    """The distance between the drone's braking path and the axis of a neighbor's envelope."""
-    x = me.x - threat.x - threat.vx * threat.early
-    y = me.y - threat.y - threat.vy * threat.early
-    z = me.z - threat.z - threat.vz * threat.early
-    span = threat.late - threat.early
-    axis = (threat.vx * span, threat.vy * span, threat.vz * span)
-    return least_apart(shape, (x, y, z), path, axis)
-
-
-@kernel
-def _leaving(me: Record, w: Vector, threat: Record, shape: Separation) -> bool:
-    """Whether a drone that is all but stopped would move away from the whole envelope."""
-    if norm(me.vx, me.vy, me.vz) > 1.001 * me.max_accel * TICK:
-        return False
-    x, y, z = me.x - threat.x, me.y - threat.y, me.z - threat.z
-    chased = w[0] * threat.vx + w[1] * threat.vy
-    away = w[0] * x + w[1] * y - max(chased * threat.early, chased * threat.late)
-    # No way leads away from all of an envelope that has grown over the drone: take the best,
-    # unless the neighbor has flown unheard, and is as likely to be in one part as in another.
-    width = threat.width
-    gap = _swept_gap(me, (0.0, 0.0, 0.0), threat, shape)
-    if threat.silent and not threat.unheard and gap < 1.2 * width:
-        width = 0.7 * gap
-    up = math.copysign(1.0, w[2])
-    ahead = up * z - max(up * threat.vz * threat.early, up * threat.vz * threat.late) - width
-    return away + abs(w[2]) * shape.squeeze * level(shape, ahead) >= width * norm(w[0], w[1], 0.0)
-
-
-@kernel
-def _clear_in_step(
-    me: Record, w: Vector, speed: float, threat: Record, shape: Separation, reaction: float
-) -> bool:
-    """Whether the drone is clear of the neighbor's envelope at every equal time.
-
-    Either may begin to brake up to `reaction` s late.
-    """
-    step, tick, late = me.max_accel * TICK, 1.0, float(math.ceil(reaction / TICK - 1e-6))
-    while True:
-        braked = max(tick - 1 - late, 0.0)
-        closing = max(speed - braked * step, 0.0) + max(threat.fastest - braked * threat.step, 0.0)
-        if closing == 0:
-            return True
-        own = coasting(speed, step, tick)
-        least = coasting(threat.slowest, threat.step, tick)
-        most = overrunning(threat.fastest, threat.step, tick, late)
-        x = threat.x + threat.vx * (threat.age + least) - me.x - w[0] * own
-        y = threat.y + threat.vy * (threat.age + least) - me.y - w[1] * own
-        z = threat.z + threat.vz * (threat.age + least) - me.z - w[2] * own
-        span = (threat.vx * (most - least), threat.vy * (most - least), threat.vz * (most - least))
-        overrun = overrunning(speed, step, tick, late) - own if late else 0.0
-        gap = least_apart(shape, (x, y, z), span, (w[0] * overrun, w[1] * overrun, w[2] * overrun))
-        gap -= threat.blur + threat.spread * most + norm(shape.size, closing * TICK / 2, 0.0)
-        if gap < 0:
-            return False
-        tick += 1 + math.floor(gap / ((closing + threat.spread) * TICK))  # none sooner can fail

@@ -64,6 +64,22 @@ def least_apart(shape: Separation, start: Vector, move: Vector, axis: Vector) ->
 
 
 @kernel
+def receding(
+    shape: Separation, step: Vector, start: Vector, move: Vector, axis: Vector, width: float
+) -> float:
+    """A lower bound on half the growth of `apart` squared, when a drone is moved by `step`.
+
+    It is on the first of two segments, given as for `least_apart`, and the other drone is within
+    `width` of the second.
+    """
+    x, y, up = step[0], step[1], math.copysign(1.0, step[2])
+    away = x * start[0] + y * start[1] - width * norm(x, y, 0.0)
+    away += min(x * move[0] + y * move[1], 0.0) - max(x * axis[0] + y * axis[1], 0.0)
+    above = up * start[2] + min(up * move[2], 0.0) - max(up * axis[2], 0.0) - width
+    return away + abs(step[2]) * shape.squeeze * level(shape, above)
+
+
+@kernel
 def _scaled_gap(start: Vector, move: Vector, axis: Vector, shift: float, scale: float) -> float:
     return segment_gap(
         (start[0], start[1], (start[2] - shift) * scale),
