@@ -22,7 +22,7 @@ ENVELOPE = record(
 def coasting(speed: float, step: float, ticks: float) -> float:
     """The distance ÷ `speed` that `ticks` cover: one at `speed`, each next slower by `step`."""
     if speed <= step:
-        return TICK
+        return TICK * min(ticks, 1.0)
     moving = min(ticks, math.floor(speed / step) + 1.0)
     return TICK * moving * (1 - (moving - 1) * step / (2 * speed))
 

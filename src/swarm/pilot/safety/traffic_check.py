@@ -60,7 +60,7 @@ def _clear_in_step(
     Either may begin to brake up to `reaction` s late.
     """
     step, speed = me.max_accel * TICK, norm(*w)
-    tick, late, receded = 1.0, float(math.ceil(reaction / TICK - 1e-6)), 0.0
+    tick, late, receded = 0.0, float(math.ceil(reaction / TICK - 1e-6)), 0.0
     while True:
         closing = _closing(speed, step, threat, tick, late)
         if closing == 0:
