@@ -132,6 +132,10 @@ def draw_script(fleet: Fleet, seed: int) -> Script:
         events.append({"at": moment(), "aircraft": _aircraft(fleet, rng)})
     end = last + (40 if rng.random() < 1 / 8 else rng.uniform(0, 4))
     events = [event for event in events if event["at"] < end]
+    for event in (
+        event for event in events if "aircraft" in event
+    ):  # a drone may climb to a refuge
+        top = min(top + (end - event["at"]) * fleet.climb_speed, fleet.heights(names[0])[1])
     more = (top - fleet.altitude) / SINK
     events += [
         {
