@@ -1,14 +1,17 @@
 """Aircraft on different heights, judged by their true positions."""
 
 import math
+from unittest import mock
 
 import pytest
-from rehearsals import aloft, both, fleet_of, parked, place, play, unharmed
+from rehearsals import aloft, both, fleet_of, parked, place, play, policy, unharmed
 
 from swarm.messages.faults import Fault
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.motion import encode_odometry
 from swarm.messages.protocol import OrderType, Stage
+from swarm.onboard.surroundings import Surroundings
+from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.world.fleet import load_fleet
 from swarm.world.records import Phase
 
@@ -25,11 +28,25 @@ def untouched(flight):
     return unharmed(flight) and not flight.monitor.summary()["downwash_breaches"]
 
 
+def apart(flight):
+    return math.dist(place(flight)[:2], place(flight, 1)[:2])
+
+
+def passing(firmware="px4", pads=((0, 0), (20, 0), (-30, 0)), lead=9.0):
+    """a flies 18 m over b, and is `lead` m short of it. It takes about 9 m to stop."""
+    flight = aloft(firmware, pads, **QUICK)
+    fly_to(flight, a=(0, 0, 24))
+    flight.order(OrderType.GOTO, ["a"], (60, 0, 24))
+    assert flight.run(10, lambda: apart(flight) < lead)
+    return flight
+
+
 def stacked(pads=((0, 0), (12, 0))):
-    """a holds 16 m over b."""
+    """a holds 16 m over b, as neither would choose to."""
     flight = aloft("px4", pads, **QUICK)
-    fly_to(flight, a=(12, 0, 22))
-    assert math.dist(place(flight)[:2], place(flight, 1)[:2]) < 2
+    with mock.patch.object(Surroundings, "exposure", return_value=""):
+        fly_to(flight, a=(12, 0, 22))
+    assert apart(flight) < 2
     return flight
 
 
@@ -71,6 +88,80 @@ def test_a_drone_gets_out_from_under_one_that_its_autopilot_lands(fault):
     play(flight, {"at": 0, "drones": ["a"], **fault}, seconds=0.2)
     assert flight.run(50, lambda: "a" in flight.landed())
     assert untouched(flight)
+
+
+def test_a_drone_that_holds_leaves_the_column_to_one_that_comes_and_then_goes_back():
+    flight = aloft("px4", ((0, 0), (12, 0)), **QUICK)
+    fly_to(flight, a=(12, 0, 22))
+    flight.run(3)
+    assert math.dist(place(flight), (12, 0, 22)) < 1.5
+    assert apart(flight) > 3.5
+    assert flight.rigs["b"].faults == {Fault.COLUMN_BLOCKED: "by a"}
+    fly_to(flight, a=(30, 0, 22))
+    flight.run(5)
+    assert math.dist(place(flight, 1), (12, 0, 6)) < 1.5
+    assert not flight.rigs["b"].faults
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        {"a": {"fix": False}, "b": {"fix": False}},
+        {"a": {"fix": False, "radio": False}, "b": {"fix": False, "radio": False}},
+        {"a": {"fix": False}, "b": {"computer": False, "battery": 6}},
+        {"a": {"computer": False, "battery": 6}, "b": {"fix": False}},
+    ],
+)
+def test_two_in_one_column_that_fail_together_land_apart(faults):
+    flight = stacked()
+    play(flight, *({"at": 0, "drones": [name]} | each for name, each in faults.items()))
+    assert apart(flight) > 3
+    assert untouched(flight)
+
+
+@both
+def test_two_that_lose_their_fix_as_one_passes_over_land_apart(firmware):
+    flight = passing(firmware, ((0, 0), (20, 0)), lead=8)
+    play(flight, {"at": 0, "drones": ["all"], "fix": False})
+    assert apart(flight) > 3
+    assert untouched(flight)
+
+
+@pytest.mark.parametrize("mast", [[], [{"center": (20, 0), "radius": 1.5, "height": 8}]])
+def test_a_drone_that_loses_its_fix_leaves_what_stands_below(mast):
+    flight = parked("px4", ((0, 0), (20, 30 if mast else 0)), obstacles=mast, **QUICK)
+    play(flight, {"at": 0, "order": "takeoff a"}, {"at": 9, "order": "hold a"}, seconds=10)
+    fly_to(flight, a=(0, 0, 18))
+    flight.order(OrderType.GOTO, ["a"], (60, 0, 18))
+    flight.run(10, lambda: place(flight)[0] > 12)
+    play(flight, {"at": 0, "drones": ["a"], "fix": False})
+    assert math.dist(place(flight)[:2], (20, 0)) > 2.5
+    assert untouched(flight)
+
+
+def test_a_drone_does_not_land_under_one_that_has_no_computer():
+    flight = stacked(((0, 0), (12, 0), (-30, 0)))
+    events = {"at": 0, "drones": ["a"], "computer": False}, {"at": 1, "order": "land b"}
+    with mock.patch.object(Surroundings, "exposure", return_value=""):
+        play(flight, *events, seconds=20)
+    assert flight.landed() == ["b"]
+    assert apart(flight) > 3
+
+
+def test_under_motion_capture_no_drone_passes_over_another():
+    lab = load_fleet("lab")
+    bounds = lab.bounds.model_copy(update={"z": (0.1, 4.0)})
+    flight = Rehearsal(
+        lab.model_copy(update={"drones": lab.drones[:2], "bounds": bounds}), policy()
+    )
+    upper, lower = flight.fleet.names
+    play(flight, {"at": 2, "order": "takeoff all"}, seconds=12)
+    start, middle, gaps = place(flight), place(flight, 1), []
+    fly_to(flight, **{upper: (*start[:2], 3)})
+    flight.watchers.append(lambda *_: gaps.append(apart(flight)))
+    flight.order(OrderType.GOTO, [upper], (*middle[:2], 3))
+    flight.run(15)
+    assert 2 * lab.limits(lower).radius < min(gaps) < 0.8 * gaps[0]
 
 
 def test_a_drone_flies_round_the_column_below_a_silent_one():

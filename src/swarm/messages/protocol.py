@@ -85,6 +85,8 @@ class VehicleStatus(Document):
     accuracy: float = 0.0
     """m, horizontal."""
     height_accuracy: float = 0.0
+    has_fix: bool = True
+    """False while the estimator goes on without satellites, which it does for a few seconds."""
     home: Home | None = None
     faults: Faults = Field(default_factory=dict)
     session: str = ""

@@ -99,7 +99,7 @@ class AircraftAvoidance:
             state.wanted = moved(situation.position, task.stream, STREAM_AHEAD)
         if task.stage in _NOT_STEERED or not task.steers:
             state.refuge = state.left = None
-        if not state.refuge:
+        if not state.refuge or (state.braking and not task.hold):  # it is about to come down
             return task
         return task._replace(
             goal=state.refuge,

@@ -35,6 +35,8 @@ class Airborne(NamedTuple):
     silent: bool
     top: float | None
     """Of the column that it reserves, if it does."""
+    stage: str
+    """As it last said; empty for an aircraft outside the fleet."""
 
 
 def airborne(fleet: Fleet, situation: Situation) -> list[Airborne]:
@@ -48,12 +50,13 @@ def airborne(fleet: Fleet, situation: Situation) -> list[Airborne]:
         _, said = situation.inputs.neighbors.get(name, (None, None))
         extras = said.extras if said else {}
         member = name in members or bool(said and said.in_fleet)
-        if member and (silent or COLUMN in extras or extras.get("stage") in _UNPILOTED):
+        stage = extras.get("stage", "") if member else ""
+        if member and (silent or COLUMN in extras or stage in _UNPILOTED):
             top = z
             with suppress(ValueError):
                 top = min(max(z, float(extras.get(COLUMN, z))), MAX_COORDINATE)
         filtered = member and phase != Phase.UNYIELDING
-        found.append(Airborne(name, row, reports[row], filtered, silent, top))
+        found.append(Airborne(name, row, reports[row], filtered, silent, top, stage))
     return found
 
 

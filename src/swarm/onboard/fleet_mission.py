@@ -15,6 +15,7 @@ from swarm.messages.protocol import (
     VehicleStatus,
 )
 from swarm.onboard import order_rules
+from swarm.onboard.column_escape import escape_column
 from swarm.onboard.columns import COLUMN
 from swarm.onboard.endurance import Endurance
 from swarm.onboard.formation_member import FormationMember
@@ -117,7 +118,9 @@ class FleetMission:
             vertical_speed=stages.vertical_speed(conditions),
             climb_to=state.height if state.stage in RISING else None,
             steers=conditions.vehicle.airborne and steered and not idle,
-            traffic=heeded_traffic(situation, around, stages, conditions, self.state.closed),
+            traffic=heeded_traffic(
+                self._fleet, situation, around, stages, conditions, self.state.closed
+            ),
             phase=self._phase(conditions),
             formation=self._member,
             request=stages.request(conditions.now),
@@ -127,7 +130,8 @@ class FleetMission:
             forget=forget,
             extras=extras if top is None else {**extras, COLUMN: f"{top:.1f}"},
         )
-        return self._runner.steer(self._topics.steer(task, situation, conditions), situation)
+        task = self._runner.steer(self._topics.steer(task, situation, conditions), situation)
+        return task if state.in_column else escape_column(task, situation, around, conditions)
 
     def refusal(self, verb: OrderType) -> str:
         """Why an order would be refused as things stand; empty if it would not."""
@@ -159,7 +163,7 @@ class FleetMission:
         if not BLIND.isdisjoint(faults):
             return found
         x, y, z = situation.position
-        if name := self._blocker(around):
+        if name := self._blocker(around, faults):
             found[Fault.COLUMN_BLOCKED] = f"by {name}"
         if state.stage in (Stage.GROUND, Stage.CLAIM) and not vehicle.airborne:
             if problem := around.unfit((x, y, state.height), z):
@@ -171,18 +175,21 @@ class FleetMission:
             found[Fault.NO_ROUTE] = "the goal cannot be reached"
         return found
 
-    def _blocker(self, around: Surroundings) -> str:
+    def _blocker(self, around: Surroundings, faults: Faults) -> str:
         """What is in the column that the stage needs."""
         state, before = self.state.stages, self._conditions
         if state.stage in BEFORE_FLIGHT:
             return around.above(state.height)
         if state.stage is Stage.SETTLE:
-            return around.below()
+            # Of two that cannot hear each other only the upper moves, or both might go one way.
+            return around.below() or ("" if Fault.LOST_LINK in faults else around.overhead())
         if state.stage in (Stage.CLIMB, Stage.DESCEND):
             pressed = bool(before and self._stages.landing.is_pressed(before))
             ahead = around.in_the_way(1 if state.stage is Stage.CLIMB else -1, pressed)
             return ahead[0].name if ahead else ""
-        return around.exposure() if state.stage is Stage.HOLD else ""
+        if state.stage is not Stage.HOLD:
+            return ""
+        return around.exposure() or (around.occupant(state.displaced) if state.displaced else "")
 
     def _check_progress(self, situation: Situation, conditions: Conditions) -> Faults:
         """Name whoever is in its way. A return that cannot reach its pad lands beside it."""

@@ -12,10 +12,12 @@ from swarm.onboard.stages import StageMachine
 from swarm.onboard.surroundings import Surroundings
 from swarm.pilot.safety.separation import separation
 from swarm.pilot.traffic import Traffic
+from swarm.world.fleet import Fleet
 from swarm.world.records import Record, snapshot
 
 
 def heeded_traffic(
+    fleet: Fleet,
     situation: Situation,
     around: Surroundings,
     stages: StageMachine,
@@ -27,6 +29,8 @@ def heeded_traffic(
     `closed` is kept up to date with the drones whose columns it keeps out of.
     """
     traffic = _with_columns(situation, around.airborne, closed)
+    if not fleet.origin:
+        traffic = _on_one_level(traffic, around.airborne, situation.position[2])
     climb, pressed = stages.vertical_speed(conditions), stages.landing.is_pressed(conditions)
     if pressed and (climb is not None or stages.landing.in_last_resort(conditions)):
         # It has to move, so it goes by what it last heard.
@@ -60,6 +64,15 @@ def _with_columns(situation: Situation, others: list[Airborne], closed: set[str]
         if other.name in closed and (own["z"] < top or report["z"] < top):
             report["z"], report["vz"] = min(own["z"], top), 0.0
             report["height_margin"] += top - report["z"]
+    return traffic._replace(reports=reports)
+
+
+def _on_one_level(traffic: Traffic, others: list[Airborne], z: float) -> Traffic:
+    """Motion capture fails for all at once and without warning, so none passes over another."""
+    reports = snapshot(traffic.reports)
+    for other in others:
+        if other.stage:
+            reports[other.row]["z"], reports[other.row]["vz"] = z, 0.0
     return traffic._replace(reports=reports)
 
 

@@ -31,6 +31,9 @@ class Ground(Protocol):
     def exposure(self) -> str:
         """The name of a drone that it should not rest over or under; empty if there is none."""
 
+    def occupant(self, place: Place) -> str:
+        """The name of a drone that is in the column through a place, or about to stop there."""
+
     def vacancy(self) -> Place | None:
         """The nearest place to land that is clear, or else that overlaps nothing."""
 
@@ -73,6 +76,8 @@ class StageState:
     since: float = 0.0
     goal: Vector | None = None
     """None brakes the drone."""
+    displaced: Vector | None = None
+    """Where it held until another drone needed that column, and goes back to afterward."""
     grounded: bool = False
     """Whether the autopilot has said that it is disarmed, and not said otherwise since."""
     locked: bool = False
@@ -105,7 +110,7 @@ class StageState:
         """Go on to a stage, or to another goal in this one."""
         if stage is not self.stage:
             self.stage, self.since, self.resumed = stage, now, -math.inf
-        self.goal = goal
+        self.goal, self.displaced = goal, None
 
     def is_away(self, position: Vector) -> bool:
         """Whether a place is further from home than a landing beside its pad would be."""

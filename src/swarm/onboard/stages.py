@@ -286,6 +286,16 @@ class StageMachine:
     def _hold(self, conditions: Conditions) -> None:
         self._enter(Stage.HOLD, conditions)
 
+    def _keep_column_free(self, conditions: Conditions) -> None:
+        state, ground = self.state, conditions.ground
+        if conditions.now - state.searched <= SEARCH:
+            return
+        if state.displaced and not ground.occupant(state.displaced):
+            state.goal, state.displaced = state.displaced, None
+        elif ground.exposure():
+            state.searched, state.displaced = conditions.now, state.displaced or state.goal
+            state.goal = self.landing.vacancy(conditions) or state.goal
+
     def _check_battery(self, conditions: Conditions) -> None:
         state, battery = self.state, self._fleet.battery
         if conditions.vehicle.battery is not None:
@@ -298,7 +308,7 @@ class StageMachine:
             self.land(conditions)
 
     def _fly(self, conditions: Conditions) -> None:
-        state, (x, y, z), ground = self.state, conditions.position, conditions.ground
+        state, (x, y, z) = self.state, conditions.position
         stage, arrived = state.stage, state.goal is not None and conditions.arrived == state.goal
         if not BLIND.isdisjoint(conditions.faults):
             if stage in LANDING and conditions.now - state.located > CONFIRM:
@@ -315,9 +325,8 @@ class StageMachine:
             state.in_column = False
         if stage is Stage.HOLD and not (state.goal or state.in_column) and conditions.still:
             state.goal = x, y, z
-        elif stage is Stage.HOLD and ground.exposure() and conditions.now - state.searched > SEARCH:
-            state.searched = conditions.now
-            state.goal = self.landing.vacancy(conditions) or state.goal
+        elif stage is Stage.HOLD:
+            self._keep_column_free(conditions)
         elif stage is Stage.CLIMB and not state.in_column:
             self._enter(Stage.HOLD, conditions, (x, y, state.height))
         elif stage in (Stage.GOTO, Stage.FORMATION) and arrived:

@@ -1,5 +1,6 @@
 """Where an aircraft may stay, take off and land."""
 
+import copy
 import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -7,12 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.mapping.distance_field import clearance
-from swarm.messages.protocol import Place
+from swarm.messages.protocol import Place, Stage
 from swarm.onboard.columns import Airborne, airborne, height_between, sideways
 from swarm.onboard.mission import Situation
+from swarm.onboard.stage_state import LANDING
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector
 
+APPROACH = 3.0  # s of flight from a place at which a drone that aims for it claims its column
+RESTING = 0.2  # of its top speed, below which a drone stays in one column
+
+_LANDING = [stage.value for stage in LANDING]
 _DIRECTIONS = [(math.cos(turn * math.pi / 8), math.sin(turn * math.pi / 8)) for turn in range(16)]
 _RINGS = [
     *range(1, 25),
@@ -56,11 +62,31 @@ class Surroundings:
         self._here, self._z = situation.position[:2], situation.position[2]
         self._radius, self._margin = float(situation.own["radius"]), float(situation.own["margin"])
 
+    def at(self, place: Place) -> "Surroundings":
+        """The same, as if the drone were at another place on its level."""
+        elsewhere = copy.copy(self)
+        elsewhere._here = place[0], place[1]
+        return elsewhere
+
+    def is_inside(self, x: float, y: float, inset: float | None = None) -> bool:
+        """Whether a place is so many m inside the fence; by default, by the nominal reach."""
+        inset = self.spacing() / 2 if inset is None else inset
+        ends = zip((x, y), self._fleet.bounds.spans(), strict=False)
+        return all(low + inset <= at <= high - inset for at, (low, high) in ends)
+
+    def is_level(self, other: Airborne) -> bool:
+        """Whether the errors of height leave it open which of two drones is the higher."""
+        return bool(abs(other.report["z"] - self._z) <= 2 * self._situation.settings.height_error)
+
+    def spacing(self, other: Airborne | None = None) -> float:
+        """The nominal m from its column to that of another drone, or of one like itself."""
+        radius = float(other.report["radius"]) if other else self._radius
+        return self._radius + radius + self._nominal_errors()
+
     def unfit(self, place: Vector, down_to: float = math.inf) -> str:
         """Why a drone cannot stay at a place, or in the column below it; empty if it can."""
         inset = max(2 * self._margin - 0.9 * self._fleet.goal_tolerance, 0.0)
-        ends = zip(place[:2], self._fleet.bounds.spans(), strict=False)
-        if not all(low + inset <= at <= high - inset for at, (low, high) in ends):
+        if not self.is_inside(*place[:2], inset):
             return f"not inside the fence by {inset:.1f} m"
         return "in a no-fly zone or an obstacle" if self._obstructed(place, down_to) else ""
 
@@ -100,26 +126,44 @@ class Surroundings:
             if self._gap(self._here, other, nominal) < 0
         ]
 
+    def overhead(self) -> str:
+        """The name of a drone over it that may come down without looking."""
+        reserving = (other for other in self.in_the_way(1) if other.top is not None)
+        return next((o.name for o in reserving if o.silent or o.stage not in _LANDING), "")
+
     def exposure(self) -> str:
         """The name of a drone that it should not rest over or under; empty if there is none.
 
-        An autopilot may have to land at any moment. So a drone rests over none that cannot move
-        away, and under none that may come down.
+        An autopilot may have to land at any moment, and so may two at once. So no two drones rest
+        in one column. One that holds leaves it to one that comes; of two that hold, the upper goes.
         """
-        helpless = (other for other in self.in_the_way(-1, nominal=True) if other.top is not None)
-        falling = (other for other in self.in_the_way(1) if other.top is not None)
-        flying = (other.name for others in (helpless, falling) for other in others)
+        near = [*self.in_the_way(-1, nominal=True), *self.in_the_way(1)]
+        reserving = (other for other in near if other.top is not None)
+        resting = (
+            other
+            for other in self.airborne
+            if other.stage and other.top is None and self._comes_to_rest(other, self._here)
+            if not (other.stage == Stage.HOLD.value and other.report["z"] > self._z)
+        )
+        flying = (other.name for others in (reserving, resting) for other in others)
         return self._landed(self._here, nominal=True) or next(flying, "")
+
+    def is_over_something(self) -> bool:
+        """Whether a landed drone or an obstacle is too near even at the fleet's best accuracy."""
+        return bool(self._landed(self._here, nominal=True) or self._underneath())
 
     def overlaps(self) -> bool:
         """See `Ground`."""
-        standing = self._landed(self._here, nominal=True) or self._underneath()
-        return bool(standing or self.in_the_way(-1, nominal=True))
+        return self.is_over_something() or bool(self.in_the_way(-1, nominal=True))
 
     def may_clear(self) -> bool:
         """See `Ground`."""
-        fixed = self._landed(self._here) or self._underneath()
+        fixed = self._landed(self._here) or self._underneath() or self.overhead()
         return not fixed and all(o.filtered and o.top is None for o in self.in_the_way(-1))
+
+    def occupant(self, place: Place) -> str:
+        """See `Ground`."""
+        return self._occupant(self.airborne, place, nominal=False, spare=0.0)
 
     def vacancy(self) -> Place | None:
         """See `Ground`."""
@@ -130,14 +174,32 @@ class Surroundings:
                 free = [
                     place
                     for place in ring
-                    if not self._landed(place, nominal, spare)
+                    if not self._occupant(others, place, nominal, spare)
                     and not self._obstructed((*place, self._z), -math.inf, self._margin + spare)
                     and not self.unfit((*place, self._z))
-                    and all(self._gap(place, other, nominal) >= spare for other in others)
                 ]
                 if free:
                     return max(free, key=self._room)
         return None
+
+    def _occupant(self, others: list[Airborne], place: Place, nominal: bool, spare: float) -> str:
+        flying = (
+            other.name
+            for other in others
+            if self._gap(place, other, nominal) < spare or self._comes_to_rest(other, place, spare)
+        )
+        return self._landed(place[:2], nominal, spare) or next(flying, "")
+
+    def _comes_to_rest(self, other: Airborne, place: Place, spare: float = 0.0) -> bool:
+        """Whether a drone on another level has stopped in the column over a place, or is to."""
+        if self.is_level(other):
+            return False
+        report, spacing = other.report, self.spacing(other) + spare
+        distance = math.dist(place[:2], (report["x"], report["y"]))
+        if math.dist(place[:2], (report["aim_x"], report["aim_y"])) < spacing:
+            return bool(distance < spacing + APPROACH * report["max_speed"])
+        slow = math.hypot(report["vx"], report["vy"]) < RESTING * report["max_speed"]
+        return bool(slow and distance < spacing and other.stage != Stage.HOLD.value)
 
     def _rings(self) -> Iterator[list[tuple[float, float]]]:
         (x, y), step = self._here, (self._radius + self._fleet.safety.position_error) / 2

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from swarm.messages.faults import BLIND, Fault
+from swarm.messages.faults import Fault
 from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import Order, OrderType, Stage
 from swarm.onboard.mission import at_height
@@ -65,7 +65,6 @@ class Judge:
         self._flight, self._player, self._found = flight, player, list[Failure]()
         self._progress = {name: _Progress() for name in flight.rigs}
         self._mislocated: set[tuple[str, int]] = set()  # drones, and at which ticks
-        self._unpiloted: set[str] = set()  # those that nothing steered as their descent began
         self._unhurried = dict.fromkeys(flight.rigs, 0.0)  # when each last had no need to land
         self._highest = dict.fromkeys(flight.rigs, flight.fleet.altitude)
         flight.watchers.append(self._watch)
@@ -80,9 +79,6 @@ class Judge:
         for each in flight.accidents:
             if each.kind == "fall":
                 found.append(Failure("not landed", f"{each.time:.1f} s: {each.message}"))
-            elif each.drones[0] in self._unpiloted:
-                finding = self._collision(each)
-                found.append(finding._replace(excuse="it landed without a pilot or a position"))
             else:
                 found.append(self._collision(each))
         return found
@@ -97,11 +93,6 @@ class Judge:
         for (name, rig), state in zip(self._flight.rigs.items(), states.tolist(), strict=True):
             if rig.emulator.position_error > self._flight.fleet.safety.worst_accuracy:
                 self._mislocated.add((name, round(now / TICK)))
-            if state[2] > 0.9 * self._flight.fleet.altitude:
-                steered = (
-                    rig.pilot and BLIND.isdisjoint(rig.faults) and rig.stage is not Stage.MANUAL
-                )
-                (self._unpiloted.discard if steered else self._unpiloted.add)(name)
             self._highest[name] = max(self._highest[name], state[2])
             self._take_answers(rig, now)
             self._check_order(rig, state[:3], now)

@@ -35,6 +35,8 @@ class Estimator:
     def __init__(self, fleet: Fleet, link: MavlinkConnection) -> None:
         self.estimate: Estimate | None = None
         self.home: Home | None = None
+        self.has_fix = not fleet.origin
+        """Whether the receiver has one that the autopilot trusts, or none is needed."""
         self._fleet, self._link, self._armed = fleet, link, False
         self._home_radius = HOME_RADIUS * fleet.separation(fleet.names)
         self._stood: Vector | None = None  # where it last was while disarmed
@@ -42,7 +44,7 @@ class Estimator:
         self._message: Any = None
         self._boot = -math.inf  # the autopilot's clock at the newest estimate
         self._offset = math.inf  # from its clock to ours
-        self._jump, self._has_fix = 0.0, False
+        self._jump = 0.0
         self._jumps = TimedFaults()
         self._poses = PoseFilter()
         self._geoid: int | None = None  # mm from the ellipsoid up to sea level
@@ -57,7 +59,7 @@ class Estimator:
     def update(self, now: float) -> bool:
         """Read the link's newest position. Returns whether there is a new estimate."""
         accuracy = self._fix_accuracy()
-        self._has_fix = accuracy is not None
+        self.has_fix = accuracy is not None or not self._fleet.origin
         if accuracy is not None:
             self._fixed, receiver = (now, accuracy), self._link.newest("GPS_RAW_INT")
             fused = getattr(self._link.newest("ESTIMATOR_STATUS"), "pos_vert_accuracy", 0.0)
@@ -112,7 +114,7 @@ class Estimator:
         if not self.estimate or now - self.estimate.time > STALE:
             return {Fault.STALE_STATE: self._why_invalid(now) or "no new position is arriving"}
         faults, worst = self._jumps.at(now), self._fleet.safety.worst_accuracy
-        if self._fleet.origin and not self._has_fix:
+        if not self.has_fix:
             faults[Fault.POOR_ACCURACY] = "the receiver has no fix that the autopilot trusts"
         elif not self._reported_accuracy(self.estimate.position, now) <= worst:
             faults[Fault.POOR_ACCURACY] = f"the position is not known to within {worst:g} m"

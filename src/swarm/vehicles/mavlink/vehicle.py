@@ -176,6 +176,7 @@ class MavlinkVehicle:
             "battery": self._battery(armed),
             "accuracy": self._estimator.accuracy(now),
             "height_accuracy": self._estimator.height_accuracy(now),
+            "has_fix": self._estimator.has_fix,
             "home": self._estimator.home,
             "faults": self._faults(armed, now),
         }
