@@ -20,7 +20,7 @@ from swarm.sim.layouts import fleet_3d, scatter
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.scores import fly, summarize
 from swarm.vehicles.mavlink.reference_model import ReferenceModel
-from swarm.world.fleet import FleetSafety
+from swarm.world.fleet_sections import FleetSafety
 from swarm.world.scenario import Scenario
 from swarm.world.schema import AIRCRAFT, Safety, VehicleLimits
 

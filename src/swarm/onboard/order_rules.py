@@ -4,7 +4,7 @@ from swarm.messages.faults import NOTICES, describe
 from swarm.messages.protocol import FlightMode, OrderType, Stage, VehicleStatus
 from swarm.onboard.stage_state import BEFORE_FLIGHT, Conditions, StageState
 from swarm.onboard.stages import PASSING, STOPPING
-from swarm.world.fleet import Battery
+from swarm.world.fleet_sections import Battery
 
 LOCKED = "a hold, return or landing outranks the topics; give the order resume"
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from swarm.common.errors import InputError
 from swarm.radio.key import read_key
-from swarm.world.fleet import Aircraft, Fleet
+from swarm.world.fleet import Fleet
+from swarm.world.fleet_aircraft import Aircraft
 
 ADD_RADIO = "run `swarm key fleet.key`, and add radio: {addresses: BROADCAST, key_file: fleet.key}"
 

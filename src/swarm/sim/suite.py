@@ -16,7 +16,7 @@ from swarm.sim.indoor import INDOOR
 from swarm.sim.layouts import Case, Data
 from swarm.sim.towns import TOWNS
 from swarm.sim.unseen import UNSEEN
-from swarm.world.fleet import FleetSafety
+from swarm.world.fleet_sections import FleetSafety
 from swarm.world.formation import Formation
 from swarm.world.scenario import Airspace, Scenario, load_scenario
 from swarm.world.schema import AIRCRAFT, VehicleLimits

@@ -1,24 +1,23 @@
 """The fleet file: one description of real aircraft and their airspace, the same on every one."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 import shapely
-from pydantic import AfterValidator, Discriminator, Field, PlainSerializer, Tag, model_validator
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import AfterValidator, Field, model_validator
 
 from swarm.common import documents, shipped
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
-from swarm.world.braking import reaction_time
-from swarm.world.equipment import RadioSettings, Sensor
+from swarm.world.equipment import RadioSettings
 from swarm.world.fence import Obstacles, area_of, with_fence
+from swarm.world.fleet_aircraft import Aircraft, Limits
+from swarm.world.fleet_sections import Battery, FleetSafety, Recording
 from swarm.world.geozones import Terrain, beyond_escape, place_zones
 from swarm.world.missions.checks import first_unflyable
-from swarm.world.missions.files import Points, read_mission
+from swarm.world.missions.files import read_mission
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
@@ -30,157 +29,12 @@ from swarm.world.schema import (
     AIRCRAFT,
     Bounds,
     Length,
-    Name,
-    Position,
-    Safety,
-    SafetyBounds,
     VehicleLimits,
 )
 
 MAX_AIRCRAFT = 250
-MAX_SPEED, MAX_ACCEL = 50.0, 30.0  # m/s and m/s²
 CEILING, HEADROOM = 120.0, 10.0  # m; the default ceiling, which is at least so far over the layer
 RESERVED = ("all", "fleet", "ground")  # these address the whole fleet, or its ground station
-
-
-def _connection(text: str) -> str:
-    udp = re.fullmatch(r"udp(in|out):[\w.-]+:(\d{1,5})", text)
-    if baud := re.fullmatch(r"(/dev/.*)[:,](\d{4,})", text):
-        raise ValueError(f"give the device alone, {baud[1]}, and beside it baud: {baud[2]}")
-    if not (text.startswith("/dev/") or (udp and 0 < int(udp[2]) < 65536)):
-        raise ValueError(
-            "give a serial device such as /dev/serial0, udpin:HOST:PORT to listen, "
-            f"or udpout:HOST:PORT to call, not {text[:40]!r}"
-        )
-    return text
-
-
-def _flyable_limits(vehicle: VehicleLimits) -> VehicleLimits:
-    for key, most in (("max_speed", MAX_SPEED), ("max_accel", MAX_ACCEL)):
-        if key in vehicle.model_fields_set and getattr(vehicle, key) > most:
-            raise PlacedError([key], f"must be at most {most:g} for a real aircraft")
-    return vehicle
-
-
-Limits = Annotated[VehicleLimits, AfterValidator(_flyable_limits)]
-
-
-def _mission_form(given: object) -> str:
-    loaded = isinstance(given, MissionPlan) or (isinstance(given, dict) and "items" in given)
-    return "loaded" if loaded else "file" if isinstance(given, str | Path) else "list"
-
-
-def _whole(plan: MissionPlan) -> dict:
-    """An item's `kind` is a default, but must never be left out."""
-    return plan.model_dump(mode="json", exclude_none=True)
-
-
-MissionSource = Annotated[
-    Annotated[Path, Tag("file")]
-    | Annotated[Points, Tag("list")]
-    | Annotated[SkipJsonSchema[MissionPlan], Tag("loaded"), PlainSerializer(_whole)],
-    Discriminator(_mission_form),
-]
-
-
-class FleetSafety(SafetyBounds):
-    """A fleet's bounds. A worse reported accuracy takes the place of `position_error`."""
-
-    worst_accuracy: Length = 3.0
-    """m; a drone whose reported accuracy is worse than this holds."""
-
-    def for_filter(self, indoors: bool = False) -> Safety:
-        """These bounds, and the time that an aircraft may take to stop if its computer dies."""
-        bounds = self.model_dump(exclude={"worst_accuracy"})
-        if indoors and "height_error" not in self.model_fields_set:
-            bounds["height_error"] = self.position_error  # motion capture has no barometer's drift
-        return Safety(**bounds, reaction=reaction_time(self.silence))
-
-    @model_validator(mode="after")
-    def _consistent(self) -> "FleetSafety":
-        for key, holds, cause in (
-            ("delay", 0 < self.delay <= 2, "must be above 0 s, and at most 2 s"),
-            ("lag", self.lag <= 2, "must be at most 2 s"),
-            ("position_error", self.position_error > 0, "must be above 0 m"),
-            ("tracking_error", self.tracking_error > 0, "must be above 0 m"),
-            ("silence", 0.6 <= self.silence <= 5, "must be from 0.6 to 5 s"),
-            (
-                "silence",
-                self.silence >= self.delay + 0.5 - 1e-9,
-                f"must exceed delay ({self.delay:g} s) by 0.5 s",
-            ),
-            (
-                "worst_accuracy",
-                self.worst_accuracy >= self.position_error,
-                f"must be at least position_error ({self.position_error:g} m)",
-            ),
-        ):
-            if not holds:
-                raise PlacedError([key], cause)
-        return self
-
-
-class Battery(Document):
-    """The charge, in percent, at which a drone gives up its mission."""
-
-    return_at: float = Field(30, ge=1, le=90)
-    """It flies back to where it took off."""
-    land_at: float = Field(15, ge=1, le=90)
-    """It lands where it is."""
-
-    @model_validator(mode="after")
-    def _return_first(self) -> "Battery":
-        if self.land_at > self.return_at:
-            raise PlacedError(["land_at"], f"must not exceed return_at ({self.return_at:g}%)")
-        return self
-
-
-class Recording(Document):
-    """Where each drone keeps the bags of its flights."""
-
-    folder: Path = Path("~/swarm-flights")
-    """Each drone has a folder of its name in this one."""
-    max_megabytes: float = Field(2000, ge=0, le=1e7)
-    """For each drone; its oldest bags make room for new ones. 0 records nothing."""
-
-
-class Aircraft(Document):
-    """One drone of the fleet."""
-
-    name: Name
-    """Also its ROS namespace."""
-    autopilot: Literal["px4", "ardupilot"]
-    """Its firmware."""
-    connection: Annotated[str, AfterValidator(_connection)] = "/dev/serial0"
-    """A serial device, udpin:HOST:PORT to listen, or udpout:HOST:PORT to call."""
-    baud: int = Field(921_600, ge=57_600, le=12_000_000)
-    """Of a serial connection."""
-    system_id: int | None = Field(None, ge=1, le=254)
-    """The autopilot's MAVLink id; needed only where a connection carries several."""
-    pad: Position | None = None
-    """Where it stands in a rehearsal. In flight it returns to where it first took off."""
-    pose: str | None = Field(None, pattern=r"^(/[A-Za-z_]\w*)+$")
-    """The PoseStamped topic from motion capture, in a fleet that has no origin."""
-    vehicle: Limits | None = None
-    """Limits that differ from the fleet's."""
-    sensor: Sensor | None = None
-    """With one, it flies only where the sensor has seen room to stop."""
-    mission: MissionSource | None = None
-    """A .plan or a .waypoints file, relative to this one, or a list of [x, y, z]."""
-    stamped_cmd_vel: bool = True
-    """False takes a Twist on its cmd_vel_in, in the body frame, in place of a TwistStamped."""
-
-    @property
-    def plan(self) -> MissionPlan | None:
-        """Its mission. One that is in a file is there once `load_fleet` has read it."""
-        if isinstance(self.mission, tuple):
-            return MissionPlan.through(self.mission)
-        return self.mission if isinstance(self.mission, MissionPlan) else None
-
-    @property
-    def pad_height(self) -> float:
-        """The z of the ground that it takes off from."""
-        return self.pad[2] if self.pad and len(self.pad) > 2 else 0.0
 
 
 class Fleet(Document):

@@ -31,6 +31,8 @@ COPTER_PARAMETERS = {"GUID_TIMEOUT": 0.5, "FS_THR_ENABLE": 3, "FS_GCS_ENABLE": 0
 COPTER_PARAMETERS |= {"BATT_FS_LOW_ACT": 1, "BATT_FS_CRT_ACT": 1, "FENCE_ACTION": 4}
 COPTER_PARAMETERS |= {"FS_DR_ENABLE": 1, "GUID_OPTIONS": 0}
 COPTER_PARAMETERS |= {"BATT_LOW_VOLT": 14.2, "BATT_LOW_TIMER": 10}
+PX4_CLIMBS = {"MPC_Z_VEL_MAX_UP": 3.0, "MPC_Z_VEL_MAX_DN": 1.5}  # stock, in m/s
+COPTER_CLIMBS = {"WPNAV_SPEED_UP": 250.0, "WPNAV_SPEED_DN": 150.0}  # stock, in cm/s
 ZERO: Vector = (0.0, 0.0, 0.0)
 GEOID = 47.0  # m by which sea level lies above the ellipsoid
 VERTICAL = 1.5  # times its horizontal accuracy: the vertical one that a receiver states
@@ -95,6 +97,8 @@ class Emulator:
         )
         self.conditions = EmulatorInputs()
         self.parameters = dict(PX4_PARAMETERS if self.px4 else COPTER_PARAMETERS)
+        for key, stock in (PX4_CLIMBS if self.px4 else COPTER_CLIMBS).items():
+            self.parameters[key] = max(stock, limits.climb * (1.0 if self.px4 else 100.0))
         self.mode, self.armed = "manual", False
         self.fell = False
         """Whether its battery has run out in the air."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from swarm.world.braking import longest_timeout
-from swarm.world.fleet import FleetSafety
+from swarm.world.fleet_sections import FleetSafety
 from swarm.world.schema import VehicleLimits
 
 
@@ -61,6 +61,11 @@ def _at_least(least: float) -> Rule:
     return Rule(lambda value: value >= least * (1 - 1e-6), f"at least {least:g}")
 
 
+def _climb(vehicle: VehicleLimits, per_metre: float = 1) -> Rule:
+    rule = _at_least(per_metre * vehicle.climb)
+    return rule._replace(wanted=f"{rule.wanted}; or lower climb_speed and max_climb")
+
+
 def _timeout(silence: float) -> Rule:
     """Longer than the watchdog takes to replace a pilot, and short enough to brake in time."""
     longest = longest_timeout(silence)
@@ -91,6 +96,8 @@ def _px4_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, Rule]:
         "COM_POS_LOW_EPH": off,
         "MAV_FWDEXTSP": _one_of("1, or it ignores setpoints", 1),
         "MPC_XY_VEL_MAX": _at_least(vehicle.max_speed),
+        "MPC_Z_VEL_MAX_UP": _climb(vehicle),
+        "MPC_Z_VEL_MAX_DN": _climb(vehicle),
         "MPC_ACC_HOR": _at_least(vehicle.max_accel),
     }
 
@@ -113,6 +120,10 @@ def _ardupilot_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, R
         "GUID_OPTIONS": Rule(lambda value: not int(value) & 0x30, "without bits 4 and 5"),
         "WPNAV_ACCEL": _at_least(100 * vehicle.max_accel),
         "WP_ACC": _at_least(vehicle.max_accel),
+        "WPNAV_SPEED_UP": _climb(vehicle, 100),
+        "WPNAV_SPEED_DN": _climb(vehicle, 100),
+        "WP_SPD_UP": _climb(vehicle),
+        "WP_SPD_DN": _climb(vehicle),
         "PSC_JERK_XY": jerk,
         "PSC_JERK_NE": jerk,
         "PSC_NE_JERK": jerk,
