@@ -34,6 +34,21 @@ def watch(monitor, path, step=0.1):
     return monitor.summary()
 
 
+@pytest.mark.parametrize(
+    ("corners", "breaches"),
+    [
+        ([(0, 0, 0), (0.5, 0, 9), (30, 0, 9), (30, 0.5, 0)], 0),
+        ([(0, 0, 0), (0, 0, 9), (30, 0, 9), (30, 0, 2), (30, 0, 9), (0, 0, 9)], 0),
+        ([(0, 0, 0), (0, 0, 3), (30, 0, 3), (30, 0, 0)], 1),
+        ([(0, 0, 9), (15, 0, 1), (30, 0, 9), (15, 0, 1), (0, 0, 9)], 2),
+    ],
+)
+def test_a_fleet_s_floor_binds_all_but_take_offs_and_landings(corners, breaches):
+    monitor = monitor_of(1, bounds={"x": [-9, 40], "y": [-9, 9], "z": [5, 20]}, open_floor=True)
+    path = np.vstack([np.linspace(*leg, 30) for leg in pairwise(corners)])
+    assert watch(monitor, path[:, None])["collisions"] == breaches
+
+
 def lines(*drones, step=0.1, seconds=10):
     """Straight flights, each given as its position at half time and its velocity."""
     times = np.arange(0, seconds + step / 2, step)[:, None] - seconds / 2

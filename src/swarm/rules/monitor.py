@@ -9,6 +9,7 @@ from swarm.common.compiled import kernel
 from swarm.rules import events as reported
 from swarm.rules.contacts import find_contacts, obstacle_shapes
 from swarm.rules.events import EVENT, EventType
+from swarm.rules.floor import OpenFloor
 from swarm.rules.near_misses import NearMisses
 from swarm.rules.pairs import ENCOUNTER_RANGE, PAIR, RULES, end_encounters, judge_pairs
 from swarm.rules.region import circumradius, outline
@@ -72,8 +73,9 @@ class Monitor:
         self._shapes = obstacle_shapes(self._obstacles)
         ring = np.array((airspace.bounds and airspace.bounds.polygon) or (), float).reshape(-1, 2)
         self._fence = airspace.fence(), ring
-        if airspace.open_floor:
-            self._fence[0][2, 0] = -np.inf
+        self._floor = None
+        if airspace.open_floor and np.isfinite(self._fence[0][2, 0]):
+            self._floor, self._fence[0][2, 0] = OpenFloor(airspace, roster), -np.inf
         self._bounded = bool(self._obstacles or np.isfinite(self._fence[0]).any())
         self._itinerary = Itinerary(roster, airspace.goal_tolerance)
         self._itinerary.reach = 2 * (self._itinerary.reach + roster.drones["radius"])
@@ -95,6 +97,8 @@ class Monitor:
             events = found[:count].copy() if count else events
         if self._bounded:
             contacts = find_contacts(states, watched, *self._shapes, self._fence, span)
+            if self._floor and len(low := self._floor.step(time, states, watched["present"])):
+                contacts = np.concatenate([contacts, low])
             if len(contacts) and self.aircraft.visitors:  # the fence and the zones are not theirs
                 contacts = contacts[~np.isin(contacts["a"], list(self.aircraft.visitors))]
             events = np.concatenate([events, contacts]) if len(contacts) else events
