@@ -7,6 +7,7 @@ from swarm.messages.faults import BLIND, Fault
 from swarm.messages.protocol import STALE, FlightMode, Request
 from swarm.messages.vehicle import Estimate
 from swarm.vehicles.interface import Setpoint, Vehicle, follows_setpoints
+from swarm.vehicles.vectors import limited
 from swarm.world.braking import ACCEL_SHARE
 from swarm.world.fleet import Fleet
 from swarm.world.records import TICK
@@ -52,7 +53,7 @@ class Watchdog:
         self._commanded, self._path = now, estimate and self._stop_from(estimate, now)
         if not BLIND.isdisjoint(self._vehicle.status(now).faults):
             x = y = z = yaw_rate = 0.0
-        self._send(complex(x, y), z, _clamp(yaw_rate, self._limits.max_yaw_rate), now)
+        self._send(complex(x, y), z, limited(yaw_rate, self._limits.max_yaw_rate), now)
 
     def request(self, request: Request, now: float) -> None:
         """Pass on a pilot's request."""
@@ -103,7 +104,7 @@ class Watchdog:
         return (low or landing) and status.armed and ours and not braking
 
     def _send(self, velocity: complex, climb: float, yaw_rate: float, now: float) -> None:
-        self._sent, climb = now, _clamp(climb, self._limits.climb)
+        self._sent, climb = now, limited(climb, self._limits.climb)
         self._vehicle.send_setpoint(Setpoint((velocity.real, velocity.imag, climb), yaw_rate), now)
 
 
@@ -111,7 +112,3 @@ def _planar(estimate: Estimate, now: float) -> tuple[complex, complex]:
     """The horizontal position at `now`, and the velocity."""
     velocity = complex(*estimate.velocity[:2])
     return complex(*estimate.position[:2]) + velocity * (now - estimate.time), velocity
-
-
-def _clamp(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)

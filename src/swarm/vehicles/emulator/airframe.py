@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from swarm.messages.motion import Quaternion, level
 from swarm.messages.vehicle import Vector
+from swarm.vehicles.vectors import limited
 
 STEP = 0.025  # s; the longest step of the integration
 TILT_TIME = 0.18  # s; the time constant with which it leans into an acceleration
@@ -36,15 +37,15 @@ class VelocityLoop:
         """Track `target` for `dt` s. With `smooth`, track a jerk-limited path to it instead."""
         if smooth:
             position, velocity, accel = self._reference
-            wanted = _limited(SMOOTHING * (target - velocity), self._max_accel) + lead
-            accel += _limited(wanted - accel, SMOOTHING * self._max_accel * dt)
+            wanted = limited(SMOOTHING * (target - velocity), self._max_accel) + lead
+            accel += limited(wanted - accel, SMOOTHING * self._max_accel * dt)
             velocity += accel * dt
             position += velocity * dt
             self._reference = position, velocity, accel
             target, lead = velocity + position - self.position, accel
         error = target - self.velocity
         self._integral += self._gains[1] * dt * error
-        wanted = _limited(lead + self._gains[0] * error + self._integral, GRAVITY)
+        wanted = limited(lead + self._gains[0] * error + self._integral, GRAVITY)
         self.accel += (wanted - self.accel) * (dt / TILT_TIME)
         self.velocity = (self.velocity + (self.accel + gust) * dt) * (1 - drag * dt)
         self.position += self.velocity * dt
@@ -131,8 +132,3 @@ class Airframe:
             vertical.stop()
         self.position = plane.position.real, plane.position.imag, vertical.position.real
         self.velocity = plane.velocity.real, plane.velocity.imag, vertical.velocity.real
-
-
-def _limited(vector: complex, length: float) -> complex:
-    size = abs(vector)
-    return vector if size <= length else vector * (length / size)

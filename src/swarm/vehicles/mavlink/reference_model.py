@@ -8,6 +8,7 @@ Horizontal vectors are complex numbers here, east + i north, and vertical ones a
 
 from swarm.messages.protocol import STALE
 from swarm.messages.vehicle import Estimate
+from swarm.vehicles.vectors import limited
 
 PATH_GAIN = 2.0  # 1/s, on the distance from the path
 DAMPING = 0.6  # on the error of velocity
@@ -37,20 +38,16 @@ class ReferenceModel:
         Give no estimate unless it can be trusted.
         """
         elapsed, before = min(max(elapsed, 1e-3), STALE), self._velocity
-        accel = _limited((wanted - before) / (self._lag + elapsed), self._max_accel)
-        self._velocity = _limited(before + accel * elapsed, self._max_speed)
-        accel = _limited((self._velocity - before) / elapsed, self._max_accel)
+        accel = limited((wanted - before) / (self._lag + elapsed), self._max_accel)
+        self._velocity = limited(before + accel * elapsed, self._max_speed)
+        accel = limited((self._velocity - before) / elapsed, self._max_accel)
         if not (estimate and self._max_error):
             self._path = None
             return self._velocity, accel
         velocity = complex(*estimate.velocity[:2])
         position = complex(*estimate.position[:2]) + velocity * (now - estimate.time)
         gap = 0j if self._path is None else self._path + before * elapsed - position
-        gap = _limited(gap, self._max_error)
+        gap = limited(gap, self._max_error)
         self._path = position + gap
-        correction = _limited(PATH_GAIN * gap + DAMPING * (before - velocity), self._max_speed / 2)
+        correction = limited(PATH_GAIN * gap + DAMPING * (before - velocity), self._max_speed / 2)
         return self._velocity + correction, accel
-
-
-def _limited(vector: complex, length: float) -> complex:
-    return vector * (length / max(abs(vector), length))

@@ -1,0 +1,11 @@
+"""Arithmetic for the back ends, whose level vectors are complex and whose others are real."""
+
+from typing import TypeVar
+
+V = TypeVar("V", float, complex)
+
+
+def limited(vector: V, length: float) -> V:
+    """A vector, shortened to a length if it is longer."""
+    size = abs(vector)
+    return vector if size <= length else vector * (length / size)
