@@ -6,8 +6,10 @@ import pytest
 from rehearsals import aloft, fleet_of, place, play, policy, unharmed
 
 from swarm.messages.faults import Fault
-from swarm.messages.protocol import OrderType, Stage
+from swarm.messages.protocol import Home, OrderType, Stage
 from swarm.sim.rehearsal.rehearsal import Rehearsal
+from swarm.vehicles.home_store import HomeStore
+from swarm.world.origin import Origin
 
 DROP = (30, 0)
 
@@ -37,7 +39,7 @@ def is_home(flight):
 
 
 @pytest.mark.parametrize(
-    ("firmware", "gradient", "restarted"), [("px4", 0.3, "bridge"), ("ardupilot", -0.2, "pilot")]
+    ("firmware", "gradient", "restarted"), [("px4", 0.3, "bridge"), ("ardupilot", -0.2, "computer")]
 )
 def test_home_and_the_frame_outlast_a_take_off_from_other_ground(firmware, gradient, restarted):
     flight = at_the_drop(firmware, gradient)
@@ -55,6 +57,28 @@ def test_home_and_the_frame_outlast_a_take_off_from_other_ground(firmware, gradi
     flight.run(2)
     assert place(flight)[2] == pytest.approx(6, abs=0.5)
     assert unharmed(flight)
+
+
+def test_home_and_the_frame_outlast_a_computer_that_restarts_in_flight():
+    flight = at_the_drop("px4", 0.3)
+    assert took_off(flight)
+    flight.rigs["a"].start_computer()
+    flight.run(6)
+    assert place(flight)[2] == pytest.approx(15, abs=0.5)
+    assert flight.rigs["a"].pilot.agent.situation.position[2] == pytest.approx(15, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("origin", "switched_on", "recalled"),
+    [(None, 1002, True), (None, 1060, False), (Origin(latitude=1, longitude=2), 1000, False)],
+)
+def test_a_stored_home_holds_for_one_origin_until_the_autopilot_restarts(
+    origin, switched_on, recalled
+):
+    storage, home = {}, Home(position=(1, 2, 0), altitude=400)
+    HomeStore(storage, None).keep(home, 1000)
+    assert HomeStore(storage, origin).recall(switched_on) == (home if recalled else None)
+    assert not HomeStore({name: kept[:-9] for name, kept in storage.items()}, None).recall(1000)
 
 
 def test_a_low_battery_at_the_drop_leaves_only_the_way_home():

@@ -28,11 +28,13 @@ from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import OrderType, Stage
 from swarm.onboard import orders
 from swarm.onboard.mission_payload import PayloadQueue
+from swarm.onboard.mission_store import PLAN
 from swarm.onboard.orders import OrderWords
 from swarm.sim.rehearsal.missions import fly_missions
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.sim.rehearsal.transport import RehearsalTransport
 from swarm.world.missions.plan import MissionPlan, Payload
+from swarm.world.schema import Obstacle
 
 YAW, DELAY, FACE, LOITER = 115, 93, 195, 17
 STRIP = [at(TAKEOFF, 0, 0, 6), do(TRIGGER, 5, 0, 1), at(WAYPOINT, 50, 0, 6), do(TRIGGER, 0)]
@@ -266,6 +268,27 @@ def test_an_upload_is_whole_or_not_at_all_on_a_lossy_radio(tmp_path):
         tuple(point) for point in points
     ]
     assert str(client.status()["a"].mission) == "new.yaml ready"
+
+
+@pytest.mark.parametrize(
+    ("kept", "changes", "cause"),
+    [
+        (0, {}, "damaged"),
+        (9, {}, "damaged"),
+        (-3, {}, "damaged"),
+        (None, {"obstacles": (Obstacle(center=(30, 0), radius=5),)}, "no-fly zone"),
+    ],
+)
+def test_a_stored_upload_that_cannot_be_flown_leaves_no_mission_and_says_why(kept, changes, cause):
+    flight = Flight([listed((10, 0, 6))])
+    client, storage = FleetClient(flight.fleet, RehearsalTransport(flight)), flight.a.storage
+    client.load_mission("a", [(30, 0, 6)])
+    storage[PLAN] = storage[PLAN][:kept]
+    flight.a.start_pilot(flight.fleet.model_copy(update=changes))
+    client.sleep(1.5)
+    assert cause in client.status()["a"].faults["a: mission"]
+    assert cause in flight.order(OrderType.START)["a"]
+    client.fly_mission("a", [(0, 20, 6)])
 
 
 def test_a_script_replaces_a_running_mission_and_a_wait_ends_with_the_cause(tmp_path):

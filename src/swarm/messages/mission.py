@@ -1,7 +1,7 @@
 """What a pilot states of its mission: the plan, for a bag, and its progress."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -74,6 +74,14 @@ class MissionProgress(NamedTuple):
 
 
 _PROGRESS = TypeAdapter(MissionProgress)
+
+
+def join_parts(parts: Iterable[str]) -> bytes:
+    """The packed mission, from the `data` of each part of an upload; empty if that is unsound."""
+    try:
+        return base64.b64decode("".join(parts))
+    except ValueError:
+        return b""
 
 
 def encode_plan(plan: MissionPlan) -> bytes:

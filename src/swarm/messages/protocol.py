@@ -101,8 +101,6 @@ class VehicleRequest(Document):
     request: Request
     payload: PayloadCommand | None = None
     """The pilot repeats it until the bridge states its outcome."""
-    home: Home | None = None
-    """For a bridge that has restarted, and so lost it."""
 
 
 class NodeFaults(Document):

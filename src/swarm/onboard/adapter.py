@@ -15,12 +15,10 @@ from swarm.messages.mission import encode_plan
 from swarm.messages.motion import Motion, encode_command, encode_odometry
 from swarm.messages.protocol import (
     Answer,
-    Home,
     Order,
     OrderType,
     Request,
     VehicleRequest,
-    VehicleStatus,
 )
 from swarm.onboard.agent import Agent
 from swarm.onboard.diagnostics import PilotDiagnostics
@@ -61,7 +59,6 @@ class AgentAdapter:
         self._announced = self._saved = self._stage_changed = -SECOND  # stamps
         self._sensed: int | None = None
         self._plan: MissionPlan | None = None
-        self._homed: VehicleStatus | None = None  # the last status whose word on home counts
         self._snapshot: dict[str, Any] | None = None
 
     def sense(self, now: int) -> None:
@@ -79,9 +76,8 @@ class AgentAdapter:
         self.outputs = outputs = self.agent.step(inputs)
         if outputs.place and self.inputs.missions:
             self.inputs.missions.keep(outputs.place)
-        home = self._home_to_restore(inputs.signals.vehicle)
-        if outputs.request is not Request.NONE or outputs.payload or home:
-            request = VehicleRequest(request=outputs.request, payload=outputs.payload, home=home)
+        if outputs.request is not Request.NONE or outputs.payload:
+            request = VehicleRequest(request=outputs.request, payload=outputs.payload)
             self._publish("request", protocol.encode(now, request))
         self._publish("cmd_vel", encode_command(outputs.command))
         self.inputs.silent = self.agent.table.state.silent
@@ -132,16 +128,6 @@ class AgentAdapter:
         due = self.records and not 0 <= now - self._saved < SECOND
         self._snapshot = self.agent.snapshot() if due else None
         self._saved = now if self._snapshot else self._saved
-
-    def _home_to_restore(self, vehicle: VehicleStatus | None) -> Home | None:
-        """The home that the last bridge stated, until the one that took its place does too."""
-        last = self._homed
-        if not vehicle:
-            return None
-        if last and last.home and vehicle.session != last.session and vehicle.home != last.home:
-            return last.home
-        self._homed = vehicle
-        return None
 
     def _broadcast(self, motion: Motion | None) -> None:
         if motion:

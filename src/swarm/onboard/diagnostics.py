@@ -82,6 +82,8 @@ class PilotDiagnostics:
             parts["orders"] = (Level.WARN, f"an order was refused: {cause}"), {}
         if cause := self._inputs.refused.get("aircraft"):
             parts["aircraft"] = (Level.WARN, f"a message on /aircraft was refused: {cause}"), {}
+        if self._inputs.missions and (cause := self._inputs.missions.problem):
+            parts["mission"] = (Level.WARN, cause), {}
         if self._agent.config.fleet:
             return self._aircraft() + [each for each in self._named(parts) if each.level]
         cache, reason = self._inputs.neighbors, self._last.reason if self._last else NO_ODOMETRY

@@ -21,7 +21,8 @@ from swarm.onboard.endurance import Endurance
 from swarm.onboard.formation_member import FormationMember
 from swarm.onboard.heeded_traffic import heeded_traffic
 from swarm.onboard.mission import Situation, Task, at_height
-from swarm.onboard.mission_runner import MissionRunner, RunnerState
+from swarm.onboard.mission_place import RunnerState
+from swarm.onboard.mission_runner import MissionRunner
 from swarm.onboard.peer_monitor import PeerMonitor
 from swarm.onboard.stage_state import (
     BEFORE_FLIGHT,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from swarm.common.storage import Storage
 from swarm.mapping.static_map import StaticMap
 from swarm.messages import protocol
 from swarm.messages.aircraft import decode_tracks
@@ -19,7 +20,7 @@ from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache, stamped
 from swarm.messages.protocol import NodeFaults, Order, Place, VehicleStatus
 from swarm.messages.typestore import decode_string
 from swarm.onboard.map_worker import Loader, MapWorker, load_boxes, load_map
-from swarm.onboard.mission_store import MissionStore, Storage
+from swarm.onboard.mission_store import MissionStore
 from swarm.onboard.pilot_config import PilotConfig
 from swarm.onboard.signals import Inputs, Signals
 from swarm.onboard.user_inputs import STREAM_TIMEOUT, UserInputs

@@ -46,6 +46,8 @@ class StoredMission(NamedTuple):
     """Whether it has been sent one since the last tick, if only the same again."""
     place: str = ""
     """On a pilot's first tick, the `Outputs.place` that was last stored."""
+    problem: str = ""
+    """Why it has none, if it has lost the one that it was sent."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry
 
+from swarm.common.storage import FolderStorage
 from swarm.messages.status import Status
 from swarm.ros import host
 from swarm.ros.node import SwarmNode, best_effort, latched
@@ -32,7 +33,12 @@ class BridgeNode(SwarmNode):
             )
         }
         self._bridge = Bridge(
-            fleet, name, vehicle, lambda topic, raw: publishers[topic](raw), stamp=self.now
+            fleet,
+            name,
+            vehicle,
+            lambda topic, raw: publishers[topic](raw),
+            stamp=self.now,
+            storage=FolderStorage(fleet.recording.folder / name),
         )
         inputs = {
             f"/{name}/cmd_vel": (TwistStamped, best_effort()),

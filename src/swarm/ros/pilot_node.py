@@ -19,6 +19,7 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from swarm.common.errors import InputError
+from swarm.common.storage import FolderStorage
 from swarm.messages.cdr import MessageError, nanoseconds
 from swarm.messages.maps import MAX_CELLS
 from swarm.messages.motion import GOAL_TOPICS, decode_odometry
@@ -27,7 +28,6 @@ from swarm.messages.streams import MAX_POSES
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.input_buffer import ODOMETRY_TIMEOUT, InputOptions
-from swarm.onboard.mission_store import FolderStorage
 from swarm.onboard.pilot_config import PilotConfig, encode_config
 from swarm.onboard.user_inputs import STREAM_TIMEOUT
 from swarm.onboard.warmup import tick_times, warm_up

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from swarm.common.storage import Storage
 from swarm.messages import aircraft, protocol
-from swarm.messages.cdr import MessageError, nanoseconds, restamp
+from swarm.messages.cdr import SECOND, MessageError, nanoseconds, restamp
 from swarm.messages.faults import BLIND, Fault, FaultDiagnostics, Faults
 from swarm.messages.fleet import Description, encode_description
 from swarm.messages.freshness import Succession, live
@@ -22,6 +23,7 @@ from swarm.messages.protocol import (
 )
 from swarm.messages.status import Level, Status
 from swarm.messages.vehicle import decode_pose, encode_estimate
+from swarm.vehicles.home_store import HomeStore
 from swarm.vehicles.interface import Setpoint, Vehicle
 from swarm.vehicles.watchdog import Watchdog
 from swarm.world.fleet import Fleet
@@ -36,7 +38,8 @@ class Bridge:
 
     It publishes NAME/odom, NAME/autopilot and /aircraft. While the pilot is stalled it also
     publishes the drone's description on /fleet, and its state on the fleet's broadcast topic.
-    `steady` is a clock in s that never jumps, and `stamp` is the ROS clock in ns.
+    `steady` is a clock in s that never jumps, and `stamp` is the ROS clock in ns. `storage`
+    keeps the home for the bridge that comes after.
     """
 
     def __init__(
@@ -47,6 +50,7 @@ class Bridge:
         publish: Callable[[str, bytes], None],
         steady: Callable[[], float] = time.monotonic,
         stamp: Callable[[], int] = time.time_ns,
+        storage: Storage | None = None,
     ) -> None:
         self.vehicle = vehicle
         self.pilot_heard = False
@@ -66,6 +70,7 @@ class Bridge:
         self._status: VehicleStatus | None = None
         self._encoded_status, self._session = b"", secrets.token_hex(4)
         self._outcome: PayloadOutcome | None = None
+        self._homes = HomeStore({} if storage is None else storage, fleet.origin)
 
     @property
     def faults(self) -> Faults:
@@ -76,6 +81,8 @@ class Bridge:
         """Read the vehicle, run the watchdog, and publish a new estimate."""
         now = self._steady()
         fresh = self.vehicle.poll(now)
+        if fresh:
+            self._keep_home(now)
         self._watchdog.poll(now)
         if fresh and (estimate := self.vehicle.estimate):
             stamp = self._stamp() - nanoseconds(self._steady() - estimate.time)
@@ -111,6 +118,14 @@ class Bridge:
             own = own._replace(level=Level.WARN, message="waiting for the pilot")
         return [own, *self._diagnostics.statuses()]
 
+    def _keep_home(self, now: float) -> None:
+        """It recalls until there is a home, since a computer's clock may be set after its start."""
+        switched_on = self.vehicle.switched_on - now + self._stamp() / SECOND
+        if home := self.vehicle.home:
+            self._homes.keep(home, switched_on)
+        elif home := self._homes.recall(switched_on):
+            self.vehicle.restore_home(home)
+
     def _describe(self, status: VehicleStatus) -> Description:
         limits, safety = self._fleet.limits(self._name), self._fleet.safety
         phase = Phase.CRUISE  # it brakes, as the others expect
@@ -143,8 +158,6 @@ class Bridge:
     def _serve(self, asked: VehicleRequest, now: float) -> None:
         if asked.request is not Request.NONE:
             self._watchdog.request(asked.request, now)
-        if asked.home:
-            self.vehicle.restore_home(asked.home)
         if command := asked.payload:
             outcome = self.vehicle.run_payload(command, command.session != self._session, now)
             if outcome != self._outcome:

@@ -29,6 +29,14 @@ class Vehicle(Protocol):
     def estimate(self) -> Estimate | None:
         """The newest state estimate. `status` tells whether it can still be trusted."""
 
+    @property
+    def home(self) -> Home | None:
+        """Where it first took off since it was switched on."""
+
+    @property
+    def switched_on(self) -> float:
+        """When it was switched on, once there is an estimate."""
+
     def poll(self, now: float) -> bool:
         """Read what the aircraft has sent. Returns whether there is a new estimate."""
 
@@ -53,7 +61,7 @@ class Vehicle(Protocol):
         """Take the next step of a command for its payload. Repeat it until there is an outcome."""
 
     def restore_home(self, home: Home) -> None:
-        """Take back the home that its `status` stated before the bridge restarted."""
+        """Take back its `home` from before the bridge restarted, and drop the estimate."""
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         """Give the estimator an external pose. `stamp` is `now` on the ROS clock, in ns."""

@@ -112,7 +112,9 @@ class Rig:
         site = self._site
         self.cable.read()  # a serial port keeps nothing for a reader that is not there
         vehicle = connect(site.fleet, self.name, self.cable)
-        self.bridge = Bridge(site.fleet, self.name, vehicle, self.publish, site.time, self.stamp)
+        self.bridge = Bridge(
+            site.fleet, self.name, vehicle, self.publish, site.time, self.stamp, self.storage
+        )
 
     def start_pilot(self, fleet: Fleet | None = None) -> None:
         """Start its pilot anew; by default, with the rehearsal's own fleet file."""

@@ -23,6 +23,7 @@ class RehearsalTransport:
     def send(self, order: bytes) -> None:
         """See `Transport`."""
         self.flight.ground.publish(ORDERS, order)
+        self._arrivals.append((ORDERS.topic, order))
 
     def receive(self) -> list[tuple[str, bytes]]:
         """See `Transport`."""

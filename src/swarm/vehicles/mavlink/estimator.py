@@ -43,7 +43,8 @@ class Estimator:
         self._height_accuracy = 0.0
         self._message: Any = None
         self._boot = -math.inf  # the autopilot's clock at the newest estimate
-        self._offset = math.inf  # from its clock to ours
+        self.switched_on = math.inf
+        """Our time at which its clock was 0."""
         self._jump = 0.0
         self._jumps = TimedFaults()
         self._poses = PoseFilter()
@@ -80,8 +81,8 @@ class Estimator:
         angles = attitude.roll, attitude.pitch, attitude.yaw
         if not math.isfinite(sum(position) + sum(velocity) + sum(angles)):
             return False
-        self._offset = min(
-            self._offset + CLOCK_DRIFT * elapsed if elapsed > 0 else math.inf, now - boot
+        self.switched_on = min(
+            self.switched_on + CLOCK_DRIFT * elapsed if elapsed > 0 else math.inf, now - boot
         )
         self._periods.append(elapsed if self.estimate else 0.0)
         if self.estimate and 0 < elapsed < STALE:
@@ -91,7 +92,7 @@ class Estimator:
         self._boot = boot
         orientation, accuracy = frames.orientation_of(*angles), self._accuracy(position, now)
         self.estimate = Estimate(
-            boot + self._offset, position, velocity, orientation, rates, accuracy
+            boot + self.switched_on, position, velocity, orientation, rates, accuracy
         )
         return True
 

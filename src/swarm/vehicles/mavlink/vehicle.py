@@ -69,6 +69,14 @@ class MavlinkVehicle:
     def estimate(self) -> Estimate | None:
         return self._estimator.estimate
 
+    @property
+    def home(self) -> Home | None:
+        return self._estimator.home
+
+    @property
+    def switched_on(self) -> float:
+        return self._estimator.switched_on
+
     def poll(self, now: float) -> bool:
         self._link.poll(now)
         self._status_time = math.nan
@@ -150,7 +158,7 @@ class MavlinkVehicle:
         return self._payloads.run(command, may_have_run, self.estimate.position[2] - altitude, now)
 
     def restore_home(self, home: Home) -> None:
-        self._estimator.home = home
+        self._estimator.home, self._estimator.estimate = home, None
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         due = now - self._posed >= POSE_PERIOD

@@ -1,0 +1,84 @@
+"""A drone's place in its mission, as it is stored and as it is shown."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+
+from swarm.messages.mission import MissionPhase, MissionProgress
+from swarm.messages.protocol import Place
+from swarm.onboard.intents import Intents
+from swarm.onboard.line_keeper import LineState
+from swarm.onboard.mission_cursor import Cursor
+from swarm.onboard.mission_heading import Heading
+from swarm.onboard.mission_payload import PayloadQueue
+from swarm.world.missions.plan import (
+    MissionPlan,
+)
+
+SAVE_PERIOD = 1.0  # s between two saves of its place along a leg
+
+
+@dataclass
+class RunnerState:
+    """A drone's place in its mission. It outlasts the pilot."""
+
+    checksum: int = 0
+    phase: MissionPhase = MissionPhase.NONE
+    note: str = ""
+    """Why it is paused."""
+    run: str = ""
+    """The id of the order that started it."""
+    order: str = ""
+    """The id of the last order that left it running."""
+    cursor: Cursor = field(default_factory=Cursor)
+    number: int = 0
+    """Of the item that it is on."""
+    wait: float = 0.0
+    """s of a hold or a delay that are left."""
+    turning: bool = False
+    on_leg: bool = False
+    """Whether it has left the end of its last leg, for that of the next item."""
+    flying: bool = False
+    """Whether the mission has the drone in the air, on `line`."""
+    site: Place | None = None
+    """Where the next item lands the drone, once that landing has begun."""
+    landing: bool = False
+    """Whether the stage machine is flying that landing."""
+    stood: Place | None = None
+    """Where the mission last landed it."""
+    line: LineState = field(default_factory=LineState)
+    intents: Intents = field(default_factory=Intents)
+    heading: Heading = field(default_factory=Heading)
+    payload: PayloadQueue = field(default_factory=PayloadQueue)
+    saved: str = ""
+    """What was last saved, in short."""
+
+    @staticmethod
+    def restored(place: str) -> "RunnerState | None":
+        """From what `changes` gave; None if that is damaged."""
+        try:
+            return _schema().validate_json(place)
+        except ValidationError:
+            return None
+
+    def changes(self, now: float) -> bytes | None:
+        """All of it, if it has changed enough to be stored."""
+        period = self.phase is MissionPhase.RUNNING and now // SAVE_PERIOD
+        marks = self.phase, self.cursor.index, self.payload.serial, len(self.payload.items), period
+        saved, self.saved = self.saved, str(marks)
+        return None if saved == self.saved else _schema().dump_json(self)
+
+    def progress(self, plan: MissionPlan) -> MissionProgress:
+        """For the operator."""
+        line = self.line
+        note = self.note or (line.waits_for and f"giving way to {line.waits_for}")
+        place = self.number, plan.items[-1].number
+        return MissionProgress(
+            self.phase, plan.name, plan.checksum, *place, note, round(line.missed), self.order
+        )
+
+
+@cache
+def _schema() -> TypeAdapter[RunnerState]:
+    return TypeAdapter(RunnerState)
