@@ -5,7 +5,7 @@ import socket
 import time
 
 import pytest
-from rehearsals import fleet_of
+from rehearsals import fleet_of, parked
 from stations import LiveRehearsal
 
 from swarm.common.errors import InputError
@@ -15,9 +15,13 @@ from swarm.ground.app import MAX_DELAY, create_app
 from swarm.ground.frame import Problem
 from swarm.ground.simulation_feed import SimulationFeed
 from swarm.ground.station import Station
+from swarm.messages import protocol
 from swarm.messages.aircraft import encode_tracks
 from swarm.messages.motion import encode_odometry
 from swarm.messages.status import Level, Status, encode_statuses
+from swarm.onboard.orders import upload
+from swarm.sim.rehearsal.transport import RehearsalTransport
+from swarm.world.missions.plan import MissionPlan
 from swarm.world.other_aircraft import UNKNOWN_HEIGHT, AircraftTrack
 
 TOKEN = {"Authorization": "Bearer t0ken"}
@@ -54,6 +58,22 @@ def test_orders_need_the_token_and_this_site(web, headers, status):
     reply = web.post("/orders", data={"verb": "takeoff", "drones": "all"}, headers=headers)
     assert reply.status_code == status
     assert len(web.get("/state").json["orders"]) == (status == 202)
+
+
+def test_a_mission_that_another_program_uploads_has_a_route():
+    flight, points = parked(), [(k % 50, k // 10, 6 + k / 77) for k in range(400)]
+    transport = RehearsalTransport(flight)
+    station = Station.of_fleet("f", "rehearsal", FleetClient(flight.fleet, transport))
+    plan = MissionPlan.through(points)
+    parts = upload("a", plan)
+    for order in [parts[0], *parts]:
+        assert not station.route("a", plan.checksum)
+        transport.send(protocol.encode(transport.now(), order))
+        station.state()
+    assert len(parts) > 1
+    assert [tuple(at[:2]) for at in station.route("a", plan.checksum)][-400:] == [
+        point[:2] for point in points
+    ]
 
 
 def test_the_page_holds_no_token_and_no_other_site_reads_or_frames_it(web):

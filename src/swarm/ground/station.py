@@ -12,14 +12,12 @@ from swarm.ground.alerts import AlertLog
 from swarm.ground.fleet_feed import FleetFeed
 from swarm.ground.frame import Feed
 from swarm.ground.order_log import OrderLog
-from swarm.onboard.orders import OrderWords, named
-from swarm.report.airspace import Route, airspace_data, drones_data, fence_corners, route_of
-from swarm.world.missions.plan import MissionPlan
+from swarm.ground.routes import Routes
+from swarm.onboard.orders import OrderWords
+from swarm.report.airspace import Route, airspace_data, drones_data, fence_corners
 from swarm.world.records import Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
-
-MAX_ROUTES = 1000  # of missions; the newest are kept
 
 
 class Station:
@@ -37,7 +35,6 @@ class Station:
         self._feed, self._client, self._alerts = feed, client, AlertLog()
         self._orders = OrderLog(client) if client else None
         self._lock = threading.Lock()
-        self._routes: dict[tuple[str, int], Route] = {}
         aircraft = client.fleet.drones if client else ()
         pads = [drone.pad for drone in aircraft if drone.pad]
         self.setup = {
@@ -49,9 +46,9 @@ class Station:
             "takes_orders": bool(client),
         }
         """What never changes."""
-        for drone in aircraft:
-            if plan := drone.plan:
-                self._keep_route(drone.name, plan)
+        self._routes = Routes(client.fleet) if client else None
+        if client and self._routes:
+            client.view.listeners.append(self._routes.hear)
 
     @classmethod
     def of_fleet(cls, title: str, mode: str, client: FleetClient) -> "Station":
@@ -71,28 +68,16 @@ class Station:
         """Begin to send an order, and return its id. Raises `InputError` if it makes no sense."""
         if not (self._client and self._orders):
             raise InputError("a simulated flight takes no orders")
-        identity = self._orders.give(words)
-        if words.file:
-            (name,) = named(self._client.fleet, words.drones)
-            self._keep_route(name, self._client.fleet.read_mission(name, words.file))
-        return identity
+        return self._orders.give(words)
 
     def route(self, drone: str, checksum: int) -> Route:
-        """The places of a mission of the fleet file, or of one that was loaded here."""
-        return self._routes.get((drone, checksum), ())
+        """The places of a mission of the fleet file, or of one whose upload was heard here."""
+        return self._routes.of(drone, checksum) if self._routes else ()
 
     def close(self) -> None:
         """Call it before the client's transport ends."""
         if self._orders:
             self._orders.close()
-
-    def _keep_route(self, name: str, plan: MissionPlan) -> None:
-        assert self._client
-        route = route_of(plan, self._client.fleet.aircraft(name).pad)
-        with self._lock:
-            self._routes[name, plan.checksum] = route
-            if len(self._routes) > MAX_ROUTES:
-                del self._routes[next(iter(self._routes))]
 
 
 def _extent(airspace: Airspace, roster: Roster) -> Array:

@@ -28,7 +28,13 @@ class Console(SwarmNode):
         super().__init__(f"console_{secrets.token_hex(4)}")
         self._send = self.writer(DiagnosticArray, ORDERS.topic)
         self.collect(Odometry, TRAFFIC.topic, best_effort(BACKLOG))
-        for topic in (AIRCRAFT.topic, ANSWERS.topic, DIAGNOSTICS.topic, "/violations"):
+        for topic in (
+            AIRCRAFT.topic,
+            ANSWERS.topic,
+            DIAGNOSTICS.topic,
+            ORDERS.topic,
+            "/violations",
+        ):
             self.collect(DiagnosticArray, topic, best_effort(BACKLOG))
 
     def send(self, order: bytes) -> None:
