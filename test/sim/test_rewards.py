@@ -126,5 +126,12 @@ def test_the_terminal_zone_waives_the_penalties_but_never_a_collision():
     assert fly(ends, reward, terminal_zone=15, **near)[0].sum() == -50
 
 
+def test_a_drone_that_is_hit_between_arriving_and_landing_pays_for_it():
+    reward, landing = only(goal=7, collision=-50), {"on_arrival": "land", "goal_tolerance": 6}
+    ends = [([-20, 0], [0, 0]), ([20, 0], [0, 0])]
+    assert fly(ends, reward, **landing)[0].sum() == -50
+    assert fly(ends[:1], reward, **landing)[0].sum() == 7
+
+
 def test_a_held_decision_averages_its_ticks():
     assert fly([([0, 0], [90, 0])], only(time=-1, progress=3), hold=4)[0][:5] == pytest.approx(2)

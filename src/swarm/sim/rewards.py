@@ -95,8 +95,11 @@ class Rewards:
         simulation = self._simulation
         watched, progress = simulation.monitor.watched, simulation.pilot.progress.state
         late = simulation.vehicles.time >= simulation.scenario.time_limit
+        done = np.isfinite(watched["arrival"])
+        if simulation.pilot.settings.lands:  # until it has landed, another may still run into it
+            done &= (simulation.pilot.own["phase"] == Phase.LANDED.value) | simulation.finished
         return _endings(
-            watched, progress, self._hit_obstacle, self._spin, late, self._weights, rewards
+            watched, progress, done, self._hit_obstacle, self._spin, late, self._weights, rewards
         )
 
 
@@ -104,6 +107,7 @@ class Rewards:
 def _endings(
     watched: Array,
     progress: Array,
+    done: Array,
     hit_obstacle: Array,
     spin: Array,
     late: bool,
@@ -116,7 +120,7 @@ def _endings(
         for value, happened in (
             (weights.obstacle, hit_obstacle[i]),
             (weights.collision, watched[i].collided != 0),
-            (weights.goal, math.isfinite(watched[i].arrival)),
+            (weights.goal, done[i]),
             (weights.stall, progress[i].stuck > STALL_TIME),
             (weights.spin, abs(spin[i]) > SPIN_ANGLE),
             (weights.timeout, late),

@@ -55,7 +55,7 @@ class Reward(Document):
     terms: dict[PluginName, Weight] = Field(default_factory=dict, max_length=100)
     """Terms of your own, each as `FILE.py:NAME` or `MODULE:NAME` with its weight, a tick."""
     goal: Weight = 0.0
-    """On arrival, which ends a drone's episode, as do the cases below."""
+    """On arrival, or on landing where drones land. It ends a drone's episode, as those below do."""
     collision: Weight = -50.0
     """On touching a drone."""
     obstacle: Weight = -50.0
