@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from flights import HEAD_ON, box, ring, scenario, start, tracks, vectors
 
+from swarm.pilot.context import straight
 from swarm.sim.link_model import LOST
 from swarm.sim.simulation import Simulation
-from swarm.world.scenario import load_scenario
+from swarm.world.scenario import Scenario, load_scenario
 
 ROUGH = {
     "link": {"delay": 0.1, "jitter": 0.2, "loss": 0.2},
@@ -118,3 +119,10 @@ def test_a_frozen_drone_stops_dead_and_an_intruder_yields_to_nobody():
     track = tracks(simulation)
     assert track["x"][19, 0] < track["x"][20, 0] == track["x"][-1, 0]
     assert not track["y"][:, 1].any() and track["x"][-1, 1] == pytest.approx(-60, abs=3)
+
+
+def test_a_random_yaw_lies_within_its_spread_and_follows_from_the_seed():
+    north = Scenario(drones=[{"name": "a", "start": [0, 0], "goal": [0, 50]}], randomize={"yaw": 1})
+    turns = Simulation([north] * 99, range(99), straight).states["yaw"] - np.pi / 2
+    assert -1 <= turns.min() < -0.9 and 0.9 < turns.max() <= 1
+    assert Simulation([north], [7], straight).states["yaw"] - np.pi / 2 == turns[7]

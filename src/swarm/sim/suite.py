@@ -154,6 +154,7 @@ CONDITIONS: dict[str, Condition] = {
     "sizes": _sizes,
     "aircraft": _aircraft,
     "height": _height,
+    "instant": _set("vehicle", max_accel=math.inf),
     "delay": _set("link", delay=0.1),
     "bad-link": _set("link", delay=0.3, loss=0.3),
     "jitter": _set("link", jitter=0.2),

@@ -17,7 +17,7 @@ GUST_TIME = 3.0  # s between independent gusts
 BIAS_TIME = 20.0  # s between independent position biases
 
 _FAULTS = record("noise bias wind_x wind_y gust response")
-_NOISE, _BIAS, _GUST = 1, 3, 5  # random streams, two each
+_NOISE, _BIAS, _GUST, _YAW = 1, 3, 5, 7  # random streams, two each
 
 
 class Vehicles:
@@ -34,6 +34,8 @@ class Vehicles:
         """The ticks and the seconds since the start."""
         self._drones = roster.drones
         self._keys = drone_keys(roster, seeds)
+        if spread := scenarios[0].randomize.yaw:
+            _turn_at_random(self.states, self._keys, spread)
         self.freeze_times = np.full(len(self.states), np.inf)
         for scenario, first in zip(scenarios, roster.world_starts(), strict=False):
             for index, drone in enumerate(scenario.drones):
@@ -66,6 +68,12 @@ class Vehicles:
         _move(states, drones, commands, velocities, self.freeze_times, time)
         self.tick += 1
         self.time = self.tick / round(1 / TICK)
+
+
+@kernel
+def _turn_at_random(states: Array, keys: Array, spread: float) -> None:
+    for i in range(len(states)):
+        states[i].yaw = wrap(states[i].yaw + spread * (2 * uniform(keys[i], _YAW, 0) - 1))
 
 
 @kernel

@@ -256,6 +256,8 @@ class Randomize(Document):
     """m, anywhere in a disc."""
     goal: Extent = 0.0
     """m, anywhere in a disc."""
+    yaw: float = Field(0.0, ge=0, le=7)
+    """rad, either way from facing the goal; 3.1416 is any heading."""
 
 
 class Region(Document):
