@@ -1,19 +1,22 @@
 title: A curriculum against none
 question: >-
-  Is it quicker to begin with one drone and a wide target, then two, than with the whole fleet? The
-  curriculum has at most as many decisions in all.
-changes:
-  reward: {conflict: -1, overlap: -1, pass_side: -3, near_pass_side: -1, line_up: -0.3}
-  score: [circle-small, circle-medium]
+  Is it better to begin with one drone and a wide target, then two, than with all eight? Direct
+  training has as many decisions as the curriculum can take at most.
+recipe: arrivals
 arms:
-  none:
-    changes:
-      stages:
-        - {scenarios: {circle-medium: 1}, steps: 300000, learning_rate: 0.002, final_learning_rate: 0.0003, exams: 6}
-    published: {circle-medium: a tight first target is never found}
   curriculum:
+    seeds: 9
+    published: {arrivals: learned}
+  direct:
+    seeds: 9
     changes:
       stages:
-        - {scenarios: {symmetric: 1}, drones: 1, goal_tolerance: 7.5, promote_at: 0.95, steps: 20000, exams: 2}
-        - {scenarios: {converge: 1}, drones: 2, promote_at: 0.95, steps: 80000, learning_rate: 0.002, exams: 4}
-        - {scenarios: {circle-medium: 1}, steps: 200000, learning_rate: 0.002, final_learning_rate: 0.0003, exams: 4}
+        - {scenarios: {arrivals: 1}, steps: 800000, learning_rate: 0.005, final_learning_rate: 0.0001, exams: 2}
+  straight:
+    seeds: 6
+    pilot: straight
+claims:
+  - {says: The curriculum learns to merge, figure: success, arm: curriculum, above: 0.9}
+  - {says: Direct training stays under half of that, figure: success, arm: direct, below: 0.45}
+  - {says: The curriculum beats direct training, figure: success, arm: curriculum, minus: direct, above: 0}
+  - {says: Flying straight at the goal is not enough, figure: success, arm: straight, below: 0.45}

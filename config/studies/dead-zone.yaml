@@ -1,17 +1,21 @@
 title: The dead zone
 question: >-
-  What is lost when the terminal zone lies within the arrival radius (3 m), so that the waiver never
-  applies? Both arms are scored on merge as it is shipped.
-changes:
-  reward: {conflict: -1, overlap: -1, closeness: -1, separation_range: 3}
-  score: [merge]
+  What is lost when the terminal zone lies within the arrival radius of 2 m, so that the waiver
+  hardly applies? The two zones have the published ratios to that radius, 3:5 and 5:2.
+recipe: arrivals
+seeds: 9
 arms:
+  proper zone:
+    published: {arrivals: learned}
   dead zone:
+    seeds: 6
     changes:
       stages:
-        - {scenarios: {merge: 1}, terminal_zone: 1.8, steps: 300000, learning_rate: 0.002, final_learning_rate: 0.0003, exams: 4}
-    published: {merge: "no learning, reward -5,790"}
-  wide zone:
-    changes:
-      stages:
-        - {scenarios: {merge: 1}, terminal_zone: 15, steps: 300000, learning_rate: 0.002, final_learning_rate: 0.0003, exams: 4}
+        - {scenarios: {arrivals: 1}, drones: 1, goal_tolerance: 5, terminal_zone: 0, promote_at: 0.95, steps: 150000, learning_rate: 0.005, exams: 6}
+        - {scenarios: {arrivals: 1}, terminal_zone: 1.2, drones: 2, steps: 50000, learning_rate: 0.005, exams: 1}
+        - {scenarios: {arrivals: 1}, terminal_zone: 1.2, steps: 600000, learning_rate: 0.004, final_learning_rate: 0.0001, exams: 2}
+    published: {arrivals: "no learning, reward -5,790"}
+claims:
+  - {says: With a proper zone merging is learned, figure: success, arm: proper zone, above: 0.9}
+  - {says: With a dead zone it is not, figure: success, arm: dead zone, below: 0.45}
+  - {says: A proper zone does better, figure: success, arm: proper zone, minus: dead zone, above: 0}

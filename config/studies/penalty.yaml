@@ -1,15 +1,16 @@
-title: Flat against graded penalties
+title: A flat against a graded penalty
 question: >-
-  Does a penalty that grows as drones close in teach more than a constant one? The two separation
-  penalties have the published ratio, 20 flat to 1 at the edge of the graded one.
+  Does a penalty that grows as drones close in teach more than a constant one? Both have the
+  published values: 20 flat, and 1 at the edge of the graded one.
+recipe: arrivals
+seeds: 9
 arms:
-  flat separation:
-    changes: {reward: {conflict: 0, overlap: 0, separation: -10}}
-    published: {headon: gives no gradient}
-  graded separation:
-    changes: {reward: {conflict: 0, overlap: 0, closeness: -0.5}}
-    published: {headon: learns in 8 iterations}
-  ACR indicator:
-    changes: {reward: {conflict: -10, overlap: 0}}
-  ACR graded:
-    changes: {reward: {conflict: 0, overlap: -10}}
+  graded:
+    published: {arrivals: learned}
+  flat:
+    seeds: 6
+    changes: {reward: {closeness: 0, separation: -20}}
+    published: {arrivals: gives no gradient}
+claims:
+  - {says: A flat penalty cannot be learned from, figure: success, arm: flat, below: 0.45}
+  - {says: The graded one does better, figure: success, arm: graded, minus: flat, above: 0}

@@ -1,10 +1,11 @@
 import json
+import re
 import sys
 
 import pytest
 
 from swarm.cli.main import main
-from swarm.learning.study_report import side
+from swarm.learning.claims import side
 
 pytest.importorskip("torch")
 
@@ -26,6 +27,8 @@ arms:
   plain: {published: {headon: lawful 94.8}}
   round: {changes: {reward: {shape: circle}}}
   ruled: {pilot: rules}
+claims:
+  - {says: The rules succeed, figure: success, arm: ruled, above: 0.9}
 """
 
 
@@ -60,7 +63,10 @@ def test_a_study_reports_each_seed_and_skips_its_finished_runs(swarm, tmp_path):
     assert (ruled["sides"], ruled["success"]) == (list(map(side, ruled["compliance"])), [1, 1])
     assert "&lt;b&gt;Mine" in (tmp_path / "studies/mine.html").read_text()
     assert swarm("study mine.yaml --seeds 2 --workers 1 --json")[1] == out  # its times too
-    assert "lawful 94.8" in swarm("study mine.yaml --seeds 2 --workers 1")[1]
+    (claim,) = json.loads(out)["studies"]["mine"]["claims"]
+    assert (claim["value"], claim["interval"], claim["verdict"]) == (1, None, "undecided")
+    shown = swarm("study mine.yaml --seeds 2 --workers 1")[1]
+    assert "lawful 94.8" in shown and re.search("The rules succeed.*100.0 +undecided", shown)
 
 
 def test_a_cluster_with_threads_gives_the_same_study(swarm):

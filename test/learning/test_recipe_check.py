@@ -112,6 +112,13 @@ def test_the_arms_of_a_shipped_study_all_differ(name):
         ("changes:\n      reward: {confict: 0}", "yaml:5: .*did you mean 'conflict'"),
         ("changes: {score: [nowhere]}", "yaml:4: .*no such file"),
         ("pilot: ace", "yaml:4: .*no pilot is named"),
+        ("{}\nclaims: [{says: x, figure: success, arm: b, above: 0}]", "yaml:5: .*no arm is named"),
+        ("{}\nclaims: [{says: x, figure: success, arm: a}]", "yaml:5: .*needs `above`"),
+        ("{}\nclaims: [{says: x, figure: success, arm: a, above: 90}]", "yaml:5: .*write 0.9"),
+        (
+            "{}\nclaims: [{says: x, figure: success, arm: a, above: 0, scenario: merge}]",
+            "yaml:5: .*not in the `score`",
+        ),
     ],
 )
 def test_a_bad_arm_is_refused_at_its_line(tmp_path, arm, message):

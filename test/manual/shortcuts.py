@@ -56,7 +56,7 @@ def _recipe(data):
 
 
 def _study(data):
-    return data | {"arms": _first(data["arms"], 1), "changes": {}}
+    return data | {"arms": _first(data["arms"], 1), "changes": {}, "claims": []}
 
 
 _CUTS = {

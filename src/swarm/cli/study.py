@@ -52,13 +52,24 @@ def study(
     for each, trials in zip(studies, results, strict=True):
         rows, page = study_report.rows(each, trials), folder / f"{each.name}.html"
         study_report.page(each, trials).write(page)
-        summary[each.name] = {"page": str(page), "results": rows, "trials": trials}
+        findings = study_report.findings(each, trials)
+        claims = [finding.as_json() for finding in findings]
+        summary[each.name] = {
+            "page": str(page),
+            "claims": claims,
+            "results": rows,
+            "trials": trials,
+        }
         for stop in study_report.stops(trials):
             err.print(f"warning: {each.name}: {stop}")
         if not as_json:
             out.print(each.file.title, style="bold")
             _print(study_report.table(rows))
-            out.print(f"{study_report.LEGEND}\nwrote {page}\n")
+            out.print(f"{study_report.LEGEND}\n")
+            if findings:
+                _print(study_report.claims_table(findings))
+                out.print(study_report.CLAIMS_LEGEND)
+            out.print(f"wrote {page}\n")
     if as_json:
         print_json({"studies": summary})
 

@@ -1,9 +1,9 @@
 """The study file: variations of one recipe, to be trained over several seeds and compared."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from swarm.common import documents, shipped
 from swarm.common.documents import Document, PlacedError
@@ -24,6 +24,44 @@ class Arm(Document):
     """A pilot of `swarm eval`, flown in place of any training."""
     published: dict[str, str] = Field(default_factory=dict)
     """What was published, for each scenario."""
+    seeds: int | None = Field(None, ge=1, le=1000)
+    """In place of the study's number."""
+
+
+class Claim(Document):
+    """A statement that the study tests: that a figure lies `above` or `below` a value, or both."""
+
+    says: str
+    """The claim in words."""
+    figure: Literal[
+        "keeps_right", "success", "compliance", "acr_conflicts", "relative_delay", "decisions"
+    ]
+    """`keeps_right` is a share of the seeds. Any other is a median over them."""
+    arm: str
+    """The arm whose figure it is."""
+    minus: str | None = None
+    """Another arm. The claim is then about the difference between the two."""
+    scenario: str | None = None
+    """One of those that are scored. Without it, a seed's figure is its mean over them."""
+    above: float | None = None
+    """Shares are from 0 to 1."""
+    below: float | None = None
+    """Likewise."""
+
+    def covers(self, scenario: str) -> bool:
+        """Whether it is about this scored scenario, which may have become a whole path."""
+        return self.scenario is None or Path(self.scenario).name == Path(scenario).name
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> "Claim":
+        if self.above is None and self.below is None:
+            raise PlacedError(["figure"], "a claim needs `above`, `below` or both")
+        if self.above is not None and self.below is not None and self.above >= self.below:
+            raise PlacedError(["below"], "must be more than `above`")
+        for key, bound in (("above", self.above), ("below", self.below)):
+            if self.figure in ("keeps_right", "success", "compliance") and abs(bound or 0) > 1:
+                raise PlacedError([key], "is a share, so write 0.9 for 90%")
+        return self
 
 
 class StudyFile(Document):
@@ -43,6 +81,8 @@ class StudyFile(Document):
     """Keys of the recipe that differ in every arm."""
     arms: dict[str, Arm] = Field(min_length=1, max_length=100)
     """What it tries, by name."""
+    claims: tuple[Claim, ...] = Field((), max_length=100)
+    """Each is found to hold, to fail or to be undecided."""
 
 
 class Study(NamedTuple):
@@ -73,9 +113,21 @@ def load_study(name: str | Path) -> Study:
                     arms[key] = arm.model_copy(update={"pilot": pilot.name})
             except InputError as error:
                 raise PlacedError(["arms", key, "pilot"], str(error)) from None
+        for index, claim in enumerate(file.claims):
+            _check_claim(claim, recipes, ["claims", index])
     except PlacedError as error:
         raise documents.blame(path, error) from None
     return Study(path.stem, file.model_copy(update={"arms": arms}), recipes)
+
+
+def _check_claim(claim: Claim, recipes: dict[str, Recipe], place: list[str | int]) -> None:
+    for key, arm in (("arm", claim.arm), ("minus", claim.minus)):
+        if arm is None:
+            continue
+        if arm not in recipes:
+            raise PlacedError([*place, key], f"no arm is named '{arm}'; use {', '.join(recipes)}")
+        if claim.scenario and not any(map(claim.covers, expand(recipes[arm].score))):
+            raise PlacedError([*place, "scenario"], f"is not in the `score` of the arm '{arm}'")
 
 
 def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path, place: list[str]) -> Recipe:

@@ -1,35 +1,37 @@
 """A study's results as a table and a page."""
 
+import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 
+from swarm.learning.claims import SETTLED, Finding, Results, judge, side
 from swarm.learning.curves import SHOWN, curve_figures
 from swarm.learning.evaluation import METRICS
 from swarm.learning.study import Study
-from swarm.report.page import COLORS, Page, Section, Table, figure, label
+from swarm.report.page import COLORS, Estimate, Page, Section, Table, figure, label
 from swarm.sim.evaluation import expand
 
-SETTLED = 0.75  # the share of a seed's passes on one side, for it to have that side
 LETTERS = {"right": "R", "left": "L", "mixed": "M", "none": "-"}
 LEGEND = (
     "Means ± standard deviations over the seeds. A seed's side is R (right) or L (left) if at "
     f"least {SETTLED:.0%} of its passes are on it, and otherwise M (mixed)."
 )
+CLAIMS_LEGEND = (
+    "A claim holds if its whole 95% interval is within its bounds, and fails if none of it is. "
+    "An undecided one needs more seeds; a median has no interval with fewer than six."
+)
+# Each figure of a claim, with its title and the factor that it is shown at.
+CLAIMED = SHOWN | {
+    "keeps_right": ("Seeds that keep right, %", 100),
+    "decisions": ("Decisions, thousands", 0.001),
+}
 
-Results = Mapping[str, Sequence[dict[str, Any]]]
 Row = dict[str, Any]
-
-
-def side(compliance: float | None) -> str:
-    """The side that a policy keeps to, in keep-right traffic."""
-    if compliance is None:
-        return "none"
-    return "right" if compliance >= SETTLED else "left" if compliance <= 1 - SETTLED else "mixed"
 
 
 def rows(study: Study, results: Results) -> list[Row]:
@@ -63,6 +65,29 @@ def table(found: Sequence[Row]) -> Table:
     return Table(header, cells)
 
 
+def findings(study: Study, results: Results) -> list[Finding]:
+    """The verdict on each of the study's claims."""
+    return [judge(claim, results) for claim in study.file.claims]
+
+
+def claims_table(found: Sequence[Finding]) -> Table:
+    """See `CLAIMS_LEGEND`."""
+    cells = []
+    for claim, measured, verdict in found:
+        title, factor = CLAIMED[claim.figure]
+        arms = " less ".join(filter(None, [claim.arm, claim.minus]))
+        bounds = [
+            f"{sign} {bound * factor:g}"
+            for sign, bound in ((">", claim.above), ("<", claim.below))
+            if bound is not None
+        ]
+        shown = [_number(each * factor, factor) for each in measured or () if math.isfinite(each)]
+        estimate = Estimate(*shown) if len(shown) == 3 else "".join(shown) or None
+        of = ", ".join(filter(None, [arms, claim.scenario]))
+        cells.append([claim.says, f"{title}: {of}", ", ".join(bounds), estimate, verdict])
+    return Table(["Claim", "Figure", "Bounds", "Measured", "Verdict"], cells)
+
+
 def stops(results: Results) -> list[str]:
     """Why any trial ended early."""
     return [
@@ -78,15 +103,17 @@ def page(study: Study, results: Results) -> Page:
     found, trials = rows(study, results), [trial for arm in results.values() for trial in arm]
     curves = {arm: [trial["curve"] for trial in each] for arm, each in results.items()}
     note = " ".join([LEGEND, *stops(results)])
+    claims = Section("Claims", CLAIMS_LEGEND, table=claims_table(findings(study, results)))
     return Page(
         study.file.title,
         study.file.question,
         facts={
-            "Seeds": len(trials) // len(results),
+            "Runs": len(trials),
             "Decisions in the longest run": f"{max(trial['steps'] for trial in trials):,}",
             "Processor time": f"{sum(trial['seconds'] for trial in trials):,.0f} s",
         },
         sections=[
+            *([claims] if study.file.claims else []),
             Section("Results", note, table=table(found)),
             Section("Each seed", figures=[_dots(found, key) for key in METRICS]),
             Section("Learning", "Evaluations on each arm's own stages.", curve_figures(curves)),
@@ -98,7 +125,12 @@ def _spread(values: Sequence[float | None], factor: float) -> str | None:
     known = [value * factor for value in values if value is not None]
     spread = [statistics.stdev(known)] if len(known) > 1 else []
     numbers = [statistics.mean(known), *spread] if known else []
-    return " ± ".join(f"{number:.{1 if factor > 1 else 2}f}" for number in numbers) or None
+    return " ± ".join(_number(number, factor) for number in numbers) or None
+
+
+def _number(value: float, factor: float) -> str:
+    digits = 2 if factor == 1 else 1
+    return f"{round(value, digits) + 0.0:.{digits}f}"  # never a negative zero
 
 
 def _dots(found: Sequence[Row], key: str) -> go.Figure:

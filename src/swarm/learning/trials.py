@@ -68,7 +68,7 @@ def run_studies(
         {
             key: [
                 Trial.of(study.recipes[key], arm.pilot, seed, scale)
-                for seed in range(first, first + (seeds or study.file.seeds))
+                for seed in range(first, first + (seeds or arm.seeds or study.file.seeds))
             ]
             for key, arm in study.file.arms.items()
         }
