@@ -127,6 +127,24 @@ def test_it_turns_and_faces_as_told_and_waits_where_it_loiters(drawn):
     assert place(flight) == pytest.approx([0, 0, 0], abs=1)
 
 
+def test_px4_s_gimbal_is_pointed_after_a_region_of_interest_and_after_a_landing(drawn):
+    point = do(1000, -90)
+    items = at(TAKEOFF, 0, 0, 3), point, at(195, 9, 9, 0), do(197), point, at(LAND, 0, 0, 0), point
+    flight = Flight([drawn(*items)]).started()
+    assert flight.ends()
+    assert [each.command for each in flight.payloads.log].count(1000) == 3
+
+
+@pytest.mark.parametrize(("lasting", "phase"), [(4, "FINISHED"), (20, "PAUSED")])
+def test_a_take_off_in_a_mission_waits_out_a_short_fault(drawn, lasting, phase):
+    items = at(TAKEOFF, 0, 0, 3), at(LAND, 0, 0, 0), do(93, 1), at(TAKEOFF, 0, 0, 3)
+    flight = Flight([drawn(*items)]).started(lambda flight: flight.a.progress.item == 3)
+    flight.a.emulator.conditions.accuracy = 4
+    flight.ends(seconds=lasting)
+    flight.a.emulator.conditions.accuracy = 0.6
+    assert flight.ends(MissionPhase[phase])
+
+
 def test_a_list_is_flown_from_the_ground_and_ends_in_a_hold():
     flight = Flight([listed((10, 0, 4), (10, 10, 12))]).started()
     assert flight.ends() and flight.reach(Stage.HOLD, 5)

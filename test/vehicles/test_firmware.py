@@ -59,6 +59,7 @@ def test_ardupilot_booted_on_a_used_battery_does_not_read_full(charge):
         ("ardupilot", "PSC_JERK_NE", 5.0, 10.0),
         ("ardupilot", "WPNAV_SPEED_DN", 50.0, 300.0),
         ("ardupilot", "WP_SPD_UP", 0.5, 3.0),
+        ("ardupilot", "WPNAV_ACCEL_Z", 50.0, 200.0),
         ("px4", "MPC_Z_VEL_MAX_DN", 0.5, 3.0),
         ("px4", "MPC_Z_VEL_MAX_UP", 0.5, 3.0),
         ("px4", "COM_LOW_BAT_ACT", 0, 2),

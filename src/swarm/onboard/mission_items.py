@@ -25,6 +25,7 @@ from swarm.world.missions.plan import (
 )
 from swarm.world.records import TICK
 
+PATIENCE = 10.0  # s for which a take-off waits out a fault, before the mission pauses
 LIFT = 1.0  # m; the least by which a take-off climbs
 
 
@@ -107,10 +108,12 @@ class ItemExecutor:
         return bool(state.payload.items) and not isinstance(item, Payload | Face | SetSpeed | Jump)
 
     def _take_off(self, conditions: Conditions) -> None:
-        if refusal := self._control.refusal(OrderType.TAKEOFF, conditions):
-            self._control.pause(f"it cannot take off: {refusal}")
-        else:
+        state, refusal = self._control.state, self._control.refusal(OrderType.TAKEOFF, conditions)
+        state.refused = state.refused + TICK if refusal and state.refused < PATIENCE else 0.0
+        if not refusal:
             self._stages.obey(OrderType.TAKEOFF, None, conditions)
+        elif not state.refused:
+            self._control.pause(f"it cannot take off: {refusal}")
 
     def _fly(self, item: Item, situation: Situation, conditions: Conditions) -> bool:
         """Returns whether the drone has come to the end of a leg that it flies on from."""

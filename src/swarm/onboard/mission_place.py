@@ -36,6 +36,8 @@ class RunnerState:
     """Of the item that it is on."""
     wait: float = 0.0
     """s of a hold or a delay that are left."""
+    refused: float = 0.0
+    """s for which the take-off that is due has been refused."""
     turning: bool = False
     on_leg: bool = False
     """Whether it has left the end of its last leg, for that of the next item."""

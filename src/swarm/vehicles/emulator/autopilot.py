@@ -97,6 +97,8 @@ class Emulator:
         )
         self.conditions = EmulatorInputs()
         self.parameters = dict(PX4_PARAMETERS if self.px4 else COPTER_PARAMETERS)
+        if not self.px4:
+            self.parameters["WPNAV_ACCEL_Z"] = max(100.0, 100 * limits.max_accel)
         for key, stock in (PX4_CLIMBS if self.px4 else COPTER_CLIMBS).items():
             self.parameters[key] = max(stock, limits.climb * (1.0 if self.px4 else 100.0))
         self.mode, self.armed = "manual", False
@@ -163,6 +165,8 @@ class Emulator:
         if mode == "offboard" and self.armed and not can_run:
             return False
         self.mode = self._intended_mode = mode
+        if mode == "land":
+            self.payloads.release_gimbal()
         self._ground_mode = self._ground_mode if mode == "land" else mode
         self._takeoff_to = None
         return True
@@ -229,7 +233,7 @@ class Emulator:
         if not frame.landed:
             self._disarm_at = self._now + DISARM_LANDED
         elif self.armed and self._now > self._disarm_at:
-            self.armed = False
+            self.armed, self._home = False, self._estimate() if self.px4 else self._home
             self.switch(self._ground_mode if self.px4 else self.mode)
 
     def _handle(self, message: Any) -> None:

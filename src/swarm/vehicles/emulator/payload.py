@@ -27,6 +27,7 @@ _COPTER = _BOTH | _CAMERA
 _COPTER |= _numbers("DO_SET_SERVO DO_REPEAT_SERVO DO_SET_RELAY DO_REPEAT_RELAY")
 _COPTER |= _numbers("DO_DIGICAM_CONFIGURE DO_SPRAYER")
 _MAVLINK_CAMERA = _CAMERA | {mavlink.MAV_CMD_SET_CAMERA_MODE}
+_REGIONS = _numbers("DO_SET_ROI_LOCATION DO_SET_ROI_NONE")
 _ANY = _PX4 | _COPTER | _MAVLINK_CAMERA
 
 
@@ -65,6 +66,10 @@ class Payloads:
             self._answer(self._gripping[1], mavlink.MAV_RESULT_ACCEPTED)
             self._gripping = None
 
+    def release_gimbal(self) -> None:
+        """Take the gimbal from whoever has it, as PX4 does for a region or a landing."""
+        self._gimbal_owner = (0, 0)
+
     def take(self, message: Any) -> bool:
         """Carry out and answer a message, if it is a command for a payload."""
         if message.get_type() not in ("COMMAND_LONG", "COMMAND_INT") or message.command not in _ANY:
@@ -92,6 +97,8 @@ class Payloads:
         self.log.append(CarriedOut(self._now, self._position, command, params))
         if command == mavlink.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE:
             self._gimbal_owner = params[:2]
+        elif command in _REGIONS:
+            self.release_gimbal()
         elif command == mavlink.MAV_CMD_DO_SET_CAM_TRIGG_DIST:
             self._distance, self._last_picture = params[0], self._position
         shutter = {

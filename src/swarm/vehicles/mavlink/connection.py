@@ -87,6 +87,11 @@ class MavlinkConnection:
         heartbeat = self.newest("HEARTBEAT")
         return bool(heartbeat and heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
 
+    def flying(self) -> bool:
+        """Whether it is armed, and does not say that it is on the ground."""
+        state = getattr(self.newest("EXTENDED_SYS_STATE"), "landed_state", None)
+        return self.armed() and state != mavlink.MAV_LANDED_STATE_ON_GROUND
+
     def ready(self) -> bool:
         """Whether the autopilot's own checks would let it arm, in its present mode."""
         status, bit = self.newest("SYS_STATUS"), mavlink.MAV_SYS_STATUS_PREARM_CHECK

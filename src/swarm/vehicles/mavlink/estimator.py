@@ -37,9 +37,9 @@ class Estimator:
         self.home: Home | None = None
         self.has_fix = not fleet.origin
         """Whether the receiver has one that the autopilot trusts, or none is needed."""
-        self._fleet, self._link, self._armed = fleet, link, False
+        self._fleet, self._link, self._flew = fleet, link, False
         self._home_radius = HOME_RADIUS * fleet.separation(fleet.names)
-        self._stood: Vector | None = None  # where it last was while disarmed
+        self._stood: Vector | None = None  # where it last was on the ground
         self._height_accuracy = 0.0
         self._message: Any = None
         self._boot = -math.inf  # the autopilot's clock at the newest estimate
@@ -152,11 +152,14 @@ class Estimator:
         return (x, y, self._height(origin, message)), velocity
 
     def _height(self, origin: Origin, message: Any) -> float:
-        """The autopilot measures from the ground that it last armed on, which may be another."""
+        """The autopilot measures from the ground that it last stood on, which may be another.
+
+        PX4 moves that as it disarms, which may be before a heartbeat has said so.
+        """
         if origin.datum != "takeoff":
             geoid = self._geoid if origin.datum == "ellipsoid" else 0
             return float((message.alt + geoid) / 1000 - (origin.altitude or 0.0))
-        if self.home and not (self._link.armed() and self._stood_at_home()):
+        if self.home and not (self._link.flying() and self._stood_at_home()):
             return float(message.alt / 1000 - self.home.altitude)
         return float(message.relative_alt / 1000)
 
@@ -167,13 +170,13 @@ class Estimator:
 
     def _keep_home(self, message: Any, position: Vector) -> None:
         """Home is where it stood before it first armed. Standing there renews the datum."""
-        self._armed, origin, home = self._link.armed(), self._fleet.origin, self.home
-        self._stood = self._stood if self._armed else position
-        if not (self._stood and self._stood_at_home() and (home or self._armed)):
+        self._flew, origin, home = self._link.flying(), self._fleet.origin, self.home
+        self._stood = self._stood if self._flew else position
+        if not (self._stood and self._stood_at_home() and (home or self._link.armed())):
             return
         (x, y, z), altitude = home.position if home else self._stood, 0.0
         if origin and origin.datum == "takeoff":
-            z, altitude = 0.0, (message.alt - message.relative_alt * self._armed) / 1000
+            z, altitude = 0.0, (message.alt - message.relative_alt * self._flew) / 1000
         if not home or abs(altitude - home.altitude) > DATUM_STEP:
             self.home = Home(position=(x, y, z), altitude=altitude)
 
@@ -213,12 +216,12 @@ class Estimator:
     def _check_jump(
         self, last: Estimate, position: Vector, velocity: Vector, elapsed: float, now: float
     ) -> None:
-        """A jump of height counts only in flight, since arming resets the height."""
+        """A jump of height counts only in flight, since arming and disarming reset it."""
         east, north, up = (
             position[k] - last.position[k] - (last.velocity[k] + velocity[k]) / 2 * elapsed
             for k in range(3)
         )
-        jump = math.hypot(east, north, up if self._armed and self._link.armed() else 0.0)
+        jump = math.hypot(east, north, up if self._flew and self._link.flying() else 0.0)
         if jump > self._fleet.safety.tracking_error / 2:
             self._jump = min(max(jump, self._jump if self._jumps.at(now) else 0.0), UNKNOWN)
             self._jumps.note(Fault.POSITION_JUMP, f"by {jump:.1f} m", now + JUMP_DURATION)

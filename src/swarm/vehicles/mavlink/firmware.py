@@ -9,6 +9,8 @@ from swarm.world.braking import longest_timeout
 from swarm.world.fleet_sections import FleetSafety
 from swarm.world.schema import VehicleLimits
 
+CLIMB_ONSET = 1.0  # s within which ArduCopter must reach its climb, or it falls behind
+
 
 class Rule(NamedTuple):
     """What a parameter must be."""
@@ -106,6 +108,7 @@ def _ardupilot_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, R
     battery = _one_of("1 (Land)", 0, 1, 7)
     # When an acceleration is reversed at a limited jerk, the error grows as accel³ / jerk².
     jerk = _at_least(round(math.sqrt(12.5 * vehicle.max_accel**3 / safety.tracking_error)))
+    lift = min(vehicle.max_accel, vehicle.climb / CLIMB_ONSET)
     return {
         "GUID_TIMEOUT": _timeout(safety.silence),
         "FS_THR_ENABLE": _one_of("3 (Land) or 7 (Brake)", 0, 3, 7, required=True),
@@ -124,6 +127,8 @@ def _ardupilot_rules(vehicle: VehicleLimits, safety: FleetSafety) -> dict[str, R
         "WPNAV_SPEED_DN": _climb(vehicle, 100),
         "WP_SPD_UP": _climb(vehicle),
         "WP_SPD_DN": _climb(vehicle),
+        "WPNAV_ACCEL_Z": _at_least(100 * lift),
+        "WP_ACC_Z": _at_least(lift),
         "PSC_JERK_XY": jerk,
         "PSC_JERK_NE": jerk,
         "PSC_NE_JERK": jerk,

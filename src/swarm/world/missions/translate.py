@@ -115,6 +115,8 @@ class Translator:
         if self._returned and self._px4:
             raise ValueError("PX4 ends a mission at a return; to go on, land at home instead")
         yield from self._handlers[item.command](item)
+        configures = item.command == MavCmd.DO_GIMBAL_MANAGER_CONFIGURE
+        self._has_gimbal = configures and item.params[:2] == (SELF, SELF)
         if self._px4 and not item.autocontinue:  # ArduCopter pays it no heed
             yield Pause(number=item.number)
 
@@ -247,13 +249,12 @@ class Translator:
         params = tuple(blank if math.isnan(value) else value for value in item.params)
         if self._px4 and command == MavCmd.IMAGE_START_CAPTURE and params[2] == 1:
             command, params = MavCmd.DO_DIGICAM_CONTROL, (0, 0, 0, 0, 1, 0, 0)  # as PX4 does
-        if self._px4 and points and not self._has_gimbal:  # it obeys only who has taken control
+        # PX4 obeys only who has control, which a region of interest or a landing takes away.
+        if self._px4 and points and not self._has_gimbal:
             claim = (SELF, SELF, -1, -1, 0, 0, params[6])
             yield Payload(
                 number=item.number, command=MavCmd.DO_GIMBAL_MANAGER_CONFIGURE, params=claim
             )
-        if points or command == MavCmd.DO_GIMBAL_MANAGER_CONFIGURE:
-            self._has_gimbal = points or params[:2] == (SELF, SELF)
         yield Payload(number=item.number, command=command, params=params)
 
     def _target(self, item: FileItem) -> tuple[tuple[float, float] | None, float | None]:
