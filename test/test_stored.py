@@ -123,9 +123,19 @@ def test_a_leaders_checkpoint_gives_the_values_of_its_model(tmp_path):
 
     shutil.copy(STORED / "leader" / "checkpoint.pt", tmp_path)
     run = LeaderRun(LOADERS["leader"](STORED / "leader.yaml"), tmp_path, resume=True)
-    seen = np.random.default_rng(0).random((8, lattice.SIZE), np.float32)
+    seen = np.random.default_rng(0).random((8, lattice.SLICE_SIZE), np.float32)
     values = run.online(torch.from_numpy(seen)).detach().numpy()
     assert Network(STORED / "leader" / "policy.onnx").values(seen) == pytest.approx(
         values, abs=1e-5
     )
     assert run.steps == 640
+
+
+def test_a_leader_of_the_first_observation_trains_on_and_flies(tmp_path):
+    pytest.importorskip("torch")
+    shutil.copy(STORED / "leader" / "checkpoint.pt", tmp_path)
+    recipe = tmp_path / "leader.yaml"
+    recipe.write_text((STORED / "leader.yaml").read_text().replace("640", "1280"))
+    trained = swarm("train", recipe, "--out", tmp_path, "--resume")
+    assert trained["results"][0]["arrived"] == 1
+    assert Network(tmp_path / "policy.onnx").values(np.zeros((1, 178), np.float32)).any()

@@ -11,3 +11,4 @@ obstacle_range: 5.0 # m from a follower's center, within which an obstacle repel
 mate_range: 2.0     # m beyond the separation, within which a mate repels it
 step: 0.8           # m; the longest step in a tick
 mu: 28.0            # m²; how much a near obstacle shortens the step
+look_ahead: 5.0     # s of flight over which the tangential force acts, for rigid slots or hidden obstacles

@@ -2,10 +2,12 @@
 #   swarm train leader --out runs/leader
 seed: 0
 ddqn:
-  steps: 3000000
-  fields: 64
-  hidden: [192, 128]
-  discount: 0.99
+  steps: 2000000
+  fields: 128
+  hidden: [128, 128]
+  discount: 0.98
   batch: 256
   replay: 100000
-  rewards: {goal: 200, crash: -50, kappa: 5, delta: 3}
+  target_every: 50
+  # With kappa equal to delta, a state's value is about minus the detour that lies ahead.
+  rewards: {goal: 5, crash: -50, kappa: 1, delta: 1, scale: 0.1}

@@ -102,6 +102,7 @@ WALL = "obstacles: [{polygon: [[30, -30], [31, -30], [31, 30], [30, 30]]}]"
         (f"{ENDS}, offsets: [[0, 0]], shape: v", "", "either offsets"),
         (f"{ENDS}, count: 3, shape: ring", "", "shape: .*triangle"),
         (ENDS, "", "count: give the number"),
+        (f"{ENDS}, count: 3, hidden_obstacles: [0, 1]", WALL, r"\[1\]: there is no obstacles"),
         (f"{ENDS}, count: 251", "", "count: .*250"),
         (f"{ENDS}, names: [a, leader]", "", "names: each must differ"),
         (f"{ENDS}, count: 2, freeze_at: {{f3: 1}}", "", "no follower is named 'f3'"),

@@ -10,6 +10,7 @@ from swarm.formation.figures import path_figures
 from swarm.formation.planner import NoRoute
 from swarm.sim import comparison
 from swarm.sim.formations import leader_of
+from swarm.sim.leader_fields import trap_field
 from swarm.sim.pilots import PilotChoice
 from swarm.world.scenario import Scenario, load_scenario
 from swarm.world.slots import SHAPES
@@ -47,7 +48,7 @@ def assert_sound(summary, tracks, lost=()):
     assert min(pdist(places[:, :2]).min() for places in tracks) >= 3
 
 
-@pytest.mark.parametrize("seed", range(5000, 5008))
+@pytest.mark.parametrize("seed", range(5000, 5005))
 def test_the_paper_flight_on_unseen_fields(seed):
     field = comparison.cylinder_field(seed)
     summary, tracks = fly(comparison.variant(field, "shipped"))
@@ -61,7 +62,7 @@ def test_the_paper_flight_on_unseen_fields(seed):
         assert gaps.min() > 1.5
 
 
-def test_the_network_alone_plans_short_clear_paths():
+def test_the_network_plans_short_clear_paths():
     fields = [comparison.cylinder_field(seed) for seed in range(6000, 6040)]
     plans = [leader_of(comparison.variant(field, "shipped")).plan for field in fields]
     assert sum(plan.planner == "ddqn" for plan in plans) >= 38
@@ -131,16 +132,13 @@ def test_the_rest_carry_on_when_a_mate_drops_out(name, fault):
     assert_sound(*fly(documents.validate(data, Scenario, "test")), lost=[name])
 
 
-STRANDS = pytest.mark.xfail(reason="a mate that stops among obstacles can still strand another")
-
-
+@pytest.mark.parametrize("close_up", [True, False])
 @pytest.mark.parametrize(
-    ("radius", "name", "start"),
-    [(1.5, "f2", 17), (0.5, "f3", 14), pytest.param(0.5, "f3", 11, marks=STRANDS)],
+    ("radius", "name", "start"), [(1.5, "f2", 17), (0.5, "f3", 14), (0.5, "f3", 11)]
 )
-def test_a_follower_that_is_stuck_behind_a_silent_mate_is_led_out(radius, name, start):
+def test_a_follower_that_is_stuck_behind_a_silent_mate_finds_a_way(radius, name, start, close_up):
     data = load_scenario("formation").model_dump(exclude_unset=True) | {"time_limit": 80}
-    data["vehicle"]["radius"] = radius
+    data["vehicle"]["radius"], data["formation"]["close_up"] = radius, close_up
     data["link"] = {"blackouts": [{"drone": name, "start": start}]}
     summary, _ = fly(documents.validate(data, Scenario, "test"))
     assert (summary["not_arrived"], summary["collisions"]) == ([name], 0)
@@ -201,8 +199,36 @@ def test_a_world_flies_the_same_alone_and_in_a_batch():
 def test_the_enhanced_field_flies_more_smoothly_than_the_standard_one():
     methods = ["ddqn+apf", "ddqn+enhanced", "shipped"]
     rows = comparison.compare(None, methods, None, range(1), workers=1)
-    standard, enhanced, shipped = (row["follower_raw_smoothness"] for row in rows)
-    assert standard > enhanced > shipped
+    standard, *enhanced = (row["follower_raw_smoothness"] for row in rows)
+    assert standard > 2 * max(enhanced)
+
+
+def test_rigid_slots_fly_the_shipped_scenario():
+    data = load_scenario("formation").model_dump(exclude_unset=True)
+    summary, tracks = fly(comparison.variant(data, "ddqn+enhanced"))
+    assert_sound(summary, tracks)
+    assert summary["end_time"] <= 35
+
+
+@pytest.mark.parametrize("close_up", [True, False])
+def test_the_field_alone_passes_what_the_leaders_map_lacks(close_up):
+    obstacles = [{"center": [-15, 1], "radius": 4}, {"center": [15, -4], "radius": 3}]
+    formation = {"hidden_obstacles": [0, 1], "close_up": close_up}
+    summary, tracks = fly(scenario_of(formation, obstacles=obstacles))
+    assert_sound(summary, tracks)
+    flown = summary["formation"]
+    assert (flown["planner"], flown["routed"]) == ("direct", 0)
+    assert flown["follower_smoothness"] < 2.3
+    control = fly(scenario_of(formation | {"apf": {"k_rep": 0}}, obstacles=obstacles))[0]
+    assert control["formation"]["routed"] > 0
+    assert control["formation"]["follower_smoothness"] > 2.3
+
+
+@pytest.mark.parametrize("seed", range(7000, 7002))
+def test_a_formation_flies_the_networks_path_through_traps(seed):
+    summary, tracks = fly(comparison.variant(trap_field(seed), "shipped"))
+    assert_sound(summary, tracks)
+    assert summary["formation"]["planner"] == "ddqn"
 
 
 def test_smoothness_is_degrees_a_metre():

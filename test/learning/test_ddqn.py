@@ -7,16 +7,18 @@ import pytest
 from typer.testing import CliRunner
 
 from swarm.cli.main import app
-from swarm.formation.lattice import MOVES
+from swarm.formation.lattice import FORMAT, MOVES, OBSERVATIONS, SOLID, free_moves
 from swarm.formation.network import Network
 from swarm.learning.ddqn.environment import LeaderEnvironment
-from swarm.learning.ddqn.recipe import LeaderRewards
+from swarm.learning.ddqn.recipe import Ddqn, LeaderRewards
 from swarm.learning.ddqn.replay import MoveBatch, PrioritizedReplayBuffer, SumTree
 
 
 def moves(count):
-    obs = np.zeros((count, 1), np.float32)
-    return MoveBatch(obs, np.arange(count), np.ones(count, np.float32), obs, np.arange(count) == 1)
+    obs, free = np.zeros((count, 1), np.float32), np.tile(np.arange(26) != 2, (count, 1))
+    return MoveBatch(
+        obs, np.arange(count), np.ones(count, np.float32), obs, free, np.arange(count) == 1
+    )
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 64, 1000])
@@ -39,25 +41,30 @@ def test_moves_are_drawn_by_their_error_and_weighted_against_it():
     assert np.bincount(rows, weights) == pytest.approx([1000] * 3, rel=0.01)
 
 
-def test_the_online_network_picks_the_move_and_the_target_values_it():
+@pytest.mark.parametrize(("double", "future"), [(True, 10), (False, 100)])
+def test_the_online_network_picks_a_free_move_and_the_target_values_it(double, future):
     torch = pytest.importorskip("torch")
-    from swarm.learning.ddqn.run import double_targets
+    from swarm.learning.ddqn.run import td_targets
 
-    online, target = torch.tensor([[0.0, 1.0]] * 2), torch.tensor([[100.0, 10.0]] * 2)
-    targets = double_targets(lambda _: online, lambda _: target, moves(2), 0.5)
-    assert targets.tolist() == [1 + 0.5 * 10, 1]
+    online, target = torch.zeros(2, 2, 26)
+    online[:, :3], target[:, :3] = torch.tensor([[0, 1, 9], [100, 10, 999]])
+    ddqn = Ddqn(discount=0.5, double=double)
+    targets = td_targets(lambda _: online, lambda _: target, moves(2), ddqn)
+    assert targets.tolist() == [1 + 0.5 * future, 1]
 
 
 def test_the_rewards_for_the_goal_a_crash_and_a_step():
-    fields = LeaderEnvironment(
-        3, LeaderRewards(kappa=2, delta=1, scale=1), np.random.default_rng(0)
-    )
-    fields.blocked[:] = False
-    fields.goals[:], fields.cells[:] = (30, 30, 0), [(29, 30, 0), (20, 30, 0), (20, 30, 0)]
-    fields.blocked[1, 21, 30] = True
-    batch = fields.step(np.full(3, MOVES.tolist().index([1, 0, 0])))
-    assert batch.rewards.tolist() == [200 + 2 - 1, -50 + 2 - 1, 2 - 1]
-    assert batch.terminated.tolist() == [True, True, False]
+    rewards, rng = LeaderRewards(kappa=2, delta=1, scale=1), np.random.default_rng(0)
+    environment = LeaderEnvironment(4, rewards, OBSERVATIONS[FORMAT], rng)
+    walks = environment.walks
+    walks.fields[:], walks.goals[:] = 0, (30, 30, 0)
+    walks.cells[:] = (29, 30, 0), (20, 30, 0), (20, 30, 0), (20, 20, 0)
+    walks.fields[1, 21, 30] = SOLID
+    environment.free = free_moves(walks)
+    east, diagonal = (MOVES.tolist().index(move) for move in ([1, 0, 0], [1, 1, 0]))
+    batch = environment.step(np.array([east, east, east, diagonal]))
+    assert batch.rewards == pytest.approx([200 + 2 - 1, -50 + 2 - 1, 2 - 1, (2 - 1) * 2**0.5])
+    assert batch.terminated.tolist() == [True, True, False, False]
     assert len(np.unique(MOVES, axis=0)) == 26
 
 
@@ -69,6 +76,7 @@ def test_swarm_train_exports_a_leader_that_flies_and_resumes(tmp_path):
         arguments = ["train", str(recipe), "--out", str(tmp_path / "run"), "--json", *more]
         result = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
         assert result["results"][0]["arrived"] == 1
+        assert [row["planner"] for row in result["walks"]][::3] == ["network", "router"]
         hashes.append(Network(tmp_path / "run" / "policy.onnx").sha256)
     assert hashes[0] != hashes[1]
     checked = CliRunner().invoke(app, ["check", result["model"]])

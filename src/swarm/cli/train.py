@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from swarm.cli.evaluate import print_table
-from swarm.cli.formation import print_comparison
+from swarm.cli.formation import print_comparison, print_walks
 from swarm.cli.options import Json, err, out, print_json, progress_bar
 from swarm.common.errors import InputError
 
@@ -104,17 +104,22 @@ def _train_leader(
     from swarm.common.documents import load
     from swarm.learning.ddqn.recipe import LeaderRecipe
     from swarm.sim.comparison import compare
+    from swarm.sim.leader_scores import score_leader
 
     recipe = load(path, LeaderRecipe).model_copy(update=changes)
     with needing_torch():
         from swarm.learning.ddqn.run import LeaderRun
     run = LeaderRun(recipe, folder, resume)
     _run_with_progress(run.train)
-    rows = compare(None, ["shipped"], run.model, range(recipe.score_episodes), workers=1)
-    return run.folder, {"results": rows}
+    seeds = range(recipe.score_episodes)
+    return run.folder, {
+        "walks": score_leader("traps", run.model, seeds, workers=1),
+        "results": compare(None, ["shipped"], run.model, seeds, workers=1),
+    }
 
 
 def _print_leader(scores: Scores) -> None:
+    print_walks(scores["walks"])
     print_comparison(scores["results"])
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from swarm.formation.leader import Leader
 from swarm.formation.planner import Plan
-from swarm.formation.space import along, distances
 from swarm.world import slots
+from swarm.world.polyline import along, distances
 from swarm.world.records import Array
 
 
@@ -45,11 +45,13 @@ class Log:
         self._flown: list[Array] = []
         self._slots: list[Array] = []
         self._rigid: list[Array] = []
+        self._routed = 0
 
-    def add(self, places: Array) -> None:
-        """Note where the followers are, as rows of (x, y, z), before the leader's next step."""
+    def add(self, places: Array, routed: Array) -> None:
+        """Before the leader's next step, note the followers' (x, y, z), and who is routed."""
         leader = self._leader
         self._flown.append(places)
+        self._routed += int(routed.sum())
         self._slots.append(leader.places)
         self._rigid.append(slots.placed(leader.offsets, leader.position, leader.facing))
 
@@ -67,6 +69,7 @@ class Log:
             "slot_error": float(errors.mean()),
             "worst_slot_error": float(errors.max()),
             "shape_error": float(bent.mean()),
+            "routed": self._routed / errors.size,
             "min_separation": least if np.isfinite(least) else None,
             "downwash_ticks": downwash,
         }

@@ -1,6 +1,6 @@
 """Takes a formation over and under obstacles. All its slots climb and sink in step.
 
-The quickest route in three dimensions tells which obstacles to cross. The path and the lanes are
+A route in three dimensions tells which obstacles to cross. The path and the lanes are
 then laid round the others, as seen from above, and the heights come last.
 """
 
@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.formation.lanes import blurred
-from swarm.formation.planner import spatial_route
-from swarm.formation.space import Space, distances, resampled
-from swarm.mapping.distance_field import obstacle_field
+from swarm.formation.lanes import blurred, widened
+from swarm.formation.network import Network
+from swarm.formation.planner import network_walks, spatial_route
+from swarm.formation.space import Space
+from swarm.mapping.distance_field import free_run, obstacle_field
 from swarm.planning.route import floor_of
 from swarm.world.obstacles import shapes
+from swarm.world.polyline import distances, resampled
 from swarm.world.records import Array, Record
 from swarm.world.schema import Obstacle
 from swarm.world.settings import Settings
@@ -64,7 +66,8 @@ class Crossing(NamedTuple):
         most = np.maximum(-_overlap(self.above, space, table, -1) - room, floor)
         squeezed = least > most
         least[squeezed] = most[squeezed] = (least[squeezed] + most[squeezed]) / 2
-        rises = np.clip(blurred(_taut(_widened(least), -_widened(-most)), EASING), least, most)
+        string = _taut(widened(least, EASING), -widened(-most, EASING))
+        rises = np.clip(blurred(string, EASING), least, most)
         rises[[0, -1]] = 0.0
         return np.asarray(rises)
 
@@ -90,21 +93,28 @@ def crossings(
     ends: Array,
     offsets: Array,
     limits: Array,
-) -> Iterator[Crossing]:
-    """The ways to try, in turn: that of the quickest route, and that of an even climb.
+    network: Network | None,
+) -> Iterator[tuple[Crossing, list[Array]]]:
+    """The ways to try in turn: the network's, with their walks; the router's; and an even climb.
 
     `ends` are the leader's start and goal, and `offsets` those of every layout.
     """
-    if all(each.height is None and not each.base for each in obstacles):
-        yield Crossing(obstacles)
-        return
     width, depth = np.hypot(*offsets[:, :2].T).max() + space.ease, abs(offsets[:, 2]).max()
     margin, steep = own["height_margin"] + depth, own["max_speed"] / own["max_climb"]
-    whole = space._replace(field=obstacle_field(obstacles, space.berth), height_margin=margin)
+    field = obstacle_field(obstacles, max(space.berth, space.scale))
+    whole, room = space._replace(field=field, height_margin=margin), margin + 0.98 * space.berth
     within = limits - [offsets[:, 2].min(), offsets[:, 2].max()]
+    start, way = tuple(ends[0].tolist()), tuple((ends[1] - ends[0]).tolist())
+    direct = free_run(field, start, way, space.berth, margin) == 1
+    walks = [] if direct else network_walks(whole, ends[0], ends[1], within, network)
+    if all(each.height is None and not each.base for each in obstacles):
+        yield Crossing(obstacles), walks
+        return
+    for walk in walks:
+        yield Crossing.along(walk, obstacles, width, room), [walk]
     if (route := spatial_route(whole, ends[0], ends[1], within, steep)) is not None:
-        yield Crossing.along(route, obstacles, width, margin + 0.98 * space.berth)
-    yield Crossing.along(ends, obstacles, width, depth + space.radius)
+        yield Crossing.along(route, obstacles, width, room), []
+    yield Crossing.along(ends, obstacles, width, depth + space.radius), []
 
 
 def _overlap(obstacles: tuple[Obstacle, ...], space: Space, table: Array, up: int) -> Array:
@@ -117,12 +127,6 @@ def _overlap(obstacles: tuple[Obstacle, ...], space: Space, table: Array, up: in
         ends = (found.tops if up > 0 else found.bottoms)[near]
         np.maximum.at(most, slot // table.shape[1], up * (ends - slots[slot, 2]))
     return most
-
-
-def _widened(values: Array) -> Array:
-    """The greatest value within `EASING` stations."""
-    padded = np.pad(values, EASING, "edge")
-    return np.asarray(np.lib.stride_tricks.sliding_window_view(padded, 2 * EASING + 1).max(axis=1))
 
 
 def _taut(least: Array, most: Array) -> Array:

@@ -10,7 +10,8 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.formation.planner import route
-from swarm.formation.space import Space, along, distances, is_flyable, relax, room
+from swarm.formation.space import Space, is_flyable, relax, room
+from swarm.world.polyline import distances, evenly
 from swarm.world.records import Array
 
 SHIFT = 1 / 3  # scales between the sideways places that a lane may take
@@ -26,6 +27,12 @@ def blurred(values: Array, width: float) -> Array:
     half = max(round(min(width, 4 * len(values))), 1)
     window = np.hanning(2 * half + 3)[1:-1]
     return np.convolve(np.pad(values, half, "edge"), window / window.sum(), "valid")
+
+
+def widened(values: Array, half: int) -> Array:
+    """The greatest of `values` within `half` of them to each side."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, half, "edge"), 2 * half + 1)
+    return np.asarray(windows.max(axis=1))
 
 
 class FormationRoute(NamedTuple):
@@ -82,8 +89,7 @@ def _cleared(space: Space, lane: Array, sideways: Array, reach: float) -> Array:
     )
     relax(space, lane, ROUNDS)
     if not is_flyable(space, lane) and (corners := route(space, lane[0], lane[-1])) is not None:
-        marks = distances(corners)
-        lane = along(corners, marks, np.linspace(0, marks[-1], len(lane)))
+        lane = evenly(corners, len(lane))
         relax(space, lane, ROUNDS)
     return lane
 

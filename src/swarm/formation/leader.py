@@ -7,11 +7,11 @@ import numpy as np
 
 from swarm.common.errors import InputError
 from swarm.formation import timetable
-from swarm.formation.escort import Escort
 from swarm.formation.follower import SLOT
 from swarm.formation.heights import Crossing, crossings, height_limits
 from swarm.formation.lanes import FormationRoute
 from swarm.formation.latency import allowance, flyable, stopping_gap
+from swarm.formation.neighbors import SPARE, silent_disc
 from swarm.formation.network import load_network
 from swarm.formation.pacing import Pacing
 from swarm.formation.planner import (
@@ -26,7 +26,6 @@ from swarm.formation.right_of_way import RightOfWay
 from swarm.formation.space import Space, between, rooms
 from swarm.mapping.distance_field import EMPTY_FIELD, obstacle_field
 from swarm.pilot.pilot import Pilot
-from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.world import slots
 from swarm.world.formation import SPACING, Formation
 from swarm.world.records import REPORT, TICK, Array
@@ -72,11 +71,13 @@ class Leader:
         """Where the slots are."""
         ends = self.places[:, 2], self._goal[2] + layouts[-1][:, 2]
         self._heights = height_limits(self.own, self.settings, *ends)
-        self.plan = self._first_plan(airspace.obstacles, start, np.vstack([self.offsets, *later]))
+        self._network = load_network(formation.model) if formation.planner == "ddqn" else None
+        hidden = set(formation.hidden_obstacles)
+        known = tuple(each for k, each in enumerate(airspace.obstacles) if k not in hidden)
+        self.plan = self._first_plan(known, start, np.vstack([self.offsets, *later]))
         """The path that it set out on."""
         self._right_of_way = RightOfWay(self._space, *self._limits, self.settings)
         self._pacing = Pacing(self.places, self.separation, self.settings)
-        self._escort = Escort(formation.size, self._limits[0])
         self._rate = self._flown = self._detoured = 0.0  # stations a second, s, and s
         self._skirted = np.zeros(formation.size, bool)
 
@@ -131,11 +132,11 @@ class Leader:
         while self._changes and self._changes[0][0] <= self._flown + 1e-9:
             self.change(self._changes.pop(0)[1])
         self._flown += TICK
-        pace = self._pacing.step(self.reports, self.places, now)
+        under_way = 1 < self._station < len(self._table.slots) - 1
+        pace = self._pacing.step(self.reports, self.places, self._course() * under_way, now)
         if self._flown <= self.settings.listen + self.settings.delay:
             pace = 0.0  # the followers are still listening out for one another
         elif self._formation.close_up and not self.waited_for.all():
-            self._escort_stragglers(now)
             self._skirt_dropouts(now)
         before = self.places
         self._advance(pace, others, now)
@@ -144,7 +145,6 @@ class Leader:
         reference["stamp"], reference["final"] = now, self.arrived and not velocities.any()
         for axis, name in enumerate("xyz"):
             reference[name], reference[f"v{name}"] = before[:, axis], velocities[:, axis]
-        self._escort.step(reference, self._pacing.places, self._space.scale)
         return reference
 
     def _advance(self, pace: float, others: Array, now: float) -> None:
@@ -165,18 +165,6 @@ class Leader:
         morph = self._morph * math.sin(math.pi / 2 * self._morph_left) ** 2
         self.places = between(table.slots, self._station) + morph + self._shift()
 
-    def _escort_stragglers(self, now: float) -> None:
-        """Begin to lead out a follower that another dropout holds up."""
-        places = self._pacing.places
-        for index in np.flatnonzero(self._pacing.stuck).tolist():
-            out = ~self.waited_for & (self.reports["stamp"] >= 0)
-            out[index] = False
-            if out.any() and self._escort.wants(index, places[index], self._space.scale):
-                discs = np.array([self._hazard(report, now) for report in self.reports[out]])
-                space = self._space._replace(discs=discs)
-                if self._escort.begin(index, space, places[index], self.places[index]):
-                    return  # a search is all that a tick has time for
-
     def _skirt_dropouts(self, now: float) -> None:
         """Plan anew from where the followers are, round those that have stopped in the way."""
         flying = self.waited_for
@@ -196,29 +184,26 @@ class Leader:
             return
         middle = starts[flying][np.linalg.norm(starts[flying] - self.position, axis=1).argmin()]
         with suppress(NoRoute):
-            path = self._plan(space, np.append(middle[:2], self.position[2])).points
+            path = self._plan(space, np.append(middle[:2], self.position[2]), []).points
             self._space, self._right_of_way.shift, self._right_of_way.drift = space, 0j, 0j
             self._set_out(path, starts)
             self.places, self._rate = self._table.slots[0], 0.0
 
     def _hazard(self, report: Array, now: float) -> tuple[float, float, float]:
         """The x, y and radius of the disc round a stopped mate that the others' filters shun."""
-        zone = np.zeros(1, ENVELOPE)[0]
-        widen(report, now, self.settings, zone)
-        middle, half = (zone["early"] + zone["late"]) / 2, (zone["late"] - zone["early"]) / 2
-        reach = zone["width"] + half * math.hypot(zone["vx"], zone["vy"])
-        reach += 1.15 * self.separation - self._space.radius + self.own["margin"]
-        return zone["x"] + zone["vx"] * middle, zone["y"] + zone["vy"] * middle, reach
+        x, y, reach = silent_disc(report, now, self.settings)
+        return x, y, reach + (1 + SPARE) * self.separation - self._space.radius + self.own["margin"]
 
     def _first_plan(self, obstacles: tuple[Obstacle, ...], start: Array, offsets: Array) -> Plan:
         """Set out on the first way across the obstacles that leaves room for every slot."""
         ends, own = np.array([start, self._goal]), self.own
-        for crossing in crossings(obstacles, self._space, own, ends, offsets, self._heights):
+        ways = crossings(obstacles, self._space, own, ends, offsets, self._heights, self._network)
+        for crossing, walks in ways:
             self._crossing = crossing
             reach = max(self._space.berth, self._space.scale)
             self._space = self._space._replace(field=obstacle_field(crossing.walls, reach))
             with suppress(NoRoute):
-                self.plan = plan = self._plan(self._space, start)
+                self.plan = plan = self._plan(self._space, start, walks)
                 self._set_out(plan.points, self.places)
                 if crossing.is_cleared(self._table.slots, self._space.radius):
                     rises = np.outer(self._rises[: len(plan.points)], [0, 0, 1])
@@ -230,13 +215,12 @@ class Leader:
         self._table = self._timetable(starts)
         self._morph, self._morph_left = np.zeros_like(starts), 0.0
 
-    def _plan(self, space: Space, start: Array) -> Plan:
+    def _plan(self, space: Space, start: Array, walks: list[Array]) -> Plan:
         formation = self._formation
         if formation.planner == "apf":
             standard = formation.apf.model_copy(update={"enhanced": False})
             return potential_path(space, start, self._goal, gains_of(standard, self.separation))
-        network = load_network(formation.model) if formation.planner == "ddqn" else None
-        return plan_path(space, start, self._goal, network)
+        return plan_path(space, start, self._goal, walks)
 
     def _timetable(self, starts: Array) -> timetable.Timetable:
         order = FormationRoute(self._path, self.offsets, self.facing, starts)
@@ -255,6 +239,10 @@ class Leader:
         self._rises = self._crossing.rises(self._space, table, room, self._heights)
         table[..., 2] += self._rises[:, None]
         return timetable.timed(table, speed, SPEED_SHARE * self.own["max_climb"], self._limits[1])
+
+    def _course(self) -> complex:
+        """The direction in which the path runs here, as east + i north."""
+        return slots.heading(*(between(self._path, max(self._station, 1) + k) for k in (-1, 0)))
 
     def _shift(self) -> Array:
         return np.array([self._right_of_way.shift.real, self._right_of_way.shift.imag, 0.0])

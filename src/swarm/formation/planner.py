@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.common.errors import InputError
+from swarm.formation.grid import PlanningGrid
 from swarm.formation.network import Network
 from swarm.formation.potential import descend
-from swarm.formation.space import Space, distances, is_flyable, pulled_taut, relax, resampled
+from swarm.formation.space import Space, is_flyable, pulled_taut, relax
 from swarm.mapping.distance_field import obstacle_field, union
 from swarm.planning.search import Search
 from swarm.planning.sight import JOB
+from swarm.world.polyline import distances, resampled
 from swarm.world.records import Array, Record
 from swarm.world.schema import Obstacle
 
@@ -39,15 +41,32 @@ def no_route(space: Space) -> NoRoute:
     return NoRoute(f"formation.goal: {cause}")
 
 
-def plan_path(space: Space, start: Array, goal: Array, network: Network | None) -> Plan:
-    """A smooth path that has been checked against the map, climbing evenly."""
+def network_walks(
+    space: Space, start: Array, goal: Array, limits: Array, network: Network | None
+) -> list[Array]:
+    """The network's walks that get through, from each end and mirrored; the shortest first."""
+    if network is None or np.linalg.norm((goal - start)[:2]) < space.scale:
+        return []
+    walks = []
+    for way in (1, -1):
+        first, last = (start, goal)[::way]
+        grid = PlanningGrid.over(space, first, last, limits)
+        found = grid.walk(network), grid.mirrored().walk(network)
+        walks += [walk[::way] for walk in found if walk is not None]
+    return sorted(walks, key=lambda walk: distances(walk)[-1])
+
+
+def plan_path(space: Space, start: Array, goal: Array, walks: list[Array]) -> Plan:
+    """A smooth path that has been checked against the map, climbing evenly.
+
+    It follows the best of the network's `walks`, as seen from above, if any is sound.
+    """
     space = space._replace(ease=space.berth + EASE * space.scale)
     straight = np.array([start[:2], goal[:2]])
     if is_flyable(space, straight):
         return Plan(_climbing(space, straight, start[2], goal[2]), "direct")
-    walks = network.walks(space, start, goal) if network else []
-    paths = [path for path in (_smooth(space, walk) for walk in walks) if is_flyable(space, path)]
-    if paths:
+    smoothed = (_smooth(space, walk[:, :2]) for walk in walks)
+    if paths := [path for path in smoothed if is_flyable(space, path)]:
         shortest = min(paths, key=lambda path: distances(path)[-1])
         return Plan(_climbing(space, shortest, start[2], goal[2]), "ddqn")
     corners = route(space, start[:2], goal[:2])
@@ -63,17 +82,21 @@ def potential_path(space: Space, start: Array, goal: Array, gains: Record) -> Pl
     return Plan(descend(space, start, goal, gains), "apf")
 
 
+def with_disc_obstacles(space: Space) -> Space:
+    """The space with its discs in its map too, where the router finds them."""
+    discs = tuple(Obstacle(center=(x, y), radius=size) for x, y, size in space.discs.tolist())
+    return space._replace(field=union([space.field, obstacle_field(discs, space.ease)]))
+
+
 def route(space: Space, start: Array, goal: Array) -> Array | None:
     """The router's corners from `start` to `goal`, both included; None if it finds no way."""
-    discs = tuple(Obstacle(center=(x, y), radius=size) for x, y, size in space.discs.tolist())
-    field = union([space.field, obstacle_field(discs, space.ease)])
     ends = np.append(start, 0.0), np.append(goal, 0.0)
-    corners = spatial_route(space._replace(field=field), *ends, np.zeros(2), 1.0)
+    corners = spatial_route(with_disc_obstacles(space), *ends, np.zeros(2), 1.0)
     return None if corners is None else np.ascontiguousarray(corners[:, :2])
 
 
 def spatial_route(
-    space: Space, start: Array, goal: Array, limits: Array, steep: float
+    space: Space, start: Array, goal: Array, limits: Array, steep: float, budget: int = BUDGET
 ) -> Array | None:
     """The same in 3-D, between the heights in `limits`. `steep` is that of a JOB."""
     job, inset = np.zeros(1, JOB)[0], (space.berth - space.radius) * np.array([1, -1])
@@ -84,7 +107,7 @@ def spatial_route(
     )
     (job["x0"], job["x1"]), (job["y0"], job["y1"]) = space.fence + inset
     job["z0"], job["z1"] = limits
-    corners = Search(space.field, job, tuple(start.tolist()), tuple(goal.tolist())).advance(BUDGET)
+    corners = Search(space.field, job, tuple(start.tolist()), tuple(goal.tolist())).advance(budget)
     return np.vstack([start, corners]) if corners is not None and len(corners) else None
 
 

@@ -19,7 +19,9 @@ SEPARATION = 3.0
 TOUCHING = 0.02  # the distance below which a repulsion grows no more
 
 # `unit` is the metres in one of these units.
-GAINS = record("k_att rho eta k_rep xi tau obstacle_range mate_range step mu unit", "enhanced")
+GAINS = record(
+    "k_att rho eta k_rep xi tau obstacle_range mate_range step mu look_ahead unit", "enhanced"
+)
 
 
 def gains_of(overrides: Apf, separation: float, spacing: float = np.inf) -> Record:
@@ -71,15 +73,18 @@ def step_size(gains: Record, distance: float, nearest: float) -> float:
 
 
 @kernel
-def nearest_wall(space: Space, gains: Record, x: float, y: float) -> tuple[float, float, float]:
-    """The distance to the nearest obstacle, and the way out, which fades in the middle of a gap.
+def field_distance(space: Space, gains: Record, metres: float) -> float:
+    """A distance to an obstacle, as from the center of a drone whose diameter is the separation."""
+    return (metres - space.radius) / gains.unit + SEPARATION / 2
 
-    The distance is from the center of a drone whose diameter is the separation.
-    """
+
+@kernel
+def nearest_wall(space: Space, gains: Record, x: float, y: float) -> tuple[float, float, float]:
+    """The distance to the nearest obstacle, and the way out, which fades in the middle of a gap."""
     probe = 0.2 * space.radius
     east = room(space, x + probe, y) - room(space, x - probe, y)
     north = room(space, x, y + probe) - room(space, x, y - probe)
-    distance = (room(space, x, y) - space.radius) / gains.unit + SEPARATION / 2
+    distance = field_distance(space, gains, room(space, x, y))
     return distance, east / (2 * probe), north / (2 * probe)
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField, clearance
-from swarm.world.kinematics import norm
+from swarm.world.kinematics import Vector, moved, norm
 from swarm.world.records import Array
 
 BERTH = 1.07  # times a follower's radius and margin: the least room on a path
 EASE = 0.5  # scales more, where there is space for it
+MOST_STEPS = 40  # of half a scale, in which a way out of an obstacle is sought
 
 
 class Space(NamedTuple):
@@ -54,6 +55,13 @@ def at_height(space: Space, z: float, height_margin: float) -> Space:
 
 
 @kernel
+def with_discs(space: Space, discs: Array) -> Space:
+    """The space with these discs in place of its own."""
+    field, fence, radius, scale, berth, ease, _, z, height_margin = space
+    return Space(field, fence, radius, scale, berth, ease, discs, z, height_margin)
+
+
+@kernel
 def room(space: Space, x: float, y: float) -> float:
     """The distance in m to the nearest obstacle. The fence binds only a drone's center."""
     fence = space.fence
@@ -72,6 +80,17 @@ def rooms(space: Space, points: Array) -> Array:
     for k in range(len(points)):
         found[k] = room(space, points[k, 0], points[k, 1])
     return found
+
+
+@kernel
+def first_free(space: Space, place: Vector, way: Vector) -> Vector:
+    """The first point from `place` on, along `way`, with a berth; `place` if none is near."""
+    step = space.scale / 2 / max(norm(way[0], way[1], way[2]), 1e-9)
+    for k in range(MOST_STEPS):
+        x, y, z = moved(place, way, k * step)
+        if room(at_height(space, z, 0.0), x, y) > space.berth:
+            return x, y, z
+    return place
 
 
 @kernel
@@ -131,24 +150,8 @@ def pulled_taut(space: Space, points: Array) -> Array:
     return points[np.array(kept)]
 
 
-def distances(points: Array) -> Array:
-    """The distance along a path to each of its points."""
-    return np.append(0.0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
-
-
-def along(points: Array, marks: Array, at: Array) -> Array:
-    """Interpolate rows of `points`, which lie at `marks`, to `at`."""
-    return np.column_stack([np.interp(at, marks, column) for column in points.T])
-
-
 def between(rows: Array, index: float) -> Array:
     """Interpolate `rows` at a fractional index; beyond the last, it is the last."""
     before = min(int(index), len(rows) - 2)
     share = min(index - before, 1.0)
     return np.asarray((1 - share) * rows[before] + share * rows[before + 1])
-
-
-def resampled(points: Array, pitch: float) -> Array:
-    """The same path in equal steps of about `pitch`."""
-    marks = distances(points)
-    return along(points, marks, np.linspace(0, marks[-1], max(round(marks[-1] / pitch), 1) + 1))

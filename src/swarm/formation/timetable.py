@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.formation.lanes import FormationRoute, blurred, lay_lanes
-from swarm.formation.space import Space, along
+from swarm.formation.lanes import FormationRoute, blurred, lay_lanes, widened
+from swarm.formation.space import Space
 from swarm.world import slots
 from swarm.world.kinematics import norm
+from swarm.world.polyline import along
 from swarm.world.records import Array
 
 CATCH_UP = 1.3  # stations that a follower gains for each of the leader's
@@ -93,8 +94,7 @@ def _eased(most: Array, last: int) -> Array:
     early, late = (1 - DROP_BACK) * stations, (CATCH_UP - 1) * stations
     lag = np.maximum.accumulate((lag - early)[::-1])[::-1] + early
     lag = np.maximum.accumulate(lag + late) - late
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(lag, 2, "edge"), 5)
-    lag = np.maximum(blurred(windows.max(axis=1), EASING), lag)
+    lag = np.maximum(blurred(widened(lag, 2), EASING), lag)
     lag -= lag[0] * np.maximum(1 - stations / (2 * lag[0] + 1e-9), 0)  # it begins in its slot
     progress = np.clip(stations - lag, 0, last)
     progress[-1] = last

@@ -57,9 +57,6 @@ class _LeaderCopy(Leader):
         gain = min(CATCH_UP * max(float(lead), 0.0), max(top - self._rate, self._rate))
         self._station = min(self._station + gain * TICK, len(table.slots) - 1)
 
-    def _escort_stragglers(self, now: float) -> None:
-        pass
-
     def _skirt_dropouts(self, now: float) -> None:
         pass
 

@@ -1,8 +1,9 @@
-"""Compares ways of flying a formation, on random fields of cylinders or on one scenario."""
+"""Compares ways of flying a formation, on random fields or on one scenario."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import shapely
 from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.common.jobs import run_jobs
+from swarm.sim.leader_fields import trap_field
 from swarm.sim.pilots import PilotChoice
 from swarm.sim.suite import Family
 from swarm.world.scenario import Scenario
@@ -20,9 +22,10 @@ METHODS: dict[str, dict[str, Any]] = {
     "apf": {"planner": "apf", "close_up": False, "apf": {"enhanced": False}},
     "ddqn+apf": {"planner": "ddqn", "close_up": False, "apf": {"enhanced": False}},
     "ddqn+enhanced": {"planner": "ddqn", "close_up": False, "apf": {"enhanced": True}},
+    "no-repulsion": {"planner": "ddqn", "close_up": False, "apf": {"enhanced": True, "k_rep": 0}},
     "shipped": {},
 }
-"""What each changes in the `formation` block. The first three are the paper's."""
+"""What each changes in the `formation` block. The first three are the published ones."""
 
 START, GOAL = (0, 0, 3), (72, 73, 23)
 CYLINDERS, ACROSS = 15, 2
@@ -31,12 +34,15 @@ SEEDS_A_JOB = 10
 
 _MEANS = (
     "leader_path leader_smoothness follower_path follower_smoothness follower_raw_smoothness "
-    "slot_error shape_error"
+    "slot_error shape_error routed"
 )
 
 
-def cylinder_field(seed: int) -> dict[str, Any]:
-    """The paper's flight among 15 cylinders of radius 2–5 m, at least two across the way."""
+def cylinder_field(seed: int, hidden: bool = False) -> dict[str, Any]:
+    """The published flight among 15 cylinders of radius 2–5 m, at least two across the way.
+
+    With `hidden`, the leader's map lacks the one most in the way, and every second one after it.
+    """
     rng, ends = np.random.default_rng([seed, 3]), np.array([START[:2], GOAL[:2]])
     while True:
         centers, radii = rng.uniform(0, 75, (99, 2)).round(2), rng.uniform(2, 5, 99).round(2)
@@ -45,26 +51,43 @@ def cylinder_field(seed: int) -> dict[str, Any]:
         to_line = shapely.distance(shapely.points(centers[kept]), shapely.LineString(ends))
         if (to_line < radii[kept]).sum() >= ACROSS:
             break
+    formation = {"start": START, "goal": GOAL, "count": 5, "spacing": 5, "separation": 3}
+    if hidden:
+        formation["hidden_obstacles"] = np.argsort(to_line - radii[kept])[::2].tolist()
     return {
         "vehicle": {"max_speed": 5},
         "bounds": {"x": [-10, 80], "y": [-10, 80], "z": [0, 30]},
         "obstacles": [{"center": centers[k].tolist(), "radius": float(radii[k])} for k in kept],
-        "formation": {"start": START, "goal": GOAL, "count": 5, "spacing": 5, "separation": 3},
+        "formation": formation,
     }
+
+
+FIELDS: dict[str, Callable[[int], dict[str, Any]]] = {
+    "cylinders": cylinder_field,
+    "hidden": partial(cylinder_field, hidden=True),
+    "traps": trap_field,
+}
+"""Each gives the data of a scenario for a seed."""
 
 
 @dataclass(frozen=True)
 class ComparisonJob:
-    """Some seeds under one method. Without a `scenario`, each seed has a new field."""
+    """Some seeds under one method. Without a `scenario`, each seed has a new one of `fields`."""
 
     scenario: str | None
+    fields: str
     method: str
     model: Path | None
     seeds: range
 
 
 def compare(
-    scenario: str | None, methods: Sequence[str], model: Path | None, seeds: range, **where: Any
+    scenario: str | None,
+    methods: Sequence[str],
+    model: Path | None,
+    seeds: range,
+    fields: str = "cylinders",
+    **where: Any,
 ) -> list[dict[str, Any]]:
     """A row of figures for each method, on the same seeds; `where` is `run_jobs`'s."""
     for method in set(methods) - set(METHODS):
@@ -72,7 +95,11 @@ def compare(
     if scenario and not Family(scenario).scenario(seeds.start).formation:
         raise InputError(f"{scenario}: has no formation")
     chunks = [seeds[at : at + SEEDS_A_JOB] for at in range(0, len(seeds), SEEDS_A_JOB)]
-    jobs = [ComparisonJob(scenario, method, model, chunk) for method in methods for chunk in chunks]
+    jobs = [
+        ComparisonJob(scenario, fields, method, model, chunk)
+        for method in methods
+        for chunk in chunks
+    ]
     flights: dict[str, list[dict[str, Any]]] = {method: [] for method in methods}
     for job, result in zip(jobs, run_jobs(fly, jobs, **where), strict=True):
         flights[job.method] += result
@@ -94,7 +121,7 @@ def fly(job: ComparisonJob) -> list[dict[str, Any]]:
         data = (
             family.scenario(seed).model_dump(exclude_unset=True, exclude_none=True)
             if family
-            else cylinder_field(seed)
+            else FIELDS[job.fields](seed)
         )
         simulation = PilotChoice().simulation([variant(data, job.method, job.model)], [seed]).run()
         summary, watched = simulation.summary(), simulation.monitor.watched

@@ -56,7 +56,7 @@ class Flight:
     def lead(self, own: Array, states: Array, now: float, tick: int) -> None:
         """The leader hears this world's broadcasts, steps, and is heard, all through the link."""
         places = np.column_stack([states[axis] for axis in "xyz"])
-        self._log.add(places[self._free :])
+        self._log.add(places[self._free :], self.followers.routed)
         self._carry(own, self._heard, places, tick, to_leader=True)
         others = self._heard[: self._free]
         reference = self.leader.step(now, others[others["stamp"] >= 0])

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 from swarm.common.documents import Document, PlacedError
 from swarm.world import slots
 from swarm.world.placement import Spots
-from swarm.world.records import Array
+from swarm.world.records import TICK, Array
 from swarm.world.schema import Coordinate, Length, Name, Position, Seconds, VehicleLimits
 
 LEADER = "leader"  # the virtual leader's name, on the link and among the nodes
@@ -36,8 +36,8 @@ class Apf(Document):
     """How much that gain grows far from the slot."""
     eta: Gain | None = None
     """m; the distance at which half of that growth is reached."""
-    k_rep: Gain | None = None
-    """The repulsion's base gain."""
+    k_rep: float | None = Field(None, ge=0, le=1e6)
+    """The repulsion's base gain; 0 turns it off, and the tangential force with it."""
     xi: float | None = Field(None, ge=0, le=10)
     """How sharply that gain grows near an obstacle or a mate."""
     tau: Gain | None = None
@@ -50,6 +50,8 @@ class Apf(Document):
     """m; the longest step in a tick."""
     mu: Gain | None = None
     """m²; how much a near obstacle shortens the step."""
+    look_ahead: float | None = Field(None, ge=TICK, le=60)
+    """s of flight over which the tangential force acts; 0.7 in lanes, if nothing is hidden."""
 
 
 class Layout(Document):
@@ -99,6 +101,8 @@ class Formation(Layout):
     """A leader network in place of the shipped one; relative to the scenario file."""
     close_up: bool = True
     """False holds the slots rigid, and leaves every obstacle to the potential field."""
+    hidden_obstacles: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    """Those of `obstacles`, counted from 0, that only the followers' maps hold."""
     apf: Apf = Apf()
     freeze_at: dict[Name, Seconds] = Field(default_factory=dict)
     """s at which each named follower stops dead."""

@@ -24,6 +24,10 @@ def check_formation(
     start, goal = formation.ends(altitude)
     if np.linalg.norm(goal - start) > (limit := MAX_RANGE * formation.least_gap(radius)):
         raise PlacedError(["formation", "goal"], f"more than the limit of {limit:g} m away")
+    for place, index in enumerate(formation.hidden_obstacles):
+        if index >= len(obstacles):
+            cause = f"there is no obstacles[{index}]: the file has {len(obstacles)}, counted from 0"
+            raise PlacedError(["formation", "hidden_obstacles", place], cause)
     ends = np.vstack([spots.starts[first:], start]), np.vstack([spots.goals[first:], goal])
     for key, word, points in zip(("start", "goal"), ("first", "final"), ends, strict=True):
         labels = [*(f"the {word} slot of '{name}'" for name in names[first:]), f"the {key}"]

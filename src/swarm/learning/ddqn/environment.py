@@ -3,82 +3,105 @@
 import numpy as np
 
 from swarm.common.compiled import kernel
-from swarm.formation.lattice import MARGIN, MOST_CELLS, MOVES, is_free, observe
+from swarm.formation.lattice import (
+    HEADROOM,
+    LAYERS,
+    MARGIN,
+    MOST_CELLS,
+    MOVES,
+    SOLID,
+    START,
+    Observation,
+    Walks,
+    free_moves,
+    most_moves,
+)
 from swarm.learning.ddqn.recipe import LeaderRewards
 from swarm.learning.ddqn.replay import MoveBatch
+from swarm.sim.leader_fields import draw_field
+from swarm.world.kinematics import passing_distance
 from swarm.world.records import Array
 
 SIDE = MOST_CELLS + 2 * MARGIN + 1
-RADII = (1.5, 4.0)  # cells, of an obstacle inflated by the leader's clearance
-DENSITIES = (0.003, 0.014)  # obstacles a cell
+BERTH = 0.83  # cells that the planner's grid adds round an obstacle
+LENGTHS = np.linalg.norm(MOVES, axis=1)
 
 
 class LeaderEnvironment:
     """`count` episodes side by side. One that is over starts anew at once."""
 
-    def __init__(self, count: int, rewards: LeaderRewards, rng: np.random.Generator) -> None:
-        self.blocked = np.zeros((count, SIDE, SIDE), bool)
-        self.cells, self.goals = np.zeros((2, count, 3), np.int64)
+    def __init__(
+        self, count: int, rewards: LeaderRewards, observation: Observation, rng: np.random.Generator
+    ) -> None:
+        fields = np.zeros((count, SIDE, SIDE), np.uint32)
+        self.walks = Walks.of(fields, np.zeros((count, 3), np.int64))
         self.success = 0.0
         """The share of recent episodes that reached their goal."""
         self._moves_left = np.zeros(count, np.int64)
-        self._rewards, self._rng = rewards, rng
+        self._rewards, self._observe, self._rng = rewards, observation.observe, rng
+        self.obs = np.zeros((count, observation.size), np.float32)
+        self.free = np.zeros((count, len(MOVES)), bool)
+        """Which moves lead to a free cell."""
         for index in range(count):
             self._reset(index)
-        self.obs = observe(self.blocked, self.cells, self.goals)
 
     def step(self, actions: Array) -> MoveBatch:
         """Make one move in each field."""
-        weights, before = self._rewards, np.linalg.norm(self.goals - self.cells, axis=1)
-        self.cells += MOVES[actions]
-        after = np.linalg.norm(self.goals - self.cells, axis=1)
-        arrived, crashed = after == 0, _crashed(self.blocked, self.cells, self.goals)
-        rewards = (
+        walks, weights = self.walks, self._rewards
+        before = np.linalg.norm(walks.goals - walks.cells, axis=1)
+        crashed = ~self.free[np.arange(len(actions)), actions]
+        walks.move(actions)
+        after = np.linalg.norm(walks.goals - walks.cells, axis=1)
+        arrived = after == 0
+        rewards = weights.scale * (
             weights.kappa * (before - after)
-            - weights.delta
+            - weights.delta * LENGTHS[actions]
             + weights.goal * arrived
             + weights.crash * crashed
         )
-        next_obs = observe(self.blocked, self.cells, self.goals)
-        moves = MoveBatch(self.obs, actions, weights.scale * rewards, next_obs, arrived | crashed)
+        seen, free = self._observe(walks), free_moves(walks)
+        moves = MoveBatch(self.obs, actions, rewards, seen, free, arrived | crashed)
+        self.obs, self.free = seen.copy(), free.copy()
         self._moves_left -= 1
         for index in np.flatnonzero(moves.terminated | (self._moves_left == 0)).tolist():
             self.success += (float(arrived[index]) - self.success) / 500
             self._reset(index)
-        self.obs = observe(self.blocked, self.cells, self.goals)
         return moves
 
     def _reset(self, index: int) -> None:
-        """Like the planner, put the goal up the diagonal; the start may have strayed from it."""
-        draws = self._rng.random(6)
-        span, layers = 2 + int(draws[0] * (MOST_CELLS - 1)), int(draws[1] ** 2 * 16)
-        aside = round((2 * draws[2] - 1) * min(span, MARGIN - 2))
-        self.cells[index] = MARGIN + aside, MARGIN - aside, int(draws[3] * (layers + 1))
-        self.goals[index] = MARGIN + span, MARGIN + span, layers
-        count = int(SIDE**2 * (DENSITIES[0] + draws[4] * (DENSITIES[1] - DENSITIES[0])))
-        discs = self._rng.random((count, 3))
-        _scatter(self.blocked[index], discs, self.cells[index], self.goals[index])
-        self._moves_left[index] = 2 * span + layers + 20
+        walks, (reach, clear) = self.walks, self._rng.random(2).tolist()
+        field = draw_field(self._rng, 4 + int(reach * (MOST_CELLS - 3)), 1.5 + 3 * clear)
+        columns = walks.fields[index]
+        inside = slice(MARGIN - field.margin, MARGIN + field.span + field.margin + 1)
+        columns[:] = SOLID
+        columns[inside, inside] ^= np.uint32(_layers(field.floor, field.ceiling))
+        _fill(columns, field.capsules)
+        walks.cells[index], walks.courses[index] = START, 0.0
+        walks.goals[index] = walks.cells[index] + (field.span, field.span, field.rise)
+        self._moves_left[index] = most_moves(walks.goals[index])
+        one = Walks._make(part[index : index + 1] for part in walks)
+        self.obs[index], self.free[index] = self._observe(one), free_moves(one)
 
 
 @kernel
-def _scatter(blocked: Array, discs: Array, start: Array, goal: Array) -> None:
-    """Draw discs, given as (x, y, radius) from 0 to 1, unless they cover the start or goal."""
-    blocked[:] = False
-    for k in range(len(discs)):
-        x, y = discs[k, 0] * SIDE, discs[k, 1] * SIDE
-        radius = RADII[0] + discs[k, 2] * (RADII[1] - RADII[0])
-        nearest = min(np.hypot(x - start[0], y - start[1]), np.hypot(x - goal[0], y - goal[1]))
-        if nearest <= radius + 0.5:
-            continue
-        for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, SIDE)):
-            for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, SIDE)):
-                blocked[column, row] |= (column - x) ** 2 + (row - y) ** 2 <= radius**2
+def _layers(bottom: float, top: float) -> int:
+    """The bits of a column for the layers between these heights above the start."""
+    low = int(np.ceil(max(bottom + HEADROOM, 0.0)))
+    high = int(np.floor(min(top + HEADROOM, LAYERS - 1.0)))
+    return (2 << high) - (1 << low) if low <= high else 0
 
 
 @kernel
-def _crashed(fields: Array, cells: Array, goals: Array) -> Array:
-    crashed = np.empty(len(fields), np.bool_)
-    for i in range(len(fields)):
-        crashed[i] = not is_free(fields[i], goals[i, 2], cells[i, 0], cells[i, 1], cells[i, 2])
-    return crashed
+def _fill(columns: Array, capsules: Array) -> None:
+    """Block the cells within `BERTH` of a field's capsules."""
+    for k in range(len(capsules)):
+        x, y, radius = capsules[k, 0] + MARGIN, capsules[k, 1] + MARGIN, capsules[k, 4] + BERTH
+        dx, dy = capsules[k, 2] - capsules[k, 0], capsules[k, 3] - capsules[k, 1]
+        bits = _layers(capsules[k, 5] - BERTH, capsules[k, 6] + BERTH)
+        west, east = int(x + min(dx, 0.0) - radius), int(x + max(dx, 0.0) + radius)
+        south, north = int(y + min(dy, 0.0) - radius), int(y + max(dy, 0.0) + radius)
+        for column in range(max(west, 0), min(east + 1, SIDE)):
+            for row in range(max(south, 0), min(north + 1, SIDE)):
+                known = columns[column, row] == SOLID
+                if not known and passing_distance(x - column, y - row, 0.0, dx, dy, 0.0) < radius:
+                    columns[column, row] |= bits

@@ -17,11 +17,11 @@ class LeaderRewards(Document):
     goal: float = 200.0
     """For reaching the goal."""
     crash: float = -50.0
-    """For an obstacle's cell, or one out of bounds. It ends the episode."""
+    """For a blocked cell, which ends the episode. So this is such a move's value, unlearned."""
     kappa: float = 5.0
     """For each cell of distance gained."""
     delta: float = 3.0
-    """Taken for each move."""
+    """Taken for each cell of a move's length."""
     scale: float = Field(0.02, gt=0)
     """Multiplies them all, to keep the values near 1."""
 
@@ -47,8 +47,10 @@ class Ddqn(Document):
     """Moves remembered."""
     target_every: int = Field(100, ge=1, le=10**6)
     """Updates between copies to the target network."""
+    double: bool = True
+    """False lets the target network both pick and value the next move, as in plain DQN."""
     alpha: Share = 0.6
-    """How strongly a large error raises a move's chance of being replayed."""
+    """How strongly a large error raises a move's chance of being replayed; 0 is uniform replay."""
     beta: Share = 0.4
     """The exponent of the importance weights at the start; it rises to 1."""
     epsilon: Share = 0.05

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.common.compiled import kernel
+from swarm.formation.lattice import MOVES
 from swarm.world.records import Array
 
 MIN_ERROR = 1e-3  # so that every move may be drawn again
@@ -17,6 +18,8 @@ class MoveBatch(NamedTuple):
     actions: Array
     rewards: Array
     next_obs: Array
+    next_free: Array
+    """Which of the next moves lead to a free cell."""
     terminated: Array
 
 
@@ -50,6 +53,7 @@ class PrioritizedReplayBuffer:
             np.zeros(size, np.int64),
             np.zeros(size, np.float32),
             np.zeros((size, width), np.float32),
+            np.zeros((size, len(MOVES)), bool),
             np.zeros(size, bool),
         )
         self._tree, self._size, self._alpha, self._rng = SumTree(size), size, alpha, rng
