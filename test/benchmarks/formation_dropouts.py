@@ -11,9 +11,9 @@ LINKS = {"perfect": {}, "0.1 to 0.2 s late": {"delay": 0.1, "jitter": 0.1}}
 TIMES = (5, 11, 17)  # s
 
 
-def fly(fault, link, name, time):
+def fly(close_up, fault, link, name, time):
     data = load_scenario("formation").model_dump(exclude_unset=True) | {"time_limit": 80}
-    data["link"] = dict(link)
+    data["link"], data["formation"]["close_up"] = dict(link), close_up
     if fault == "stops dead":
         data["formation"]["freeze_at"] = {name: time}
     else:
@@ -24,13 +24,14 @@ def fly(fault, link, name, time):
 
 def main():
     names = load_scenario("formation").names
-    for fault, link in product(("goes silent", "stops dead"), LINKS):
-        flights = [fly(fault, LINKS[link], *case) for case in product(names, TIMES)]
+    for close_up, fault, link in product((True, False), ("goes silent", "stops dead"), LINKS):
+        flights = [fly(close_up, fault, LINKS[link], *case) for case in product(names, TIMES)]
         whole = sum(len(flight["not_arrived"]) == 1 for flight in flights)
         collisions = sum(flight["collisions"] for flight in flights)
         least = min(flight["min_separation"] for flight in flights)
         print(
-            f"{fault}, link {link}: the rest arrived in {whole} of {len(flights)}, "
+            f"{'lanes' if close_up else 'rigid'}, {fault}, link {link}: "
+            f"the rest arrived in {whole} of {len(flights)}, "
             f"{collisions} collisions, least distance {least:.2f} m"
         )
 

@@ -6,6 +6,9 @@ import numpy as np
 
 from swarm.formation.follower import SLOT, Followers
 from swarm.formation.leader import Leader
+from swarm.formation.neighbors import silent_disc
+from swarm.formation.space import Space, rooms
+from swarm.mapping.distance_field import EMPTY_FIELD
 from swarm.messages.cdr import SECOND, MessageError
 from swarm.messages.neighbors import CLOCK_SLACK, NeighborCache
 from swarm.messages.reference import Reference, decode_reference, encode_reference
@@ -16,6 +19,7 @@ from swarm.world.records import REPORT, Array
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import Obstacle
+from swarm.world.settings import settings_of
 
 
 def lead(
@@ -54,6 +58,8 @@ def warm_up() -> None:
     formation = Formation(start=(0, 0, 0), goal=(30, 0, 0), count=2)
     airspace = Airspace(obstacles=(Obstacle(center=(15, 0), radius=3),))
     Leader(airspace, formation.model_copy(update={"planner": "router"}))
+    rooms(Space.of(EMPTY_FIELD, airspace.fence(), 1.0, 1.0, 1.0), np.zeros((1, 2)))
+    silent_disc(np.zeros(1, REPORT)[0], 0.0, settings_of(airspace))
     follower = Followers.of(formation, airspace.vehicle.radius, np.array([0]))
     follower.hear(0, Leader(airspace, formation).step(0.0, np.zeros(0, REPORT))[0])
     roster = Roster.of(["own"], [airspace.vehicle])

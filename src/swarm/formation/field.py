@@ -93,7 +93,9 @@ def _way_ahead(
     me, drone, scale = context.own[i], context.drones[i], SEPARATION * gains.unit / 2
     speed = max(norm(lead[0], lead[1], 0.0), 1e-9)
     left = 0.0 if routed else norm(drone.goal_x - me.x, drone.goal_y - me.y, 0.0)
-    time = min(max(LOOK_SHARE * left / speed, LEAST_LOOK), gains.look_ahead)
+    time = gains.look_ahead
+    if LOOK_SHARE * left < speed * time:  # an aircraft's record has NaN for its goal
+        time = min(max(LOOK_SHARE * left / speed, LEAST_LOOK), time)
     move, aside = moved(to_go, lead, time), (-lead[1] / speed, lead[0] / speed, 0.0)
     cruising = min(speed / (CRUISING * me.max_speed), 1.0)
     off, weight = cruising * dot(to_go, aside), 1 - cruising * max(1 - LEAST_LOOK / time, 0.0)

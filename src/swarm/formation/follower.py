@@ -28,7 +28,7 @@ from swarm.pilot.behaviors.deadlock_recovery import PUSH_AFTER, PUSH_CYCLE
 from swarm.pilot.context import Context
 from swarm.pilot.progress import cap_stuck_time
 from swarm.pilot.traffic import is_silent
-from swarm.planning.route import retarget
+from swarm.planning.route import retarget, route_velocity
 from swarm.world.formation import Formation
 from swarm.world.kinematics import Vector, approach_speed, dot, moved, norm, position_of
 from swarm.world.records import Array, Phase, Record, record
@@ -151,7 +151,7 @@ def _steer(
         if not detour.corners:
             routed = routed and route.corners > 0
             if routed:
-                lead = (route.dir_x * route.pace, route.dir_y * route.pace, route.climb)
+                lead = route_velocity(route)
         pull = (0.0, 0.0, 0.0) if routed else to_go
         velocities[i] = field_velocity(context, i, pull, lead, routed, neighbors, space, gains)
         # Mates can make a local minimum of the field. It then heads for its slot regardless:

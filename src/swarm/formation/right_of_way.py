@@ -5,6 +5,7 @@ import numpy as np
 from swarm.formation.space import Space, rooms
 from swarm.world.records import REST_SPEED, TICK, Array, Phase
 from swarm.world.settings import Settings
+from swarm.world.vectors import limited
 
 HORIZON = 8.0  # s
 BERTH = 2.7  # times the summed radii: the distance at which to pass
@@ -50,8 +51,7 @@ class RightOfWay:
             if danger[0] > 0:
                 costs += danger + 10 * self._cramped(places, velocities) * (drifts != back)
                 pace, wanted = paces[costs.argmin()], drifts[costs.argmin()]
-        change = wanted - self.drift
-        self.drift += change * min(1.0, 0.4 * self._accel * TICK / max(abs(change), 1e-9))
+        self.drift += limited(wanted - self.drift, 0.4 * self._accel * TICK)
         self.shift += self.drift * TICK
         if abs(self.shift) < 0.02 * self._space.radius and wanted == back:
             self.shift = self.drift = 0j

@@ -82,8 +82,8 @@ def score_leader(
     return rows
 
 
-def _plan(job: tuple[str, Path | None, range]) -> list[dict[str, float | None]]:
-    """For each field, the length of each planner's path, or None where it found none."""
+def _plan(job: tuple[str, Path | None, range]) -> list[dict[str, float]]:
+    """For each field, the length of each planner's path, or 0 where it found none."""
     fields, model, seeds = job
     found = []
     for seed in seeds:
@@ -95,5 +95,5 @@ def _plan(job: tuple[str, Path | None, range]) -> list[dict[str, float | None]]:
             "greedy, masked": grid.walk(MaskedGreedy()),
             "router": spatial_route(*problem, 1.0),
         }
-        found.append({k: v if v is None else float(distances(v)[-1]) for k, v in paths.items()})
+        found.append({k: 0.0 if v is None else float(distances(v)[-1]) for k, v in paths.items()})
     return found

@@ -7,10 +7,10 @@ from swarm.messages.faults import BLIND, Fault
 from swarm.messages.protocol import STALE, FlightMode, Request
 from swarm.messages.vehicle import Estimate
 from swarm.vehicles.interface import Setpoint, Vehicle, follows_setpoints
-from swarm.vehicles.vectors import limited
 from swarm.world.braking import ACCEL_SHARE
 from swarm.world.fleet import Fleet
 from swarm.world.records import TICK
+from swarm.world.vectors import limited
 
 TIMEOUT = 2 * TICK  # s without a setpoint, after which it brakes
 POSITION_GAIN = 0.8  # 1/s, on the distance from the braking path

@@ -9,6 +9,7 @@ import shapely
 from swarm.common.documents import PlacedError
 from swarm.world.fence import area_of
 from swarm.world.obstacles import shapes
+from swarm.world.polyline import distances
 from swarm.world.records import Array
 from swarm.world.schema import Bounds, Drone, Obstacle, VehicleLimits
 
@@ -45,7 +46,7 @@ def waypoint_rows(waypoints: Sequence[Sequence[float]]) -> Array:
 def whole_path(start: Array, waypoints: Array, goal: Array) -> Array:
     """Rows from the start to the goal. Through waypoints without a height, it climbs evenly."""
     path = np.vstack([start, waypoints, goal])
-    marks = np.cumsum(np.hypot(*np.diff(path[:, :2], axis=0, prepend=path[:1, :2]).T))
+    marks = distances(path[:, :2])
     free = np.isnan(path[:, 2])
     path[free, 2] = np.interp(marks[free], marks[~free], path[~free, 2])
     return path

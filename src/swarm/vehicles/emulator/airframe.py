@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from swarm.messages.motion import Quaternion, level
 from swarm.messages.vehicle import Vector
-from swarm.vehicles.vectors import limited
+from swarm.world.vectors import limited
 
 STEP = 0.025  # s; the longest step of the integration
 TILT_TIME = 0.18  # s; the time constant with which it leans into an acceleration

@@ -8,7 +8,7 @@ Horizontal vectors are complex numbers here, east + i north, and vertical ones a
 
 from swarm.messages.protocol import STALE
 from swarm.messages.vehicle import Estimate
-from swarm.vehicles.vectors import limited
+from swarm.world.vectors import limited
 
 PATH_GAIN = 2.0  # 1/s, on the distance from the path
 DAMPING = 0.6  # on the error of velocity

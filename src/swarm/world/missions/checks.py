@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from swarm.world import polyline
 from swarm.world.missions.plan import Land, MissionPlan, PathPoint, Takeoff, Waypoint
 from swarm.world.records import Array
 
@@ -49,11 +50,11 @@ def first_crossing(
     """The first line between two items that a drone will have to leave; empty if there is none."""
     path = [point for point in _path(plan, pad, layer) if not math.isnan(point.x)]
     corners = np.array([point[1:] for point in path]).reshape(-1, 3)
-    flown = np.cumsum([0.0, *np.linalg.norm(np.diff(corners, axis=0), axis=1)])
+    flown = polyline.distances(corners)
     along = np.linspace(0.0, flown[-1], min(round(flown[-1] / SAMPLE), MAX_SAMPLES))
     if not len(along):
         return ""
-    found = first_forbidden(np.column_stack([np.interp(along, flown, axis) for axis in corners.T]))
+    found = first_forbidden(polyline.along(corners, flown, along))
     if not found:
         return ""
     number = path[np.searchsorted(flown, along[found[0]])].item.number

@@ -1,4 +1,4 @@
-"""Arithmetic for the back ends, whose level vectors are complex and whose others are real."""
+"""Arithmetic outside kernels, on level vectors that are complex and on others that are real."""
 
 from typing import TypeVar
 
