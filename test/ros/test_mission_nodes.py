@@ -14,6 +14,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from graph import PATIENCE, private_domain
 from typer.testing import CliRunner
 
+from swarm.analysis.readers.files import sources
 from swarm.cli.main import app
 from swarm.client import Fault, Stage, connect
 from swarm.messages import aircraft
@@ -80,6 +81,7 @@ def test_an_uploaded_mission_outlasts_its_pilot_and_replays(tmp_path):
             tell = console.writer(DiagnosticArray, aircraft.TOPIC)
             until(lambda a: tell(aircraft.encode_tracks(console.now(), 0.0, [HELI])) or a.strangers)
             assert [track.name for track in client.view.aircraft()] == ["heli"]
-    bag = sorted(path for path in (tmp_path / "a").iterdir() if path.is_dir())[-1]
+    *_, bag = recorded = sources([tmp_path / "a"])
+    assert all(path.is_dir() for path in recorded)
     replayed = json.loads(CliRunner().invoke(app, ["replay", str(bag), "--json"]).stdout)
     assert replayed["compared"] and not replayed["differing"]

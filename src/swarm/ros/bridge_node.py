@@ -38,7 +38,7 @@ class BridgeNode(SwarmNode):
             vehicle,
             lambda topic, raw: publishers[topic](raw),
             stamp=self.now,
-            storage=FolderStorage(fleet.recording.folder / name),
+            storage=FolderStorage(fleet.recording.state_folder(name)),
         )
         inputs = {
             f"/{name}/cmd_vel": (TwistStamped, best_effort()),

@@ -157,7 +157,7 @@ class PilotNode(SwarmNode):
             frozenset(names_in(self, "wait_for", "Brake until it hears these")) - {config.name},
             seconds(self, "odometry_timeout", ODOMETRY_TIMEOUT, timeout),
             lambda: self.count_publishers("/flight") > 0,
-            FolderStorage(fleet.recording.folder / config.name) if fleet else {},
+            FolderStorage(fleet.recording.state_folder(config.name)) if fleet else {},
             seconds(self, "cmd_vel_timeout", STREAM_TIMEOUT, "hold when cmd_vel_in is older."),
         )
 

@@ -72,3 +72,7 @@ class Recording(Document):
     """Each drone has a folder of its name in this one."""
     max_megabytes: float = Field(2000, ge=0, le=1e7)
     """For each drone; its oldest bags make room for new ones. 0 records nothing."""
+
+    def state_folder(self, name: str) -> Path:
+        """Where a drone keeps its home and its mission. It is hidden, being no recording."""
+        return self.folder / name / ".state"
