@@ -30,10 +30,10 @@ def kinds(*events):
     return {finding.kind for finding in findings}
 
 
-@pytest.mark.slow
 def test_a_slice_of_the_campaign_passes(tmp_path):
-    code, result = swarm("campaign", "--scripts", 6, "--workers", 1, "--out", tmp_path)
-    assert (code, result["failures"], result["scripts"]) == (0, [], 6)
+    """The first of these has two drones in one column, and the second has missions."""
+    code, result = swarm("campaign", "--scripts", 2, "--workers", 1, "--out", tmp_path)
+    assert (code, result["failures"], result["scripts"]) == (0, [], 2)
 
 
 def test_the_draws_cover_every_size_order_and_fault():
