@@ -61,11 +61,8 @@ class ItemExecutor:
             self._control.engage(conditions)
 
     def _first_height(self, plan: MissionPlan, situation: Situation) -> float:
-        state, stages, item = (
-            self._control.state,
-            self._stages.state,
-            self._control.state.cursor.item(plan),
-        )
+        state, stages = self._control.state, self._stages.state
+        item = state.cursor.item(plan)
         drawn = item.z if isinstance(item, Takeoff | Waypoint) else None
         height = (
             state.line.left_at[2] if state.flying else stages.height if drawn is None else drawn
@@ -136,10 +133,8 @@ class ItemExecutor:
         if refusal := self._control.refusal(verb, conditions):
             self._control.stop(refusal, conditions)
         else:
-            self._control.state.landing, self._control.state.site = (
-                True,
-                site or self._stages.state.home,
-            )
+            state = self._control.state
+            state.landing, state.site = True, site or self._stages.state.home
             self._stages.obey(verb, site, conditions)
         return False
 

@@ -8,13 +8,11 @@ from pydantic import TypeAdapter, ValidationError
 from swarm.messages.mission import MissionPhase, MissionProgress
 from swarm.messages.protocol import Place
 from swarm.onboard.intents import Intents
-from swarm.onboard.line_keeper import LineState
+from swarm.onboard.line_state import LineState
 from swarm.onboard.mission_cursor import Cursor
 from swarm.onboard.mission_heading import Heading
 from swarm.onboard.mission_payload import PayloadQueue
-from swarm.world.missions.plan import (
-    MissionPlan,
-)
+from swarm.world.missions.plan import MissionPlan
 
 SAVE_PERIOD = 1.0  # s between two saves of its place along a leg
 

@@ -18,9 +18,7 @@ from swarm.onboard.stage_state import BEFORE_FLIGHT, LANDING, Conditions
 from swarm.onboard.stages import StageMachine
 from swarm.pilot.guidance.line import Vertex
 from swarm.world.fleet import Fleet
-from swarm.world.missions.plan import (
-    MissionPlan,
-)
+from swarm.world.missions.plan import MissionPlan
 
 SITE = 4.0  # separations from where an item lands a drone, within which it has landed there
 
@@ -31,10 +29,8 @@ class MissionRunner:
     def __init__(self, fleet: Fleet, name: str, stages: StageMachine) -> None:
         self._control = MissionControl(fleet, name, stages)
         self._stages, self._keeper = stages, self._control.keeper
-        self._max_yaw_rate, self._separation = (
-            fleet.limits(name).max_yaw_rate,
-            fleet.separation([name]),
-        )
+        self._max_yaw_rate = fleet.limits(name).max_yaw_rate
+        self._separation = fleet.separation([name])
         self._items = ItemExecutor(self._control, self._max_yaw_rate)
         self._plan: MissionPlan | None = None
         self._stored, self._giving_way = StoredMission(0), False

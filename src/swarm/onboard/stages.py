@@ -95,12 +95,8 @@ class StageMachine:
 
     def advance(self, conditions: Conditions) -> None:
         """Move on to the stage that the conditions call for."""
-        state, vehicle, faults, stage = (
-            self.state,
-            conditions.vehicle,
-            conditions.faults,
-            self.state.stage,
-        )
+        state, stage = self.state, self.state.stage
+        vehicle, faults = conditions.vehicle, conditions.faults
         state.grounded &= not vehicle.armed
         state.home = vehicle.home.position if vehicle.home else state.home
         if faults.keys() - NOTICES:
@@ -149,9 +145,8 @@ class StageMachine:
 
     def holds(self, conditions: Conditions) -> bool:
         """Whether the drone must stay in its column."""
-        braking = not BRAKING.isdisjoint(conditions.faults) and not self.landing.in_last_resort(
-            conditions
-        )
+        failing = not BRAKING.isdisjoint(conditions.faults)
+        braking = failing and not self.landing.in_last_resort(conditions)
         return self.state.goal is None or self.state.in_column or braking
 
     def column(self, conditions: Conditions) -> float | None:
@@ -161,9 +156,8 @@ class StageMachine:
             return state.height
         failing = BRAKING & conditions.faults.keys() or state.charge <= self._fleet.battery.land_at
         reserves = state.stage in LANDING or (failing and state.stage is not Stage.GROUND)
-        return (
-            -math.inf if reserves else None
-        )  # a column reaches up to the drone itself in any case
+        # A column reaches up to the drone itself in any case.
+        return -math.inf if reserves else None
 
     def vertical_speed(self, conditions: Conditions) -> float | None:
         """In m/s, while the drone flies straight up or down."""
