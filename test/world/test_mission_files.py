@@ -4,6 +4,7 @@ import json
 import math
 import random
 import re
+from contextlib import nullcontext
 
 import plans
 import pytest
@@ -232,6 +233,19 @@ def test_a_damaged_file_is_refused_with_its_place_and_cause(tmp_path, text, caus
     (tmp_path / "m.plan").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_mission(tmp_path / "m.plan", "px4", FIELD, 0.0)
+
+
+@pytest.mark.parametrize("name", ["m.plan", "m.waypoints"])
+def test_a_file_with_too_many_items_is_refused(read, name):
+    with pytest.raises(InputError, match=f"{name}: a mission takes at most 10,000 items"):
+        read([do(RETURN)] * 10_001, name=name)
+
+
+@pytest.mark.parametrize(("target", "endless"), [(1, False), (2, True), (3, True), (4, False)])
+def test_a_loop_without_end_must_take_time(read, target, endless):
+    items = [at(WAYPOINT, 0, 5, 10), do(TRIGGER, 5), do(JUMP, target, -1), at(WAYPOINT, 5, 5, 10)]
+    with pytest.raises(InputError, match=r"item 3 .*for ever") if endless else nullcontext():
+        assert read(items).items[2].target == target - 1
 
 
 def test_any_values_give_a_mission_or_a_refusal(read):

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -193,6 +194,20 @@ def test_a_fault_in_a_far_zone_refuses_nothing(load):
 def test_a_zone_that_cannot_be_read_is_named(load, geometry, cause):
     with pytest.raises(InputError, match=f"zones.json: zone 'Z1': .*{cause}"):
         load(ed318(square(), geometry))
+
+
+def test_the_case_of_a_type_changes_no_floor_or_ceiling(load):
+    zones = ed318(circle(30, 0, 5, layer={"upper": 40}), square(layer={"lower": 20}))
+    shouted = re.sub(r'(?<="type": )"\w+"', lambda word: word[0].upper(), json.dumps(zones))
+    assert load(json.loads(shouted)).obstacles == load(zones).obstacles
+
+
+@pytest.mark.parametrize(("kept", "cause"), [(0, ": the file is empty"), (99, ":1: .*cut short")])
+def test_a_cut_file_is_refused_as_such(load, tmp_path, kept, cause):
+    load(ed318(square()))
+    (tmp_path / "zones.json").write_text(json.dumps(ed318(square()))[:kept])
+    with pytest.raises(InputError, match=f"zones.json{cause}"):
+        load_fleet(tmp_path / "fleet.yaml")
 
 
 def test_a_plan_narrows_the_fence_and_adds_zones(load):

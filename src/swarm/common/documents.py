@@ -227,11 +227,14 @@ def _data(text: str, source: str) -> dict[str, Any]:
 
 
 def _text(content: bytes | str, source: str) -> str:
+    text = decode(content, source) if isinstance(content, bytes) else content
+    return text.translate(_TYPOGRAPHY)
+
+
+def decode(content: bytes, source: str) -> str:
+    """Text in UTF-8 or UTF-16; `source` names it in errors."""
     try:
-        text = (
-            content.decode(json.detect_encoding(content)) if isinstance(content, bytes) else content
-        )
-        return text.translate(_TYPOGRAPHY)
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source}:{line}: not UTF-8 text; save it as UTF-8") from None

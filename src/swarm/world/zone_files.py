@@ -1,6 +1,5 @@
 """Reads GeoJSON (RFC 7946), EUROCAE ED-318 and ED-269, and a QGroundControl plan's geofence."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any, NamedTuple
 import shapely
 from shapely.geometry import shape
 
-from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.common.words import printable
+from swarm.world.foreign_files import parse_json, read_text
 
 FORMATS = "a GeoJSON, ED-318 or ED-269 file, or a QGroundControl plan"
 FOOT = 0.3048  # m
@@ -45,12 +44,7 @@ class Volume(NamedTuple):
 
 def read_volumes(path: Path) -> list[Volume]:
     """Every volume that restricts flight, at any time."""
-    try:
-        content = json.loads(documents.read_bytes(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{path}: not JSON text") from None
+    content = parse_json(read_text(path), str(path))
     if isinstance(content, dict) and content.get("fileType") == "Plan":
         with naming(path, "geoFence"):
             return list(_geofence(path, content.get("geoFence") or {"version": 2}))
@@ -115,13 +109,13 @@ def _names(*given: Any) -> tuple[str, ...]:
 
 
 def _geojson(item: dict[str, Any], zone: Volume) -> Iterator[Volume]:
-    kind, zone = item["type"], zone._replace(layer=item.get("layer") or zone.layer)
-    if kind == "Feature":
+    kind, zone = item["type"].lower(), zone._replace(layer=item.get("layer") or zone.layer)
+    if kind == "feature":
         yield from _geojson(item["geometry"], zone)
-    elif kind in ("FeatureCollection", "GeometryCollection"):
-        for member in item["features" if kind == "FeatureCollection" else "geometries"]:
+    elif kind in ("featurecollection", "geometrycollection"):
+        for member in item["features" if kind == "featurecollection" else "geometries"]:
             yield from _geojson(member, zone)
-    elif kind == "Point" and "extent" in item:
+    elif kind == "point" and "extent" in item:
         yield _circle(zone, item["coordinates"], float(item["extent"]["radius"]))
     else:
         yield zone._replace(outline=_in_degrees(shapely.force_2d(shape(item))))
@@ -133,7 +127,7 @@ def _ed269(item: dict[str, Any], zone: Volume) -> Iterator[Volume]:
     for part in item["geometry"]:
         layer = dict(zip(_LAYER_KEYS, map(part.get, _ED269_KEYS), strict=True))
         zone, outline = zone._replace(layer=layer), part["horizontalProjection"]
-        if outline["type"] == "Circle":
+        if outline["type"].lower() == "circle":
             yield _circle(zone, outline["center"], float(outline["radius"]) * unit_of(layer))
         else:
             yield from _geojson(outline, zone)

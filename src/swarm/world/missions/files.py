@@ -42,7 +42,7 @@ def read_mission(
     name = path.name[-80:].encode(errors="replace").decode()
     if path.suffix.lower() in (".yaml", ".yml"):
         return MissionPlan.through(documents.load(path, _PointsFile).mission, name)
-    found = read_items(documents.read_bytes(path), str(path))
+    found = read_items(path)
     if not origin:
         raise InputError(f"{path}: latitudes need a fleet with an origin; give a list of [x, y, z]")
     if not (items := Translator(autopilot, origin, home).translate(found)):

@@ -1,16 +1,19 @@
 """Reads the items of a QGroundControl .plan, or of a Mission Planner .waypoints file."""
 
-import json
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from swarm.common.documents import first_fault
 from swarm.common.errors import InputError
+from swarm.world.foreign_files import parse_json, read_text
 from swarm.world.missions.commands import FileItem, MavCmd
+from swarm.world.missions.plan import MAX_ITEMS
 
 WPL_HEADER = "QGC WPL 110"
 WPL_COLUMNS = 12
@@ -55,41 +58,29 @@ class _PlanFile(_Part):
     rallyPoints: _RallyPoints = _RallyPoints()
 
 
-def read_items(content: bytes, source: str) -> list[FileItem]:
+def read_items(path: Path) -> list[FileItem]:
     """The items of a file of either format, which its content tells."""
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{source}:{line}: not UTF-8 text; save it as UTF-8") from None
-    if not text.strip():
-        raise InputError(f"{source}: the file is empty")
+    text, source = read_text(path), str(path)
     read = _plan_items if text.lstrip().startswith("{") else _waypoint_items
-    if not (items := read(text, source)):
+    if not (items := list(islice(read(text, source), MAX_ITEMS + 1))):
         raise InputError(f"{source}: the mission has no items")
+    if len(items) > MAX_ITEMS:
+        raise InputError(f"{source}: a mission takes at most {MAX_ITEMS:,} items")
     return items
 
 
-def _plan_items(text: str, source: str) -> list[FileItem]:
-    try:
-        plan = _validated(_PlanFile, json.loads(text), source, "")
-    except json.JSONDecodeError as error:
-        cut = "" if text.count("{") <= text.count("}") else "; the file looks cut short"
-        raise InputError(f"{source}:{error.lineno}: not JSON: {error.msg}{cut}") from None
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{source}: not a plan: {error!s:.100}") from None
-    items: list[FileItem] = []
-    for place, entry in _simple_entries(plan.mission.items, source):
+def _plan_items(text: str, source: str) -> Iterator[FileItem]:
+    plan = _validated(_PlanFile, parse_json(text, source), source, "")
+    for count, (place, entry) in enumerate(_simple_entries(plan.mission.items, source), 1):
         item = _validated(_SimpleItem, entry, source, place)
         params = tuple(math.nan if p is None else p for p in item.params + item.coordinate)
         if len(params) != 7:
             raise InputError(f"{source}: {place}.params: needs 7 values, not {len(params)}")
-        number = len(items) + 1 if item.doJumpId is None else item.doJumpId
+        number = count if item.doJumpId is None else item.doJumpId
         if item.command == MavCmd.NAV_RETURN_TO_LAUNCH and plan.rallyPoints.points:
             cause = "a return leads home, never to a rally point; remove them, or land at one"
             raise InputError(f"{source}: item {number} (NAV_RETURN_TO_LAUNCH): {cause}")
-        items.append(FileItem(source, number, item.command, item.frame, params, item.autoContinue))
-    return items
+        yield FileItem(source, number, item.command, item.frame, params, item.autoContinue)
 
 
 def _simple_entries(entries: list[dict[str, Any]], source: str) -> Iterator[tuple[str, Any]]:
@@ -119,13 +110,13 @@ def _validated(schema: type[_Part], data: Any, source: str, place: str) -> Any:
         raise InputError(f"{source}: {place.lstrip('.')}: {cause}") from None
 
 
-def _waypoint_items(text: str, source: str) -> list[FileItem]:
+def _waypoint_items(text: str, source: str) -> Iterator[FileItem]:
     """pymavlink's loader of this format names no line, and renumbers items that jumps refer to."""
     lines = [(f"{source}:{n}", line.split()) for n, line in enumerate(text.splitlines(), 1)]
     (place, header), *rows = [each for each in lines if each[1] and each[1][0][0] != "#"] or lines
     if (found := " ".join(header)) != WPL_HEADER:
         raise InputError(f"{place}: a mission is JSON or begins {WPL_HEADER!r}, not {found[:40]!r}")
-    items: list[FileItem] = []
+    last: int | None = None
     for place, cells in rows:
         if len(cells) == 1 and {",", ";"} & set(cells[0]):
             raise InputError(f"{place}: put tabs or spaces between the values")
@@ -135,11 +126,11 @@ def _waypoint_items(text: str, source: str) -> list[FileItem]:
             int(_number(cell, place, whole=True)) for cell in [*cells[:4], cells[-1]]
         )
         params = tuple(_number(cell, place) for cell in cells[4:-1])
-        if number != (expected := items[-1].number + 1 if items else min(max(number, 0), 1)):
+        if number != (expected := min(max(number, 0), 1) if last is None else last + 1):
             raise InputError(f"{place}: item {expected} should come here, not item {number}")
-        items.append(FileItem(place, number, command, frame, params, bool(autocontinue)))
-    # Mission Planner writes its home as item 0, which is not flown.
-    return [item for item in items if item.number or item.command not in (0, MavCmd.NAV_WAYPOINT)]
+        last = number
+        if number or command not in (0, MavCmd.NAV_WAYPOINT):  # item 0 is the home, and not flown
+            yield FileItem(place, number, command, frame, params, bool(autocontinue))
 
 
 def _number(cell: str, place: str, whole: bool = False) -> float:

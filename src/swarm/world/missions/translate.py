@@ -37,6 +37,7 @@ CHORD = math.radians(10)  # of each of the lines that a circle is flown as
 DESCENT = 1.0  # m; a landing's height that is less far below its approach is not the ground's
 SELF = -2  # as an id in DO_GIMBAL_MANAGER_CONFIGURE: whoever sends the command
 
+_SLOW = Waypoint | Land | ReturnHome | Delay | Pause
 _FIRMWARE_NAMES = {"px4": "PX4", "ardupilot": "ArduCopter"}
 _ADVICE = {
     82: "splines are not flown; use plain waypoints",
@@ -100,10 +101,12 @@ class Translator:
                 raise _refusal(each, f"{place[0]}: {cause}") from None
             except (ValueError, OverflowError) as error:
                 raise _refusal(each, str(error)) from None
+        slow = -1  # the index of the last item that takes time
         for index, item in enumerate(items):
+            slow = index if isinstance(item, _SLOW) else slow
             if isinstance(item, Jump):
                 targets = starts.get(item.target, [])
-                if cause := _jump_problem(items, index, item, targets):
+                if cause := _jump_problem(item, targets, range(slow + 1, index + 1)):
                     raise _refusal(next(e for e in found if e.number == item.number), cause)
                 items[index] = item.model_copy(update={"target": targets[0]})
         return items
@@ -298,12 +301,11 @@ class Translator:
         return self._origin.datum == "sea_level"
 
 
-def _jump_problem(items: Sequence[Item], index: int, jump: Jump, targets: list[int]) -> str:
+def _jump_problem(jump: Jump, targets: list[int], instant: range) -> str:
+    """`instant` has the indices from which no item takes any time before the jump."""
     if len(targets) != 1:
         return f"the mission has {'several items' if targets else 'no item'} {jump.target}"
-    loop = items[targets[0] : index]
-    moves = any(isinstance(item, Waypoint | Land | ReturnHome | Delay | Pause) for item in loop)
-    endless = jump.repeats < 0 and targets[0] <= index and not moves
+    endless = jump.repeats < 0 and targets[0] in instant
     return "it would loop for ever, with no waypoint or delay" if endless else ""
 
 
