@@ -3,12 +3,14 @@
 import math
 
 import pytest
-from rehearsals import aloft, fleet_of, place, play, policy, unharmed
+from rehearsals import aloft, fleet_of, parked, place, play, policy, unharmed
 
 from swarm.messages.faults import Fault
 from swarm.messages.protocol import Home, OrderType, Stage
+from swarm.onboard.orders import upload
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.vehicles.home_store import HomeStore
+from swarm.world.missions.plan import Land, MissionPlan, ReturnHome, Takeoff
 from swarm.world.origin import Origin
 
 DROP = (30, 0)
@@ -79,6 +81,14 @@ def test_a_stored_home_holds_for_one_origin_until_the_autopilot_restarts(
     HomeStore(storage, None).keep(home, 1000)
     assert HomeStore(storage, origin).recall(switched_on) == (home if recalled else None)
     assert not HomeStore({name: kept[:-9] for name, kept in storage.items()}, None).recall(1000)
+
+
+def test_a_script_does_not_end_while_its_only_drone_stands_at_the_drop():
+    items = [Land(number=1, xy=(20, 0)), Takeoff(number=2, z=6), ReturnHome(number=3)]
+    flight = parked(pads=[(0, 0)])
+    flight.ground.give(*upload("a", MissionPlan(name="drop", items=items)))
+    play(flight, {"at": 1, "order": "start a"})
+    assert flight.time < 100 and math.dist(place(flight), (0, 0, 0)) < 1.5
 
 
 def test_a_low_battery_at_the_drop_leaves_only_the_way_home():

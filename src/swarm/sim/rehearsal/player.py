@@ -4,6 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from swarm.common.errors import InputError
+from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import Order, Stage
 from swarm.onboard import orders
 from swarm.sim.rehearsal.flybys import Flybys
@@ -48,8 +49,7 @@ class ScriptPlayer:
 
     def _is_over(self) -> bool:
         flight = self._flight
-        starting = any(rig.stage in (Stage.CLAIM, Stage.ARM) for rig in flight.rigs.values())
-        busy = self._events or flight.ground.pending or starting
+        busy = self._events or flight.ground.pending or any(map(_will_fly, flight.rigs.values()))
         return not busy and len(flight.landed()) == len(flight.rigs)
 
     def _step(self, now: float, states: Array) -> None:
@@ -102,3 +102,10 @@ class ScriptPlayer:
             rig.pilot = None
         elif event.pilot and not rig.pilot:
             rig.start_pilot()
+
+
+def _will_fly(rig: Rig) -> bool:
+    """Whether it is about to take off, or stands where its mission has more to do."""
+    mission = rig.progress
+    unfinished = mission.phase is MissionPhase.RUNNING and mission.item < mission.last
+    return unfinished or rig.stage in (Stage.CLAIM, Stage.ARM)
