@@ -2,7 +2,9 @@
 
 `policy/` and `policy-2/` come from `swarm train` on recipe.yaml, and `leader/` on leader.yaml.
 `bag/` is from `swarm fly --lockstep --record` with `policy/`: two drones that meet from 20 m apart.
-`missions/a/` is what a drone stored when it was paused halfway along an uploaded mission's line.
+`missions/a/` is what a drone stored when it was paused halfway along an uploaded mission's line,
+and a home. `missions/sealed/` has that place with its CRC. `mission-bag/` is a rehearsed drone's
+own: it is sent a mission, takes off and hears a helicopter.
 """
 
 import json
@@ -25,8 +27,11 @@ from swarm.learning.recipe import load_recipe
 from swarm.messages.mission import MissionPhase
 from swarm.messages.protocol import OrderType
 from swarm.migration import load_game
+from swarm.onboard.mission_store import PLACE
 from swarm.radio.key import write_key
 from swarm.sim.rehearsal.rehearsal import Rehearsal
+from swarm.sim.rehearsal.script import load_script
+from swarm.vehicles.home_store import FILE, HomeStore
 from swarm.world.fleet import load_fleet
 from swarm.world.scenario import load_scenario
 
@@ -34,6 +39,7 @@ STORED = Path(__file__).parent / "stored"
 LOADERS = {
     "scenario": load_scenario,
     "fleet": load_fleet,
+    "script": load_script,
     "recipe": load_recipe,
     "leader": lambda path: documents.load(path, LeaderRecipe),
     "game": load_game,
@@ -75,12 +81,48 @@ def test_missions_are_read_from_each_kind_of_file():
         assert np.array(corners) == pytest.approx(np.array([(10, 20, 8), (40, 20, 12)]), abs=0.02)
 
 
-def test_a_drone_goes_on_from_the_mission_and_the_place_that_it_stored():
+def test_zones_are_read_from_each_kind_of_file():
+    fleet = load_fleet(STORED / "zones" / "fleet.yaml")
+    ceiling = 1800 * 0.3048 - 488
+    causes = {
+        (35, 0, 24): "MAST",
+        (-30, 30, 31): "LANE",
+        (-30, 30, ceiling - 1): "LANE",
+        (0, -22, 90): "circles[0]",
+        (52, 0, 9): "outside",
+        (45, 55, 9): "outside",
+    }
+    for point, cause in causes.items():
+        assert cause in fleet.first_forbidden(np.array([point]))[1]
+    free = [(35, 0, 26), (37, 0, 9), (-30, 30, 30), (-30, 30, ceiling + 1), (0, 0, 9), (48, 0, 9)]
+    assert not fleet.first_forbidden(np.array(free))
+
+
+def test_the_home_that_a_bridge_stored_is_recalled():
+    storage = {FILE: (STORED / "missions" / "a" / FILE).read_bytes()}
+    home = HomeStore(storage, load_fleet(STORED / "missions" / "fleet.yaml").origin).recall(1001)
+    assert (home.position, home.altitude) == ((3, -4, 0), 488.5)
+
+
+def restarted_with(place):
     flight = Rehearsal(load_fleet(STORED / "missions" / "fleet.yaml"), policy())
     rig = flight.rigs["a"]
     rig.storage |= {path.name: path.read_bytes() for path in (STORED / "missions" / "a").iterdir()}
+    rig.storage[PLACE] = place
     rig.start_pilot()
     flight.run(2)
+    return flight, rig
+
+
+def test_a_sealed_place_is_taken_unless_a_digit_has_changed():
+    place = (STORED / "missions" / "sealed" / PLACE).read_bytes()
+    assert "paused at item 5 of 6" in str(restarted_with(place)[1].progress)
+    _, rig = restarted_with(place.replace(b'"index":5', b'"index":1'))
+    assert "ready: its stored place is damaged" in str(rig.progress)
+
+
+def test_a_drone_goes_on_from_the_mission_and_the_place_that_it_stored():
+    flight, rig = restarted_with((STORED / "missions" / "a" / PLACE).read_bytes())
     assert str(rig.progress) == "strip.plan paused at item 5 of 6: by the order hold"
     assert flight.order(OrderType.TAKEOFF, ["a"]) == flight.order(OrderType.RESUME, ["a"]) == {}
     assert flight.run(60, lambda: rig.progress.phase is MissionPhase.FINISHED)
@@ -95,6 +137,15 @@ def test_the_bag_gives_the_figures_of_the_live_monitor():
     assert [(met["kind"], met["compliant"]) for met in summary["encounters"]] == [("head_on", True)]
     assert [source["samples"] for source in summary["sources"]] == [62, 62]
     assert summary["unobserved"] == []
+
+
+def test_a_drone_s_bag_gives_its_mission_and_the_aircraft_that_it_heard():
+    summary = swarm("analyze", STORED / "mission-bag")
+    (mission,), (other,) = summary["missions"], summary["other_aircraft"]
+    assert [each["reached"] for each in mission["waypoints"]] == [True, False]
+    assert (other["aside"], other["above"]) == pytest.approx((80, 21), abs=1.5)
+    result = swarm("replay", STORED / "mission-bag", "--model", "planar")
+    assert result["same_model"] and result["compared"] > 0.9 * result["ticks"] > 100
 
 
 def test_the_model_runs_on_every_tick_of_the_bag():

@@ -1,5 +1,7 @@
 """A drone's place in its mission, as it is stored and as it is shown."""
 
+import re
+import zlib
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -15,6 +17,9 @@ from swarm.onboard.mission_payload import PayloadQueue
 from swarm.world.missions.plan import MissionPlan
 
 SAVE_PERIOD = 1.0  # s between two saves of its place along a leg
+
+_SEAL = '{{"crc":"{:08x}",'  # the first key of what is stored, with the CRC-32 of the rest
+_UNSEALED = re.compile(r'\{"checksum":\d')  # how a place begins that was stored without one
 
 
 @dataclass
@@ -57,6 +62,8 @@ class RunnerState:
     @staticmethod
     def restored(place: str) -> "RunnerState | None":
         """From what `changes` gave; None if that is damaged."""
+        if place != _sealed(place[len(_SEAL.format(0)) :]) and not _UNSEALED.match(place):
+            return None
         try:
             return _schema().validate_json(place)
         except ValidationError:
@@ -67,7 +74,9 @@ class RunnerState:
         period = self.phase is MissionPhase.RUNNING and now // SAVE_PERIOD
         marks = self.phase, self.cursor.index, self.payload.serial, len(self.payload.items), period
         saved, self.saved = self.saved, str(marks)
-        return None if saved == self.saved else _schema().dump_json(self)
+        if saved == self.saved:
+            return None
+        return _sealed(_schema().dump_json(self).decode().removeprefix("{")).encode()
 
     def progress(self, plan: MissionPlan) -> MissionProgress:
         """For the operator."""
@@ -77,6 +86,10 @@ class RunnerState:
         return MissionProgress(
             self.phase, plan.name, plan.checksum, *place, note, round(line.missed), self.order
         )
+
+
+def _sealed(rest: str) -> str:
+    return _SEAL.format(zlib.crc32(rest.encode())) + rest
 
 
 @cache

@@ -55,6 +55,8 @@ class MissionRunner:
             self._control.adopt(saved)
             saved.payload.since, saved.intents = conditions.now, Intents()
             self.pause("the pilot restarted")
+        elif stored.place and not saved:
+            self.state.note = "its stored place is damaged; start flies it from its first item"
 
     def takes(self, verb: OrderType) -> bool:
         """Whether an order is for the mission, and not for the stage machine."""
