@@ -155,6 +155,19 @@ def test_a_pilot_whose_scenario_has_obstacles_stays_until_it_has_a_map(tmp_path)
         graph.until(lambda: decode_command(commands[-1]).vx > 0, feed)
 
 
+@pytest.mark.parametrize(
+    ("simulated", "bounds"), [(False, (0.1, 0.5, 0.7, 0.5)), (True, (0.1, 0, 0.7, 0))]
+)
+def test_a_scenario_s_vehicle_is_ideal_only_in_the_simulator(tmp_path, simulated, bounds):
+    (scenario := tmp_path / "one.yaml").write_text(
+        "safety: {position_error: 0.1}\nfaults: {lag: 0.7}\n"
+        "drones: [{name: a, start: [0,0], goal: [60,0]}]"
+    )
+    with hosting(scenario=str(scenario), simulated=simulated) as graph:
+        used = graph.add(PilotNode("a")).adapter.agent.pilot.settings
+    assert (used.position_error, used.height_error, used.lag, used.reaction) == bounds
+
+
 def test_a_map_is_taken_before_the_first_odometry():
     with hosting(wait_for_map=True) as graph:
         pilot = graph.add(PilotNode("a"))

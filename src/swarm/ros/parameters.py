@@ -1,7 +1,7 @@
 """The ROS parameters that give a node its airspace and fleet."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from swarm.common import documents
 from swarm.common.errors import InputError
@@ -9,6 +9,9 @@ from swarm.ros.node import SwarmNode
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace, Scenario
 from swarm.world.schema import Safety, VehicleLimits
+from swarm.world.settings import settings_of
+
+A = TypeVar("A", bound=Airspace)
 
 _LIMITS = {
     "radius": "m",
@@ -40,27 +43,32 @@ def world_of(node: SwarmNode) -> World | None:
     return _load(name, None if seed < 0 else seed) if name else None
 
 
-def reaction_of(node: SwarmNode) -> float:
-    """Declare the reaction time of a real vehicle, for a scenario that gives none."""
-    given = {"reaction": node.parameter("reaction", 0.0, _BOUNDS["reaction"])}
-    return documents.validate(given, Safety, "parameters").reaction
+def on_real_vehicle(node: SwarmNode, airspace: A, limits: VehicleLimits) -> A:
+    """Declare each safety bound that `airspace` leaves out, and return it with them filled in.
 
-
-def open_airspace(node: SwarmNode, piloted: bool = False) -> Airspace:
-    """Declare the parameters that stand in for a scenario, and return the airspace they give.
-
-    A pilot also gets the safety bounds, whose defaults suit a real vehicle with its limits.
+    Their defaults suit a real vehicle with these limits, and the airspace's faults.
     """
+    given, implied = airspace.safety.given(), settings_of(airspace)
+    bounds = {
+        key: node.parameter(key, max(value, getattr(implied, key)), _BOUNDS[key])
+        for key, value in Safety.suiting(limits).given().items()
+        if key not in given
+    }
+    safety = documents.validate(
+        {"filter": airspace.safety.filter} | given | bounds, Safety, "parameters"
+    )
+    return airspace.model_copy(update={"safety": safety})
+
+
+def open_airspace(node: SwarmNode) -> Airspace:
+    """Declare the parameters that stand in for a scenario, and return the airspace they give."""
     usual = VehicleLimits()
     vehicle = {
         key: node.parameter(key, float(getattr(usual, key)), f"{unit}; of a drone not described.")
         for key, unit in _LIMITS.items()
     }
-    limits = documents.validate({"vehicle": vehicle}, Airspace, "parameters").vehicle
-    bounds = Safety.suiting(limits).given().items() if piloted else ()
     data = {
         "vehicle": vehicle,
-        "safety": {key: node.parameter(key, value, _BOUNDS[key]) for key, value in bounds},
         "traffic_side": node.parameter("traffic_side", "right", "right or left."),
         "goal_tolerance": node.parameter("goal_tolerance", 3.0, "m; this near counts as arrived."),
         "layer_height": node.parameter("layer_height", 5.0, "m; the rules apply within this."),

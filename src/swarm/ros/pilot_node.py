@@ -38,9 +38,10 @@ from swarm.ros import host
 from swarm.ros.fleet_link import FleetLink
 from swarm.ros.inbox import MAX_BYTES
 from swarm.ros.node import ANY_PUBLISHER, SwarmNode, best_effort, latched, reliable
-from swarm.ros.parameters import names_in, open_airspace, reaction_of, seconds, world_of
+from swarm.ros.parameters import names_in, on_real_vehicle, open_airspace, seconds, world_of
 from swarm.world.records import TICK
 from swarm.world.roster import Roster
+from swarm.world.schema import VehicleLimits
 
 GRACE = 0.03  # s for which a tick waits for odometry that is due
 RETRY = 0.01  # s between two looks for it
@@ -89,15 +90,17 @@ def _config_of(node: SwarmNode) -> PilotConfig:
     if not name:
         raise InputError("a pilot needs a name: give one after the command, or a namespace")
     if not (world := world_of(node)):
-        airspace = open_airspace(node, piloted=True)
+        airspace = open_airspace(node)
+        airspace = on_real_vehicle(node, airspace, airspace.vehicle)
         return PilotConfig(airspace, Roster.of([name], [airspace.vehicle]), 0)
-    if name not in world.roster.names:
+    scenario, _, roster = world
+    if name not in roster.names:
         raise InputError(f"parameter scenario: it has no drone named '{name}'")
-    scenario = world.scenario
-    if "reaction" not in scenario.safety.given() and (reaction := reaction_of(node)):
-        safety = scenario.safety.model_copy(update={"reaction": reaction})
-        scenario = scenario.model_copy(update={"safety": safety})
-    return PilotConfig(scenario, world.roster, world.roster.names.index(name))
+    index, lockstep = roster.names.index(name), node.get_parameter("lockstep").value
+    if not node.parameter("simulated", lockstep, "Its vehicle is just as the scenario says."):
+        limits = {key: roster.drones[key].item(index) for key in VehicleLimits.model_fields}
+        scenario = on_real_vehicle(node, scenario, VehicleLimits(**limits))
+    return PilotConfig(scenario, roster, index)
 
 
 class PilotNode(SwarmNode):

@@ -95,6 +95,7 @@ def processes(flight: FlightOptions) -> list[Process]:
     pilot: Parameters = world | {
         "model": _absolute(flight.model),
         "pilot": flight.pilot,
+        "simulated": True,
         "lockstep": flight.lockstep,
         "patient": not flight.lockstep,
         "wait_for_map": True,
