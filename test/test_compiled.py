@@ -154,3 +154,9 @@ def test_no_kernel_takes_a_row_of_a_temporary_array():
         and made.fullmatch(ast.unparse(node.value.func))
     ]
     assert rows == []
+
+
+def test_a_kernel_is_missing_until_it_has_been_compiled_into_the_cache(run):
+    assert compiled.is_missing(importlib.import_module("project.main").total)
+    run()
+    assert not compiled.is_missing(importlib.import_module("project.main").total)

@@ -16,6 +16,7 @@ from swarm.cli.options import (
     Seed,
     VehicleModel,
     Workers,
+    compile_first,
     err,
     out,
     print_json,
@@ -84,6 +85,8 @@ def evaluate(
     check_picture(picture)
     for choice in pilots:
         choice.check()
+    if not cluster:
+        compile_first(obstacles=False)
     with ExitStack() as stack:
         update = stack.enter_context(progress_bar("flying"))
         seeds = range(seed, seed + episodes)

@@ -20,6 +20,7 @@ from swarm.cli.options import (
     ScenarioSeed,
     Tracks,
     VehicleModel,
+    compile_first,
     err,
 )
 from swarm.cli.sim import flight_title
@@ -101,6 +102,7 @@ def fly(
             record=record or (Path(folder, "bag") if report else None),
         )
         planned = plan.processes(flight)
+        compile_first(obstacles=True)  # a pilot node is ready for a map at any time
         for name in flight.external:
             err.print(f"the flight starts once your node publishes /{name}/cmd_vel")
         summary = (
@@ -154,10 +156,7 @@ def _progress(quiet: bool) -> Iterator[Callable[[dict[str, Any]], None]]:
 
 def _progress_line(progress: dict[str, Any]) -> str:
     if "time" not in progress:
-        return (
-            f"starting {progress['nodes']} nodes in ROS domain {progress['domain']} "
-            "(the first run compiles for about a minute)"
-        )
+        return f"starting {progress['nodes']} nodes in ROS domain {progress['domain']}"
     return (
         f"{progress['time']:5.1f} s  arrived {progress['arrived']} of {progress['drones']}, "
         f"encounters {progress['encounters']}, wrong side {progress['wrong_side']}, "

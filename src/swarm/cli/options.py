@@ -54,3 +54,11 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def compile_first(obstacles: bool) -> None:
+    """Compile what a flight needs and the cache lacks, on every core and with a progress bar."""
+    from swarm.sim.warmup import compile_missing
+
+    with progress_bar("compiling, on this first run only") as update:
+        compile_missing(obstacles, update)

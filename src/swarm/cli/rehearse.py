@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from swarm.cli.ground import fleet_page
-from swarm.cli.options import Json, Picture, Port, Report, Seed, Tracks, out, print_json
+from swarm.cli.options import (
+    Json,
+    Picture,
+    Port,
+    Report,
+    Seed,
+    Tracks,
+    compile_first,
+    out,
+    print_json,
+)
 from swarm.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,6 +70,7 @@ def rehearse(
     title = f"Rehearsal of {path.name}, seed {seed}"
     pads = [drone.pad for drone in fleet.drones if drone.pad]
     shown = FlightReport(fleet.airspace(), fleet.roster(), title, report, picture, pads)
+    compile_first(obstacles=True)
     flight = Rehearsal.typical(
         fleet, Policy(Model(fleet.model)), seed, loss, played.slope if played else None
     )
@@ -179,7 +190,8 @@ def _live(fleet: "Fleet", file: Path, port: int | None) -> None:
         except InputError:
             raise InputError("another live rehearsal is running on this computer") from None
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="swarm-")))
-        out.print("Starting. The first start compiles the flight code, which takes a minute.")
+        compile_first(obstacles=True)
+        out.print("Starting the nodes.")
         listed = deployment.rehearsal(fleet, folder)
         client = stack.enter_context(connect(fleet))
         stack.enter_context(fleet_page(client, file.name, "rehearsal", port))

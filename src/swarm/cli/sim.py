@@ -15,6 +15,7 @@ from swarm.cli.options import (
     ScenarioSeed,
     Tracks,
     VehicleModel,
+    compile_first,
     err,
     progress_bar,
 )
@@ -54,6 +55,7 @@ def sim(
     used = choice.plugins()
     refuse_overwriting([tracks, report, picture], [plugin.path for plugin in used])
     choice.check()
+    compile_first(bool(loaded.obstacles))
     seed = loaded.seed if seed is None else seed
     simulation = choice.simulation([loaded], [seed])
     roster = simulation.roster

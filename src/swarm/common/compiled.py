@@ -23,6 +23,7 @@ from swarm.common.digests import digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_NOTICEABLE = 20  # kernels, which take a few seconds to compile
 _CONFIG: Any = numba.config
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "forceinline": True}
 
@@ -46,6 +47,12 @@ def kernel(function: F) -> F:
         finally:
             _CONFIG.CACHE_DIR = usual
     return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def is_missing(function: Any) -> bool:
+    """Whether a kernel has a cache, and has not been compiled into it."""
+    folder = function.stats.cache_path if is_jitted(function) else None
+    return folder is not None and not any(Path(folder).glob(f"*.{function.__name__}-*.nbi"))
 
 
 def _digest(name: str) -> str:
@@ -85,13 +92,13 @@ def _is_project_file(module: ModuleType, user: str) -> bool:
 class _CompileNotice(event.Listener):
     """Tells a user at a terminal, once, why the command is slow."""
 
-    shown = False
+    count = 0
 
     def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith("swarm.")
-        if ours and not self.shown and sys.stderr and sys.stderr.isatty():
-            self.shown = True
-            print("compiling, which takes up to a minute on a first run", file=sys.stderr)
+        if compilation.data["dispatcher"].py_func.__module__.startswith("swarm."):
+            self.count += 1
+            if self.count == _NOTICEABLE and sys.stderr and sys.stderr.isatty():
+                print("compiling code that this install has not run before", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass

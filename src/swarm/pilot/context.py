@@ -8,7 +8,7 @@ import numpy as np
 from swarm.common.compiled import kernel
 from swarm.mapping.distance_field import DistanceField
 from swarm.pilot.traffic import Traffic
-from swarm.world.kinematics import Vector
+from swarm.world.kinematics import Vector, set_row
 from swarm.world.records import Array
 from swarm.world.settings import Settings
 
@@ -96,7 +96,7 @@ def velocity_of(intent: Intent, row: int) -> Vector:
 @kernel
 def steer(intent: Intent, row: int, velocity: Vector, reason: Reason, cause: int = NOBODY) -> None:
     """Change one drone's velocity, and say why, and for whom."""
-    intent.velocities[row, 0], intent.velocities[row, 1], intent.velocities[row, 2] = velocity
+    set_row(intent.velocities, row, velocity)
     intent.reasons[row], intent.causes[row] = reason.value, cause
 
 

@@ -59,7 +59,7 @@ class Pilot:
     """Flies the drones of a roster, each on its own knowledge alone."""
 
     context: Context
-    """Of the present tick, once `route` has been called."""
+    """Of the present tick, once `begin` has been called."""
 
     def __init__(self, airspace: Airspace, roster: Roster, guidance: Guidance = straight) -> None:
         self.drones, count = roster.drones, len(roster.drones)
@@ -84,12 +84,12 @@ class Pilot:
         self.progress = ProgressChecker(count)
         self.progress.restart(slice(None))
         self.guidance = guidance
-        self._corridors = CorridorYield(self.router.corners, self._held)
+        self.corridors = CorridorYield(self.router.corners, self._held)
         self._goal_wait, self._back_off = GoalWait(count), BackOff(count)
         self._override = VelocityOverride()
         self.blockers = self._goal_wait.state["blocker"]
         """The `rank` of the drone that keeps each from its goal, or -1."""
-        behaviors: list[Behavior] = [self._goal_wait, self._corridors, make_way, pass_zone]
+        behaviors: list[Behavior] = [self._goal_wait, self.corridors, make_way, pass_zone]
         behaviors += [leave_column, self._back_off, level_off, self._override, avoid_intruders]
         self.behaviors = behaviors if settings.filtered else []
         """In the order in which they act: a later one overrules an earlier one."""
@@ -170,7 +170,7 @@ class Pilot:
 
         It follows no route, and no behavior moves a drone for another's convenience.
         """
-        self._begin(traffic)
+        self.begin(traffic)
         intent = follow_stream(self.context, self.guidance, wanted)
         return self._finish(intent, [avoid_intruders] if self.behaviors else [])
 
@@ -192,9 +192,16 @@ class Pilot:
         self.progress.restart(slice(None))
         return self.tracker.command(velocities)
 
+    def begin(self, traffic: Traffic) -> None:
+        """Make the `context` of a tick."""
+        parts = (self.own, self.router.routes, self.progress.state, self.tracker.state)
+        self.context = Context(
+            self.now, self.settings, self.drones, *parts, traffic, self.router.field
+        )
+
     def route(self, traffic: Traffic) -> Array:
         """What `command` does before the guidance. Returns the velocities along the routes."""
-        self._begin(traffic)
+        self.begin(traffic)
         routes = self.router.routes
         if len(passed := self.router.follow()):
             self.progress.restart(passed)
@@ -222,12 +229,6 @@ class Pilot:
                     array[field] = snapshot[name][field]
             elif name in snapshot:
                 array[:] = snapshot[name]
-
-    def _begin(self, traffic: Traffic) -> None:
-        parts = (self.own, self.router.routes, self.progress.state, self.tracker.state)
-        self.context = Context(
-            self.now, self.settings, self.drones, *parts, traffic, self.router.field
-        )
 
     def _finish(self, intent: Intent, behaviors: list[Behavior]) -> Array:
         context = self.context
@@ -263,7 +264,7 @@ class Pilot:
             "progress": self.progress.state,
             "waits": self._goal_wait.state,
             "penning": self._back_off.state,
-            "corridors": self._corridors.state,
+            "corridors": self.corridors.state,
             "link": self.link_failsafe.state,
             "tracking": self.tracker.state,
         }

@@ -11,6 +11,7 @@ from swarm.pilot.observation import observe
 from swarm.pilot.reciprocal import HALF_SPACE, WALLS, avoiding
 from swarm.pilot.route_frame import frame_of, out_of
 from swarm.pilot.smoothing import smoothed
+from swarm.world.kinematics import set_row
 from swarm.world.records import Array, Phase
 
 
@@ -59,7 +60,7 @@ def _to_world(context: Context, rows: Array, outputs: Array, velocities: Array) 
         up = outputs[k, 2] * me.max_speed if spatial and not settings.layered else 0.0
         frame = frame_of(me, route, settings.side, spatial)
         x, y, z = out_of(frame, outputs[k, 0] * me.max_speed, outputs[k, 1] * me.max_speed, up)
-        velocities[i] = x, y, z if spatial else velocities[i, 2]
+        set_row(velocities, i, (x, y, z if spatial else velocities[i, 2]))
 
 
 @kernel
@@ -71,4 +72,4 @@ def _refine(context: Context, velocities: Array) -> None:
         me, wanted = context.own[i], (velocities[i, 0], velocities[i, 1], velocities[i, 2])
         if me.phase <= last and not me.formation:
             wanted = avoiding(context, i, wanted, scratch)
-            velocities[i] = smoothed(me, context.tracking[i], context.routes[i], wanted)
+            set_row(velocities, i, smoothed(me, context.tracking[i], context.routes[i], wanted))

@@ -9,7 +9,7 @@ from swarm.planning.route import ROUTE, Caution, RouteStatus, floor_of, route_ve
 from swarm.planning.search import Search
 from swarm.planning.sight import JOB, in_sight, nearest_fit
 from swarm.world.itinerary import Itinerary
-from swarm.world.kinematics import Vector, look_ahead, norm, position_of
+from swarm.world.kinematics import Vector, look_ahead, norm, position_of, set_row
 from swarm.world.records import Array, Phase, Record
 from swarm.world.roster import Roster
 from swarm.world.settings import Settings
@@ -165,7 +165,7 @@ def preferred_velocities(routes: Array) -> Array:
     """Rows of the (vx, vy, vz) that follow each route, if nothing is in the way."""
     velocities = np.empty((len(routes), 3))
     for i in range(len(routes)):
-        velocities[i] = route_velocity(routes[i])
+        set_row(velocities, i, route_velocity(routes[i]))
     return velocities
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, Shutdown
 from launch.launch_description import LaunchDescription
+from launch.logging import get_logger
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
@@ -129,6 +130,7 @@ def _ending_together(planned: Sequence[Process], with_rviz: bool) -> list:
 
 def _flight(values: dict[str, str]) -> list:
     from swarm.ros.simulation.flight import FlightOptions, processes
+    from swarm.sim.warmup import compile_missing
 
     paths = {
         key: Path(values[key]).expanduser() for key in ("model", "record", "tracks") if values[key]
@@ -147,7 +149,9 @@ def _flight(values: dict[str, str]) -> list:
         tracks=paths.get("tracks"),
         record=paths.get("record"),
     )
-    return _ending_together(processes(flight), flight.stay)
+    planned, log = processes(flight), get_logger("swarm").info
+    compile_missing(True, lambda done, total: log(f"compiling, once: {done} of {total} parts"))
+    return _ending_together(planned, flight.stay)
 
 
 def _whole_number(values: Mapping[str, str], name: str) -> int | None:

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from swarm.common.compiled import kernel
-from swarm.world.records import TICK, Phase, Record
+from swarm.world.records import TICK, Array, Phase, Record
 
 LOOK_TIME = 1.2  # s of flight that a drone looks beyond its braking distance
 
@@ -21,6 +21,12 @@ def norm(x: float, y: float, z: float = 0.0) -> float:
 def position_of(drone: Record) -> Vector:
     """The (x, y, z) of a STATE or a REPORT."""
     return drone.x, drone.y, drone.z
+
+
+@kernel
+def set_row(rows: Array, index: int, vector: Vector) -> None:
+    """`rows[index] = vector`, which numba takes seconds to compile for its error message."""
+    rows[index, 0], rows[index, 1], rows[index, 2] = vector
 
 
 @kernel

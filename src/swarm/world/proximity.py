@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from swarm.common.compiled import kernel
+from swarm.world.kinematics import set_row
 from swarm.world.records import Array
 
 _FEW = 48  # in a world this small, a grid costs more than it saves
@@ -60,7 +61,8 @@ def _by_grid(
     for i in range(first, last):
         if reach[i] >= 0:
             slot = cells[homes[i - first] + 1]
-            order[slot], points[slot] = i, (states[i].x, states[i].y, reach[i])
+            order[slot] = i
+            set_row(points, slot, (states[i].x, states[i].y, reach[i]))
             cells[homes[i - first] + 1] += 1
     count = starts[first]
     for i in range(first, last):

@@ -5,7 +5,15 @@ from swarm.pilot.behaviors.corridor import Lane, cornering_speed, locate, point_
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import elbow_room, heard_by
 from swarm.planning.route import route_velocity
-from swarm.world.kinematics import approach_speed, limited, moved, norm, position_of, scaled
+from swarm.world.kinematics import (
+    approach_speed,
+    limited,
+    moved,
+    norm,
+    position_of,
+    scaled,
+    set_row,
+)
 from swarm.world.records import Record
 
 NEAR = 5.0  # times the room that two need: how far ahead of a drone its way is heeded
@@ -65,7 +73,7 @@ def keep_in_line(
         speed = min(speed, cornering_speed(lane, room))
     if wide < room:
         w = route_velocity(route)
-    intent.velocities[i] = limited(*w, speed)
+    set_row(intent.velocities, i, limited(*w, speed))
     for row in heard_by(context.traffic, i):
         other = context.traffic.reports[row]
         away = moved(position_of(me), position_of(other), -1.0)

@@ -8,7 +8,7 @@ import math
 from swarm.common.compiled import kernel
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import heard_by, joint_size
-from swarm.world.kinematics import approach_speed, clamp, limited, look_ahead, norm
+from swarm.world.kinematics import approach_speed, clamp, limited, look_ahead, norm, set_row
 from swarm.world.records import TICK, Phase, Record
 
 BERTH = 1.6  # times the summed radii: how far to the side of another it passes
@@ -65,4 +65,4 @@ def level_off(context: Context, intent: Intent) -> None:
         if rise * me.vz < 0 and me.phase < Phase.UNYIELDING and not me.formation:
             rise = clamp(rise, -step, step)
             x, y, _ = limited(w[0] - me.vx, w[1] - me.vy, 0.0, math.sqrt(step * step - rise * rise))
-            intent.velocities[i] = me.vx + x, me.vy + y, me.vz + rise
+            set_row(intent.velocities, i, (me.vx + x, me.vy + y, me.vz + rise))
