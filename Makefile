@@ -8,7 +8,7 @@ ROS_EXTRA := $(if $(ROS_DISTRO),,ros)
 ROS_NUMPY := $(if $(ROS_DISTRO),'numpy<2')
 comma := ,
 
-.PHONY: demo test field-test bench lint install clean
+.PHONY: demo test field-test bench lint docs install clean
 
 demo: .venv/.flies ## Fly the head-on scenario on real ROS 2 nodes
 	$(BIN)/swarm fly headon
@@ -28,6 +28,9 @@ lint: .venv/.tests ## Check style, types and imports
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.tests ## Generate docs/reference.md
+	$(BIN)/python test/manual/reference.py
 
 install: .venv/.flies ## Set up .venv/bin/swarm, without torch
 

@@ -1,13 +1,9 @@
-"""docs/limits.md says what the code does, and input past a limit is refused."""
+"""Input past a limit is refused."""
 
 import inspect
-import pkgutil
-import re
 import typing
-from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
 
 from swarm.cli.main import app
 from swarm.common import documents
@@ -15,48 +11,14 @@ from swarm.common.errors import InputError
 from swarm.migration import GameFile
 from swarm.world.scenario import Scenario
 
-PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
-ROWS = [line.strip("| ").split(" | ") for line in PAGE.splitlines() if line.startswith("| ")]
 
-
-def numbers(cell):
-    found = re.findall(r"(\d[\d,.]*)( MB| million)?", cell)
-    return [float(text.replace(",", "")) * (1e6 if times else 1) for text, times in found]
-
-
-def value_of(name):
-    owner, _, key = f"swarm.{name}".rpartition(".")
-    holder = pkgutil.resolve_name(owner)
-    if not (isinstance(holder, type) and issubclass(holder, BaseModel)):
-        return getattr(holder, key)
-    bounds = holder.model_fields[key].metadata
-    return next(
-        getattr(b, word) for b in bounds for word in ("le", "max_length") if hasattr(b, word)
-    )
-
-
-@pytest.mark.parametrize(
-    ("limit", "name"), [(row[1], row[2].strip("`")) for row in ROWS if re.match(r"`\w+\.", row[-1])]
-)
-def test_the_page_gives_the_limit_that_the_code_has(limit, name):
-    if name.startswith("ros."):
-        pytest.importorskip("rclpy")
-    assert numbers(limit) == [value_of(name)]
-
-
-def test_the_page_gives_the_range_of_every_numeric_option():
-    stated = {row[0].strip("`"): numbers(row[1]) for row in ROWS if re.match("`.*--", row[0])}
-    found = {}
+def test_every_numeric_option_has_a_range():
     for command in app.registered_commands:
         word = command.name or command.callback.__name__
         for name, hint in inspect.get_annotations(command.callback).items():
             kind, option = typing.get_args(hint) or (None, None)
             if kind in (int, float, int | None, float | None) and word != "order":
-                flag = f"--{name.replace('_', '-')}"
-                flag = flag if flag in stated else f"{word} {flag}"
-                found[flag] = [option.min, option.max]
-                assert found[flag] == stated.get(flag), flag
-    assert found.keys() == stated.keys()
+                assert None not in (option.min, option.max), f"{word} --{name}"
 
 
 def fleet(count, start, goal="[0, 0]"):

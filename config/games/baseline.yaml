@@ -1,4 +1,4 @@
-# One game at constant speed. docs/migration.md lists every key.
+# One game at constant speed. docs/reference.md lists every key.
 model: constant
 agents: 1000
 box: 10          # the side of the periodic square

@@ -15,6 +15,6 @@ def reaction_time(silence: float) -> float:
 
     It comes to rest no further than if it then braked as planned, to within its tracking error.
     The worst case is a dead bridge, which leaves the stop to the autopilot's time-out.
-    docs/autopilots.md has the measurements.
+    docs/results.md has the measurements.
     """
     return longest_timeout(silence) + BRAKING_ONSET

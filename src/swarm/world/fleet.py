@@ -50,7 +50,7 @@ class Fleet(Document):
     climb_speed: float = Field(1.0, ge=0.1, le=5)
     """m/s; of take-offs and landings and, unless the vehicle has a `max_climb`, of all climbs."""
     obstacles: Obstacles = Field((), max_length=10_000, validate_default=True)
-    """No-fly zones in metres. `load_fleet` adds those of `no_fly`."""
+    """No-fly zones in metres. Those of `no_fly` add to them."""
     no_fly: tuple[Path, ...] = Field((), max_length=100)
     """GeoJSON, ED-318 or ED-269 files, or QGroundControl plans, relative to this one."""
     authorized: tuple[str, ...] = Field((), max_length=1000)

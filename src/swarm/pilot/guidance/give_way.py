@@ -1,7 +1,7 @@
 """Decides who waits, and where, among drones that keep to their lines.
 
 Each drone broadcasts its intent: where it means to be in the coming `HORIZON` s. A drone never
-changes its path here, only its timing. docs/plans.md has the rules.
+changes its path here, only its timing. docs/missions.md has the rules.
 """
 
 import base64
