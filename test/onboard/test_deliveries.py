@@ -61,6 +61,18 @@ def test_home_and_the_frame_outlast_a_take_off_from_other_ground(firmware, gradi
     assert unharmed(flight)
 
 
+def test_a_half_used_pack_still_reads_so_after_the_bridge_restarts_in_flight():
+    flight = at_the_drop("ardupilot", 0)
+    rig = flight.rigs["a"]
+    rig.emulator.conditions.battery, rig.emulator.conditions.used_before_boot = 60, 40
+    flight.run(2)
+    assert took_off(flight)
+    rig.start_bridge()
+    flight.run(3)
+    reading = rig.pilot.agent.situation.inputs.signals.vehicle.battery
+    assert reading == pytest.approx(rig.emulator.conditions.battery, abs=5)
+
+
 def test_home_and_the_frame_outlast_a_computer_that_restarts_in_flight():
     flight = at_the_drop("px4", 0.3)
     assert took_off(flight)

@@ -122,9 +122,9 @@ class Bridge:
         """It recalls until there is a home, since a computer's clock may be set after its start."""
         switched_on = self.vehicle.switched_on - now + self._stamp() / SECOND
         if home := self.vehicle.home:
-            self._homes.keep(home, switched_on)
+            self._homes.keep(home, switched_on, self.vehicle.battery_offset)
         elif home := self._homes.recall(switched_on):
-            self.vehicle.restore_home(home)
+            self.vehicle.restore(home, self._homes.battery_offset)
 
     def _describe(self, status: VehicleStatus) -> Description:
         limits, safety = self._fleet.limits(self._name), self._fleet.safety

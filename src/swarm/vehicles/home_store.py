@@ -1,8 +1,8 @@
-"""Keeps an aircraft's home, and so its datum of height, through a restart of its computer."""
+"""Keeps an aircraft's home, and its battery's correction, through a restart of its computer."""
 
 from contextlib import suppress
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from swarm.common.documents import Document
 from swarm.common.storage import Storage
@@ -18,6 +18,7 @@ class _StoredHome(Document):
     home: Home
     origin: str
     switched_on: float
+    battery_offset: float = Field(0.0, ge=0, le=100)
 
 
 class HomeStore:
@@ -32,14 +33,24 @@ class HomeStore:
         with suppress(ValidationError):
             self._stored = _StoredHome.model_validate_json(storage.get(FILE) or b"")
 
+    @property
+    def battery_offset(self) -> float:
+        """The one that was stored with the home."""
+        return self._stored.battery_offset if self._stored else 0.0
+
     def recall(self, switched_on: float) -> Home | None:
         """The home that was stored while the autopilot was on."""
         return self._within(SAME_BOOT, switched_on)
 
-    def keep(self, home: Home, switched_on: float) -> None:
+    def keep(self, home: Home, switched_on: float, battery_offset: float = 0.0) -> None:
         """Store a home, if it is news."""
-        if home != self._within(RENEWAL, switched_on):
-            self._stored = _StoredHome(home=home, origin=self._origin, switched_on=switched_on)
+        if (home, battery_offset) != (self._within(RENEWAL, switched_on), self.battery_offset):
+            self._stored = _StoredHome(
+                home=home,
+                origin=self._origin,
+                switched_on=switched_on,
+                battery_offset=battery_offset,
+            )
             self._storage[FILE] = self._stored.model_dump_json().encode()
 
     def _within(self, seconds: float, switched_on: float) -> Home | None:

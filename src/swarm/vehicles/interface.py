@@ -37,6 +37,10 @@ class Vehicle(Protocol):
     def switched_on(self) -> float:
         """When it was switched on, once there is an estimate."""
 
+    @property
+    def battery_offset(self) -> float:
+        """The percent that it takes off the gauge's reading, as found on the ground."""
+
     def poll(self, now: float) -> bool:
         """Read what the aircraft has sent. Returns whether there is a new estimate."""
 
@@ -60,8 +64,8 @@ class Vehicle(Protocol):
     ) -> PayloadOutcome | None:
         """Take the next step of a command for its payload. Repeat it until there is an outcome."""
 
-    def restore_home(self, home: Home) -> None:
-        """Take back its `home` from before the bridge restarted, and drop the estimate."""
+    def restore(self, home: Home, battery_offset: float) -> None:
+        """Take back what it had before the bridge restarted, and drop the estimate."""
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
         """Give the estimator an external pose. `stamp` is `now` on the ROS clock, in ns."""

@@ -77,6 +77,10 @@ class MavlinkVehicle:
     def switched_on(self) -> float:
         return self._estimator.switched_on
 
+    @property
+    def battery_offset(self) -> float:
+        return self._uncounted
+
     def poll(self, now: float) -> bool:
         self._link.poll(now)
         self._status_time = math.nan
@@ -157,7 +161,8 @@ class MavlinkVehicle:
         altitude = getattr(self._link.newest("GLOBAL_POSITION_INT"), "alt", 0) / 1000
         return self._payloads.run(command, may_have_run, self.estimate.position[2] - altitude, now)
 
-    def restore_home(self, home: Home) -> None:
+    def restore(self, home: Home, battery_offset: float) -> None:
+        self._uncounted = battery_offset
         self._estimator.home, self._estimator.estimate = home, None
 
     def send_pose(self, position: Vector, orientation: Quaternion, stamp: int, now: float) -> None:
