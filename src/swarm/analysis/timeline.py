@@ -9,7 +9,8 @@ import numpy as np
 from swarm.analysis.sample_store import AFTER_MISSING, NEW_FILE, blank, joined, picked
 from swarm.analysis.screening import ScreenedStore
 from swarm.common.compiled import kernel
-from swarm.world.kinematics import norm, wrap
+from swarm.rules import interpolation
+from swarm.world.kinematics import norm
 from swarm.world.records import STATE, TICK, Array, Phase, Record, record
 
 ON_TICK = 1e-4  # s; a sample this near a tick is taken as it is
@@ -139,10 +140,8 @@ def _place(track: Array, row: int, time: float, max_gap: float, state: Record) -
             return False
         b = track[row + 1]
         share = (time - a.time) / (b.time - a.time)
-    state.x, state.vx = a.x + share * (b.x - a.x), a.vx + share * (b.vx - a.vx)
-    state.y, state.vy = a.y + share * (b.y - a.y), a.vy + share * (b.vy - a.vy)
-    state.z, state.vz = a.z + share * (b.z - a.z), a.vz + share * (b.vz - a.vz)
-    state.yaw = a.yaw + share * wrap(b.yaw - a.yaw) if math.isfinite(b.yaw - a.yaw) else math.nan
+    pose = interpolation.between(a, b, share)
+    state.x, state.y, state.z, state.yaw, state.vx, state.vy, state.vz = pose
     return math.isfinite(state.x)
 
 

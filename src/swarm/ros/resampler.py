@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from swarm.messages.cdr import SECOND, nanoseconds
 from swarm.messages.motion import Motion, Pose
+from swarm.rules.interpolation import between
 from swarm.world.records import TICK
 
 STEP = nanoseconds(TICK)
@@ -104,5 +105,4 @@ def _interpolate(samples: deque[Motion], stamp: int) -> Pose | None:
     if before.stamp > stamp or len(samples) == 1 or samples[1].stamp - before.stamp > MAX_GAP:
         return None
     share = (stamp - before.stamp) / (samples[1].stamp - before.stamp)
-    between = (a + share * (b - a) for a, b in zip(before.pose, samples[1].pose, strict=True))
-    return Pose(*between)._replace(yaw=before.pose.yaw)
+    return Pose(*between(before.pose, samples[1].pose, share))
