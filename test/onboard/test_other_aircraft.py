@@ -60,10 +60,18 @@ def test_drones_with_no_receiver_leave_the_path_in_time_and_come_back():
 
 
 def test_a_drone_sinks_where_that_is_quickest_and_never_climbs_toward_an_aircraft():
-    flight = aloft(pads=ALONE, altitude=20, other_aircraft=SMALL)
+    flight = aloft(pads=ALONE, altitude=20, other_aircraft=SMALL | {"lowest": 3})
     rows = pass_by(flight, heli(15, 25), 30)
     assert kept(rows, 60, 12) and max(z for *_, z in rows) < 21
     assert min(aside for aside, *_ in rows) < 5 and place(flight)[2] == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize(("width", "sinks"), [(400, False), (30, True)])
+def test_it_sinks_below_the_layer_only_where_nothing_else_keeps_the_stand_off(width, sinks):
+    bounds = {"x": [-width, width], "y": [-width, width]}
+    flight = aloft(pads=ALONE, altitude=20, bounds=bounds, other_aircraft=SMALL)
+    rows = pass_by(flight, heli(22, 25), 25)
+    assert kept(rows, 60, 12) and (min(z for *_, z in rows) < 19) == sinks
 
 
 def test_with_no_room_it_sinks_no_lower_than_it_may_and_stays_inside_fence_and_out_of_zones():

@@ -60,6 +60,7 @@ class AircraftAvoidance:
         self._stand_offs = rules.stand_offs(outdoors=bool(fleet and fleet.origin))
         self._land_at = fleet.battery.land_at if fleet else 0
         self._pads = max(drone.pad_height for drone in fleet.drones) if fleet else 0.0
+        self._layer = fleet.altitude if fleet and not fleet.bounds.z else -math.inf
         ceiling = float(config.airspace.fence()[2, 1])
         self._highest = ceiling if math.isfinite(ceiling) else self._pads + HIGHEST
 
@@ -127,12 +128,16 @@ class AircraftAvoidance:
             return False
         return self._rules.give_way and state.stage not in _NOT_STEERED and not state.spent
 
-    def _lowest(self, situation: Situation) -> float:
-        """No terrain is known but the pads, and where the drone has landed or is to land."""
+    def _floors(self, situation: Situation) -> list[float]:
+        """How low it may sink: to the height that the operator has cleared, and in need further.
+
+        No terrain is known but the pads, and where the drone has landed or is to land.
+        """
         if self._rules.lowest is not None:
-            return self._rules.lowest
+            return [self._rules.lowest]
         sites = plan.grounds if (plan := situation.inputs.plan) else ()
-        return max(self._pads, self.state.ground, *sites) + LOWEST
+        lowest = max(self._pads, self.state.ground, *sites) + LOWEST
+        return [self._layer, lowest] if self._layer > lowest else [lowest]
 
     def _conflicts(
         self, me: Mover, goal: Vector, now: float, tracks: list[AircraftTrack]
@@ -207,8 +212,11 @@ class AircraftAvoidance:
             return bool(state.refuge)
         others = self._within_reach(me, now, self._tracker.tracks)
         threats = self._threats(me, now, list(dict.fromkeys(conflicts + others)))
-        room = self._room(situation, me)
-        refuge, expected = choose_refuge(me, goal, threats, room, state.refuge)
+        for floor in self._floors(situation):
+            room = self._room(situation, me, floor)
+            refuge, expected = choose_refuge(me, goal, threats, room, state.refuge)
+            if expected.separation >= 1:
+                break
         lands = (
             state.stage in _LANDING and self._going_on(me, goal, threats, 2.0)[1] <= expected.risk
         )
@@ -216,7 +224,7 @@ class AircraftAvoidance:
         state.planned, state.separation = now, expected.separation
         return not lands
 
-    def _room(self, situation: Situation, me: Mover) -> Room:
+    def _room(self, situation: Situation, me: Mover, floor: float) -> Room:
         own, fence, field = situation.own, situation.settings, situation.field
         margin, height_margin = float(own["margin"]), float(own["height_margin"])
         size = float(own["radius"]) + margin
@@ -237,7 +245,7 @@ class AircraftAvoidance:
             for rows, x, y in ((senior, "aim_x", "aim_y"), (others[_is_still(others)], "x", "y"))
         ]
         inset, rise = size + margin, height_margin + float(own["radius"])
-        low = fence.x0 + inset, fence.y0 + inset, max(self._lowest(situation), fence.z0 + rise)
+        low = fence.x0 + inset, fence.y0 + inset, max(floor, fence.z0 + rise)
         high = fence.x1 - inset, fence.y1 - inset, self._highest - rise
         return Room(low, high, is_open, np.vstack(taken))
 

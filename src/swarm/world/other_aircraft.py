@@ -56,7 +56,7 @@ class OtherAircraft(Document):
     drone: StandOff = StandOff(horizontal=20, vertical=10)
     """From other operators' drones. Without an origin, it applies only if it is given."""
     lowest: Coordinate | None = None
-    """m; the z to which drones may sink. By default 3 m above the pads and landing sites."""
+    """m; the z to which drones may sink. By default the layer, and in need 3 m above the pads."""
 
     def stand_offs(self, outdoors: bool) -> dict[Kind, StandOff]:
         """By kind. Indoors there is no room for the default one from a drone."""
