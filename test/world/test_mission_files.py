@@ -220,8 +220,8 @@ def test_only_px4_takes_off_again_by_itself(read):
         (json.dumps(plans.plan([])), "no items"),
         (json.dumps(plans.plan(SURVEY, slice(1, 3), "StructureScan")), r"items\[1\]: 'Struct"),
         (
-            json.dumps(plans.plan(SURVEY) | {"rallyPoints": {"points": [[0, 0, 0]]}}),
-            "item 6.*rally",
+            json.dumps(plans.plan(SURVEY[:-1]) | {"rallyPoints": {"points": [[0, 0, 0]]}}),
+            r"m.plan: rallyPoints.points\[0\]: .*never to a rally",
         ),
         (plans.waypoints(SURVEY).replace("110", "120", 1), ":1: .*'QGC WPL 120'"),
         (plans.waypoints(SURVEY)[:-20], ":8: an item needs 12 values"),

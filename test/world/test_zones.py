@@ -1,8 +1,10 @@
 import json
 import math
 import re
+from contextlib import nullcontext
 
 import numpy as np
+import plans
 import pytest
 import shapely
 from flights import scenario, start
@@ -218,6 +220,59 @@ def test_a_plan_narrows_the_fence_and_adds_zones(load):
     assert why(fleet, -30, 24, 100) == "lies in geoFence.circles[1] of zones.json"
     with pytest.raises(InputError, match=r"circles\[0\]: .* is empty"):
         load(plan([(True, ELL)], [(True, (200, 0, 20))]))
+
+
+def fenced_mission(path, to=(-30, 30), polygons=((True, ELL),), circles=((False, (-30, 10, 5)),)):
+    items = [(plans.WAYPOINT, 3, [0, 0, 0, None, to[1] * NORTH, to[0] * EAST, 10])]
+    path.write_text(json.dumps(plans.plan(items) | plan(polygons, circles)))
+    return path
+
+
+@pytest.mark.parametrize("no_fly", [[], ["m.plan"]])
+def test_the_geofence_of_a_drone_s_mission_binds_the_fleet(load, tmp_path, no_fly):
+    path = fenced_mission(tmp_path / "m.plan")
+    drone = {"name": "a", "autopilot": "px4", "pad": [-30, -30], "mission": "m.plan"}
+    fleet = load(drones=[drone], no_fly=no_fly)
+    assert why(fleet, -30, 14, 100) == "lies in geoFence.circles[0] of m.plan"
+    assert "outside" in why(fleet, 0, 0, 10) and not why(fleet, -30, 16, 10)
+    assert sum(bool(each.radius) for each in fleet.obstacles) == 1
+    assert fleet.read_mission("a", path) == fleet.drones[0].plan
+
+
+@pytest.mark.parametrize(
+    ("to", "pad", "message"),
+    [
+        ((-30, 10), (-20, -30), r"item 1, .* in geoFence.circles\[0\] of m.plan"),
+        ((-30, 30), (200, 0), "pad of 'b' lies outside .*keeps to the geofence of m.plan$"),
+        ((-600, 30), (-20, -30), "item 1, .* outside the bounds of the fence$"),
+    ],
+)
+def test_what_a_mission_s_geofence_forbids_is_refused(load, tmp_path, to, pad, message):
+    fenced_mission(tmp_path / "m.plan", to)
+    a = {"name": "a", "autopilot": "px4", "pad": [-30, -30], "mission": "m.plan"}
+    with pytest.raises(InputError, match=message):
+        load(drones=[a, {"name": "b", "autopilot": "px4", "pad": pad}])
+
+
+@pytest.mark.parametrize(
+    ("inside", "circle", "kept"),
+    [
+        (True, (0, 0, 710), True),
+        (True, (0, 0, 700), False),  # the fence's corners lie outside it
+        (False, (600, 0, 99), True),
+        (False, (100, 0, 300), False),
+        (False, (200, 200, 90), True),
+        (False, (200, 200, 91), False),
+        (False, (-200, 200, 50), False),  # a drone could fly over that obstacle
+    ],
+)
+def test_an_upload_s_geofence_must_bind_the_fleet_already(load, tmp_path, inside, circle, kept):
+    tower, barn = ({"center": [x, 200], "radius": 90} for x in (200, -200))
+    fleet = load(obstacles=[tower, barn | {"height": 9}])
+    path = fenced_mission(tmp_path / "m.plan", polygons=(), circles=[(inside, circle)])
+    refusal = pytest.raises(InputError, match=r"m.plan: geoFence.circles\[0\]: .*under no_fly")
+    with nullcontext() if kept else refusal:
+        assert fleet.read_mission("a", path).items[0].xy == pytest.approx((-30, 30), abs=0.02)
 
 
 @pytest.mark.parametrize(

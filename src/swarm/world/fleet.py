@@ -15,9 +15,9 @@ from swarm.world.equipment import RadioSettings
 from swarm.world.fence import Obstacles, area_of, with_fence
 from swarm.world.fleet_aircraft import Aircraft, Limits
 from swarm.world.fleet_sections import Battery, FleetSafety, Recording
-from swarm.world.geozones import Terrain, beyond_escape, place_zones
+from swarm.world.geozones import Terrain, beyond_escape, first_unheeded, place_zones
 from swarm.world.missions.checks import first_unflyable
-from swarm.world.missions.files import read_mission
+from swarm.world.missions.files import has_geofence, read_mission
 from swarm.world.missions.plan import MissionPlan
 from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
@@ -102,9 +102,17 @@ class Fleet(Document):
         return 2 * max(self.reach(name) for name in names)
 
     def read_mission(self, name: str, path: Path) -> MissionPlan:
-        """What a mission's file means to one drone."""
+        """What a mission's file means to one drone. Its geofence must bind the fleet already."""
         drone = self.aircraft(name)
-        return read_mission(path, drone.autopilot, self.origin, drone.pad_height)
+        plan = read_mission(path, drone.autopilot, self.origin, drone.pad_height)
+        if not (self.origin and has_geofence(path)):
+            return plan
+        if part := first_unheeded(path, self.origin, self.bounds, self.obstacles):
+            raise InputError(
+                f"{path}: {part}: the fleet does not keep to it, and an upload changes no fence; "
+                "list this plan under no_fly in the fleet file, or remove its geofence"
+            )
+        return plan
 
     def check_mission(self, name: str, plan: MissionPlan) -> None:
         """Raise `InputError` if a drone cannot fly a mission in this airspace."""
@@ -249,6 +257,14 @@ def _check_missions(fleet: Fleet, path: Path) -> None:
             ) from None
 
 
+def _checked(fleet: Fleet, zones: list[Path], path: Path) -> Fleet:
+    """The fleet among the zones of these files, if its pads and its missions fit there."""
+    fleet = _with_zones(fleet, zones, path) if zones else fleet
+    _check_pads(fleet, path)
+    _check_missions(fleet, path)
+    return fleet
+
+
 def load_fleet(name: str | Path) -> Fleet:
     """Read the fleet file at a path, or the shipped one of that name, with its zones and plans."""
     path = shipped.locate("fleets", name)
@@ -260,14 +276,21 @@ def load_fleet(name: str | Path) -> Fleet:
     def with_mission(drone: Aircraft) -> Aircraft:
         file, plan = drone.mission, drone.plan
         if isinstance(file, Path):
-            plan = fleet.read_mission(drone.name, beside(file))
+            plan = read_mission(beside(file), drone.autopilot, fleet.origin, drone.pad_height)
         return drone.model_copy(update={"mission": plan}) if plan else drone
 
+    zones = [beside(file) for file in fleet.no_fly]
+    missions = [beside(drone.mission) for drone in fleet.drones if isinstance(drone.mission, Path)]
     fleet = fleet.model_copy(update={"drones": tuple(map(with_mission, fleet.drones))})
-    if fleet.no_fly:
-        fleet = _with_zones(fleet, [beside(file) for file in fleet.no_fly], path)
-    _check_pads(fleet, path)
-    _check_missions(fleet, path)
+    fenced = [file for file in dict.fromkeys(missions) if file not in zones and has_geofence(file)]
+    try:
+        fleet = _checked(fleet, zones + fenced, path)
+    except InputError as error:
+        if not fenced:
+            raise
+        _checked(fleet, zones, path)  # raises if no geofence is to blame
+        names = ", ".join(file.name for file in fenced)
+        raise InputError(f"{error}; every drone keeps to the geofence of {names}") from None
     return fleet.model_copy(
         update={
             "model": fleet.model and beside(fleet.model),

@@ -15,6 +15,11 @@ def read_text(path: Path) -> str:
     return text
 
 
+def is_json(text: str) -> bool:
+    """Whether a file is meant to hold a JSON object."""
+    return text.lstrip().startswith("{")
+
+
 def parse_json(text: str, source: str) -> Any:
     """JSON as plain data; `source` names it in errors."""
     try:

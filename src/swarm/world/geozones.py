@@ -11,8 +11,8 @@ import shapely
 from swarm.common import documents
 from swarm.common.errors import InputError
 from swarm.world.fence import area_of, solid_parts
-from swarm.world.obstacles import shapes
 from swarm.world.origin import Origin
+from swarm.world.records import Array
 from swarm.world.schema import MAX_COORDINATE, Bounds, Obstacle
 from swarm.world.zone_files import Volume, naming, read_volumes, unit_of
 
@@ -56,8 +56,7 @@ def beyond_escape(zones: Sequence[Obstacle], bounds: Bounds, ceiling: float) -> 
     """Obstacles with no top, for the parts of low zones that are far from any place to land."""
     if not any(zone.top < ceiling for zone in zones):
         return []
-    found, fence = shapes(tuple(zones)), area_of(bounds)
-    areas = np.where(found.radii > 0, shapely.buffer(found.cores, found.radii), found.cores)
+    areas, fence = _areas(zones), area_of(bounds)
     beneath = [zone.base == 0 or zone.top < ceiling for zone in zones]
     reached = fence.difference(shapely.union_all(areas[beneath])).buffer(ESCAPE)
     return [
@@ -70,6 +69,39 @@ def beyond_escape(zones: Sequence[Obstacle], bounds: Bounds, ceiling: float) -> 
         if zone.top < ceiling
         for part in solid_parts(area.intersection(fence).difference(reached))
     ]
+
+
+def first_unheeded(
+    path: Path, origin: Origin, bounds: Bounds, obstacles: Sequence[Obstacle]
+) -> str:
+    """The first part of a plan's geofence that this airspace lets a drone break, or nothing."""
+    walls = [each for each in obstacles if not (each.base or each.height)]
+    free = area_of(bounds).difference(shapely.union_all(_areas(walls)))
+    for volume in read_volumes(path):
+        with naming(path, volume.label), np.errstate(all="ignore"):
+            area = _area(volume, origin)
+            broken = free.difference(area) if volume.inclusion else free.intersection(area)
+            if not broken.buffer(-2 * SAG).is_empty:
+                return volume.label
+    return ""
+
+
+def _areas(obstacles: Sequence[Obstacle]) -> Array:
+    """From above. A circle is drawn finely enough to be within `SAG` of the true one."""
+    return np.array(
+        [
+            shapely.Point(each.center).buffer(each.radius, _sides(each.radius))
+            if each.radius
+            else shapely.Polygon(each.polygon)
+            for each in obstacles
+        ],
+        object,
+    )
+
+
+def _sides(radius: float) -> int:
+    """Of each quarter of the polygon that stands for a circle."""
+    return min(math.ceil(math.pi / 4 * math.sqrt(radius / (2 * SAG))) + 4, 2000)
 
 
 def _region(origin: Origin) -> shapely.Polygon:
@@ -104,7 +136,7 @@ def _area(volume: Volume, origin: Origin) -> shapely.Geometry:
     """In metres. A circle becomes a polygon: inside it for a fence, and round it for a zone."""
     outline = volume.outline
     if volume.radius:
-        sides = min(math.ceil(math.pi / 4 * math.sqrt(volume.radius / (2 * SAG))) + 4, 2000)
+        sides = _sides(volume.radius)
         scale = 1.0 if volume.inclusion else 1 / math.cos(math.pi / (4 * sides))
         center = shapely.Point(origin.to_map(outline.y, outline.x))
         return center.buffer(volume.radius * scale, sides)

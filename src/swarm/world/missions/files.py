@@ -10,10 +10,12 @@ from pydantic import Field
 from swarm.common import documents
 from swarm.common.documents import Document
 from swarm.common.errors import InputError
+from swarm.world.foreign_files import is_json, read_text
 from swarm.world.missions.formats import read_items
 from swarm.world.missions.plan import MAX_ITEMS, Autopilot, MissionPlan, Point3
 from swarm.world.missions.translate import Translator
 from swarm.world.origin import Origin
+from swarm.world.zone_files import read_volumes
 
 MAX_UNPACKED = 4_000_000  # bytes
 
@@ -40,7 +42,7 @@ def read_mission(
     `home` is the z of the ground that the drone first takes off from.
     """
     name = path.name[-80:].encode(errors="replace").decode()
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if _is_list(path):
         return MissionPlan.through(documents.load(path, _PointsFile).mission, name)
     found = read_items(path)
     if not origin:
@@ -48,6 +50,11 @@ def read_mission(
     if not (items := Translator(autopilot, origin, home).translate(found)):
         raise InputError(f"{path}: the mission has nothing to do")
     return MissionPlan(name=name, autopilot=autopilot, origin=str(origin), items=tuple(items))
+
+
+def has_geofence(path: Path) -> bool:
+    """Whether a mission's file holds a fence or a zone, as only a .plan can."""
+    return not _is_list(path) and is_json(read_text(path)) and bool(read_volumes(path))
 
 
 def unpack_mission(packed: bytes) -> MissionPlan:
@@ -60,3 +67,7 @@ def unpack_mission(packed: bytes) -> MissionPlan:
         return MissionPlan.model_validate_json(text)
     except (zlib.error, ValueError):
         raise InputError("the mission is damaged, or of another release") from None
+
+
+def _is_list(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")

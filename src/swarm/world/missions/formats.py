@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from swarm.common.documents import first_fault
 from swarm.common.errors import InputError
-from swarm.world.foreign_files import parse_json, read_text
+from swarm.world.foreign_files import is_json, parse_json, read_text
 from swarm.world.missions.commands import FileItem, MavCmd
 from swarm.world.missions.plan import MAX_ITEMS
 
@@ -61,7 +61,7 @@ class _PlanFile(_Part):
 def read_items(path: Path) -> list[FileItem]:
     """The items of a file of either format, which its content tells."""
     text, source = read_text(path), str(path)
-    read = _plan_items if text.lstrip().startswith("{") else _waypoint_items
+    read = _plan_items if is_json(text) else _waypoint_items
     if not (items := list(islice(read(text, source), MAX_ITEMS + 1))):
         raise InputError(f"{source}: the mission has no items")
     if len(items) > MAX_ITEMS:
@@ -71,15 +71,15 @@ def read_items(path: Path) -> list[FileItem]:
 
 def _plan_items(text: str, source: str) -> Iterator[FileItem]:
     plan = _validated(_PlanFile, parse_json(text, source), source, "")
+    if plan.rallyPoints.points:
+        cause = "a drone returns home, never to a rally point; remove them, or land at one"
+        raise InputError(f"{source}: rallyPoints.points[0]: {cause}")
     for count, (place, entry) in enumerate(_simple_entries(plan.mission.items, source), 1):
         item = _validated(_SimpleItem, entry, source, place)
         params = tuple(math.nan if p is None else p for p in item.params + item.coordinate)
         if len(params) != 7:
             raise InputError(f"{source}: {place}.params: needs 7 values, not {len(params)}")
         number = count if item.doJumpId is None else item.doJumpId
-        if item.command == MavCmd.NAV_RETURN_TO_LAUNCH and plan.rallyPoints.points:
-            cause = "a return leads home, never to a rally point; remove them, or land at one"
-            raise InputError(f"{source}: item {number} (NAV_RETURN_TO_LAUNCH): {cause}")
         yield FileItem(source, number, item.command, item.frame, params, item.autoContinue)
 
 
