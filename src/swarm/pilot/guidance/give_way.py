@@ -19,9 +19,11 @@ AHEAD, MAX_WAIT = 40, 40  # steps of its path that a drone clears, and that it m
 HORIZON = STEP * (AHEAD + MAX_WAIT)
 TIMES = STEP * np.arange(AHEAD + MAX_WAIT + 1)
 BUFFER = 2  # steps by which either drone may be early or late
-COURTESY = 15.0  # s that a drone waits for one that ranks after it; stepping aside costs as much
-FIRST_REFUSAL = 12.0  # s; a later conflict is left to whichever of the two it delays less
-SPEED_ROOM = 0.6  # s; two drones want the distance flown in this, beyond their separation
+FAVOR = 6.0  # s of delay that a drone plans for, to let one that ranks after it go first
+COURTESY = 15.0  # s of standing still, after which it does no more favors
+FIRST_REFUSAL = 7.0  # s; a later conflict is left to whichever of the two it delays less
+EASING = 12.0  # s ahead of a wait, from which a drone slows for it
+SPEED_ROOM = 0.3  # s; two drones want the distance flown in this, beyond their separation
 TIGHT = 1.1  # separations that will do, where more cannot be had
 
 _STRIDE = 4  # steps between two places of an intent
@@ -74,7 +76,7 @@ class Schedule(NamedTuple):
 
         A drone that slows early loses less time than one that stops and sets off again.
         """
-        if not (step := self.first_wait) or step * STEP > FIRST_REFUSAL:
+        if not (step := self.first_wait) or step * STEP > EASING:
             return self, 1.0
         steps, until = self.steps.copy(), int(np.searchsorted(self.steps, step, side="right"))
         steps[:until] = np.linspace(0, step, until).round()
@@ -93,7 +95,7 @@ def schedule(path: Array, rivals: Sequence[Rival], courteous: bool) -> Schedule:
     seniors = [each for each in near if each[0].senior]
     owed = _best(seniors)
     polite = _best(near) if courteous and len(near) > len(seniors) else None
-    if polite and _delay(polite) <= (_delay(owed) if owed else MAX_WAIT * STEP) + COURTESY:
+    if polite and (not owed or _delay(polite) <= _delay(owed) + FAVOR):
         return polite
     if owed:
         return owed
