@@ -33,6 +33,7 @@ app = typer.Typer(
     help=f"swarm {__version__}: drones that share airspace by right-of-way rules.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
