@@ -78,3 +78,14 @@ def least_gap(track, radii):
         ].min()
         for s in np.linspace(0, 1, 11)
     )
+
+
+def jerks(simulation):
+    """The squared jerks of each drone until it arrives."""
+    squares = (np.diff(vectors(tracks(simulation), "vx vy vz"), 2, axis=0) ** 2).sum(2) * 1e4
+    ends = simulation.monitor.watched["arrival"]
+    return [squares[: round(10 * end), k] for k, end in enumerate(ends)]
+
+
+def rms(parts):
+    return np.sqrt(np.concatenate(parts).mean())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from flights import HEAD_ON, scenario, start, tracks, vectors
+from flights import HEAD_ON, jerks, rms, scenario, start
 
 from swarm.pilot.layout import SPATIAL, column
 from swarm.pilot.policy import Policy
@@ -20,18 +20,6 @@ ROOM = {"x": (-99, 99), "y": (-99, 99), "z": (-99, 99)}
 def blind(obs):
     """A model that flies its route, whatever it sees."""
     return obs[:, [column("pace")]] * [1, 0, 0]
-
-
-def jerks(flown):
-    """The squared jerks of each drone until it arrives."""
-    simulation = start(flown)
-    squares = (np.diff(vectors(tracks(simulation), "vx vy vz"), 2, axis=0) ** 2).sum(2) * 1e4
-    ends = simulation.monitor.watched["arrival"]
-    return [squares[: round(10 * end), k] for k, end in enumerate(ends)]
-
-
-def rms(parts):
-    return np.sqrt(np.concatenate(parts).mean())
 
 
 def test_two_drones_that_both_correct_miss_each_other_for_the_whole_horizon():
@@ -65,15 +53,16 @@ def test_the_correction_alone_spares_the_filter_most_of_its_work():
 
 
 def test_a_cruise_on_noisy_positions_is_smooth():
-    (squares,) = jerks(scenario(((0, 0), (400, 0)), faults={"position_noise": 0.14}))
+    (squares,) = jerks(start(scenario(((0, 0), (400, 0)), faults={"position_noise": 0.14})))
     assert rms([squares[60:-60]]) < 2
 
 
 def test_traffic_on_a_slow_link_adds_little_jerk():
     data = Family("slopes").scenario(3)
     flown = data.model_copy(update={"link": data.link.model_copy(update={"delay": 0.2})})
-    alone = [jerks(flown.model_copy(update={"drones": (drone,)}))[0] for drone in flown.drones]
-    assert rms(jerks(flown)) < 1.5 * rms(alone)
+    trips = [flown.model_copy(update={"drones": (drone,)}) for drone in flown.drones]
+    alone = [jerks(start(trip))[0] for trip in trips]
+    assert rms(jerks(start(flown))) < 1.5 * rms(alone)
 
 
 @pytest.mark.parametrize("bounds", [None, ROOM])
