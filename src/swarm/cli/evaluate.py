@@ -26,7 +26,7 @@ from swarm.cli.sim import PILOT_HELP, flight_title
 
 SCENARIOS_HELP = (
     "Files, shipped scenarios, cases of the suite, or the groups paper (the default), open, "
-    "unseen and suite; each may take +conditions, as in crowd+bad-link."
+    "indoor, unseen and suite; each may take +conditions, as in crowd+bad-link."
 )
 _SHORT = {
     "collisions": "hits",

@@ -22,7 +22,8 @@ from swarm.cli.options import (
 from swarm.cli.verdict import conclude
 
 PILOT_HELP = (
-    "policy, rules, orca, astar-apf, straight, or your own as FILE.py:NAME or MODULE:NAME; "
+    "policy, rules, orca, orca-3d, astar-apf, straight, "
+    "or your own as FILE.py:NAME or MODULE:NAME; "
     "add +filter or -filter to switch the filter."
 )
 
