@@ -1,23 +1,22 @@
-# The recipe of models/policy.onnx. It enlarges the planar model, and teaches it to use height.
+# The recipe of models/policy.onnx. It tunes the spatial model, mostly on dense and mixed crowds.
 algorithm: ppo
-start_from: planar
+start_from: spatial
 critic_warmup: 1000000
-network: {height: true, neighbor: 64, hidden: 128}
 slots: 32
 capacity: 160
 ppo: {batch: 2048, balance: 0.7, entropy: 0.003, bfloat16: true}
 reward:
-  conflict: -3
-  overlap: -1.5
+  conflict: -2.5
+  overlap: -1.1
   overlap_scale: 1.25
   crowd: 3
   off_layer: 0.05
   near_pass_side: -1.7
-  pass_side: -8
+  pass_side: -10
   intervention: -0.15
   straying: -0.015
-  effort: -0.03
-  jerk: -0.1
+  effort: -0.02
+  jerk: -0.06
   collision: -30
 stages:
   - scenarios: &mix
@@ -33,16 +32,16 @@ stages:
       quartets: 2
       symmetric: 0.7
       circle-small: 1
-      circle-medium: 3
-      circle-50: 1
+      circle-medium: 4
+      circle-50: 2
       circle-100: 0.4
-      crowd: 6
-      dense-crowd: 6
-      mixed-crowd: 7
+      crowd: 13
+      dense-crowd: 32
+      mixed-crowd: 55
       mixed-circle: 1.5
       small-group: 2
-      streams: 4
-      ranks: 1.2
+      streams: 5
+      ranks: 2
       lane: 0.7
       blocks: 0.8
       clutter: 2
@@ -53,12 +52,12 @@ stages:
       hovering: 3
       packed: 0.8
       landing: 0.7
-      box-10: 6
+      box-10: 3
       box-20: 7
-      box-40: 8
-      box-60: 6
-      forest: 3
-      sparse-maze: 2
+      box-40: 12
+      box-60: 8
+      forest: 4
+      sparse-maze: 3
       dense-maze: 0.7
       crowd-3d: 3
       dense-crowd-3d: 3
@@ -93,37 +92,16 @@ stages:
       crowd+intruder: 0.3
       quartets+intruder: 0.3
     paced: true
-    steps: 16000000
-    learning_rate: 0.0005
-    final_learning_rate: 0.00037
-  - scenarios: &crowds
-      <<: *mix
-      crowd: 13
-      dense-crowd: 26
-      mixed-crowd: 26
-      streams: 8
-      ranks: 2
-      circle-medium: 4
-      circle-50: 2
-      box-10: 3
-      box-20: 5
-      box-40: 12
-      box-60: 8
-      sparse-maze: 3
-    paced: true
-    reward: {pass_side: -10, intervention: -0.25, jerk: -0.05}
-    steps: 30000000
+    steps: 28000000
     learning_rate: 0.00028
     final_learning_rate: 0.000005
+  # Those crowds teach it to pass so closely that regions overlap where there is room.
   - scenarios:
-      <<: *crowds
-      mixed-crowd: 55
-      dense-crowd: 32
-      streams: 5
-      box-20: 7
-      forest: 4
+      <<: *mix
+      headon: 12
+      overtake: 4
+      quartets: 4
     paced: true
-    reward: {conflict: -2.5, overlap: -1.1, pass_side: -10, effort: -0.02, jerk: -0.06}
-    steps: 36000000
-    learning_rate: 0.00028
-    final_learning_rate: 0.000005
+    steps: 10000000
+    learning_rate: 0.00012
+    final_learning_rate: 0.000003

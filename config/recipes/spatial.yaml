@@ -1,0 +1,117 @@
+# The recipe of models/spatial.onnx. It enlarges the planar model, and teaches it to use height.
+algorithm: ppo
+start_from: planar
+critic_warmup: 1000000
+network: {height: true, neighbor: 64, hidden: 128}
+slots: 32
+capacity: 160
+ppo: {batch: 2048, balance: 0.7, entropy: 0.003, bfloat16: true}
+reward:
+  conflict: -3
+  overlap: -1.5
+  overlap_scale: 1.25
+  crowd: 3
+  off_layer: 0.05
+  near_pass_side: -1.7
+  pass_side: -8
+  intervention: -0.15
+  straying: -0.015
+  effort: -0.03
+  jerk: -0.1
+  collision: -30
+stages:
+  - scenarios: &mix
+      headon: 1.5
+      overtake: 0.7
+      converge: 2
+      obstacles: 0.7
+      pairs: 3.5
+      near-pairs: 2
+      far-pairs: 0.3
+      shallow-pairs: 3
+      overtaking: 1
+      quartets: 2
+      symmetric: 0.7
+      circle-small: 1
+      circle-medium: 3
+      circle-50: 1
+      circle-100: 0.4
+      crowd: 6
+      dense-crowd: 6
+      mixed-crowd: 7
+      mixed-circle: 1.5
+      small-group: 2
+      streams: 4
+      ranks: 1.2
+      lane: 0.7
+      blocks: 0.8
+      clutter: 2
+      corridor: 1
+      door: 1.2
+      trap: 0.3
+      maze: 0.4
+      hovering: 3
+      packed: 0.8
+      landing: 0.7
+      box-10: 6
+      box-20: 7
+      box-40: 8
+      box-60: 6
+      forest: 3
+      sparse-maze: 2
+      dense-maze: 0.7
+      crowd-3d: 3
+      dense-crowd-3d: 3
+      mixed-crowd-3d: 2
+      sphere: 1
+      slopes: 1.5
+      pairs+height: 1
+      pairs+height+sizes: 0.7
+      circle-medium+height: 1
+      hovering+height: 0.5
+      clutter+height: 0.5
+      pairs+sizes: 1.5
+      quartets+sizes: 1.5
+      circle-medium+sizes: 1
+      crowd+sizes: 1.2
+      clutter+sizes: 0.7
+      overtaking+sizes: 0.4
+      crowd-3d+sizes: 1
+      quartets+aircraft: 1
+      circle-small+aircraft: 0.7
+      crowd+aircraft: 0.7
+      slopes+aircraft: 0.7
+      crowd-3d+aircraft: 1
+      quartets+height+aircraft: 0.5
+      quartets+bad-link: 0.5
+      crowd+bad-link: 0.7
+      crowd-3d+bad-link: 0.7
+      slopes+bad-link: 0.5
+      circle-small+delay+lag: 0.4
+      crowd+delay+lag: 0.4
+      box-20+delay+lag: 0.5
+      crowd+intruder: 0.3
+      quartets+intruder: 0.3
+    paced: true
+    steps: 16000000
+    learning_rate: 0.0005
+    final_learning_rate: 0.00037
+  - scenarios:
+      <<: *mix
+      crowd: 13
+      dense-crowd: 26
+      mixed-crowd: 26
+      streams: 8
+      ranks: 2
+      circle-medium: 4
+      circle-50: 2
+      box-10: 3
+      box-20: 5
+      box-40: 12
+      box-60: 8
+      sparse-maze: 3
+    paced: true
+    reward: {pass_side: -10, intervention: -0.25, jerk: -0.05}
+    steps: 30000000
+    learning_rate: 0.00028
+    final_learning_rate: 0.000005
