@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from swarm.world.placement import overlaps
 from swarm.world.records import Array
 
 Data = dict[str, Any]
@@ -36,8 +37,8 @@ def scatter(rng: Generator, count: int, bounds: Data, spacing: float) -> Array:
     places = np.zeros((0, 3))
     while len(places) < count:
         drawn = np.vstack([places, rng.uniform(low, high, (count - len(places), 3))])
-        gaps = np.linalg.norm((drawn[:, None] - drawn) * [1, 1, 0.5], axis=2)
-        places = drawn[~np.tril(gaps < spacing, -1).any(axis=1)]
+        later = overlaps(drawn * [1, 1, 0.5], np.full(count, spacing / 2))[1]
+        places = np.delete(drawn, later, axis=0)
     return places
 
 
