@@ -43,12 +43,12 @@ def find_contacts(
 
     `fence` holds the box as rows of (low, high), and the corners of any polygon inside it.
     """
-    found = [(0, 0, 0, 0.0) for _ in range(0)]
+    found, (box, ring) = [(0, 0, 0, 0.0) for _ in range(0)], fence
     for i in range(len(states)):
         now, was = states[i], watched[i]
         if not was.present:
             continue
-        if _leaves(was, now, *fence):
+        if (len(ring) or _outside_box(now, box)) and _leaves(was, now, box, ring):
             found.append((EventType.FENCE.value, i, -1, 1.0))
         was.room -= was.moved
         if was.room > 0:  # it cannot have reached the nearest obstacle yet
@@ -93,10 +93,13 @@ def _leaves(was: Record, now: Record, box: Array, ring: Array) -> bool:
 
 @kernel
 def _outside(at: Record, box: Array, ring: Array) -> bool:
+    return _outside_box(at, box) or (len(ring) > 0 and _aside(ring, 0, len(ring), at.x, at.y) > 0)
+
+
+@kernel
+def _outside_box(at: Record, box: Array) -> bool:
     inside_x, inside_y = box[0, 0] <= at.x <= box[0, 1], box[1, 0] <= at.y <= box[1, 1]
-    if not (inside_x and inside_y and box[2, 0] <= at.z <= box[2, 1]):
-        return True
-    return len(ring) > 0 and _aside(ring, 0, len(ring), at.x, at.y) > 0
+    return not (inside_x and inside_y and box[2, 0] <= at.z <= box[2, 1])
 
 
 @kernel
