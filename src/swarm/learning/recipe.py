@@ -142,7 +142,7 @@ class Recipe(Document):
     """The parts of the training, in order."""
     network: NetworkShape = NetworkShape()
     start_from: str | None = None
-    """A model to fine-tune: an ONNX file that `swarm train` wrote, `shipped` or `planar`."""
+    """A model to fine-tune: a file that `swarm train` wrote, `shipped`, `spatial` or `planar`."""
     critic_warmup: Steps = 100_000
     """The first steps of fine-tuning, in which only the critics learn: a model has none."""
     reward: Reward = Reward()
