@@ -306,6 +306,20 @@ def test_a_formation_crosses_obstacles_with_its_slots_in_step(obstacles, low, hi
     assert np.ptp(tracks[..., 2], axis=1).max() < 1 and abs(tracks[..., 1]).max() < 20
 
 
+def test_a_long_flight_crosses_a_wall_that_is_lower_than_the_networks_cells():
+    wall, bounds = box(500, 520, -900, 900) | {"height": 25}, {"x": [-99, 3099], "y": [-999, 999]}
+    ends = {"start": [0, 0, 10], "goal": [3000, 0, 10]}
+    for heights in ({}, {"z": [0, 40]}):
+        plan = leader_of(scenario_of(ends, obstacles=[wall], bounds=bounds | heights)).plan
+        assert path_figures(plan.points)["path"] < 3020
+
+
+def test_a_formation_that_climbs_slowly_goes_round_what_it_could_cross():
+    slow = LEVEL | {"vehicle": {"max_climb": 0.2}}
+    plan = leader_of(scenario_of(slow, obstacles=[box(0, 4, -25, 25) | {"height": 15}])).plan
+    assert np.ptp(plan.points[:, 2]) < 0.1
+
+
 def test_a_formation_climbs_no_faster_than_its_followers_can():
     steep = {"start": [0, 0, 5], "goal": [10, 0, 45], "vehicle": {"max_climb": 1}}
     summary, tracks = fly(scenario_of(steep))

@@ -13,6 +13,7 @@ from swarm.formation.lattice import (
     MARGIN,
     MOST_CELLS,
     MOST_RISE,
+    MOVES,
     SOLID,
     START,
     Walks,
@@ -41,8 +42,9 @@ class PlanningGrid(NamedTuple):
     @classmethod
     def over(cls, space: Space, start: Array, goal: Array, limits: Array) -> "PlanningGrid":
         """The grid for a flight that stays between the heights in `limits`."""
-        cell, way, climb = CELL * space.scale, complex(*(goal - start)[:2]), goal[2] - start[2]
-        span = min(max(round(abs(way) / (cell * math.sqrt(2))), 1), MOST_CELLS)
+        way, climb = complex(*(goal - start)[:2]), goal[2] - start[2]
+        cell = max(CELL * space.scale, abs(way) / (MOST_CELLS * math.sqrt(2)))
+        span = max(round(abs(way) / (cell * math.sqrt(2))), 1)
         unit, steps = way / (span * (1 + 1j)), np.arange(-MARGIN, span + MARGIN + 1)
         places = complex(*start[:2]) + unit * (steps[:, None] + 1j * steps)
         rise = min(round(abs(climb) / cell), MOST_RISE)
@@ -74,6 +76,18 @@ class PlanningGrid(NamedTuple):
                 places = self.places[x, y]
                 return np.column_stack([places.real, places.imag, self.heights[z]])
         return None
+
+
+def masked(values: MoveValues) -> MoveValues:
+    """The same values for one walk, which returns to a cell only where it has no other move."""
+    visited: set[tuple[int, ...]] = set()
+
+    def masked_values(walks: Walks) -> Array:
+        visited.add(tuple(walks.cells[0].tolist()))
+        again = [tuple(cell) in visited for cell in (walks.cells[0] + MOVES).tolist()]
+        return np.asarray(values(walks) - 1e6 * np.array(again))
+
+    return masked_values
 
 
 @kernel

@@ -22,6 +22,7 @@ from swarm.world.schema import Obstacle
 from swarm.world.settings import Settings
 
 SAMPLES = 60  # of the route, against which each obstacle's height is judged
+SLOWEST = 1.25  # times the duration of the router's route, for a walk that is yet to be smoothed
 EASING = 4  # stations to each side, over which a change of slope is spread
 
 
@@ -110,11 +111,18 @@ def crossings(
     if all(each.height is None and not each.base for each in obstacles):
         yield Crossing(obstacles), walks
         return
-    for walk in walks:
-        yield Crossing.along(walk, obstacles, width, room), [walk]
-    if (route := spatial_route(whole, ends[0], ends[1], within, steep)) is not None:
+    route = spatial_route(whole, ends[0], ends[1], within, steep)
+    for walk in walks:  # the network knows nothing of the climb rate, and its cells may be coarse
+        if route is None or _duration(walk, steep) < SLOWEST * _duration(route, steep):
+            yield Crossing.along(walk, obstacles, width, room), [walk]
+    if route is not None:
         yield Crossing.along(route, obstacles, width, room), []
     yield Crossing.along(ends, obstacles, width, depth + space.radius), []
+
+
+def _duration(points: Array, steep: float) -> float:
+    """The time that a path takes, as m of level flight, at a top speed `steep` times the climb."""
+    return float(np.maximum(np.diff(distances(points)), steep * abs(np.diff(points[:, 2]))).sum())
 
 
 def _overlap(obstacles: tuple[Obstacle, ...], space: Space, table: Array, up: int) -> Array:

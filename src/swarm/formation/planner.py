@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm.common.errors import InputError
-from swarm.formation.grid import PlanningGrid
+from swarm.formation.grid import PlanningGrid, masked
 from swarm.formation.network import Network
 from swarm.formation.potential import descend
 from swarm.formation.space import Space, is_flyable, pulled_taut, relax
@@ -51,8 +51,11 @@ def network_walks(
     for way in (1, -1):
         first, last = (start, goal)[::way]
         grid = PlanningGrid.over(space, first, last, limits)
-        found = grid.walk(network), grid.mirrored().walk(network)
-        walks += [walk[::way] for walk in found if walk is not None]
+        for each in (grid, grid.mirrored()):
+            if (walk := each.walk(network)) is None:  # it has gone round in a circle
+                walk = each.walk(masked(network))
+            if walk is not None:
+                walks.append(walk[::way])
     return sorted(walks, key=lambda walk: distances(walk)[-1])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarm.common import documents
 from swarm.common.jobs import run_jobs
-from swarm.formation.grid import PlanningGrid
+from swarm.formation.grid import PlanningGrid, masked
 from swarm.formation.lattice import MOVES, Walks
 from swarm.formation.network import load_network
 from swarm.formation.planner import spatial_route
@@ -47,19 +47,6 @@ def greedy(walks: Walks) -> Array:
     return np.asarray(-np.linalg.norm((walks.goals - walks.cells)[:, None] - MOVES, axis=2))
 
 
-class MaskedGreedy:
-    """The same for one walk, which returns to a cell only where it has no other move."""
-
-    def __init__(self) -> None:
-        self._visited: set[tuple[int, ...]] = set()
-
-    def __call__(self, walks: Walks) -> Array:
-        """See `MoveValues`."""
-        self._visited.add(tuple(walks.cells[0].tolist()))
-        visited = [tuple(cell) in self._visited for cell in (walks.cells[0] + MOVES).tolist()]
-        return np.asarray(greedy(walks) - 1e6 * np.array(visited))
-
-
 def score_leader(
     fields: str, model: Path | None, seeds: range, **where: Any
 ) -> list[dict[str, Any]]:
@@ -92,7 +79,7 @@ def _plan(job: tuple[str, Path | None, range]) -> list[dict[str, float]]:
         paths = {
             "network": grid.walk(load_network(model)),
             "greedy": grid.walk(greedy),
-            "greedy, masked": grid.walk(MaskedGreedy()),
+            "greedy, masked": grid.walk(masked(greedy)),
             "router": spatial_route(*problem, 1.0),
         }
         found.append({k: 0.0 if v is None else float(distances(v)[-1]) for k, v in paths.items()})
