@@ -22,7 +22,7 @@ from swarm.world.records import TICK, Array, Record, record
 _FORCE = record("x y xx xy yy")
 
 CRUISING = 0.3  # of the top speed; beside a slower slot a follower heads more directly for it
-LEAST_LOOK = 0.7  # s
+LEAST_LOOK = 0.7  # s; the look-ahead along a route or a lane
 LOOK_SHARE = 0.7  # of the way that is left to the goal, beyond which it does not look
 FAR_LOOK = 1.5  # s at the top speed, for which it may always look toward a distant slot
 
@@ -105,7 +105,11 @@ def _way_ahead(
     reach = min(max(time, FAR_LOOK) * me.max_speed, max(fence - scale, scale))
     speed = min(norm(lead[0] + to_go[0], lead[1] + to_go[1], 0.0), me.max_speed)
     move = scaled(move, min(reach / length, 1.0))
-    return to_go, lead, Way(move, speed, routed, weight, neighbors)
+    return (
+        to_go,
+        lead,
+        Way(move, speed, routed or gains.look_ahead <= LEAST_LOOK, weight, neighbors),
+    )
 
 
 @kernel

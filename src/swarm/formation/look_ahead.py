@@ -31,8 +31,8 @@ class Way(NamedTuple):
     move: Vector
     """m, to the end of its look-ahead."""
     speed: float
-    routed: bool
-    """Whether it is a route, which may lead through a gap that repels."""
+    planned: bool
+    """Whether it follows a route or a lane. Only an obstacle that it hits then repels it."""
     weight: float
     """Of the repulsions."""
     neighbors: Array
@@ -91,7 +91,7 @@ def _repelled(me: Record, way: Way, turn: float, space: Space, gains: Record) ->
             touching = min(space.radius + me.margin, there - 0.02 * space.radius)
         step = min(max(0.5 * (there - space.radius), 0.5 * space.radius), length - gone)
         distance = max(field_distance(space, gains, there), INSIDE)
-        if way.routed:
+        if way.planned:
             distance = gains.obstacle_range
         if there < touching:
             distance, step = INSIDE, length - gone
