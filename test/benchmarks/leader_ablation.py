@@ -1,7 +1,7 @@
 """Trains the leader with and without double targets and prioritized replay, and scores each alone.
 
-Each run is the shipped recipe cut to STEPS moves, since at its full length little is left to tell
-the arms apart. An untrained network is the control.
+Each run is the shipped recipe, cut to one of two lengths: the first ends while it still learns,
+and the second when it has nearly converged. An untrained network is the control.
 """
 
 import tempfile
@@ -19,7 +19,8 @@ from swarm.learning.ddqn.run import LeaderRun
 from swarm.sim.leader_fields import trap_field
 from swarm.sim.leader_scores import Problem
 
-STEPS, SEEDS, FIELDS = 200_000, range(6), range(300)
+SEEDS = {100_000: range(20), 400_000: range(10)}  # for each number of moves
+FIELDS = range(300)
 RECIPE = documents.load(shipped.locate("recipes", "leader"), LeaderRecipe)
 
 
@@ -42,16 +43,23 @@ def show(label, values, verdict=False):
     print(f"{label}: {np.mean(values):.1f} ({low:.1f} to {high:.1f}) {said}", flush=True)
 
 
-def main():
-    grids = [PlanningGrid.over(*Problem.of(trap_field(seed))) for seed in FIELDS]
-    print(f"untrained: {success(grids, 0, steps=1):.1f}% of {len(grids)} fields")
-    scores = np.empty((2, 2, len(SEEDS)))
+def compare(grids, steps, seeds):
+    """Show the four arms, and what each part adds, paired by seed."""
+    print(f"{steps:,} moves, {len(seeds)} seeds")
+    scores = np.empty((2, 2, len(seeds)))
     for double, prioritized in product((1, 0), repeat=2):
-        changes = {"steps": STEPS, "double": bool(double), "alpha": prioritized * RECIPE.ddqn.alpha}
-        scores[double, prioritized] = [success(grids, seed, **changes) for seed in SEEDS]
+        changes = {"steps": steps, "double": bool(double), "alpha": prioritized * RECIPE.ddqn.alpha}
+        scores[double, prioritized] = [success(grids, seed, **changes) for seed in seeds]
         show(f"double {bool(double)}, prioritized {bool(prioritized)}", scores[double, prioritized])
     show("points from double targets", (scores[1] - scores[0]).mean(axis=0), True)
     show("points from prioritized replay", (scores[:, 1] - scores[:, 0]).mean(axis=0), True)
+
+
+def main():
+    grids = [PlanningGrid.over(*Problem.of(trap_field(seed))) for seed in FIELDS]
+    print(f"untrained: {success(grids, 0, steps=1):.1f}% of {len(grids)} fields")
+    for steps, seeds in SEEDS.items():
+        compare(grids, steps, seeds)
 
 
 if __name__ == "__main__":
