@@ -13,10 +13,8 @@ from swarm.analysis.bags import natural
 from swarm.analysis.dataset import Dataset, Stream, StreamType
 from swarm.analysis.duplicates import SAME_PLACE, StreamComparison
 from swarm.analysis.mapping import Mapping
-from swarm.analysis.tracks import Track
+from swarm.analysis.tracks import OVERLAP, Track
 from swarm.common.words import listed
-
-OVERLAP = 2.0  # s; two files of one drone that share more than this are compared
 
 _NOWHERE = (1e9, 1e9)  # the start of a stream that holds no position
 _REMEDY = "name it with --map NAME=SOURCE, or list it under `ignore` in a --mapping file"
@@ -45,9 +43,10 @@ class Accounting:
             for stream in track.streams + track.others
         }
         self._comparison = StreamComparison(dataset, shifts, contact)
-        self._merge(pairs)
+        missing = self._merge(pairs)
         self.lines = [
             *dataset.lost,
+            *missing,
             *self._without_positions(),
             *self._unexplained(suspects),
             *self._changed_frames(),
@@ -122,10 +121,11 @@ class Accounting:
             if not (kinds[copy.name] in onboard and kinds.get(track.name) in onboard)
         ]
 
-    def _merge(self, pairs: list[tuple[Track, Track]]) -> None:
-        tracks = {track.name: track for track in self.tracks}
+    def _merge(self, pairs: list[tuple[Track, Track]]) -> list[str]:
+        """Returns a line for each copy that shows a flight which its drone's own logs lack."""
+        tracks, missing = {track.name: track for track in self.tracks}, []
         for copy, track in pairs:
-            alike = self._comparison.same_aircraft(copy.stream, track.stream)
+            alike = self._comparison.same_aircraft(copy.stream, *track.streams)
             if alike and {copy.name, track.name} <= tracks.keys():
                 others = tracks[track.name].others + copy.streams + tracks.pop(copy.name).others
                 tracks[track.name] = replace(track, others=others)
@@ -133,7 +133,15 @@ class Accounting:
                     f"{_place(copy.stream)} stays with {track.name} throughout, "
                     "so it was taken for the same aircraft"
                 )
+                if track.streams[1:] and self._comparison.flies_between(
+                    copy.stream, *track.streams
+                ):
+                    missing.append(
+                        f"{_place(copy.stream)} shows {track.name} in the air between two of its "
+                        "logs: add the one that is missing"
+                    )
         self.tracks = list(tracks.values())
+        return missing
 
     def _without_positions(self) -> list[str]:
         history, known = self._dataset.history, self._known_names()

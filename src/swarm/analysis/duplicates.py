@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.analysis.dataset import DEGREE, Dataset, Stream
+from swarm.analysis.dataset import DEGREE, GPS_ALOFT, Dataset, Stream
 from swarm.analysis.sample_store import picked
 from swarm.world.records import Array
 
@@ -39,16 +39,26 @@ class StreamComparison:
                 places[:, :2] *= DEGREE * np.array([np.cos(np.radians(stats["y"].max())), 1])
             places += shifts[stream][:3]
 
-    def same_aircraft(self, one: Stream, other: Stream) -> bool:
-        """Whether two streams stay closer than two aircraft can, and move alike."""
-        if one.geodetic != other.geodetic or not {one, other} <= self._places.keys():
+    def same_aircraft(self, one: Stream, *parts: Stream) -> bool:
+        """Whether a stream and `parts` stay closer than two aircraft can, and move alike."""
+        if one.geodetic != parts[0].geodetic or not {one, *parts} <= self._places.keys():
             return False
-        apart = np.linalg.norm(self._places[one] - self._places[other], axis=1)
+        apart = np.linalg.norm(self._places[one] - self._joined(parts), axis=1)
         if (common := ~np.isnan(apart)).sum() < 3:
             return False
         extent = np.linalg.norm(np.ptp(self._places[one][common], axis=0))
         limit = max(SAME_PLACE, min(self._contact, ERROR_SHARE * float(extent)))
         return bool((apart[common] <= limit).mean() >= AGREEMENT)
+
+    def flies_between(self, one: Stream, *parts: Stream) -> bool:
+        """Whether a stream is aloft between the `parts` that it agrees with."""
+        known = np.flatnonzero(~np.isnan(self._joined(parts)[:, 0]))
+        between = np.setdiff1d(np.arange(known[0], known[-1]), known)
+        heights = self._places[one][:, 2]
+        return bool((heights[between] > np.fmin.reduce(heights) + GPS_ALOFT).any())
+
+    def _joined(self, parts: tuple[Stream, ...]) -> Array:
+        return np.asarray(np.fmax.reduce([self._places[part] for part in parts]))
 
 
 def _interpolate(samples: Array, times: Array, places: Array) -> None:

@@ -257,12 +257,15 @@ def _without_heights(tracks: list[Track], drones: Array) -> list[str]:
 
 
 def _described(track: Track, drone: Any) -> dict[str, Any]:
-    stream, span = track.stream, float(drone["last"] - drone["first"])
+    stream, count, span = track.stream, drone["count"], float(drone["last"] - drone["first"])
+    if len({each.label for each in track.streams}) > 1:  # sorties, with hours between them
+        count, span = track.stats["count"], float(track.stats["until"] - track.stats["since"])
     return {
         "drone": track.name,
         "file": stream.source,
         "topic": stream.label if stream.in_a_bag else None,
         "kind": stream.kind.value,
         "samples": int(drone["count"]),
-        "rate": round((int(drone["count"]) - 1) / span, 2) if span else None,
+        "rate": round((int(count) - 1) / span, 2) if span else None,
+        "files": len({each.source for each in track.streams}),
     }

@@ -15,7 +15,7 @@ class Mapped(Document):
     """One drone of a recording."""
 
     source: str | None = None
-    """Its topic, its name in a table or a log, or its file; by default, found by its name."""
+    """Its topic, its name in a table or a log, its file, or a folder of its onboard logs."""
     offset: tuple[Coordinate, Coordinate, Coordinate] | None = None
     """m; added to its positions, to bring them into the shared frame."""
     time_offset: float = Field(0.0, ge=-1e10, le=1e10)

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 
 from swarm.analysis.bags import natural
-from swarm.analysis.dataset import DEGREE, Stream, StreamType
+from swarm.analysis.dataset import DEGREE, Stream, StreamType, Trait
 from swarm.analysis.mapping import Mapping
 from swarm.analysis.transforms import BODY, NUMBERED, TransformTree, owner
 from swarm.common.errors import InputError
@@ -79,10 +79,27 @@ def _find(source: str, name: str, spelled: Spellings, names: dict[Stream, str]) 
     found = spelled.get(source, [])
     if len({names.get(stream) for stream in found}) > 1:
         found = [stream for stream in found if names.get(stream) == name]
-    if not found:
+    if not found and not (found := _logs_under(source, list(names))):
         labels = listed(sorted({stream.label for some in spelled.values() for stream in some}), 40)
         raise InputError(f"mapping: {name}: '{source}' is not one drone's stream; see {labels}")
     return found
+
+
+def is_a_sortie(stream: Stream) -> bool:
+    """Whether it is an aircraft's own log, in GPS time and place, which another may continue."""
+    onboard = stream.kind == StreamType.LOG and is_named_after_file(stream.label, stream)
+    relayed = Path(stream.source).suffix.lower() == ".tlog"
+    return onboard and not relayed and stream.geodetic and Trait.OWN_CLOCK not in stream.traits
+
+
+def _logs_under(folder: str, streams: list[Stream]) -> list[Stream]:
+    """The sorties under the folder of that path or name."""
+    path = Path(folder).resolve()
+    return [
+        stream
+        for stream in filter(is_a_sortie, streams)
+        if any(up == path or up.name == folder for up in Path(stream.source).resolve().parents)
+    ]
 
 
 def _names(starts: Starts) -> dict[Stream, str]:

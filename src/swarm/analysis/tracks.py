@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pymap3d
 
 from swarm.analysis.dataset import Dataset, Stream, StreamType, Trait
 from swarm.analysis.mapping import Mapped, Mapping
-from swarm.analysis.naming import TRAFFIC, TRUTH
+from swarm.analysis.naming import TRAFFIC, TRUTH, is_a_sortie
 from swarm.analysis.transforms import LevelTransform, TransformTree
 from swarm.common.errors import InputError
 from swarm.common.words import listed, printable
@@ -22,6 +22,7 @@ SAME_START = 5.0  # s
 FRAME_ERROR = 2.0  # m; by which local frames may disagree with GPS and still be one
 CLOCK_ERROR = 0.25  # s; by which the drones' clocks may disagree with one another
 CLOCK_JUMP = 86_400.0  # s; a clock that drifts this far from the recorder's has been set
+OVERLAP = 2.0  # s; two files of one drone that share more than this do not continue each other
 
 # Topics in an autopilot's own frame, whose origin is wherever it was switched on.
 _AUTOPILOTS = re.compile(r"/mavros/(.*/)?(local_position/|global_position/local)|/fmu/|^/ap/")
@@ -175,7 +176,15 @@ def _best(
 
     best = min(streams, key=lambda s: (s.label != TRUTH, s.label == TRAFFIC, rank(s)))
     same = [s for s in streams if (s.label, s.kind, s.frame) == (best.label, best.kind, best.frame)]
+    if sorties := len({s.label for s in streams}) > 1 and all(map(is_a_sortie, streams)):
+        same = list(streams)
     same.sort(key=lambda stream: stats(stream)["time"])
+    for one, other in pairwise(same if sorties else ()):
+        if stats(other)["since"] < stats(one)["until"] - OVERLAP:
+            raise InputError(
+                f"{one.source} and {other.source} cover one time, so they are not both {name}'s: "
+                "give each aircraft a folder of its own, and leave copies out"
+            )
     return Track(name, same, stats(same[0]), mapped, [s for s in every if s not in same])
 
 

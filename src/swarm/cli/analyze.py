@@ -32,7 +32,11 @@ MappingFile = Annotated[
 ]
 Pairs = Annotated[
     list[str] | None,
-    typer.Option("--map", metavar="NAME=SOURCE", help="Take this topic or file for this drone."),
+    typer.Option(
+        "--map",
+        metavar="NAME=SOURCE",
+        help="Take this topic, file or folder of logs for this drone.",
+    ),
 ]
 
 
@@ -118,7 +122,9 @@ def _mapping(path: Path | None, pairs: list[str]) -> "Mapping":
 def _picked(sources: list[dict[str, Any]]) -> list[str]:
     lines = [
         f"{source['drone']}: {source['topic'] or source['file']}, {source['kind']}, "
-        f"{source['samples']:,} samples" + (f" at {source['rate']:g} Hz" if source["rate"] else "")
+        f"{source['samples']:,} samples"
+        + (f" at {source['rate']:g} Hz" if source["rate"] else "")
+        + (f", continued in {source['files'] - 1} more" if source["files"] > 1 else "")
         for source in sources[:SOURCES_SHOWN]
     ]
     if len(sources) > SOURCES_SHOWN:

@@ -12,6 +12,8 @@ from swarm.common.errors import InputError
 NO_TRACKS = re.compile(
     r"(?i).*\.(ya?ml|toml|ini|params?|parm|plan|waypoints|rviz|launch|md|rst|pdf|docx?|html?|"
     r"png|jpe?g|gif|svg|mp4|mov|avi|mkv|py|sh|m|ipynb|onnx|db3-(wal|shm|journal))|thumbs\.db"
+    # What PX4 and ArduPilot keep on a card beside the logs: missions, parameters and terrain.
+    r"|dataman|.*\.bson|mtd_(params|caldata|waypoints)|strg\d+\.bak|[ns]\d\d[ew]\d{3}\.dat"
 )
 # Copies that a ground station or Airdata writes beside a file of the same name.
 COPIES = (".rlog", ".kml", ".kmz", ".gpx", ".mat")
