@@ -137,6 +137,9 @@ def test_a_refusal_says_why_and_hold_all_ends_a_question(page, live):
     sees(page, "#answer", "Refused by a: it has not taken off.")
     page.set_input_files("#file", {"name": "x.plan", "mimeType": "text/plain", "buffer": b"{"})
     sees(page, "#answer", "mission a. Failed: x.plan")
+    large = {"name": "y.plan", "mimeType": "text/plain", "buffer": bytes(16_200_000)}
+    page.set_input_files("#file", large)
+    sees(page, "#answer", "y.plan: larger than the limit of 16 MB")
     page.click("[data-verb=takeoff]")
     page.keyboard.press("Alt+h")
     sees(page, "#answer", "hold all. Accepted by a, b.")

@@ -96,3 +96,16 @@ def test_a_simulated_flight_waits_for_its_page_and_is_shown_on_it(tmp_path):
             time.sleep(0.05)
         assert (drone["goal"], drone["z"], drone["stale"]) == ([60, 0, 10], 10, False)
         assert flight.wait(PATIENCE) == 0
+
+
+def test_the_page_of_a_simulated_flight_ends_with_its_verdict(tmp_path):
+    (scenario := tmp_path / "s.yaml").write_text("drones: [{name: a, start: [0, 0], goal: [9, 0]}]")
+    with (
+        chromium() as browser,
+        serving("fly", scenario, "--lockstep", "--page", "--port", 0) as (flight, link),
+        opened(browser, link, **LAPTOP) as page,
+    ):
+        assert flight.wait(PATIENCE) == 0
+        page.wait_for_timeout(1000)  # by when data that has stopped is grayed out
+        assert page.inner_text("#banner") == "SAFE: 0 collisions, 1 of 1 arrived"
+        assert "ended" in page.inner_text("#row-a") and not page.locator(".stopped").count()

@@ -1,8 +1,8 @@
 """`swarm ground`, and the same page for `swarm rehearse --live` and `swarm fly`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from swarm.world.scenario import Airspace
 
 DISCOVERY = 2.5  # s in which the nodes of a ground station that is already running are heard
+LAST_REQUEST = 2.0  # s in which an open page asks for the state again, even in a hidden tab
 
 
 def ground(
@@ -69,17 +70,28 @@ def fleet_page(client: "FleetClient", title: str, mode: str, port: int | None) -
 @contextmanager
 def simulation_page(
     title: str, airspace: "Airspace", roster: "Roster", port: int | None, domain: int
-) -> Iterator[None]:
-    """Serve the page of a simulated flight in a ROS domain, and wait until it is opened."""
+) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Serve the page of a simulated flight in a ROS domain, and wait until it is opened.
+
+    Yields a function that shows the verdict of the flight's summary there.
+    """
     from swarm.ground.server import serving
     from swarm.ground.simulation_feed import SimulationFeed
     from swarm.ground.station import Station
     from swarm.ros.console import open_node
     from swarm.ros.simulation.spectator import Spectator
+    from swarm.rules.verdict import verdict
 
     with open_node(Spectator, domain) as node:
         feed = SimulationFeed(roster, node.receive)
-        with serving(Station(title, "simulation", airspace, roster, feed), port) as served:
+        station = Station(title, "simulation", airspace, roster, feed)
+        with serving(station, port) as served:
+
+            def conclude(summary: dict[str, Any]) -> None:
+                feed.ended, station.verdict = True, ": ".join(verdict(summary))
+                served.opened.clear()
+                served.opened.wait(LAST_REQUEST)
+
             err.print(f"The flight starts once you open {served.address}")
             served.opened.wait()
-            yield
+            yield conclude

@@ -45,7 +45,8 @@ def create_app(station: Station, token: str) -> Flask:
     """Anyone on this computer may watch. Orders need the token, and come from no other site."""
     app, session = Flask(__name__, static_folder=None), secrets.token_hex(8)
     app.config.update(TRUSTED_HOSTS=HOSTS, MAX_CONTENT_LENGTH=MAX_BYTES + 100_000)
-    html = render_template("swarm.ground", "ground.html", setup=station.setup, session=session)
+    setup = station.setup | {"session": session, "max_file": MAX_BYTES}
+    html = render_template("swarm.ground", "ground.html", setup=setup)
 
     @app.before_request
     def refuse_other_sites() -> None:

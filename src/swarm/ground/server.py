@@ -25,7 +25,7 @@ class Served(NamedTuple):
     port: int
     token: str
     opened: threading.Event
-    """Is set by the first request."""
+    """Is set by each request."""
 
     @property
     def address(self) -> str:

@@ -31,6 +31,8 @@ class SimulationFeed:
         self._statuses: dict[str, dict[str, Status]] = {name: {} for name in roster.names}
         self._slots: list[Track] = []
         self._begun = False
+        self.ended = False
+        """Set it once the flight is over, and silence is no fault."""
         self._handlers: dict[str, Callable[[bytes], None]] = {
             "/fleet": self._hear_fleet,
             "/diagnostics": self._hear_diagnostics,
@@ -51,6 +53,8 @@ class SimulationFeed:
             drone.stage = "not heard" if drone.stale else drone.phase or "flying"
             if not self._begun:  # the nodes may compile for a minute, which is no fault
                 drone.stage, drone.stale, drone.link = "starting", False, ""
+            elif self.ended:
+                drone.stage, drone.stale, drone.link = "ended", False, ""
             drone.alarm = name in alarmed
             drone.show(faults)
             problems += faults

@@ -46,6 +46,8 @@ class Station:
             "takes_orders": bool(client),
         }
         """What never changes."""
+        self.verdict = ""
+        """That of a simulated flight, once it has ended."""
         self._routes = Routes(client.fleet) if client else None
         if client and self._routes:
             client.view.listeners.append(self._routes.hear)
@@ -58,11 +60,13 @@ class Station:
 
     def state(self) -> dict[str, Any]:
         """The present. Any thread may call it; one must do so often, or alerts are missed."""
+        verdict = self.verdict  # before the frame, so that a state that has one is the last
         with self._lock:
             drones, marks, problems = self._feed.frame()
             alerts = self._alerts.update(problems, time.time())
         orders = self._orders.entries() if self._orders else []
-        return {"drones": drones, "marks": marks, "alerts": alerts, "orders": orders}
+        state = {"drones": drones, "marks": marks, "alerts": alerts, "orders": orders}
+        return state | {"verdict": verdict}
 
     def give(self, words: OrderWords) -> str:
         """Begin to send an order, and return its id. Raises `InputError` if it makes no sense."""

@@ -33,7 +33,8 @@ def fly(
 ) -> dict[str, Any]:
     """Run a flight, telling `show` its progress, and return the monitor node's summary.
 
-    `watch` is given the flight's ROS domain, and is entered before any process starts.
+    `watch` is given the flight's ROS domain, and is entered before any process starts. It may
+    yield a function, which is given the summary.
     """
     result = folder / "result.json"
     listed = [
@@ -44,7 +45,7 @@ def fly(
     ]
     with (
         own_domain() as domain,
-        watch(domain),
+        watch(domain) as conclude,
         running(listed, folder, {"ROS_DOMAIN_ID": str(domain)}) as children,
     ):
         progress: dict[str, Any] = {
@@ -56,6 +57,9 @@ def fly(
             if "summary" not in progress:
                 show(progress)
             time.sleep(0.1)
+        progress = json.loads(result.read_text()) if result.exists() else {}
+        if conclude and "summary" in progress:
+            conclude(progress["summary"])
     progress = json.loads(result.read_text()) if result.exists() else {}
     for entry, child in zip(listed, children, strict=True):
         if "summary" in progress and entry.executable == "recorder" and child.returncode:

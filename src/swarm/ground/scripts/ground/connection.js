@@ -7,11 +7,11 @@ const STOPPED = 700; // ms after which a state no longer counts as the present
 const PATIENCE = 5000; // ms for a reply
 
 export class Connection {
-  #session; #seen = null; #shown = performance.now();
+  #session; #maxFile; #seen = null; #shown = performance.now();
 
-  // `session` names the run of the ground station that wrote this page.
-  constructor(session) {
-    this.#session = session;
+  // `session` names the run of the ground station that wrote this page, and `max_file` is in bytes.
+  constructor({session, max_file}) {
+    [this.#session, this.#maxFile] = [session, max_file];
     const takeToken = () => {
       if (!location.hash.includes("token=")) return;
       this.unlock(location.hash);
@@ -32,6 +32,7 @@ export class Connection {
     return age > STOPPED ? age / 1000 : 0;
   }
 
+  // Shows each state, up to that of a flight that has ended.
   async watch(show) {
     for (;;) {
       const asked = performance.now(), state = await this.request("state").catch(() => null);
@@ -40,6 +41,7 @@ export class Connection {
         if (state) {
           show(state);
           [this.#shown, this.#seen] = [asked, state.clock];
+          if (state.verdict) return;
         }
       } catch (error) {
         reportError(error); // and the page looks stopped
@@ -50,6 +52,8 @@ export class Connection {
 
   // Returns the order's id. Throws, with the cause, unless the ground station has taken it.
   async order(verb, drones, {to = [], file} = {}) {
+    // The station would hang up on it, which looks like no answer.
+    if (file?.size > this.#maxFile) throw new Error(`${file.name}: larger than the limit of ${this.#maxFile / 1e6} MB`);
     const body = new FormData();
     for (const [key, values] of Object.entries({verb: [verb], drones, to, file: file ? [file] : [], seen: [this.#seen ?? 0]})) {
       for (const value of values) body.append(key, value);

@@ -14,7 +14,7 @@ import {showPanel} from "view/panel";
 const CHECK_PERIOD = 100; // ms between two checks that data is still coming
 
 const setup = embedded("setup"), names = setup.drones.map(({name}) => name);
-const connection = new Connection(setup.session), selection = new Selection(names);
+const connection = new Connection(setup), selection = new Selection(names);
 const fleet = new LiveFleet(setup.drones, connection);
 const showRows = connectTable(byId("fleet").firstElementChild, setup.drones, selection);
 const goal = new GoalForm(byId("goal"), selection, (verb, to) => orderBar.give(verb, {to}));
