@@ -76,14 +76,16 @@ class Guard:
             return self._command.copy()
         radii = self._airspace.vehicle.radius if radii is None else radii
         try:
+            rule = "position, velocity and wanted each take (x, y, z)"
             own = np.array([position, velocity, wanted], float).reshape(3, 3)
+            rule = "neighbors takes rows of (x, y, z, vx, vy, vz)"
             others = np.asarray(neighbors, float)
             rows = np.empty((len(others), 9))
             rows[:, :6] = others.reshape(len(others), 6)
+            rule = "radii, ages and unyielding each take one value, or one for each neighbor"
             rows[:, 6], rows[:, 7], rows[:, 8] = radii, ages, unyielding
-        except (TypeError, ValueError) as error:
-            cause = "give vectors of (x, y, z), and rows of (x, y, z, vx, vy, vz) for neighbors"
-            raise InputError(f"Guard.step: {cause}: {error}") from None
+        except (TypeError, ValueError):
+            raise InputError(f"Guard.step: {rule}") from None
         self._due = (self._due if abs(time - self._due) < TICK else time) + TICK
         self._command = self._decide(float(time), own, rows)
         return self._command.copy()

@@ -181,3 +181,27 @@ def test_csv_has_each_episode_of_each_pilot_and_adds_up_to_the_table(swarm, tmp_
     assert rows[3]["plugins"].endswith(theirs["plugins"]["=own.py:pilot"])
     assert "=own.py:pilot-filter - policy" in swarm(f"{line} --failures failed")[1]
     assert "already uses that file" in swarm(line.replace("e.csv", "=own.py"))[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("sim survey", "shipped fleets, for `swarm rehearse survey`"),
+        ("rehearse headon", "shipped scenarios, for `swarm sim headon`"),
+        ("rehearse pair.yaml", "this is a scenario, which swarm sim flies"),
+        ("rehearse north.plan", "give it to a drone as its mission"),
+    ],
+)
+def test_a_file_of_another_kind_is_sent_to_its_command(swarm, tmp_path, line, said):
+    (tmp_path / "north.plan").write_text('{"fileType": "Plan"}')
+    status, _, error = swarm(line)
+    assert status == 2 and said in error
+
+
+@pytest.mark.parametrize(
+    ("order", "said"), [("take off all", "'take' is not an order"), ("goto a", "need --to")]
+)
+def test_check_refuses_a_script_whose_order_suits_no_fleet(swarm, tmp_path, order, said):
+    (tmp_path / "s.yaml").write_text(f"events:\n  - {{at: 4, order: {order}}}")
+    status, _, error = swarm("check s.yaml")
+    assert status == 2 and "s.yaml:2" in error and said in error

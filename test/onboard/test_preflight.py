@@ -44,6 +44,8 @@ def test_drones_on_several_computers_need_a_radio(tmp_path, connections, outdoor
     for use in (check, deployment.ground, lambda file: deployment.onboard(file, "all")):
         with pytest.raises(InputError, match=r"cannot hear one another.*add radio"):
             use(file)
+    with pytest.raises(InputError, match="can be rehearsed as it is"):
+        check(file)
 
 
 @pytest.mark.parametrize(

@@ -96,5 +96,9 @@ def test_a_guard_brakes_on_numbers_that_it_cannot_use():
         assert command.tolist() == ([0, 0, 0] if changes else [1, 2, 0])
     with pytest.raises(InputError, match="rows of"):
         guard.step(9, (0, 0, 10), (0, 0, 0), (1, 0, 0), [[1, 2, 3]])
+    with pytest.raises(InputError, match=r"wanted each take \(x, y, z\)$"):
+        guard.step(9, (0, 0, 10), (0, 0, 0), (1, 0))
+    with pytest.raises(InputError, match=r"one for each neighbor$"):
+        guard.step(9, (0, 0, 10), (0, 0, 0), (1, 0, 0), [far], ages=[0, 0])
     with pytest.raises(InputError, match="did you mean 'radius'"):
         Guard(vehicle={"raduis": 1})

@@ -81,7 +81,10 @@ def _fleet(path: Path) -> str:
     Model(fleet.model)
     require_room(fleet, path)
     if path.resolve().parent != shipped.share() / "config" / "fleets":  # those are to rehearse
-        require_flyable(fleet, path)
+        try:
+            require_flyable(fleet, path)
+        except InputError as error:
+            raise InputError(f"{error}. It can be rehearsed as it is") from None
     labels = dict.fromkeys(zone.label(index) for index, zone in enumerate(fleet.obstacles))
     zones = {label.partition("; ")[0] for label in labels} - {FENCE}  # a remark follows the name
     holds = f"{counted(len(fleet.names), 'drone')}, {counted(len(zones), 'no-fly zone')}"

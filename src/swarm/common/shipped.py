@@ -6,6 +6,8 @@ from pathlib import Path
 
 from swarm.common.errors import InputError
 
+_COMMANDS = {"scenarios": "sim", "fleets": "rehearse", "recipes": "train", "studies": "study"}
+
 
 @cache
 def share() -> Path:
@@ -36,5 +38,8 @@ def meant(name: str | Path, known: list[str], kind: str) -> str:
     """The file or `known` name that a wrong name was likely meant for, or else all of `known`."""
     files = [str(file) for file in Path(name).parent.glob("*.y*ml")]
     near = [file for file in files if Path(file).stem == Path(name).stem]
+    for other, command in _COMMANDS.items():
+        if not near and str(name) in names(other):
+            return f"it is one of the shipped {other}, for `swarm {command} {name}`"
     near = near or difflib.get_close_matches(str(name), files + known, n=1, cutoff=0.7)
     return f"did you mean '{near[0]}'?" if near else f"the shipped {kind} are {', '.join(known)}"

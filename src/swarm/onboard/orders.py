@@ -57,27 +57,35 @@ def name_height(words: Sequence[str]) -> list[str]:
     return named_words
 
 
-def from_words(
-    fleet: Fleet, words: OrderWords, poses: Callable[[Sequence[str]], Mapping[str, Pose]]
-) -> list[Order]:
-    """The orders that an operator means. `poses` is asked where a formation's drones are."""
-    verb, drones = words.verb, words.drones
+def check_grammar(words: OrderWords) -> None:
+    """Raise `InputError` for words that make no order in any fleet."""
+    verb, drones, goal = words.verb, words.drones, words.latlon or words.to
     if verb not in [known.value for known in OrderType]:
-        raise InputError(f"'{verb}' is not an order: give {', '.join(v.value for v in OrderType)}")
+        raise InputError(
+            f"'{verb:.40}' is not an order: give {', '.join(v.value for v in OrderType)}"
+        )
     if not drones and verb != "hold":
         raise InputError(f"{verb}: name the drones, or say all")
     if words.to and words.latlon:
         raise InputError("give the goal with --to or with --latlon, not both")
-    goal = on_map(fleet, *words.latlon) if words.latlon else words.to
     if (goal is None) == (verb in ("goto", "formation")):
         raise InputError("goto and formation need --to or --latlon, and no other order takes them")
     if verb != "formation" and (words.shape or words.spacing is not None):
         raise InputError("only formation takes --shape and --spacing")
     if (words.file is None) == (verb == "mission"):
         raise InputError("mission needs --file, and no other order takes it")
-    if words.height is not None:
-        if not goal:
-            raise InputError("--height needs a goal, given with --to or --latlon")
+    if words.height is not None and not goal:
+        raise InputError("--height needs a goal, given with --to or --latlon")
+
+
+def from_words(
+    fleet: Fleet, words: OrderWords, poses: Callable[[Sequence[str]], Mapping[str, Pose]]
+) -> list[Order]:
+    """The orders that an operator means. `poses` is asked where a formation's drones are."""
+    check_grammar(words)
+    verb, drones = words.verb, words.drones
+    goal = on_map(fleet, *words.latlon) if words.latlon else words.to
+    if goal and words.height is not None:
         goal = (*goal, words.height)
     if verb == "excuse":  # an aircraft from outside the fleet can be excused too
         absent = fleet.names if list(drones) == ["all"] else drones

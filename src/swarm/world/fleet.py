@@ -268,7 +268,15 @@ def _checked(fleet: Fleet, zones: list[Path], path: Path) -> Fleet:
 def load_fleet(name: str | Path) -> Fleet:
     """Read the fleet file at a path, or the shipped one of that name, with its zones and plans."""
     path = shipped.locate("fleets", name)
-    fleet = documents.load(path, Fleet)
+    if path.suffix.lower() in (".plan", ".waypoints"):
+        raise InputError(f"{name}: give it to a drone as its mission, and name that fleet file")
+    try:
+        fleet = documents.load(path, Fleet)
+    except InputError:
+        keys = documents.top_keys(path)
+        if "drones.goal" in keys and "drones.autopilot" not in keys:
+            raise InputError(f"{path}: this is a scenario, which swarm sim flies") from None
+        raise
 
     def beside(file: Path) -> Path:
         return path.resolve().parent / file.expanduser()

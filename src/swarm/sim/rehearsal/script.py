@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from swarm.common import documents
 from swarm.common.documents import Document, PlacedError
 from swarm.common.errors import InputError
-from swarm.onboard.orders import OrderWords, check_words, name_height, named
+from swarm.onboard.orders import OrderWords, check_grammar, check_words, name_height, named
 from swarm.world.fleet import Fleet
 from swarm.world.other_aircraft import Kind
 from swarm.world.schema import Coordinate, Name, Seconds
@@ -138,6 +138,8 @@ def parse_order(text: str) -> OrderWords:
     except ValueError as error:
         raise InputError(str(error)) from None
     found = vars(_PARSER.parse_intermixed_args(name_height(words)))
-    return OrderWords._make(
+    order = OrderWords._make(
         tuple(v) if isinstance(v, list) else v for v in map(found.get, OrderWords._fields)
     )
+    check_grammar(order)
+    return order
