@@ -44,7 +44,11 @@ class Guard:
         self._airspace = given.model_copy(update={"vehicle": vehicle, "safety": safety})
         self._policy = Policy(Model(Path(model) if model else None))
         self._state = np.zeros(1, STATE)
-        self._due, self._command = -math.inf, np.zeros(3)
+        self._patience = max(safety.reaction, 2 * TICK)  # s by which a call may be late
+        self._reach = 2 * (TICK * vehicle.max_speed + (safety.position_error or 0.0))
+        """m; further than the drone can seem to move within a tick."""
+        self._due, self._command, self._late_calls = -math.inf, np.zeros(3), -1
+        self._place = [0.0, 0.0, 0.0]
         self.reason = "none"
         """Why the last command was not the wanted one, as in a pilot's diagnostics."""
         self.cause: int | None = None
@@ -70,9 +74,12 @@ class Guard:
 
         `time` is in s. `neighbors` has rows of (x, y, z, vx, vy, vz), which are `ages` s old. Each
         is taken to have this drone's limits and a guard of its own, unless it is `unyielding`.
-        A number that is not finite, or is absurd, ends in braking.
+        A number that is not finite, or is absurd, ends in braking. So does a `time` that stands
+        still while the drone moves, or that keeps stepping by more than `safety.reaction` allows.
         """
         if _EARLY < self._due - time <= TICK + _EARLY:
+            if math.dist(np.ravel(position), self._place) > self._reach:
+                self._brake("bad_time")
             return self._command.copy()
         radii = self._airspace.vehicle.radius if radii is None else radii
         try:
@@ -86,22 +93,30 @@ class Guard:
             rows[:, 6], rows[:, 7], rows[:, 8] = radii, ages, unyielding
         except (TypeError, ValueError):
             raise InputError(f"Guard.step: {rule}") from None
+        self._late_calls = self._late_calls + 1 if time - self._due > self._patience else 0
         self._due = (self._due if abs(time - self._due) < TICK else time) + TICK
-        self._command = self._decide(float(time), own, rows)
+        self._place = own[0].tolist()
+        if self._late_calls > 1:  # one pause is no habit
+            self._brake("bad_time")
+        else:
+            self._command = self._decide(float(time), own, rows)
         return self._command.copy()
 
     def _start(self) -> None:
         roster = Roster.of(["own"], [self._airspace.vehicle])
         self._pilot = Pilot(self._airspace, roster, self._policy)
-        self._due, self._command = -math.inf, np.zeros(3)
+        self._due, self._command, self._late_calls = -math.inf, np.zeros(3), -1
         self.reason, self.cause = "none", None
+
+    def _brake(self, reason: str) -> Array:
+        self.reason, self.cause, self._command = reason, None, np.zeros(3)
+        self._pilot.tracker.reset()
+        return self._command
 
     def _decide(self, now: float, own: Array, rows: Array) -> Array:
         pilot = self._pilot
         if not (math.isfinite(now) and _take_state(own, self._state)):
-            self.reason, self.cause = "no_odometry", None
-            pilot.tracker.reset()
-            return np.zeros(3)
+            return self._brake("no_odometry")
         if now < pilot.now:
             pilot.link_failsafe.restart()
         reports, unfit = _reports(pilot.sense(self._state, now), rows, now)

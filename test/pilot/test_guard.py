@@ -38,13 +38,13 @@ def test_hostile_streams_touch_nothing_unless_the_filter_is_off(pilot):
     assert all(gap >= 0 for gap in gaps) if pilot == "policy" else min(gaps) < 0
 
 
-def fly_guards(starts, wanted, seconds, rate=10, lag=0.2, **keys):
+def fly_guards(starts, wanted, seconds, rate=10, lag=0.2, clock=float, **keys):
     """Point masses that lag and cannot pass 2 m/s², each under a guard. Gives states by step."""
     guards, step = [Guard(**keys) for _ in starts], 1 / rate
     states, track = np.hstack([starts, np.zeros((len(starts), 3))]), []
     for count in range(seconds * rate):
         commands = [
-            guard.step(count * step, own[:3], own[3:], wanted[k], np.delete(states, k, 0))
+            guard.step(clock(count * step), own[:3], own[3:], wanted[k], np.delete(states, k, 0))
             for k, (guard, own) in enumerate(zip(guards, states, strict=True))
         ]
         change = (commands - states[:, 3:]) * min(step / lag, 1)
@@ -75,6 +75,23 @@ def test_guards_keep_lagging_vehicles_apart_at_any_rate(rate, lag):
 def test_a_guard_stops_short_and_says_why(keys, reason):
     track, (guard,) = fly_guards([(0, 0, 10)], [(99, 0, 0)], 15, **keys)
     assert 17 < track[:, 0, 0].max() < 20 and guard.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("rate", "clock"),
+    [(10, lambda time: min(time, 4)), (10, lambda time: 1000 * time), (1, float)],
+    ids=["stopped", "in ms", "seldom"],
+)
+def test_a_guard_brakes_if_its_time_cannot_be_relied_on(rate, clock):
+    wall = [box(30, -99, 35, 99)]
+    track, (guard,) = fly_guards([(0, 0, 10)], [(4, 0, 0)], 20, rate, clock=clock, obstacles=wall)
+    assert track[:, 0, 0].max() < 25 and guard.reason == "bad_time"
+    assert track[-1, 0, 3:] == pytest.approx(0, abs=1e-3)
+
+
+def test_a_guard_flies_on_after_one_pause():
+    track, (guard,) = fly_guards([(0, 0, 10)], [(4, 0, 0)], 10, clock=lambda t: t + 9 * (t > 2))
+    assert track[-1, 0, 3] == pytest.approx(4, abs=0.05) and guard.reason == "none"
 
 
 def test_a_guard_brakes_on_numbers_that_it_cannot_use():
