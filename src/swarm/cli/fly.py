@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -105,9 +105,7 @@ def fly(
         compile_first(obstacles=True)  # a pilot node is ready for a map at any time
         for name in flight.external:
             err.print(f"the flight starts once your node publishes /{name}/cmd_vel")
-        summary = (
-            run_nodes(planned, as_json, watch if page or port is not None else nullcontext) | notes
-        )
+        summary = run_nodes(planned, as_json, watch if page or port is not None else None) | notes
         if flight.tracks and tracks:
             with replacing(tracks) as scratch:
                 scratch.write_bytes(flight.tracks.read_bytes())
@@ -121,7 +119,7 @@ def fly(
 
 
 def run_nodes(
-    processes: list[Any], quiet: bool, watch: Callable[[int], AbstractContextManager] = nullcontext
+    processes: list[Any], quiet: bool, watch: Callable[[int], AbstractContextManager] | None = None
 ) -> dict[str, Any]:
     """Run a flight's processes, showing its progress, and return the monitor node's summary."""
     from swarm.ros import runner

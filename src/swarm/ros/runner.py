@@ -29,7 +29,7 @@ def fly(
     planned: Sequence[Process],
     folder: Path,
     show: Callable[[dict[str, Any]], None],
-    watch: Callable[[int], AbstractContextManager] = nullcontext,
+    watch: Callable[[int], AbstractContextManager] | None = None,
 ) -> dict[str, Any]:
     """Run a flight, telling `show` its progress, and return the monitor node's summary.
 
@@ -45,7 +45,7 @@ def fly(
     ]
     with (
         own_domain() as domain,
-        watch(domain) as conclude,
+        watch(domain) if watch else nullcontext() as conclude,
         running(listed, folder, {"ROS_DOMAIN_ID": str(domain)}) as children,
     ):
         progress: dict[str, Any] = {
