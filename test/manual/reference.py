@@ -17,7 +17,7 @@ more, which `swarm schema KIND` gives."""
 LIMITS_HEAD = """## Limits
 
 A file past a limit is refused with status 2. A node drops a message that is past one, counts it in
-`/diagnostics`, and flies on. A page keeps the gravest events. `swarm COMMAND --help` gives the
+`/diagnostics`, and flies on. A page keeps the gravest events. A command's `--help` gives the
 range of each option."""
 LIMITS = {
     "common.documents.MAX_BYTES": "Bytes of a YAML, zone or mission file",
