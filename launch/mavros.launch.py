@@ -1,7 +1,8 @@
 """A bare pilot on the topics of a MAVROS that runs in /DRONE/mavros.
 
-It has no missions and none of the bridge's failsafes, and every autopilot must share one local
-origin. docs/deploy.md says how to run the whole stack beside MAVROS instead.
+It has no missions and none of the bridge's failsafes. Every autopilot must share one local origin,
+so the pilot sends nothing until its odometry shows it at the scenario's start. docs/deploy.md says
+how to run the whole stack beside MAVROS instead.
 """
 
 from swarm.common.errors import InputError
@@ -27,7 +28,8 @@ def start(values: dict[str, str]) -> list:
             f"{values['scenario']}: a real aircraft is not the ideal vehicle; give its bounds, "
             "such as safety: {position_error: 1, tracking_error: 2, lag: 0.5}"
         )
-    parameters = {"scenario": values["scenario"], "reaction": SETPOINT_TIMEOUT + BRAKING_ONSET}
+    reaction = SETPOINT_TIMEOUT + BRAKING_ONSET
+    parameters = {"scenario": values["scenario"], "reaction": reaction, "check_start": True}
     pilot = Process("pilot", parameters, (values["drone"],))
     return nodes([pilot], remappings=REMAPPINGS)
 

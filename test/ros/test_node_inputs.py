@@ -168,6 +168,18 @@ def test_a_scenario_s_vehicle_is_ideal_only_in_the_simulator(tmp_path, simulated
     assert (used.position_error, used.height_error, used.lag, used.reaction) == bounds
 
 
+@pytest.mark.parametrize(("start", "taken"), [(1, True), (8, False)])
+def test_odometry_that_begins_away_from_the_start_is_in_another_frame(tmp_path, start, taken):
+    (scenario := tmp_path / "one.yaml").write_text(
+        f"drones: [{{name: a, start: [{start}, 0], goal: [60, 0]}}]"
+    )
+    with hosting(scenario=str(scenario), check_start=True) as graph:
+        inputs = graph.add(pilot := PilotNode("a")).adapter.inputs
+        inputs.on_odometry(at(now := pilot.now(), "a"), now)
+    assert bool(inputs.odometry) == taken
+    assert ("8.0 m from its start" in inputs.refused.get("odometry", "")) != taken
+
+
 def test_a_map_is_taken_before_the_first_odometry():
     with hosting(wait_for_map=True) as graph:
         pilot = graph.add(PilotNode("a"))

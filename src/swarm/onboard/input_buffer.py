@@ -46,6 +46,8 @@ class InputOptions:
     storage: Storage = field(default_factory=dict[str, bytes])
     """Keeps an aircraft's mission, and its place in it, for the pilot that comes after."""
     stream_timeout: float = STREAM_TIMEOUT
+    start: tuple[float, float, float] | None = None
+    """The x, y and radius of a circle, outside which its first odometry is in another frame."""
 
 
 class InputBuffer:
@@ -165,6 +167,7 @@ class InputBuffer:
             return
         try:
             motion = stamped(decode_odometry(raw, self._world_twist), now)
+            self._check_start(motion)
         except MessageError as error:
             self.refused["odometry"] = str(error)
             return
@@ -174,6 +177,12 @@ class InputBuffer:
             held.stamp <= motion.stamp and self._is_fresh(motion, now)
         ):
             self.odometry, self.user.body_frame = motion, motion.name
+
+    def _check_start(self, motion: Motion) -> None:
+        if (start := self.options.start) and not self.odometry:
+            away = math.dist(motion.pose[:2], start[:2])
+            if away > start[2]:
+                raise MessageError(f"it is {away:.1f} m from its start; is its origin its own?")
 
     def on_traffic(self, raw: bytes, now: int) -> None:
         """/traffic."""

@@ -162,7 +162,15 @@ class PilotNode(SwarmNode):
             lambda: self.count_publishers("/flight") > 0,
             FolderStorage(fleet.recording.state_folder(config.name)) if fleet else {},
             seconds(self, "cmd_vel_timeout", STREAM_TIMEOUT, "hold when cmd_vel_in is older."),
+            self._start(config),
         )
+
+    def _start(self, config: PilotConfig) -> tuple[float, float, float] | None:
+        about = "Send nothing until its odometry shows it at its scenario's start."
+        if not self.parameter("check_start", False, about):
+            return None
+        x, y, radius = config.roster.drones[["start_x", "start_y", "radius"]].item(config.index)
+        return x, y, radius + config.airspace.safety.position_error
 
     def _connect(self) -> None:
         link, inputs = self.link, self._inputs
