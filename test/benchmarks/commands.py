@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from swarm.common import documents
-from swarm.sim.cases import crowd
+from swarm.sim.cases import crowd, crowd_3d
 from swarm.world.scenario import Scenario
 
 RUNS = 3
@@ -32,6 +32,7 @@ COMMANDS = [
     "sim headon --report flight.html",
     "sim formation",
     "sim towers.yaml",
+    "sim 300-3d.yaml",
     "sim 1000.yaml",
     "sim 1000.yaml --tracks 1000.csv",
     "analyze 1000.csv",
@@ -41,6 +42,7 @@ COMMANDS = [
     "replay {stored}/bag",
     "analyze {stored}/bag",
     "rehearse field",
+    "rehearse survey",
     "formation --episodes 2 --method shipped",
     "migrate baseline",
 ]
@@ -54,6 +56,8 @@ def write_inputs(folder):
         for drone in data["drones"]:
             drone["goal"] = (drone["start"] + rng.normal(0, 120, 2)).round(2).tolist()
         (folder / f"{count}.yaml").write_text(documents.dump(Scenario.model_validate(data)))
+    boxed = Scenario.model_validate(crowd_3d(rng, rng, 300, 200))
+    (folder / "300-3d.yaml").write_text(documents.dump(boxed))
     places = rng.uniform(0, 1000, (2000, 2)).round(1).tolist()
     towers = {
         "obstacles": [{"center": at, "radius": 3} for at in places],
