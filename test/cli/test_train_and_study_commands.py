@@ -122,8 +122,21 @@ def test_recipes_and_studies_take_plugins_from_beside_them_and_models_load_none(
     assert trial()["scores"]["headon"]["success"] > 0
     assert "differs" in swarm("train lab/recipe.yaml --out run --resume")[2]
     (folder / "own.py").write_text("raise RuntimeError('loaded')")
-    assert "RuntimeError: loaded" in swarm("check lab/recipe.yaml")[2]
     assert swarm("train recipe.yaml --from run/policy.onnx --out tuned")[0] == 0
+
+
+@pytest.mark.parametrize(("command", "file"), [("train", "recipe.yaml"), ("study", "mine.yaml")])
+def test_check_finds_plugins_and_runs_none(swarm, tmp_path, command, file):
+    own = "reward: {terms: {'own.py:term': 1}}\nvehicle_model: own.py:model\n"
+    (tmp_path / "recipe.yaml").write_text(RECIPE + own)
+    (tmp_path / "mine.yaml").write_text(STUDY.replace("pilot: rules", "pilot: 'own.py:pilot'"))
+    code, _, err = swarm(f"check {file}")
+    assert (code, "plug-in own.py:term" in err) == (2, True)
+    (tmp_path / "own.py").write_text("open('ran', 'w').close()\nraise RuntimeError('loaded')")
+    assert (swarm(f"check {file}")[0], (tmp_path / "ran").exists()) == (0, False)
+    code, _, err = swarm(f"{command} {file} --out out")
+    assert (code, "RuntimeError: loaded" in err, (tmp_path / "ran").exists()) == (2, True, True)
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_side_needs_three_passes_in_four():

@@ -1,4 +1,4 @@
-"""Checks a recipe before any time is spent on it. It needs no torch."""
+"""Checks a recipe before any time is spent on it. It needs no torch, and runs no plug-in."""
 
 import math
 from collections.abc import Iterator
@@ -31,8 +31,7 @@ CONFLICT_DEPTH = 2.0  # the root of a wrong-side pass's overlap, in radii
 def check_recipe(recipe: Recipe, name: str | Path) -> list[str]:
     """Refuse the recipe read from `name` if it cannot work, and return warnings about it."""
     try:
-        for plugin in recipe.plugins():
-            plugin.load()
+        recipe.plugins()
         samples = [list(sample_scenarios(recipe, index)) for index in range(len(recipe.stages))]
         for index, scenarios in enumerate(samples):
             _refuse_dead_zone(recipe.stages[index], index, scenarios)
@@ -150,10 +149,11 @@ def _reward_flaws(recipe: Recipe, reward: Reward, scenarios: list[Scenario]) -> 
 
 
 def _goal_found(recipe: Recipe, scenario: Scenario) -> bool:
-    """Whether any flight arrives on the actions of an untrained policy."""
+    """Whether any flight arrives on an untrained policy's actions, in the built-in vehicle."""
     seeds = range(EVALUATION_SEED, EVALUATION_SEED + math.ceil(EXPLORERS / len(scenario.drones)))
-    reward, hold = recipe.reward_of(recipe.stages[0]), decision_ticks(scenario, recipe.hold)
-    layout, worlds = recipe.network.layout, [scenario] * len(seeds)
+    reward = recipe.reward_of(recipe.stages[0]).model_copy(update={"terms": {}})
+    hold, layout = decision_ticks(scenario, recipe.hold), recipe.network.layout
+    worlds = [scenario.with_vehicle_model(None)] * len(seeds)
     episode = Episode(worlds, seeds, reward, hold, recipe.single_agent, layout=layout)
     watched, rng = episode.simulation.monitor.watched, np.random.default_rng(0)
     for _ in range(MOST_DECISIONS):

@@ -36,9 +36,9 @@ class NetworkShape(Document):
     hidden: int = Field(128, ge=1, le=4096)
     """The width of the two hidden layers."""
     action: Action = "course"
-    """`course`: speed and angle from the waypoint. `unicycle`: speed and yaw rate."""
+    """`course`: speed and angle from the waypoint. `unicycle`: speed and yaw rate; `hold` 1."""
     height: bool = False
-    """Whether it sees heights and steers up and down too, with the second observation format."""
+    """Whether it sees heights and steers up and down too. It needs the action `course`."""
 
     @property
     def layout(self) -> Layout:
@@ -106,7 +106,7 @@ class TrainingStage(Document):
     """One part of the training."""
 
     scenarios: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1, max_length=1000)
-    """Each scenario, named as for `swarm eval`, with its weight."""
+    """Each scenario, named as for `swarm eval` but not by its group, with its weight."""
     steps: Steps = Field(ge=1)
     """Decisions, summed over all drones; with `promote_at`, the most that it may take."""
     drones: Count | None = None
@@ -114,13 +114,13 @@ class TrainingStage(Document):
     goal_tolerance: Length | None = None
     """m; the arrival radius, in place of each scenario's."""
     terminal_zone: Extent | None = None
-    """m; in place of each scenario's."""
+    """m; in place of each scenario's. It must be 0, or more than the arrival radius."""
     promote_at: Rate | None = None
-    """The success rate that ends the stage. A run stops at a stage that never reaches it."""
+    """The success in an evaluation that ends the stage. A run stops if it never reaches it."""
     paced: bool = False
     """Whether a held decision follows the router's pace, as a fresh one on each tick would."""
     exams: int = Field(10, ge=1, le=1000)
-    """Evaluations, evenly spaced through `steps`, after one at the start of the stage."""
+    """Evaluations on its eight heaviest scenarios, evenly spaced after one at the start."""
     learning_rate: Rate = 1e-3
     """At the start of the stage."""
     final_learning_rate: Rate | None = None
@@ -135,20 +135,23 @@ class Recipe(Document):
     version: int = Field(1, ge=1, le=1)
     """The format of this file."""
     algorithm: Literal["sac", "ppo"] = "sac"
-    """Each has a section of its name for its own settings."""
+    """Soft actor-critic, or proximal policy optimization."""
     seed: int = Field(0, ge=0, le=2**62)
     """Fixes the weights, on one machine and thread count."""
     stages: tuple[TrainingStage, ...] = Field(min_length=1, max_length=100)
     """The parts of the training, in order."""
     network: NetworkShape = NetworkShape()
+    """With `start_from`, the default is that model's; a wider one begins by computing the same."""
     start_from: str | None = None
-    """A model to fine-tune: a file that `swarm train` wrote, `shipped`, `spatial` or `planar`."""
+    """A model to fine-tune: an ONNX file that `swarm train` wrote, or a shipped model's name."""
     critic_warmup: Steps = 100_000
     """The first steps of fine-tuning, in which only the critics learn: a model has none."""
     reward: Reward = Reward()
+    """The weight of each term."""
     region: Region = Region()
+    """The conflict region, in place of each scenario's."""
     safety_filter: bool = True
-    """Whether the filter is in the loop."""
+    """Whether the filter is in the loop. With it, even an untrained policy succeeds."""
     instant: bool = False
     """Whether the vehicles change velocity at once, whatever the scenarios say."""
     vehicle_model: PluginName | None = None
@@ -156,7 +159,7 @@ class Recipe(Document):
     single_agent: bool = False
     """Whether one drone of each world learns, among others that fly their routes regardless."""
     discount: float = Field(0.96, gt=0, lt=1)
-    """For each decision."""
+    """The discount of future rewards, for each decision."""
     reward_scale: float = Field(0.1, gt=0)
     """The learner sees rewards times this."""
     hold: int = Field(3, ge=1, le=20)
@@ -166,11 +169,13 @@ class Recipe(Document):
     capacity: int = Field(128, ge=1, le=10_000)
     """Drones in each batch."""
     sac: Sac = Sac()
+    """Used if `algorithm` is `sac`."""
     ppo: Ppo = Ppo()
+    """Used if `algorithm` is `ppo`."""
     exam_flights: Count = 240
     """About how many flights an evaluation has."""
     score: tuple[str, ...] = Field(("paper",), max_length=1000)
-    """The scenarios on which the exported model is scored."""
+    """The scenarios or groups on which the exported model is scored, as by `swarm eval`."""
     score_episodes: Count = 200
     """Seeds of each scenario of `score`."""
 

@@ -34,9 +34,11 @@ class PolicyRun:
     def __init__(
         self, recipe: Recipe, folder: Path, resume: bool = False, device: str = "auto"
     ) -> None:
+        self._plugins = recipe.plugins()
+        for plugin in self._plugins:
+            plugin.load()  # so that a broken one is refused before anything is written
         self.folder = RunFolder(folder, CHECKPOINT_FORMAT, resume)
         self.model = self.folder.model
-        self._plugins = recipe.plugins()
         if not self.folder.resumed:
             self._begin(recipe, device)
             return

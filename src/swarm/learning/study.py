@@ -23,9 +23,9 @@ class Arm(Document):
     pilot: str | None = None
     """A pilot of `swarm eval`, flown in place of any training."""
     published: dict[str, str] = Field(default_factory=dict)
-    """What was published, for each scenario."""
+    """Text to show beside the results, for each scenario."""
     seeds: int | None = Field(None, ge=1, le=1000)
-    """In place of the study's number."""
+    """How many seeds this arm has, in place of the study's number."""
 
 
 class Claim(Document):
@@ -44,9 +44,9 @@ class Claim(Document):
     scenario: str | None = None
     """One of those that are scored. Without it, a seed's figure is its mean over them."""
     above: float | None = None
-    """Shares are from 0 to 1."""
+    """The value that the figure must exceed. Shares are from 0 to 1."""
     below: float | None = None
-    """Likewise."""
+    """The value that the figure must stay under."""
 
     def covers(self, scenario: str) -> bool:
         """Whether it is about this scored scenario, which may have become a whole path."""
@@ -74,9 +74,9 @@ class StudyFile(Document):
     question: str = ""
     """What the study is to answer."""
     seeds: int = Field(3, ge=1, le=1000)
-    """Of each arm."""
+    """How many seeds each arm has. A median needs six for an interval."""
     recipe: str = "study"
-    """A recipe file, or the name of a shipped one."""
+    """A recipe file beside this one, or the name of a shipped one."""
     changes: dict[str, Any] = Field(default_factory=dict)
     """Keys of the recipe that differ in every arm."""
     arms: dict[str, Arm] = Field(min_length=1, max_length=100)
@@ -94,7 +94,10 @@ class Study(NamedTuple):
 
 
 def load_study(name: str | Path) -> Study:
-    """Read the study at a path, or the shipped one of that name. An arm may have a dead zone."""
+    """Read the study at a path, or the shipped one of that name. An arm may have a dead zone.
+
+    Its plug-ins are found, and not run.
+    """
     path = shipped.locate("studies", name)
     file = documents.load(path, StudyFile)
     beside = path.parent / file.recipe
@@ -109,7 +112,7 @@ def load_study(name: str | Path) -> Study:
             recipes[key] = _changed(common, arm.changes, path.parent, ["arms", key, "changes"])
             try:
                 if arm.pilot:
-                    (pilot := PilotChoice(arm.pilot).beside(path.parent)).check()
+                    (pilot := PilotChoice(arm.pilot).beside(path.parent)).plugins()
                     arms[key] = arm.model_copy(update={"pilot": pilot.name})
             except InputError as error:
                 raise PlacedError(["arms", key, "pilot"], str(error)) from None
@@ -135,8 +138,7 @@ def _changed(recipe: Recipe, changes: dict[str, Any], folder: Path, place: list[
         data = _merged(recipe.model_dump(exclude_unset=True), changes)
         recipe = Recipe.model_validate(data).beside(folder)
         recipe = recipe.starting_from(recipe.start_from) if recipe.start_from else recipe
-        for plugin in recipe.plugins():
-            plugin.load()
+        recipe.plugins()
         for index in range(len(recipe.stages)):
             list(sample_scenarios(recipe, index))
         list(map(Family, expand(recipe.score)))

@@ -75,6 +75,8 @@ def run_studies(
         for study in studies
     ]
     trials = list(dict.fromkeys(t for plan in plans for arm in plan.values() for t in arm))
+    for plugin in {plugin for trial in trials for plugin in trial.plugins}:
+        plugin.load()  # so that a broken one is refused before any trial is run
     results = dict(zip(trials, run_jobs(run_trial, trials, **where), strict=True))
     return [{key: [results[t] for t in arm] for key, arm in plan.items()} for plan in plans]
 
