@@ -1,25 +1,25 @@
-# The method as published: its hyperparameters, four reward terms, terminal cases, unicycle action
-# and instant vehicle. It takes hours on a processor, and its reward pays for crashing, as
-# `swarm check paper` says. Keys marked * are not given in the paper.
+# The recipe of models/paper.onnx: SAC with the ACR paper's reward, terminal cases and action, and no
+# term but the region's to choose a side. The published value stands beside each one that differs.
+# Its reward pays for crashing, as `swarm check paper` says.
 algorithm: sac
-network: {neighbor: 0, hidden: 500, action: unicycle}
-instant: true
+network: {neighbor: 0, hidden: 256, action: unicycle}  # 500
 safety_filter: false
 hold: 1
 discount: 0.99
-reward_scale: 1
-slots: 3  # *
-capacity: 24  # *
+reward_scale: 0.02  # 1
+slots: 6
+capacity: 60
+exam_flights: 144
 sac:
-  batch: 4096
+  batch: 256  # 4,096
+  returns: 5  # 1
   tau: 0.01
   target_entropy: -2
-  returns: 1
   loss: square
-  temperature: 1  # *
-  buffer: 1000000  # *
-  warmup: 10000  # *
-  replay: 32  # *
+  temperature: 0.05
+  buffer: 500000
+  warmup: 20000
+  replay: 1.5
 reward:
   progress: 5
   progress_unit: metre
@@ -39,8 +39,20 @@ reward:
   intervention: 0
   effort: 0
 stages:
-  # Its 2,500, 2,500 and 1,000 episodes, at six drones and about 100 ticks each.
-  - scenarios: {headon: 2.5, overtake: 2.5, converge: 1}
-    steps: 3600000
-    learning_rate: 0.0001
-    exams: 50
+  # The paper's vehicle changes velocity at once. The model also learns the one that flies here.
+  # It begins where the region tells the sides apart best, and the side carries over.
+  - scenarios: {converge: 1, converge+instant: 1}
+    steps: 300000
+    learning_rate: 0.0007  # 0.0001
+    exams: 3
+  - scenarios:
+      headon: 4
+      overtake: 0.7
+      converge: 2
+      headon+instant: 3
+      overtake+instant: 0.7
+      converge+instant: 1.5
+    steps: 2400000
+    learning_rate: 0.0006
+    final_learning_rate: 0.00002
+    exams: 12
