@@ -1,23 +1,26 @@
-"""Time to learn `converge`: swarm's PPO and SAC beside Stable-Baselines3's, on one core.
+"""Time to learn `pairs` and `crowd`: swarm's PPO and SAC beside Stable-Baselines3's, on one core.
 
-    python test/benchmarks/training_speed.py [GOAL...] [--seeds N] [--only LEARNER...] [--tune]
+    python test/benchmarks/training_speed.py [CASE...] [--seeds N] [--only LEARNER...] [--tune]
 
 All learn from the same worlds, observation, action and reward, with the safety filter off, since
-with it any policy succeeds. The clock is processor time, and runs from the first decision. It
-is evaluated at the first update after each further seventh of the time so far. A goal is met
-when 60 flights meet it, and then 600 do.
+with it any policy succeeds. The clock is processor time spent on training. A goal is met when a
+small evaluation meets it, and then a large one does. The controls are the straight pilot and blind
+ones, which hold one turn and one throttle whatever the traffic; none may meet a goal.
 
 --tune first finds each learner's settings, on other seeds than the timed ones, and keeps them in
-training_speed.json. Both libraries try the same draws from SPACE, by the same rules. The settings
-kept there for `orderly` are not tuned: both libraries have the same ones.
+training_speed.json. Both libraries try the same draws from SPACE, by the same rules. A learner that
+has no settings there is tuned in any case.
 """
 
 import argparse
 import json
 import math
 import random
+import sys
 import time
-from collections.abc import Callable
+import warnings
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +31,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from swarm.learning.evaluation import Evaluation
-from swarm.learning.networks import Encoder
+from swarm.learning.intervals import shift
+from swarm.learning.networks import Encoder, Inputs
 from swarm.learning.recipe import Recipe
 from swarm.learning.sb3 import Sb3Env
 from swarm.learning.trainer import Trainer
@@ -37,49 +41,51 @@ from swarm.sim.vector import SwarmVectorEnv
 
 
 class Goal(NamedTuple):
-    """`met` holds for an evaluation's figures. A run gives up after `limit` seconds.
+    """The least success, and the most conflicts and delay, in evaluations of so many `flights`."""
 
-    Each of the `rounds` of tuning is the settings that are left, and the further seeds for each.
-    """
+    case: str
+    success: float
+    conflicts: float
+    delay: float
+    flights: tuple[int, int]
 
-    met: Callable[[dict], bool]
-    limit: float
-    rounds: tuple[tuple[int, int], ...]
-    seeds: int
-
-
-def orderly(figures):
-    """Turning right at all times passes lawfully too, so this also asks for little delay."""
-    safe = min(figures["success"], figures["compliant_episodes"]) >= 0.95
-    return safe and figures["acr_conflicts"] <= 1 and figures["relative_delay"] <= 0.05
+    def met(self, figures):
+        return (
+            figures["success"] >= self.success
+            and figures["acr_conflicts"] <= self.conflicts
+            and figures["relative_delay"] <= self.delay
+        )
 
 
 GOALS = {
-    "success": Goal(lambda figures: figures["success"] >= 0.95, 1, ((12, 1), (6, 2), (3, 3)), 30),
-    "orderly": Goal(orderly, 3, ((12, 1), (3, 2)), 10),
+    "pairs": Goal("pairs", 0.97, 0.5, 0.04, (100, 600)),
+    "crowd": Goal("crowd", 0.6, math.inf, 0.3, (200, 600)),
 }
+LIMIT = 15.0  # s, after which a run is given up
 DISCOUNT = 0.96
+DRAWS = 6
+TUNING_SEEDS = (1000, 1001, 1002)  # one alone would pick its luckiest draw
 SHARED = {
-    "drones": [48, 96, 192],
-    "neighbor": [0, 16],
+    "drones": [100, 200, 400],
+    "neighbor": [16, 32],
     "hidden": [32, 64],
-    "rate": [0.001, 0.003, 0.006, 0.01],
-    "batch": [128, 256, 512],
+    "rate": [0.002, 0.004, 0.008],
+    "batch": [256, 512],
 }
 SPACE = {
-    "ppo": SHARED | {"horizon": [4, 8, 16], "epochs": [1, 2, 4]},
-    "sac": SHARED | {"replay": [1, 2, 4], "warmup": [500, 2000], "returns": [3, 6]},
+    "ppo": SHARED | {"horizon": [8, 16], "epochs": [2, 3, 4]},
+    "sac": SHARED | {"replay": [2, 4], "warmup": [500, 2000], "returns": [3, 6]},
 }
 TUNED = Path(__file__).with_suffix(".json")
 
 
-EVALUATIONS = [
-    Evaluation(["converge"], count, lambda drawn: drawn.with_filter(False)) for count in (60, 600)
-]
+@cache
+def evaluations(goal):
+    return [Evaluation([goal.case], n, lambda one: one.with_filter(False)) for n in goal.flights]
 
 
 class Stopwatch:
-    """Processor time spent on training alone."""
+    """Processor time spent on training alone. It evaluates after each further fifth of it."""
 
     def __init__(self, goal, limit):
         self.goal, self.limit, self.spent, self.reached = goal, limit, 0.0, False
@@ -87,15 +93,31 @@ class Stopwatch:
 
     def goes_on(self, model):
         """Call it after each update."""
-        if (lap := time.process_time() - self.since) >= self.spent / 7:
+        if (lap := time.process_time() - self.since) >= max(self.spent / 5, 0.25):
             self.spent += lap
-            self.reached = all(self.goal.met(evaluation.run(model)) for evaluation in EVALUATIONS)
+            self.reached = all(self.goal.met(each.run(model)) for each in evaluations(self.goal))
             self.since = time.process_time()
         return not self.reached and self.spent < self.limit
 
 
+def controls(goal):
+    """Print how near the pilots that see no traffic come, and return whether all of them fail."""
+    flown = {}
+    for action in product((0, -0.4), (0, -0.1, -0.2, -0.25, -0.3, -0.35, -0.4, -0.5)):
+        flown[action] = evaluations(goal)[-1].run(
+            lambda seen, action=action: velocity("course", seen, np.tile(action, (len(seen), 1)))
+        )
+    for (throttle, turn), figures in flown.items():
+        print(
+            f"{goal.case} {'blind' if throttle or turn else 'straight'}, throttle {throttle}, turn "
+            f"{turn}: success {figures['success']:.1%}, conflicts {figures['acr_conflicts']:.2f}, "
+            f"delay {figures['relative_delay']:.1%}: {'MET' if goal.met(figures) else 'fails'}"
+        )
+    return not any(map(goal.met, flown.values()))
+
+
 def ours(algorithm, settings, goal, seed, limit):
-    stage = {"scenarios": {"converge": 1}, "learning_rate": settings["rate"]}
+    stage = {"scenarios": {goal.case: 1}, "learning_rate": settings["rate"]}
     recipe = Recipe(
         algorithm=algorithm,
         seed=seed,
@@ -122,12 +144,12 @@ class Features(BaseFeaturesExtractor):
     """swarm's encoder of the neighbors."""
 
     def __init__(self, space, width):
-        encoder = Encoder(width)
-        super().__init__(space, encoder.width)
+        encoder = Encoder(width, height=False)
+        super().__init__(space, sum(encoder.parts))
         self.encoder = encoder
 
     def forward(self, observations):
-        return self.encoder(observations)
+        return self.encoder(Inputs.of(observations))
 
 
 class Examiner(BaseCallback):
@@ -152,12 +174,13 @@ class Examiner(BaseCallback):
 
 def theirs(algorithm, settings, goal, seed, limit):
     """It also gets swarm's fused optimizer, encoder and calm first policy, which all help it."""
-    worlds = Sb3Env(SwarmVectorEnv(safety_filter=False, slots=1, capacity=settings["drones"]))
+    worlds = Sb3Env(
+        SwarmVectorEnv(goal.case, safety_filter=False, slots=1, capacity=settings["drones"])
+    )
     policy = {"net_arch": [settings["hidden"]] * 2, "activation_fn": torch.nn.ReLU}
     policy["optimizer_kwargs"] = {"fused": True}
-    if width := settings["neighbor"]:
-        policy["features_extractor_class"] = Features
-        policy["features_extractor_kwargs"] = {"width": width}
+    policy["features_extractor_class"] = Features
+    policy["features_extractor_kwargs"] = {"width": settings["neighbor"]}
     keys = {"learning_rate": settings["rate"], "batch_size": settings["batch"], "gamma": DISCOUNT}
     make = {"ppo": their_ppo, "sac": their_sac}[algorithm]
     model = make(worlds, settings, policy, keys | {"seed": seed})
@@ -195,84 +218,66 @@ def seconds(library, algorithm, settings, goal, seed, limit):
 
 
 def tune(library, algorithm, goal):
-    """Successive halving. A run is given up at half the goal's limit, and counts as all of it."""
-    rng, seed, limit = random.Random(0), 1000, goal.limit / 2
-    space, count = SPACE[algorithm], goal.rounds[0][0]
+    """The draw with the least total time. Each is given up once it passes the best so far."""
+    rng, space = random.Random(0), SPACE[algorithm]
     # Each value of each key is tried equally often.
-    columns = [rng.sample(values * (count // len(values)), count) for values in space.values()]
-    tried = [(dict(zip(space, row, strict=True)), []) for row in zip(*columns, strict=True)]
-    for kept, more in goal.rounds:
-        tried, seeds, seed = tried[:kept], range(seed, seed + more), seed + more
-        for settings, times in tried:
-            times += [seconds(library, algorithm, settings, goal, each, limit) for each in seeds]
-            print(library, algorithm, settings, np.round(times, 2), flush=True)
-        tried.sort(key=lambda entry: typical(entry[1], goal))
-    return hasten(library, algorithm, goal, tried[0][0])
-
-
-def hasten(library, algorithm, goal, settings):
-    """Where the highest learning rate won, the best may be higher: triple it while that helps."""
-    seeds = range(2000, 2000 + sum(more for _, more in goal.rounds))
-
-    def cost(tried):
-        times = [seconds(library, algorithm, tried, goal, seed, goal.limit / 2) for seed in seeds]
-        print(library, algorithm, tried, np.round(times, 3), flush=True)
-        return typical(times, goal)
-
-    if settings["rate"] < max(SHARED["rate"]):
-        return settings
-    least = cost(settings)
-    while settings["rate"] < 0.1:
-        higher = settings | {"rate": round(3 * settings["rate"], 3)}
-        if (found := cost(higher)) >= least:
-            break
-        settings, least = higher, found
-    return settings
-
-
-def typical(times, goal):
-    return np.exp(np.log(np.minimum(times, goal.limit)).mean())
+    columns = [rng.sample(values * (DRAWS // len(values)), DRAWS) for values in space.values()]
+    draws = [dict(zip(space, row, strict=True)) for row in zip(*columns, strict=True)]
+    totals = []
+    for settings in draws:
+        total, best = 0.0, min(totals, default=math.inf)
+        for seed in TUNING_SEEDS:
+            if total < best:
+                limit = min(LIMIT, best - total)
+                total += min(seconds(library, algorithm, settings, goal, seed, limit), LIMIT)
+        totals.append(total)
+        shown = f"{total:.2f}" if total < best else "slower"
+        print(goal.case, library, algorithm, settings, shown, flush=True)
+    return draws[np.argmin(totals)]
 
 
 def tuned():
     return json.loads(TUNED.read_text())
 
 
-def compare(name, algorithm, settings, seeds):
-    """Print each library's median, and their ratio with a 95% bootstrap interval."""
-    goal, times = GOALS[name], {library: [] for library in LIBRARIES}
+def compare(goal, algorithm, settings, seeds):
+    """Print each library's times, and their ratio. A run that is given up counts as the limit."""
+    name, times = f"{goal.case} {algorithm}", {library: [] for library in LIBRARIES}
     for seed in seeds:  # in turns, so that a busy spell falls on both
         for library, found in times.items():
-            found.append(seconds(library, algorithm, settings[library], goal, seed, goal.limit))
+            found.append(seconds(library, algorithm, settings[library], goal, seed, LIMIT))
     for library, found in times.items():
         each = " ".join(f"{value:.2f}" for value in sorted(found))
-        print(f"{name} {algorithm} {library:5} median {np.median(found):.3f} s: {each}")
-    rng = np.random.default_rng(0)
-    mine, other = (np.median(rng.choice(t, (10_000, len(t))), axis=1) for t in times.values())
-    low, high = np.nanquantile(mine / other, [0.025, 0.975], method="nearest")
-    ratio = np.median(times["swarm"]) / np.median(times["sb3"])
-    print(f"{name} {algorithm} ratio {ratio:.2f} ({low:.2f} to {high:.2f})", flush=True)
+        print(f"{name} {library:5} median {np.median(found):.2f} s: {each}")
+    ratio, low, high = np.exp(shift(*np.log(np.minimum(list(times.values()), LIMIT))))
+    print(f"{name} ratio {ratio:.2f} ({low:.2f} to {high:.2f})", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("goals", nargs="*", default=list(GOALS), help=" or ".join(GOALS))
     parser.add_argument("--only", nargs="+", default=list(SPACE), choices=list(SPACE))
-    parser.add_argument("--seeds", type=int, help="in place of the goal's own number")
+    parser.add_argument("--seeds", type=int, default=12)
     parser.add_argument("--tune", action="store_true")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", "You have specified a mini-batch size")  # a few rows short
+    goals = [GOALS[name] for name in arguments.goals]
+    if not all(map(controls, goals)):
+        return "a pilot that sees no traffic meets a goal"
     for algorithm in arguments.only:
         for train in LIBRARIES.values():  # loads the kernels and torch's lazy parts
-            first = {key: values[0] for key, values in SPACE[algorithm].items()}
-            train(algorithm, first, GOALS["success"], 0, 0)
-        for name in arguments.goals:
-            key = f"{name} {algorithm}"
-            if arguments.tune:
-                best = {each: tune(each, algorithm, GOALS[name]) for each in LIBRARIES}
+            train(
+                algorithm, {k: values[0] for k, values in SPACE[algorithm].items()}, goals[0], 0, 0
+            )
+        for goal in goals:
+            key = f"{goal.case} {algorithm}"
+            if arguments.tune or key not in tuned():
+                best = {each: tune(each, algorithm, goal) for each in LIBRARIES}
                 TUNED.write_text(json.dumps(tuned() | {key: best}, indent=2) + "\n")
-            compare(name, algorithm, tuned()[key], range(arguments.seeds or GOALS[name].seeds))
+            compare(goal, algorithm, tuned()[key], range(arguments.seeds))
+    return None
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
