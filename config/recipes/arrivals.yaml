@@ -5,13 +5,13 @@ network: {neighbor: 12, hidden: 32, action: unicycle}
 safety_filter: false
 hold: 1
 discount: 0.98
-reward_scale: 0.005
+reward_scale: 0.002
 slots: 1
 capacity: 384
 ppo: {horizon: 12, gae_lambda: 0.85}
 reward:
   goal: 500
-  collision: -1000  # the notes have no collisions
+  collision: -4000  # the notes have none; at -1,000 a risk of collision pays better than waiting
   closeness: -1  # their -5 / max(d, 0.5) within 5 nautical miles, which is 9.3 km
   separation_range: 9.3
   progress: 0
@@ -27,4 +27,4 @@ score_episodes: 60
 stages:
   - {scenarios: {arrivals: 1}, drones: 1, goal_tolerance: 5, terminal_zone: 0, promote_at: 0.95, steps: 150000, learning_rate: 0.005, exams: 6}
   - {scenarios: {arrivals: 1}, drones: 2, steps: 50000, learning_rate: 0.005, exams: 1}
-  - {scenarios: {arrivals: 1}, steps: 600000, learning_rate: 0.004, final_learning_rate: 0.0001, exams: 2}
+  - {scenarios: {arrivals: 1}, steps: 1000000, learning_rate: 0.004, final_learning_rate: 0.0001, exams: 2}

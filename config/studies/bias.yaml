@@ -14,7 +14,6 @@ arms:
   ratio 2:
     published: {converge: lawful at no cost}
   ratio 3:
-    seeds: 9
     changes: {region: {delta2: 4.5}}
     published: {converge: needless detours}
 claims:

@@ -106,6 +106,13 @@ def test_a_run_keeps_its_record_and_exports_what_it_learned(tmp_path):
         PolicyRun(tiny(algorithm="sac"), tmp_path, resume=True)
 
 
+def test_the_papers_model_is_of_its_recipe_and_keeps_order_without_the_filter():
+    model, recipe = Model(Path("paper")), load_recipe("paper")
+    assert documents.parse(model.metadata["swarm.recipe"], Recipe, "paper") == recipe.resolved()
+    figures = Evaluation(["headon", "converge"], 48, recipe.adapt).run(model)
+    assert (figures["success"], figures["compliance"], figures["acr_conflicts"]) == (1, 1, 0)
+
+
 def test_the_papers_recipe_trains_and_exports(tmp_path):
     paper = load_recipe("paper")
     keys = dict(paper) | {"stages": [stage(300, exams=1, scenarios={"symmetric": 1})]}
