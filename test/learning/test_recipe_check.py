@@ -78,7 +78,7 @@ def test_a_recipe_that_cannot_work_is_refused(check, text, message):
 
 @pytest.mark.parametrize(("way", "throttle"), [("arriving", 0), ("hovering", -1)])
 def test_the_checks_returns_are_those_of_a_real_flight(way, throttle):
-    recipe = load_recipe("paper")
+    recipe = load_recipe("paper").model_copy(update={"instant": True})
     scenario = recipe.adapt(Scenario(drones=[{"name": "a", "start": [0, 0], "goal": [100, 0]}]))
     episode, rewards = Episode([scenario], [0], recipe.reward, 1), []
     while episode.live[0]:
