@@ -51,7 +51,7 @@ def stacked(pads=((0, 0), (12, 0))):
 
 
 @pytest.mark.parametrize(
-    ("height", "accuracy", "ignored"), [(24, 0.6, True), (11, 0.6, False), (24, 2.9, False)]
+    ("height", "accuracy", "ignored"), [(22, 0.6, True), (11, 0.6, False), (22, 2.9, False)]
 )
 def test_drones_ignore_each_other_only_beyond_their_errors_of_height(height, accuracy, ignored):
     flight, gaps = aloft("px4", ((0, 0), (16, 0)), **QUICK), []

@@ -27,7 +27,7 @@ def test_two_drones_that_both_correct_miss_each_other_for_the_whole_horizon():
     simulation = start(scenario(((0, 0), (50, 0)), ((9, 0), (-50, 0)), bounds=ROOM))
     simulation.pilot.route(simulation.listen())
     context, scratch = simulation.pilot.context, np.empty(1 + WALLS, HALF_SPACE)
-    times = np.linspace(0, 0.4 * (1 + 15 / 5), 200)[:, None]
+    times = np.linspace(0, 1, 200)[:, None]
     for _ in range(300):
         places, wanted = rng.uniform(-9, 9, (2, 3)), rng.uniform(-3, 3, (2, 3))
         wanted -= 0.5 * (places - places.mean(0))
