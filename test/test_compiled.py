@@ -16,13 +16,14 @@ from swarm.common import compiled, kernel_cache
 HEADER = """
 from enum import IntEnum
 from typing import NamedTuple
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 """
 FILES = {
     "constants": "SCALE = (1,)\nclass Code(IntEnum): ONE = 1\nOTHER = 0\ndef zero(): return 0",
     "inner": "class Inner(NamedTuple):\n a: int\n b: int",
     "state": "from project.inner import Inner\nclass State(NamedTuple): inner: Inner",
-    "helper": "@kernel\ndef ten(): return 10",
+    "leaf": "@jitable\ndef five(): return 5",
+    "helper": "from project.leaf import five\n@kernel\ndef ten(): return 2 * five()",
     "dotted": "OFFSET = 100",
     "main": """
 from project import dotted
@@ -76,7 +77,8 @@ def run(tmp_path, monkeypatch):
         ("constants", "(1,)", "(2,)", (1121, False)),
         ("constants", "ONE = 1", "ONE = 2", (1112, False)),
         ("constants", "return 0", "return 5", (1116, False)),
-        ("helper", "10", "20", (1121, False)),
+        ("helper", "2 *", "4 *", (1121, False)),
+        ("leaf", "5", "6", (1113, False)),
         ("dotted", "100", "200", (1211, False)),
         ("inner", "a: int\n b: int", "b: int\n a: int", (2111, False)),
         ("constants", "OTHER = 0", "OTHER = 1", (1111, True)),
@@ -147,7 +149,7 @@ def test_no_kernel_takes_a_row_of_a_temporary_array():
         f"{path.name}:{node.lineno}"
         for path in Path(swarm.__file__).parent.rglob("*.py")
         for function in ast.walk(ast.parse(path.read_text("utf-8")))
-        if "kernel" in map(ast.unparse, getattr(function, "decorator_list", ()))
+        if {"kernel", "jitable"} & set(map(ast.unparse, getattr(function, "decorator_list", ())))
         for node in ast.walk(function)
         if isinstance(node, ast.Subscript)
         and isinstance(node.value, ast.Call)

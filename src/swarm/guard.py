@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from swarm.common import documents
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.common.errors import InputError
 from swarm.messages.motion import MAX_SPEED
 from swarm.pilot.context import Reason
@@ -130,7 +130,7 @@ class Guard:
         return command
 
 
-@kernel
+@jitable
 def _is_sane(x: float, y: float, z: float, vx: float, vy: float, vz: float) -> bool:
     return norm(x, y, z) <= 2 * MAX_COORDINATE and norm(vx, vy, vz) <= MAX_SPEED
 

@@ -12,7 +12,7 @@ from swarm.analysis.fleet_history import FleetHistory
 from swarm.analysis.other_aircraft import SeenAircraft
 from swarm.analysis.sample_store import SAMPLE, SampleStore, picked
 from swarm.analysis.transforms import TransformTree
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.common.errors import InputError
 from swarm.world.kinematics import norm
 from swarm.world.records import Array, Record, record
@@ -178,7 +178,7 @@ def _update_stats(samples: Array, stats: Array) -> Array:
     return usable
 
 
-@kernel
+@jitable
 def _update_speed(now: Record, total: Record) -> None:
     east, north = now.x - total.mark_x, now.y - total.mark_y
     if total.geodetic:

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarm.analysis.sample_store import AFTER_MISSING, NEW_FILE, blank, joined, picked
 from swarm.analysis.screening import ScreenedStore
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.rules import interpolation
 from swarm.world.kinematics import norm
 from swarm.world.records import STATE, TICK, Array, Phase, Record, record
@@ -111,7 +111,7 @@ def _resample(
             _complete(state, track[row].landed, rule)
 
 
-@kernel
+@jitable
 def _seek(track: Array, time: float) -> int:
     """The last sample that is not after `time`; -1 if there is none."""
     low, high = -1, len(track)
@@ -121,7 +121,7 @@ def _seek(track: Array, time: float) -> int:
     return low
 
 
-@kernel
+@jitable
 def _advance(track: Array, row: int, time: float) -> int:
     """The same, found by stepping on from `row`."""
     while row + 1 < len(track) and track[row + 1].time <= time + ON_TICK:
@@ -129,7 +129,7 @@ def _advance(track: Array, row: int, time: float) -> int:
     return row
 
 
-@kernel
+@jitable
 def _place(track: Array, row: int, time: float, max_gap: float, state: Record) -> bool:
     """Interpolate between sample `row` and the next; false where the drone is not observed."""
     if row < 0:
@@ -145,7 +145,7 @@ def _place(track: Array, row: int, time: float, max_gap: float, state: Record) -
     return math.isfinite(state.x)
 
 
-@kernel
+@jitable
 def _derive(state: Record, other: Record, ago: float, trusted: bool) -> None:
     """Take the velocity from the move since `other`, but keep a trusted horizontal one."""
     if not (trusted and math.isfinite(state.vx + state.vy)):
@@ -153,7 +153,7 @@ def _derive(state: Record, other: Record, ago: float, trusted: bool) -> None:
     state.vz = (state.z - other.z) / ago
 
 
-@kernel
+@jitable
 def _complete(state: Record, landed: float, rule: Record) -> None:
     """Supply a missing yaw, and decide whether the drone is on the ground."""
     still = norm(state.vx, state.vy, state.vz) < STILL

@@ -8,7 +8,7 @@ from swarm.analysis.dataset import DATED, StreamType
 from swarm.analysis.sample_store import SAMPLE
 from swarm.analysis.screening import ScreenedStore
 from swarm.analysis.tracks import Track
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.common.errors import InputError
 from swarm.world.kinematics import norm
 from swarm.world.records import Array, Record, record
@@ -101,7 +101,7 @@ def _accumulate(
         latest[now.stream] = now
 
 
-@kernel
+@jitable
 def _follow(was: Record, now: Record, stride: Record, drone: Record) -> None:
     wait, x, y, z = now.time - was.time, now.x - was.x, now.y - was.y, now.z - was.z
     move = norm(x, y, z)
@@ -115,7 +115,7 @@ def _follow(was: Record, now: Record, stride: Record, drone: Record) -> None:
     stride.dy += (now.vy + was.vy) / 2 * wait
 
 
-@kernel
+@jitable
 def _end_stride(now: Record, wait: float, stride: Record, drone: Record, ground: float) -> None:
     x, y = now.x - stride.x, now.y - stride.y
     if wait <= 4 * STRIDE and math.isfinite(stride.dx + stride.dy):

@@ -1,4 +1,4 @@
-"""The decorator for numba kernels, which caches their machine code.
+"""The decorators for numba code. The machine code of each kernel is cached.
 
 numba notices a change to a kernel's own file, but not to anything that the file imports. So each
 module's kernels are cached in a folder named by a digest of its source and of what it imports.
@@ -10,13 +10,13 @@ from contextlib import suppress
 from enum import EnumMeta
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import is_jitted
+from numba.extending import is_jitted, register_jitable
 
 from swarm.common import kernel_cache
 from swarm.common.digests import digest
@@ -26,6 +26,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _NOTICEABLE = 20  # kernels, which take a few seconds to compile
 _CONFIG: Any = numba.config
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "forceinline": True}
+_JITABLES: set[Callable[..., Any]] = set()
 
 
 def kernel(function: F) -> F:
@@ -49,6 +50,13 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS)(function))
 
 
+def jitable(function: F) -> F:
+    """As `kernel`, for a function that only compiled code calls. It compiles faster, since it needs
+    no entry from Python, and it is cached as part of each kernel that calls it."""
+    _JITABLES.add(function)
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
 def is_missing(function: Any) -> bool:
     """Whether a kernel has a cache, and has not been compiled into it."""
     folder = function.stats.cache_path if is_jitted(function) else None
@@ -69,7 +77,8 @@ def _describe(value: Any, user: str) -> str:
     """Text that changes whenever `value` would compile differently in the module named `user`."""
     if isinstance(value, ModuleType):
         return _imported_digest(value.__name__) if _is_project_file(value, user) else ""
-    if is_jitted(value) or (isinstance(value, type) and hasattr(value, "_fields")):
+    compiled = is_jitted(value) or (isinstance(value, FunctionType) and value in _JITABLES)
+    if compiled or (isinstance(value, type) and hasattr(value, "_fields")):
         return _describe(sys.modules.get(value.__module__), user)
     if isinstance(value, EnumMeta):
         return repr(value.__members__)

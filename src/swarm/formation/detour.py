@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.formation.heights import height_limits
 from swarm.formation.planner import spatial_route, with_disc_obstacles
 from swarm.formation.space import Space, at_height, first_free, is_clear, room
@@ -47,7 +47,7 @@ def plan_detour(me: Record, settings: Settings, space: Space, detour: Record, wa
         way[: len(corners)] = corners[:MOST_CORNERS]
 
 
-@kernel
+@jitable
 def is_stalled(me: Record, place: Vector, scale: float, detour: Record, way: Array) -> bool:
     """Whether a follower has just spent `PATIENCE` out of its slot, getting no nearer."""
     target = _corner(way, detour.corner) if detour.corners else place
@@ -61,7 +61,7 @@ def is_stalled(me: Record, place: Vector, scale: float, detour: Record, way: Arr
     return stalled
 
 
-@kernel
+@jitable
 def find_ends(me: Record, place: Vector, lead: Vector, space: Space, way: Array) -> bool:
     """Whether a detour round the discs of `space` is called for. Its ends then begin `way`."""
     goal, level = first_free(space, place, lead), at_height(space, me.z, 0.0)
@@ -81,7 +81,7 @@ def find_ends(me: Record, place: Vector, lead: Vector, space: Space, way: Array)
     return False
 
 
-@kernel
+@jitable
 def detour_velocity(me: Record, place: Vector, space: Space, detour: Record, way: Array) -> Vector:
     """The velocity toward the next corner. The detour ends there, or once the slot is in sight."""
     move = moved(_corner(way, detour.corner), position_of(me), -1.0)
@@ -96,12 +96,12 @@ def detour_velocity(me: Record, place: Vector, space: Space, detour: Record, way
     return scaled(move, min(speed, SPEED_SHARE * me.max_speed) / distance)
 
 
-@kernel
+@jitable
 def _corner(way: Array, index: int) -> Vector:
     return way[index, 0], way[index, 1], way[index, 2]
 
 
-@kernel
+@jitable
 def _in_sight(me: Record, place: Vector, space: Space) -> bool:
     move = moved(place, position_of(me), -1.0)
     for k in range(len(space.discs)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.formation.look_ahead import PARKED, Way, best_turn, turned
 from swarm.formation.neighbors import among_stopped
 from swarm.formation.potential import (
@@ -27,7 +27,7 @@ LOOK_SHARE = 0.7  # of the way that is left to the goal, beyond which it does no
 FAR_LOOK = 1.5  # s at the top speed, for which it may always look toward a distant slot
 
 
-@kernel
+@jitable
 def field_velocity(
     context: Context,
     i: int,
@@ -76,7 +76,7 @@ def field_velocity(
     return level[0], level[1], lead[2] + scale * to_go[2] / unit
 
 
-@kernel
+@jitable
 def _way_ahead(
     context: Context,
     i: int,
@@ -112,7 +112,7 @@ def _way_ahead(
     )
 
 
-@kernel
+@jitable
 def _repel(
     force: Record,
     gains: Record,

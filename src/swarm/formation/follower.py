@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.formation.detour import (
     DETOUR,
     MOST_CORNERS,
@@ -168,7 +168,7 @@ def _steer(
     return seeker, discs
 
 
-@kernel
+@jitable
 def _needs_route(
     me: Record,
     route: Record,
@@ -199,12 +199,12 @@ def _needs_route(
     return routed
 
 
-@kernel
+@jitable
 def _is_hidden(space: Space, me: Record, place: Vector) -> bool:
     move = moved(place, position_of(me), -1.0)
     return free_run(space.field, position_of(me), move, 0.95 * space.radius, 0.0) < 1
 
 
-@kernel
+@jitable
 def _is_free(space: Space, place: Vector) -> bool:
     return room(at_height(space, place[2], 0.0), place[0], place[1]) > space.radius

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import clamp, norm
 from swarm.world.records import Array
 
@@ -59,7 +59,7 @@ def most_moves(goal: Array) -> int:
     return int(3 * (goal - START).max() + 40)
 
 
-@kernel
+@jitable
 def is_free(columns: Array, x: int, y: int, z: int) -> bool:
     """Whether a cell lies within the field, and is not blocked."""
     inside = 0 <= x < columns.shape[0] and 0 <= y < columns.shape[1] and 0 <= z < LAYERS
@@ -120,7 +120,7 @@ def observe_slice(walks: Walks) -> Array:
     return seen
 
 
-@kernel
+@jitable
 def _nearness(columns: Array, x: int, y: int, z: int, up: int, free: bool) -> float:
     """From 1 to 0, how near the next free or blocked cell is, upward (1) or downward (-1)."""
     for gone in range(1, MOST_RISE + 1):
@@ -129,7 +129,7 @@ def _nearness(columns: Array, x: int, y: int, z: int, up: int, free: bool) -> fl
     return 0.0
 
 
-@kernel
+@jitable
 def _describe_goal(walks: Walks, i: int, scale: float, seen: Array) -> float:
     """Fill in the goal's distance, direction and offset. Returns the distance, of at least 1."""
     goal, cell = walks.goals[i], walks.cells[i]

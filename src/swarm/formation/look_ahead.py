@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.formation.potential import attraction_gain, field_distance, repulsion
 from swarm.formation.space import Space, at_height, room
 from swarm.world.kinematics import Vector, norm, passing_distance
@@ -39,7 +39,7 @@ class Way(NamedTuple):
     """NEIGHBOR records. Those that are `PARKED` must be among the discs of the space."""
 
 
-@kernel
+@jitable
 def best_turn(me: Record, way: Way, space: Space, gains: Record, side: float) -> float:
     """The angle, counter-clockwise, by which to turn the way."""
     if norm(way.move[0], way.move[1], 0.0) < 0.1 * space.radius:
@@ -61,14 +61,14 @@ def best_turn(me: Record, way: Way, space: Space, gains: Record, side: float) ->
     return best
 
 
-@kernel
+@jitable
 def turned(vector: Vector, angle: float) -> Vector:
     """A vector, turned counter-clockwise as seen from above."""
     (x, y, z), cos, sin = vector, math.cos(angle), math.sin(angle)
     return cos * x - sin * y, sin * x + cos * y, z
 
 
-@kernel
+@jitable
 def _resisted(me: Record, way: Way, turn: float, gains: Record, side: float) -> float:
     """The attraction's potential for a turn, and the same for leaving the present course."""
     miss = abs(turn) * gains.obstacle_range * RESISTANCE
@@ -78,7 +78,7 @@ def _resisted(me: Record, way: Way, turn: float, gains: Record, side: float) -> 
     return cost + gains.k_att * gains.obstacle_range**2 * swerve / me.max_speed
 
 
-@kernel
+@jitable
 def _repelled(me: Record, way: Way, turn: float, space: Space, gains: Record) -> float:
     """The repulsion of the obstacles along the turned way, and of the neighbors that it nears."""
     x, y, _ = turned(way.move, turn)

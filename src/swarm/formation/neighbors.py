@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.formation.potential import SEPARATION
 from swarm.formation.separation import STACKED
 from swarm.formation.space import Space, with_discs
@@ -31,7 +31,7 @@ def silent_disc(report: Record, now: float, settings: Settings) -> Vector:
     return zone.x + zone.vx * middle, zone.y + zone.vy * middle, radius
 
 
-@kernel
+@jitable
 def neighbors_of(context: Context, i: int, gains: Record) -> Array:
     """A NEIGHBOR record for each drone near drone `i`, at its level."""
     me, now, settings, traffic = context.own[i], context.now, context.settings, context.traffic
@@ -55,7 +55,7 @@ def neighbors_of(context: Context, i: int, gains: Record) -> Array:
     return found[:count]
 
 
-@kernel
+@jitable
 def among_stopped(space: Space, me: Record, neighbors: Array, speed: float, spare: float) -> Space:
     """The space with a disc, `spare` m wider than need be, for each no faster than `speed`."""
     discs, count = np.empty((len(neighbors), 3)), 0

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from swarm.common import documents, shipped
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.common.errors import InputError
 from swarm.formation.space import Space, room
 from swarm.world.formation import Apf
@@ -72,13 +72,13 @@ def step_size(gains: Record, distance: float, nearest: float) -> float:
     return gains.step * distance / (distance + gains.mu / max(nearest, TOUCHING))
 
 
-@kernel
+@jitable
 def field_distance(space: Space, gains: Record, metres: float) -> float:
     """A distance to an obstacle, as from the center of a drone whose diameter is the separation."""
     return (metres - space.radius) / gains.unit + SEPARATION / 2
 
 
-@kernel
+@jitable
 def nearest_wall(space: Space, gains: Record, x: float, y: float) -> tuple[float, float, float]:
     """The distance to the nearest obstacle, and the way out, which fades in the middle of a gap."""
     probe = 0.2 * space.radius

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import DistanceField, clearance
 from swarm.world.kinematics import Vector, moved, norm
 from swarm.world.records import Array
@@ -47,21 +47,21 @@ class Space(NamedTuple):
         )
 
 
-@kernel
+@jitable
 def at_height(space: Space, z: float, height_margin: float) -> Space:
     """The space as a follower at that height finds it."""
     field, fence, radius, scale, berth, ease, discs, _, _ = space
     return Space(field, fence, radius, scale, berth, ease, discs, z, height_margin)
 
 
-@kernel
+@jitable
 def with_discs(space: Space, discs: Array) -> Space:
     """The space with these discs in place of its own."""
     field, fence, radius, scale, berth, ease, _, z, height_margin = space
     return Space(field, fence, radius, scale, berth, ease, discs, z, height_margin)
 
 
-@kernel
+@jitable
 def room(space: Space, x: float, y: float) -> float:
     """The distance in m to the nearest obstacle. The fence binds only a drone's center."""
     fence = space.fence
@@ -82,7 +82,7 @@ def rooms(space: Space, points: Array) -> Array:
     return found
 
 
-@kernel
+@jitable
 def first_free(space: Space, place: Vector, way: Vector) -> Vector:
     """The first point from `place` on, along `way`, with a berth; `place` if none is near."""
     step = space.scale / 2 / max(norm(way[0], way[1], way[2]), 1e-9)
@@ -112,7 +112,7 @@ def relax(space: Space, points: Array, rounds: int) -> None:
             points[k, 0], points[k, 1] = x, y
 
 
-@kernel
+@jitable
 def is_clear(space: Space, a: Array, b: Array, least: float) -> bool:
     """Whether there is at least this much room all the way from `a` to `b`."""
     length, gone = max(norm(b[0] - a[0], b[1] - a[1], 0.0), 1e-9), 0.0

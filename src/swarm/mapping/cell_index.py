@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.prisms import from_edge, signed_distance
 from swarm.world.records import Array, Record, record
 
@@ -99,12 +99,12 @@ def _fill(edges: Array, layout: Record, cells: Array) -> Array:
     return entries[:used]
 
 
-@kernel
+@jitable
 def _with_room(values: Array, size: int) -> Array:
     return values if size <= len(values) else np.concatenate((values, np.empty(size, np.uint32)))
 
 
-@kernel
+@jitable
 def _measure(
     edges: Array,
     listed: Array,
@@ -134,7 +134,7 @@ def _measure(
     return nearest, tallest
 
 
-@kernel
+@jitable
 def _thin(
     edges: Array,
     listed: Array,

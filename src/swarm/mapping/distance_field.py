@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.cell_index import CELL, LAYOUT, index_of
 from swarm.mapping.prisms import (
     EDGE,
@@ -84,7 +84,7 @@ def _indexed(edges: Array, reach: float, cells: int) -> DistanceField:
     return DistanceField(False, edges, *index_of(edges, EXACT * reach, cells))
 
 
-@kernel
+@jitable
 def nearest(field: DistanceField, point: Vector, height_margin: float) -> tuple[float, int]:
     """The square of the `clearance`, and the nearest prism; `NOTHING` if none is near."""
     (x, y, z), best, prism = point, FAR * FAR, NOTHING
@@ -126,7 +126,7 @@ def clearance(field: DistanceField, point: Vector, height_margin: float) -> floa
     return math.sqrt(nearest(field, point, height_margin)[0])
 
 
-@kernel
+@jitable
 def own_clearance(field: DistanceField, me: Record) -> float:
     """The `clearance` of the drone with this REPORT."""
     return clearance(field, position_of(me), me.height_margin)
@@ -148,7 +148,7 @@ def free_run(
         share = min(1.0, share + math.sqrt(max(square - radius * radius, 1e-6)) * inverse)
 
 
-@kernel
+@jitable
 def to_fence(x: float, y: float, ux: float, uy: float, settings: Settings) -> float:
     """How far the fence is from (x, y) in the direction (ux, uy), in m."""
     east = ((settings.x1 if ux > 0 else settings.x0) - x) / ux if ux else math.inf

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.records import Array, Record, record
 
 SIDE = 400  # cells; the memory is a square that moves with the drone
@@ -100,7 +100,7 @@ def _record(cells: Array, look: Record, ends: Array, hits: Array) -> None:
             cell.hit, cell.height, cell.clear = look.now, look.height, False
 
 
-@kernel
+@jitable
 def _inside(x: float, y: float) -> bool:
     """The outermost cells are never seen, so that the edge of the map stops a drone."""
     return 1 <= x < SIDE - 1 and 1 <= y < SIDE - 1

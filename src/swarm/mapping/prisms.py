@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.obstacles import Grid
 from swarm.world.records import Array, Record, record
 from swarm.world.schema import Obstacle
@@ -46,7 +46,7 @@ def prisms_of_boxes(boxes: Array) -> Array:
     return _outline(corners, 4 * np.arange(len(boxes) + 1), sizes)
 
 
-@kernel
+@jitable
 def from_edge(edge: Record, x: float, y: float) -> tuple[float, bool]:
     """The squared distance to an edge; and whether (x, y) is inside, if no other edge is nearer."""
     x, y = x - edge.x, y - edge.y
@@ -56,14 +56,14 @@ def from_edge(edge: Record, x: float, y: float) -> tuple[float, bool]:
     return across * across + (short + past) ** 2, inside
 
 
-@kernel
+@jitable
 def signed_distance(edge: Record, square: float, inside: bool) -> float:
     """The distance to a prism's outline, below 0 inside it, given `from_edge` of its nearest."""
     distance = math.sqrt(square)
     return -distance if inside and not edge.swell else distance - edge.swell
 
 
-@kernel
+@jitable
 def from_outline(edges: Array, prism: int, x: float, y: float) -> float:
     """The `signed_distance` of (x, y) from one prism."""
     least, within = math.inf, False

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.memory import REFUTED_AFTER, SHORT, SIDE, copy_overlap
 from swarm.world.records import Array, record
 
@@ -95,7 +95,7 @@ def _record_rays(columns: Array, origin: Array, ends: Array) -> None:
                 column.hit, column.free = column.hit & ~bit, column.free | bit
 
 
-@kernel
+@jitable
 def _inside(x: float, y: float, z: float) -> bool:
     return 0 <= x < SIDE and 0 <= y < SIDE and 0 <= z < LAYERS
 
@@ -121,7 +121,7 @@ def _spans(columns: Array, height: float, since: float) -> Array:
     return spans
 
 
-@kernel
+@jitable
 def _run(bits: int, layer: int) -> tuple[int, int]:
     """The first of the set bits that adjoin `layer`, and the one after the last."""
     low, high = layer, layer + 1
@@ -132,7 +132,7 @@ def _run(bits: int, layer: int) -> tuple[int, int]:
     return low, high
 
 
-@kernel
+@jitable
 def _nearest_gap(free: int, own: int) -> int:
     """The nearest layer that is free with the one on each side of it, or -1."""
     middles = free & (free << 1) & (free >> 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.migration.network import CellGrid, band_of, in_sight, sort_into_cells
 
 HEADING_UNIT = 2.0**-41  # headings are summed as whole numbers of this: exactly, in any order
@@ -64,7 +64,7 @@ def play_round(agents: Agents, box: float, radius: float, temptation: float, mea
     )
 
 
-@kernel
+@jitable
 def _reordered(agents: Agents, order: np.ndarray) -> Agents:
     """Sort the agents by cell, so that neighbors are close in memory and a large game is quick."""
     return Agents(
@@ -76,7 +76,7 @@ def _reordered(agents: Agents, order: np.ndarray) -> Agents:
     )
 
 
-@kernel
+@jitable
 def _sum_over_neighbors(
     agents: Agents, grid: CellGrid
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -121,7 +121,7 @@ def advance(played: Round, speed: np.ndarray, inertia: np.ndarray) -> Agents:
     return Agents(agents.identity, position, heading, speed, _imitate(played))
 
 
-@kernel
+@jitable
 def _imitate(played: Round) -> np.ndarray:
     """Each copies the best-paid agent in sight, itself included. On a tie it keeps its own."""
     position, cooperates, grid = played.agents.position, played.agents.cooperates, played.grid
@@ -147,7 +147,7 @@ def _imitate(played: Round) -> np.ndarray:
     return choice
 
 
-@kernel
+@jitable
 def _turned(heading: complex, toward: complex, share: float) -> complex:
     """`heading` turned by `share` of the shorter arc to `toward`."""
     arc = toward * heading.conjugate()
@@ -155,7 +155,7 @@ def _turned(heading: complex, toward: complex, share: float) -> complex:
     return heading * complex(math.cos(angle), math.sin(angle))
 
 
-@kernel
+@jitable
 def _wrapped(x: float, box: float) -> float:
     if 0 <= x < box:
         return x

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 
 
 class CellGrid(NamedTuple):
@@ -40,7 +40,7 @@ class Band(NamedTuple):
     y: np.ndarray
 
 
-@kernel
+@jitable
 def sort_into_cells(position: np.ndarray, box: float, radius: float) -> CellGrid:
     """A counting sort, on a grid with at most four cells an agent."""
     fitting = box / (radius * (1 + 1e-9))  # with a margin for rounding at the cells' edges
@@ -63,7 +63,7 @@ def sort_into_cells(position: np.ndarray, box: float, radius: float) -> CellGrid
     return CellGrid(box, radius, side, first[:-1], order)
 
 
-@kernel
+@jitable
 def band_of(row: int, grid: CellGrid, position: np.ndarray) -> Band:
     """The band around `row`, for points that are already in the grid's order."""
     side, first = grid.side, grid.first
@@ -88,7 +88,7 @@ def band_of(row: int, grid: CellGrid, position: np.ndarray) -> Band:
     return Band(cells[0], begin, end, members, position.real[members], position.imag[members])
 
 
-@kernel
+@jitable
 def in_sight(own: complex, x: float, y: float, box: float, radius: float) -> bool:
     """Whether (x, y) is closer to `own` than `radius`, across the edge too."""
     dx, dy = x - own.real, y - own.imag
@@ -122,7 +122,7 @@ def _triangles(grid: CellGrid, position: np.ndarray) -> np.ndarray:
     return triangles
 
 
-@kernel
+@jitable
 def _links_among(x: np.ndarray, y: np.ndarray, box: float, radius: float) -> np.ndarray:
     """For each of these points, how many of the others it sees."""
     links = np.zeros(len(x), np.int64)

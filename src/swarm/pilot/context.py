@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import DistanceField
 from swarm.pilot.traffic import Traffic
 from swarm.world.kinematics import Vector, set_row
@@ -87,20 +87,20 @@ def intent_of(velocities: Array) -> Intent:
     )
 
 
-@kernel
+@jitable
 def velocity_of(intent: Intent, row: int) -> Vector:
     """The velocity that one drone means to fly."""
     return intent.velocities[row, 0], intent.velocities[row, 1], intent.velocities[row, 2]
 
 
-@kernel
+@jitable
 def steer(intent: Intent, row: int, velocity: Vector, reason: Reason, cause: int = NOBODY) -> None:
     """Change one drone's velocity, and say why, and for whom."""
     set_row(intent.velocities, row, velocity)
     intent.reasons[row], intent.causes[row] = reason.value, cause
 
 
-@kernel
+@jitable
 def stop(intent: Intent, row: int, reason: Reason) -> None:
     """Have one drone brake and wait."""
     steer(intent, row, (0.0, 0.0, 0.0), reason)

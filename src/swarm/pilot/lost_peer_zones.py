@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import Context
 from swarm.pilot.safety.envelope import ENVELOPE, widen
 from swarm.pilot.safety.separation import level, separation
@@ -65,7 +65,7 @@ def avoid_zones(context: Context) -> None:
             lift_zone(route)
 
 
-@kernel
+@jitable
 def off_zone(report: Record, x: float, y: float, now: float, settings: Settings) -> float:
     """How far, in m, (x, y) is from every place where a silent drone's reference may be."""
     scratch = np.empty(1, ENVELOPE)
@@ -73,7 +73,7 @@ def off_zone(report: Record, x: float, y: float, now: float, settings: Settings)
     return _distance(scratch[0], x, y)
 
 
-@kernel
+@jitable
 def from_axis(zone: Record, x: float, y: float) -> tuple[float, float]:
     """The vector to (x, y) from the nearest point on the axis of an ENVELOPE, seen from above."""
     x, y = x - zone.x - zone.vx * zone.early, y - zone.y - zone.vy * zone.early
@@ -82,13 +82,13 @@ def from_axis(zone: Record, x: float, y: float) -> tuple[float, float]:
     return x - share * dx, y - share * dy
 
 
-@kernel
+@jitable
 def _distance(zone: Record, x: float, y: float) -> float:
     x, y = from_axis(zone, x, y)
     return norm(x, y, 0.0) - zone.width
 
 
-@kernel
+@jitable
 def _covers(me: Record, route: Record, zone: Record) -> bool:
     """Whether a zone leaves a free drone no room at the end of its leg."""
     size = joint_size(me, zone)
@@ -96,14 +96,14 @@ def _covers(me: Record, route: Record, zone: Record) -> bool:
     return near and _distance(zone, route.target_x, route.target_y) < size
 
 
-@kernel
+@jitable
 def _outdated(route: Record, other: Record, zone: Record) -> bool:
     """Whether a new plan could be better: the last one failed, or the zone has changed."""
     known = (route.zone_x, route.zone_y, route.zone_dx, route.zone_dy, route.zone_width)
     return route.status == RouteStatus.FOUND and _extent(other, zone) != known
 
 
-@kernel
+@jitable
 def _extent(other: Record, zone: Record) -> tuple[float, float, float, float, float]:
     """An ENVELOPE, and the drone in it, as the values of a route's `ZONE`."""
     x, y = zone.x + zone.vx * zone.early, zone.y + zone.vy * zone.early
@@ -111,7 +111,7 @@ def _extent(other: Record, zone: Record) -> tuple[float, float, float, float, fl
     return x, y, zone.vx * span, zone.vy * span, zone.width + other.radius + other.margin
 
 
-@kernel
+@jitable
 def _skirt(route: Record, stuck: float, x: float, y: float, radius: float, side: float) -> None:
     """Aim along the nearer tangent to the circle at (x, y) from the drone, or out of it."""
     to_left = route.dir_x * y - route.dir_y * x + 0.1 * radius * side > 0

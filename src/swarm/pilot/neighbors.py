@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.pilot.layout import (
     CELL,
     CROWD,
@@ -59,13 +59,13 @@ class Ego(NamedTuple):
     now: float
 
 
-@kernel
+@jitable
 def squash(value: float, scale: float) -> float:
     """`value` in units of `scale`, bent to lie within (-1, 1)."""
     return value / (scale + abs(value))
 
 
-@kernel
+@jitable
 def describe_neighbors(
     ego: Ego, reports: Array, heard: Array, settings: Settings, lanes: Record, view: Record
 ) -> None:
@@ -100,14 +100,14 @@ def describe_neighbors(
         _describe_urgent(ego, reports, heard, lanes, view)
 
 
-@kernel
+@jitable
 def _height(me: Record, other: Record) -> float:
     """The difference of height, in m, beyond which the safety filter parts no two drones."""
     shape = separation(me, other)
     return shape.size / height_scale(shape)
 
 
-@kernel
+@jitable
 def _load(ego: Ego, other: Record, lanes: Record, lane: int) -> tuple[float, float]:
     """Put a report in a lane, brought up to `now`. Returns its offset seen from above."""
     me, route, _, frame, now = ego
@@ -122,7 +122,7 @@ def _load(ego: Ego, other: Record, lanes: Record, lane: int) -> tuple[float, flo
     return dx, dy
 
 
-@kernel
+@jitable
 def _mark(ego: Ego, dx: float, dy: float, radius: float, view: Record) -> None:
     """Mark the grid cells that a neighbor covers as moving obstacles."""
     cell = CELL * ego.me.radius
@@ -136,7 +136,7 @@ def _mark(ego: Ego, dx: float, dy: float, radius: float, view: Record) -> None:
                 view.grid[row, column] = 0.5
 
 
-@kernel
+@jitable
 def _weigh(ego: Ego, view: Record, lanes: Record, count: int) -> None:
     """Rate the urgency of the first `count` lanes, and add them to the summary of the crowd."""
     me, route, _, frame, _ = ego
@@ -175,7 +175,7 @@ def _weigh(ego: Ego, view: Record, lanes: Record, count: int) -> None:
             lanes.urgent[k], key = min(lanes.urgent[k], key), max(lanes.urgent[k], key)
 
 
-@kernel
+@jitable
 def _add(
     lanes: Record,
     lane: int,
@@ -191,7 +191,7 @@ def _add(
         lanes.crowd[CROWD + 2 * group + j, lane] += np.rint(1024 * weight * vertical[j])
 
 
-@kernel
+@jitable
 def _sum_up(lanes: Record, view: Record) -> None:
     for j in range(CROWD + CROWD_3D):
         total = 0.0
@@ -203,7 +203,7 @@ def _sum_up(lanes: Record, view: Record) -> None:
             view.crowd_3d[j - CROWD] = 2 * squash(total, 4 * 1024)
 
 
-@kernel
+@jitable
 def _describe_urgent(ego: Ego, reports: Array, heard: Array, lanes: Record, view: Record) -> None:
     frame, count = ego.frame, 0
     while count < NEIGHBORS and lanes.urgent[count] != _NOBODY:
@@ -230,7 +230,7 @@ def _describe_urgent(ego: Ego, reports: Array, heard: Array, lanes: Record, view
             view.neighbors_3d[lane, j] = lanes.features[NEIGHBOR_FIELDS + j, lane]
 
 
-@kernel
+@jitable
 def _approach(place: Vector, vx: float, vy: float, vz: float) -> Vector:
     """The time to the closest approach, and the miss then: on the lawful side, and above."""
     (x, y, z), inverse = place, 1 / math.sqrt(vx * vx + vy * vy + vz * vz + 1e-4)
@@ -238,13 +238,13 @@ def _approach(place: Vector, vx: float, vy: float, vz: float) -> Vector:
     return time, (x * vy - y * vx) * inverse, z + vz * time
 
 
-@kernel
+@jitable
 def _nearness(aside: float, above: float, size: float) -> float:
     """2 for a miss of nothing, 1 for one of `size`, and 0 for a wide one."""
     return 2 * size * size / (size * size + aside * aside + above * above)
 
 
-@kernel
+@jitable
 def _features(ego: Ego, view: Record, lanes: Record) -> None:
     """Work out the numbers that describe the drone of each lane."""
     me, route, _, frame, _ = ego
@@ -295,7 +295,7 @@ def _features(ego: Ego, view: Record, lanes: Record) -> None:
         _put(lanes, lane, 35, (_nearness(direct_miss, direct_over, size),))
 
 
-@kernel
+@jitable
 def _aim_features(ego: Ego, lanes: Record) -> None:
     """Add where each lane's drone is going, and the miss if both flew straight at their aims."""
     own_size, pace = ego.me.radius + ego.me.margin, ego.frame.pace
@@ -313,12 +313,12 @@ def _aim_features(ego: Ego, lanes: Record) -> None:
         _put(lanes, lane, 43, (squash(distance - time * top, 2 * size),))
 
 
-@kernel
+@jitable
 def _contrast(its: float, own: float) -> float:
     return (its - own) / (its + own)
 
 
-@kernel
+@jitable
 def _put(lanes: Record, lane: int, first: int, values: tuple[float, ...]) -> None:
     """Write features from `first` on: a few at a time, or the loop would not be unrolled."""
     for j in range(len(values)):

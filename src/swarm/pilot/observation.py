@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import DistanceField, clearance, free_run, own_clearance, to_fence
 from swarm.pilot.context import Context
 from swarm.pilot.layout import CELL, GRID, OBSERVATION, RAY_ANGLES, SIZE, SPATIAL_SIZE
@@ -47,7 +47,7 @@ def observe(context: Context, rows: Array, places: Array, out: Array) -> None:
             row[j] = whole[j]
 
 
-@kernel
+@jitable
 def _describe_self(ego: Ego, stuck: float, max_yaw_rate: float, view: Record) -> None:
     me, route, tracking, frame, _ = ego
     size, top, side = me.radius + me.margin, me.max_speed, frame.side
@@ -73,7 +73,7 @@ def _describe_self(ego: Ego, stuck: float, max_yaw_rate: float, view: Record) ->
     view.stuck = squash(max(stuck - 0.5, 0.0), 1.0)
 
 
-@kernel
+@jitable
 def _describe_height(ego: Ego, field: DistanceField, settings: Settings, view: Record) -> None:
     """Fill in the fields that the second format adds about the drone itself."""
     me, route, tracking, frame, _ = ego
@@ -91,7 +91,7 @@ def _describe_height(ego: Ego, field: DistanceField, settings: Settings, view: R
         view.below = _closeness(me, field, -min(me.z - settings.z0, reach), reach)
 
 
-@kernel
+@jitable
 def _closeness(me: Record, field: DistanceField, rise: float, reach: float) -> float:
     """1 where a drone has no room to move by `rise` m, and 0 where it can move by `reach` m."""
     if not field.empty:
@@ -99,7 +99,7 @@ def _closeness(me: Record, field: DistanceField, rise: float, reach: float) -> f
     return 1 - math.sqrt(abs(rise) / reach)
 
 
-@kernel
+@jitable
 def _describe_walls(
     ego: Ego, field: DistanceField, settings: Settings, rays: Array, view: Record
 ) -> None:
@@ -132,7 +132,7 @@ def _describe_walls(
         _mark_walls(ego, field, settings, view)
 
 
-@kernel
+@jitable
 def _aim_rays(ego: Ego, settings: Settings, rays: Array) -> None:
     """Run each ray to the fence, or as far as the drone looks. The last lies along its course."""
     me, route, tracking, frame, _ = ego
@@ -152,7 +152,7 @@ def _aim_rays(ego: Ego, settings: Settings, rays: Array) -> None:
         ray.run = ray.length
 
 
-@kernel
+@jitable
 def _cast_rays(me: Record, field: DistanceField, radius: float, rays: Array) -> None:
     """Cut the rays short at the map."""
     for ray in rays:
@@ -160,7 +160,7 @@ def _cast_rays(me: Record, field: DistanceField, radius: float, rays: Array) -> 
         ray.run = ray.length * free_run(field, position_of(me), move, radius, me.height_margin)
 
 
-@kernel
+@jitable
 def _mark_walls(ego: Ego, field: DistanceField, settings: Settings, view: Record) -> None:
     me, tracking = ego.me, ego.tracking
     cell = CELL * me.radius

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.planning.route import RouteStatus
 from swarm.world.kinematics import has_arrived, norm
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record, record
@@ -34,13 +34,13 @@ class ProgressChecker:
         _excuse(self.state, waiting)
 
 
-@kernel
+@jitable
 def cap_stuck_time(progress: Record, seconds: float) -> None:
     """Let a drone count as stuck for no longer than this."""
     progress.stuck = min(progress.stuck, seconds)
 
 
-@kernel
+@jitable
 def arrival_tolerance(settings: Settings) -> float:
     """How near its goal, in m, a reference must be for the vehicle to be within tolerance."""
     error = settings.position_error + settings.tracking_error
@@ -86,7 +86,7 @@ def _update(own: Array, routes: Array, state: Array, settings: Settings) -> None
             me.aim_x, me.aim_y, me.aim_z = route.target_x, route.target_y, route.leg_z
 
 
-@kernel
+@jitable
 def _under_way(me: Record, route: Record, progress: Record) -> None:
     left = route.length
     stride = min(0.5 * me.radius, 0.3 * me.max_speed, 0.2 * me.max_accel, 0.3 * left)

@@ -6,7 +6,7 @@ digits. In a crowd that difference would grow to metres.
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.records import Array
 
 STEPS = 2.0**25  # to a m/s and to a radian; π rounds down
@@ -20,6 +20,6 @@ def quantize(records: Array) -> None:
         row.vy, row.vz = _rounded(row.vy), _rounded(row.vz)
 
 
-@kernel
+@jitable
 def _rounded(value: float) -> float:
     return float(np.rint(value * STEPS)) / STEPS + 0.0

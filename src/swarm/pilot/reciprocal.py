@@ -7,7 +7,7 @@ of its work in a crowd, and guarantee nothing.
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import clearance, own_clearance
 from swarm.pilot.context import Context
 from swarm.pilot.safety.separation import level, separation
@@ -64,7 +64,7 @@ def avoiding(context: Context, i: int, wanted: Vector, scratch: Array) -> Vector
     return _nearest(me, wanted, scratch[:count], 0.0 if context.settings.layered else VERTICAL)
 
 
-@kernel
+@jitable
 def _add(spaces: Array, count: int, normal: Vector, least: float) -> int:
     space = spaces[count]
     space.x, space.y, space.z = normal
@@ -72,14 +72,14 @@ def _add(spaces: Array, count: int, normal: Vector, least: float) -> int:
     return count + 1
 
 
-@kernel
+@jitable
 def _leeway(drone: Record, age: float) -> float:
     """How far, in m, a drone that was heard `age` s ago may stop from where it seems to go."""
     late = age + TICK
     return late * (norm(drone.vx, drone.vy, drone.vz) + drone.max_accel * late)
 
 
-@kernel
+@jitable
 def _half_space(
     me: Record, other: Record, place: Vector, age: float, horizon: float
 ) -> tuple[Vector, float]:
@@ -99,7 +99,7 @@ def _half_space(
     return normal, dot((me.vx, me.vy, me.vz), normal) + share * lack
 
 
-@kernel
+@jitable
 def _way_out(place: Vector, velocity: Vector, size: float, horizon: float) -> tuple[Vector, float]:
     """The shortest way for a relative velocity out of those that hit a sphere, and its length."""
     distance = max(norm(*place), 1e-9)
@@ -117,7 +117,7 @@ def _way_out(place: Vector, velocity: Vector, size: float, horizon: float) -> tu
     return normal, -dot(velocity, normal)
 
 
-@kernel
+@jitable
 def _add_walls(context: Context, me: Record, spaces: Array, count: int) -> int:
     """Add the velocities that can brake for the fence, and for the nearest obstacle."""
     fence, field, braking = context.settings, context.field, me.max_speed**2 / me.max_accel
@@ -142,7 +142,7 @@ def _add_walls(context: Context, me: Record, spaces: Array, count: int) -> int:
     return count
 
 
-@kernel
+@jitable
 def _nearest(me: Record, velocity: Vector, spaces: Array, vertical: float) -> Vector:
     """Project a velocity onto the half spaces and the drone's limits, by Dykstra's method."""
     excess = (0.0, 0.0, 0.0)

@@ -6,7 +6,7 @@ Keep-left traffic is seen in a mirror. A planar policy's frame is level, and has
 
 from typing import NamedTuple
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.pilot.safety.separation import height_scale, separation
 from swarm.world.kinematics import Vector, norm
 from swarm.world.records import Record
@@ -26,7 +26,7 @@ class RouteFrame(NamedTuple):
     """The speed along x that follows the route, in this frame's m/s."""
 
 
-@kernel
+@jitable
 def frame_of(me: Record, route: Record, side: float, spatial: bool) -> RouteFrame:
     """The frame of the drone with this REPORT and ROUTE."""
     squeeze = height_scale(separation(me, me)) if spatial else 0.0
@@ -35,20 +35,20 @@ def frame_of(me: Record, route: Record, side: float, spatial: bool) -> RouteFram
     return RouteFrame(route.dir_x, route.dir_y, side, cos, sin, squeeze, pace)
 
 
-@kernel
+@jitable
 def turned(x: float, y: float, ahead_x: float, ahead_y: float, side: float) -> tuple[float, float]:
     """A level vector in the frame whose x is `ahead`, mirrored if `side` is -1."""
     return x * ahead_x + y * ahead_y, side * (y * ahead_x - x * ahead_y)
 
 
-@kernel
+@jitable
 def into(frame: RouteFrame, x: float, y: float, z: float) -> Vector:
     """A vector of the world, in the frame."""
     (ahead, left), up = turned(x, y, frame.dir_x, frame.dir_y, frame.side), z * frame.squeeze
     return ahead * frame.cos + up * frame.sin, left, up * frame.cos - ahead * frame.sin
 
 
-@kernel
+@jitable
 def out_of(frame: RouteFrame, x: float, y: float, z: float) -> Vector:
     """The vector of the world that has this direction in the frame, and this length."""
     ahead, left, up, scale = x * frame.cos - z * frame.sin, y * frame.side, 0.0, 1.0

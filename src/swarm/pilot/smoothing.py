@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import Reason
 from swarm.planning.route import route_velocity
 from swarm.world.kinematics import Vector, dot, limited, moved, norm, scaled, within_limits
@@ -12,7 +12,7 @@ JERK = 26.0  # m/s³
 RAMP = 0.5  # s; a more agile vehicle may still reach its greatest acceleration in this time
 
 
-@kernel
+@jitable
 def smoothed(me: Record, tracking: Record, route: Record, wanted: Vector) -> Vector:
     """The velocity for the coming tick, on the way to `wanted`.
 

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.quantize import quantize
 from swarm.world.braking import ACCEL_SHARE
 from swarm.world.kinematics import Vector, clamp, limited, moved, norm, toward, within_limits, wrap
@@ -104,7 +104,7 @@ def _update(
     quantize(own)
 
 
-@kernel
+@jitable
 def _anchor(own: Array, trackings: Array, states: Array, settings: Settings, now: float) -> None:
     """Bring each reference up to `now`; it is the measured state if that can be relied on."""
     for i in range(len(own)):
@@ -137,7 +137,7 @@ def _anchor(own: Array, trackings: Array, states: Array, settings: Settings, now
         _estimate(tracking, expected, (dx, dy, dz))
 
 
-@kernel
+@jitable
 def _estimate(tracking: Record, expected: Vector, measured: Vector) -> None:
     """Blend the offset that the velocities predict with the one that the positions give."""
     weight = 1.0 if tracking.strayed else POSITION_WEIGHT
@@ -148,7 +148,7 @@ def _estimate(tracking: Record, expected: Vector, measured: Vector) -> None:
     tracking.error_z += SMOOTHING * (z - tracking.error_z)
 
 
-@kernel
+@jitable
 def _widen_margin(me: Record, tracking: Record, beyond: Vector, settings: Settings) -> None:
     """Allow for a vehicle that strays further than it was said to; this tick, by `beyond`."""
     tracking.drift_x = DRIFT_FADE * tracking.drift_x + beyond[0]

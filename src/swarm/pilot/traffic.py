@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import norm
 from swarm.world.records import REST_SPEED, TICK, Array, Phase, Record
 from swarm.world.settings import Settings
@@ -30,31 +30,31 @@ def has_gone(report: Record, own: Record, settings: Settings) -> bool:
     return report.phase == Phase.LANDED or (at_edge and apart > settings.range / 2)
 
 
-@kernel
+@jitable
 def heard_by(traffic: Traffic, row: int) -> Array:
     """The rows of `traffic.reports` that one drone holds."""
     return traffic.heard[traffic.starts[row] : traffic.starts[row + 1]]
 
 
-@kernel
+@jitable
 def is_silent(report: Record, now: float, settings: Settings) -> bool:
     """Whether a report is so old that its sender has lost its radio, and is braking or stopped."""
     return now - report.stamp > settings.silence + 1e-6
 
 
-@kernel
+@jitable
 def is_intruder(report: Record) -> bool:
     """Whether a drone is moving and will not yield, so that braking in its way is no refuge."""
     return report.phase == Phase.UNYIELDING and norm(report.vx, report.vy, report.vz) >= REST_SPEED
 
 
-@kernel
+@jitable
 def joint_size(me: Record, other: Record) -> float:
     """The distance, in m, within which two drones may touch: both radii and both margins."""
     return me.radius + me.margin + other.radius + other.margin
 
 
-@kernel
+@jitable
 def elbow_room(me: Record, other: Record, settings: Settings) -> float:
     """How far apart, in m, two drones need to be to edge past each other: more on a slow link."""
     size = joint_size(me, other)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import (
     FAR,
     SLACK,
@@ -77,7 +77,7 @@ def _limit_climbs(
     return floor, ceiling
 
 
-@kernel
+@jitable
 def _headroom(boxes: Array, me: Record, path: tuple[float, float]) -> tuple[float, float]:
     """The heights between which all is free, under a drone that flies on along `path`."""
     low, high, size = -math.inf, math.inf, me.radius + me.margin
@@ -108,7 +108,7 @@ def _creep_out(seen: DistanceField, context: Context, intent: Intent) -> Array:
     return inside
 
 
-@kernel
+@jitable
 def _way_out(
     seen: DistanceField, field: DistanceField, me: Record, size: float
 ) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.mapping.prisms import from_edge, from_outline
 from swarm.planning.sight import IN_ZONE
 from swarm.world.kinematics import Vector, clamp, moved, norm, wrap
@@ -13,7 +13,7 @@ BERTH = 1.09  # radii from an obstacle; the lines between such places stay clear
 SAG = 0.085  # radii by which those lines may come nearer than their ends
 
 
-@kernel
+@jitable
 def ways_round(edges: Array, job: Record, prism: int, here: Vector, found: Any) -> None:
     """Append to `found` the (x, y) beside each corner that bounds a prism, as seen from `here`."""
     if prism == IN_ZONE:
@@ -40,7 +40,7 @@ def ways_round(edges: Array, job: Record, prism: int, here: Vector, found: Any) 
                 _tangents((edge.x, edge.y), 0.0, arc, job.radius, here, found)
 
 
-@kernel
+@jitable
 def ways_along(edges: Array, job: Record, prism: int, here: Vector, found: Any) -> None:
     """Append to `found` the (x, y) to which the outline of a prism leads on from beside `here`."""
     size = 1.01 * BERTH * job.radius
@@ -57,12 +57,12 @@ def ways_along(edges: Array, job: Record, prism: int, here: Vector, found: Any) 
             found.append(_beside(edge, edge.length, size))
 
 
-@kernel
+@jitable
 def _beside(edge: Record, along: float, out: float) -> tuple[float, float]:
     return edge.x + along * edge.ux + out * edge.uy, edge.y + along * edge.uy - out * edge.ux
 
 
-@kernel
+@jitable
 def _tangents(
     center: tuple[float, float],
     swell: float,
@@ -87,7 +87,7 @@ def _tangents(
             found.append((center[0] + size * math.cos(angle), center[1] + size * math.sin(angle)))
 
 
-@kernel
+@jitable
 def rim(edges: Array, job: Record, prism: int, inside: Vector, toward: Vector) -> Vector:
     """The first place on the way from `inside` to `toward` that is beside a prism's outline."""
     move = moved(toward, inside, -1.0)

@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.world.kinematics import approach_speed, clamp, moved, norm, position_of
 from swarm.world.records import Array, Phase, Record
 
@@ -10,7 +10,7 @@ SWING = 3.0  # radii by which a drone may overshoot a corner
 CAREFUL = 0.3  # the same, for one that is getting nowhere: it may be missing a narrow opening
 
 
-@kernel
+@jitable
 def set_pace(me: Record, route: Record, corners: Array) -> None:
     """Fill in a ROUTE's waypoint, distances and speeds, given the corners that are left."""
     way = (corners[0, 0], corners[0, 1], corners[0, 2]) if len(corners) else position_of(me)

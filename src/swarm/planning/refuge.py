@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import Vector, clamp, nearest_share, norm
 from swarm.world.records import Array, record
 
@@ -147,7 +147,7 @@ def outlook(
     return Outlook(separation, risk, lasting)
 
 
-@kernel
+@jitable
 def _duration(me: Mover, start: Vector, end: Vector) -> float:
     level = norm(end[0] - start[0], end[1] - start[1], 0.0)
     rise = abs(end[2] - start[2])

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import Vector
 from swarm.world.records import Record, record
 from swarm.world.settings import Settings
@@ -51,7 +51,7 @@ ROUTE = record(
 )
 
 
-@kernel
+@jitable
 def route_velocity(route: Record) -> Vector:
     """The velocity that follows a ROUTE, if nothing is in the way."""
     return route.dir_x * route.pace, route.dir_y * route.pace, route.climb
@@ -63,14 +63,14 @@ def floor_of(me: Record, settings: Settings) -> float:
     return me.margin + (me.radius + me.height_margin if settings.layered else settings.z0)
 
 
-@kernel
+@jitable
 def lowest(me: Record, route: Record, settings: Settings) -> float:
     """How low a drone may sink. The ground is at z = 0, unless its leg ends lower down."""
     floor = floor_of(me, settings)
     return min(floor, route.leg_z - me.radius / 2) if settings.layered else floor
 
 
-@kernel
+@jitable
 def retarget(route: Record, place: Vector, final: bool) -> None:
     """End the route at a place that moves, such as a formation's slot. `final`: it has stopped."""
     if place != (route.leg_x, route.leg_y, route.leg_z):
@@ -80,14 +80,14 @@ def retarget(route: Record, place: Vector, final: bool) -> None:
     route.last_leg = final
 
 
-@kernel
+@jitable
 def keep_out(route: Record, rank: int, zone: tuple[float, float, float, float, float]) -> None:
     """Plan anew, round the `ZONE` of the drone with this rank."""
     route.zone_x, route.zone_y, route.zone_dx, route.zone_dy, route.zone_width = zone
     route.zone_rank, route.status = rank, RouteStatus.NEW.value
 
 
-@kernel
+@jitable
 def lift_zone(route: Record) -> None:
     """Plan anew, with no zone."""
     route.zone_width, route.cut_off, route.status = 0.0, False, RouteStatus.NEW.value

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import EMPTY_FIELD, SLACK, DistanceField, clearance, own_clearance
 from swarm.planning.pace import set_pace
 from swarm.planning.route import ROUTE, Caution, RouteStatus, floor_of, route_velocity
@@ -169,7 +169,7 @@ def preferred_velocities(routes: Array) -> Array:
     return velocities
 
 
-@kernel
+@jitable
 def berth(own: Record) -> float:
     """The room that a route leaves round a drone's center: a little more than the filter needs."""
     return 1.03 * (own.radius + own.margin)
@@ -191,12 +191,12 @@ def _describe(me: Record, route: Record, settings: Settings, job: Record) -> Non
     job.zone_dx, job.zone_dy = route.zone_dx, route.zone_dy
 
 
-@kernel
+@jitable
 def _target(route: Record) -> Vector:
     return route.target_x, route.target_y, route.target_z
 
 
-@kernel
+@jitable
 def _corner(corners: Array, index: int) -> Vector:
     return corners[index, 0], corners[index, 1], corners[index, 2]
 
@@ -252,7 +252,7 @@ def _aim_all(own: Array, routes: Array, field: DistanceField, settings: Settings
                 route.status = RouteStatus.NEW.value
 
 
-@kernel
+@jitable
 def _aim(me: Record, route: Record, field: DistanceField, settings: Settings, job: Record) -> None:
     """Choose the point nearest to the leg's end, and within tolerance, at which the drone fits."""
     end = route.leg_x, route.leg_y, route.leg_z
@@ -269,7 +269,7 @@ def _aim(me: Record, route: Record, field: DistanceField, settings: Settings, jo
         route.zone_width, route.cut_off = 0.0, True
 
 
-@kernel
+@jitable
 def _advance(me: Record, route: Record, corners: Array, field: DistanceField) -> None:
     """Skip to the next corner once it is in sight, and ask for a search when none is."""
     here, radius, margin = position_of(me), berth(me), me.height_margin

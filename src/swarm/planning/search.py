@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numba import typed, types
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import NOTHING, DistanceField, clearance, nearest
 from swarm.planning.detours import BERTH, rim, ways_along, ways_round
 from swarm.planning.sight import (
@@ -121,12 +121,12 @@ def _grow(
     return _PAUSED, np.zeros((0, 3))
 
 
-@kernel
+@jitable
 def _greed(lines: int) -> float:
     return min(GREED + HASTE * (max(lines, 0) // HASTE_EVERY), MOST_GREED)
 
 
-@kernel
+@jitable
 def _rank_anew(job: Record, tree: Any, goal: Vector, greed: float) -> None:
     nodes, lines, _, _ = tree
     for k in range(len(lines)):
@@ -135,12 +135,12 @@ def _rank_anew(job: Record, tree: Any, goal: Vector, greed: float) -> None:
     heapq.heapify(lines)
 
 
-@kernel
+@jitable
 def _rank(job: Record, node: Any, place: Vector, goal: Vector, greed: float) -> float:
     return node[1] + flight_cost(job, node[0], place) + greed * flight_cost(job, place, goal)
 
 
-@kernel
+@jitable
 def _try_line(
     field: DistanceField, job: Record, tree: Any, goal: Vector, greed: float, places: Any
 ) -> None:
@@ -186,7 +186,7 @@ def _try_line(
         _offer(job, tree, (0.0, _key(place, job.radius / 8, band), place, via, prism), goal, greed)
 
 
-@kernel
+@jitable
 def _follow_wall(
     field: DistanceField, job: Record, tree: Any, goal: Vector, greed: float, places: Any
 ) -> None:
@@ -217,12 +217,12 @@ def _follow_wall(
             _offer(job, tree, (0.0, key, there, via, prism), goal, greed)
 
 
-@kernel
+@jitable
 def _band(job: Record, tree: Any, goal: Vector) -> float:
     return max(BANDS * flight_cost(job, tree[0][_START][0], goal) / job.steep, 2 * job.radius)
 
 
-@kernel
+@jitable
 def _offer(job: Record, tree: Any, line: Any, goal: Vector, greed: float) -> None:
     """Rank a line and queue it, unless its end has been reached or it has been offered before."""
     (nodes, lines, offered, _), (_, key, place, via, prism) = tree, line
@@ -231,14 +231,14 @@ def _offer(job: Record, tree: Any, line: Any, goal: Vector, greed: float) -> Non
         heapq.heappush(lines, (_rank(job, nodes[via], place, goal, greed), key, place, via, prism))
 
 
-@kernel
+@jitable
 def _key(place: Vector, grain: float, band: float) -> int:
     """A hash of the box, `grain` m wide and `band` m high, that a place is in."""
     column, row = round(place[0] / grain), round(place[1] / grain)
     return _mix(_mix(_mix(round(1e6 * (grain + band)), column), row), round(place[2] / band))
 
 
-@kernel
+@jitable
 def _mix(first: int, second: int) -> int:
     mixed = (first + 0x2545F4914F6CDD1D) * 0x369DEA0F31A53F85
     mixed = ((mixed ^ (mixed >> 29)) + second) * 0x5851F42D4C957F2D

@@ -5,7 +5,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, nearest
 from swarm.planning.route import ZONE
 from swarm.world.kinematics import Vector, clamp, moved, norm, passing_distance, scaled, segment_gap
@@ -19,14 +19,14 @@ CLEAR, IN_ZONE = -2, -3  # in place of a prism
 RINGS, BEARINGS = 12, 32  # of the places that are tried round a point
 
 
-@kernel
+@jitable
 def room_at(field: DistanceField, route: Record, point: Vector, height_margin: float) -> float:
     """The distance, in m, to the nearest obstacle or to the zone."""
     room = clearance(field, point, height_margin)
     return min(room, _off_zone(route, point[0], point[1])) if route.zone_width else room
 
 
-@kernel
+@jitable
 def in_sight(
     field: DistanceField, route: Record, here: Vector, to: Vector, radius: float, margin: float
 ) -> bool:
@@ -42,7 +42,7 @@ def in_sight(
     return room > 0 and free_run(field, here, move, min(radius, 0.97 * room), margin) == 1
 
 
-@kernel
+@jitable
 def first_blocker(field: DistanceField, job: Record, here: Vector, to: Vector) -> tuple[int, float]:
     """The first prism in the way, or `IN_ZONE` or `CLEAR`; and the share of the way before it."""
     move = moved(to, here, -1.0)
@@ -54,20 +54,20 @@ def first_blocker(field: DistanceField, job: Record, here: Vector, to: Vector) -
     return nearest(field, moved(here, move, share), job.height_margin)[1], share
 
 
-@kernel
+@jitable
 def is_clear(field: DistanceField, job: Record, here: Vector, to: Vector) -> bool:
     """Whether the job's sphere can go straight there."""
     return first_blocker(field, job, here, to)[0] == CLEAR
 
 
-@kernel
+@jitable
 def fenced(job: Record, point: Vector) -> Vector:
     """The nearest point in the job's box."""
     x, y, z = point
     return clamp(x, job.x0, job.x1), clamp(y, job.y0, job.y1), clamp(z, job.z0, job.z1)
 
 
-@kernel
+@jitable
 def nearest_fit(
     field: DistanceField, job: Record, point: Vector, reach: float, size: float
 ) -> tuple[bool, Vector]:
@@ -94,7 +94,7 @@ def nearest_fit(
     return False, point
 
 
-@kernel
+@jitable
 def flight_cost(job: Record, here: Vector, to: Vector) -> float:
     """The time that a straight flight takes, as the m of level flight that take as long."""
     x, y, z = moved(to, here, -1.0)
@@ -102,7 +102,7 @@ def flight_cost(job: Record, here: Vector, to: Vector) -> float:
     return length + 0.99 * max(job.steep * abs(z) - length, 0.0)  # length still breaks ties
 
 
-@kernel
+@jitable
 def run_to_zone(route: Record, x: float, y: float, ux: float, uy: float, radius: float) -> float:
     """About how far, in m, a disc can go in the direction (ux, uy) before a ROUTE's zone."""
     run = 0.0
@@ -111,13 +111,13 @@ def run_to_zone(route: Record, x: float, y: float, ux: float, uy: float, radius:
     return run
 
 
-@kernel
+@jitable
 def _off_zone(route: Record, x: float, y: float) -> float:
     x, y = route.zone_x - x, route.zone_y - y
     return passing_distance(x, y, 0.0, route.zone_dx, route.zone_dy, 0.0) - route.zone_width
 
 
-@kernel
+@jitable
 def _zone_gap(route: Record, here: Vector, move: Vector) -> float:
     start = (here[0] - route.zone_x, here[1] - route.zone_y, 0.0)
     axis = (route.zone_dx, route.zone_dy, 0.0)

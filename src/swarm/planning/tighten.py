@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import DistanceField
 from swarm.planning.sight import fenced, is_clear, room_at
 from swarm.world.kinematics import Vector, dot, moved, norm, scaled
@@ -44,7 +44,7 @@ def tightened(field: DistanceField, job: Record, points: Array) -> Array:
     return np.array(path)
 
 
-@kernel
+@jitable
 def _pulled(field: DistanceField, job: Record, before: Vector, at: Vector, after: Vector) -> Vector:
     """A corner, moved toward the line between its neighbors: first in height, then across."""
     for upright in (True, False):
@@ -62,7 +62,7 @@ def _pulled(field: DistanceField, job: Record, before: Vector, at: Vector, after
     return at
 
 
-@kernel
+@jitable
 def _crossing(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """The point of the line through a and b that is nearest to the line through d and c."""
     u, v, gap = moved(b, a, -1.0), moved(c, d, -1.0), moved(c, b, -1.0)
@@ -70,7 +70,7 @@ def _crossing(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     return moved(b, u, (dot(gap, u) * dot(v, v) - dot(gap, v) * dot(u, v)) / max(skew, 1e-18))
 
 
-@kernel
+@jitable
 def _eased(field: DistanceField, job: Record, before: Vector, at: Vector, after: Vector) -> Vector:
     out = scaled(moved(at, before, -1.0), 1 / max(_distance(at, before), 1e-9))
     out = moved(out, moved(at, after, -1.0), 1 / max(_distance(at, after), 1e-9))
@@ -84,12 +84,12 @@ def _eased(field: DistanceField, job: Record, before: Vector, at: Vector, after:
     return at
 
 
-@kernel
+@jitable
 def _joins(field: DistanceField, job: Record, before: Vector, at: Vector, after: Vector) -> bool:
     inside = at == fenced(job, at)
     return inside and is_clear(field, job, at, before) and is_clear(field, job, at, after)
 
 
-@kernel
+@jitable
 def _distance(a: Vector, b: Vector) -> float:
     return norm(a[0] - b[0], a[1] - b[1], a[2] - b[2])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import is_absent, nearest_share, norm
 from swarm.world.proximity import near
 from swarm.world.records import REST_SPEED, STATE, Array, Phase
@@ -145,7 +145,7 @@ def _record_tick(
         before[i] = states[i]
 
 
-@kernel
+@jitable
 def _nearest_pair(states: Array, before: Array) -> tuple[float, int, int]:
     """The least distance between two drones on their way from `before`, and which two."""
     reach = np.full(len(states), -1.0)
@@ -170,7 +170,7 @@ def _nearest_pair(states: Array, before: Array) -> tuple[float, int, int]:
     return least, a, b
 
 
-@kernel
+@jitable
 def _passing(states: Array, before: Array, i: int, j: int) -> tuple[float, float]:
     """The least distance between two drones during a tick, and the share of the tick at it."""
     x, y, z = before[j].x - before[i].x, before[j].y - before[i].y, before[j].z - before[i].z

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.rules.events import EVENT, EventType
 from swarm.world.kinematics import norm, passing_distance
 from swarm.world.records import Array, Record, record
@@ -75,7 +75,7 @@ def find_contacts(
     return events
 
 
-@kernel
+@jitable
 def _leaves(was: Record, now: Record, box: Array, ring: Array) -> bool:
     """Whether a move goes out through the fence; it may cut a corner and come back."""
     if not was.fresh and _outside(was, box, ring):
@@ -91,18 +91,18 @@ def _leaves(was: Record, now: Record, box: Array, ring: Array) -> bool:
     return _outside(now, box, ring)
 
 
-@kernel
+@jitable
 def _outside(at: Record, box: Array, ring: Array) -> bool:
     return _outside_box(at, box) or (len(ring) > 0 and _aside(ring, 0, len(ring), at.x, at.y) > 0)
 
 
-@kernel
+@jitable
 def _outside_box(at: Record, box: Array) -> bool:
     inside_x, inside_y = box[0, 0] <= at.x <= box[0, 1], box[1, 0] <= at.y <= box[1, 1]
     return not (inside_x and inside_y and box[2, 0] <= at.z <= box[2, 1])
 
 
-@kernel
+@jitable
 def _first_touch(shape: Record, corners: Array, was: Record, now: Record) -> float:
     """How far from `was` to `now`, from 0 to 1, the drone first touches `shape`; or -1."""
     gap = _distance(shape, corners, was.x, was.y, was.z) - was.radius
@@ -116,13 +116,13 @@ def _first_touch(shape: Record, corners: Array, was: Record, now: Record) -> flo
     return share if gap <= 0 else -1.0
 
 
-@kernel
+@jitable
 def _distance(shape: Record, corners: Array, x: float, y: float, z: float) -> float:
     aside = _aside(corners, shape.first, shape.last, x, y) - shape.inflation
     return norm(max(aside, 0.0), max(z - shape.top, shape.bottom - z, 0.0), 0.0)
 
 
-@kernel
+@jitable
 def _aside(corners: Array, first: int, last: int, x: float, y: float) -> float:
     """The distance from (x, y) to the polygon `corners[first:last]`; 0 inside it."""
     aside, inside = math.inf, False

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.rules.events import EncounterKind, EventType
 from swarm.rules.region import RegionPose, overlap, workspace
 from swarm.world.kinematics import Vector, nearest_share, norm
@@ -122,13 +122,13 @@ def end_encounters(pairs: Array, side: float, events: Array, count: int) -> int:
     return count
 
 
-@kernel
+@jitable
 def pose(state: Record, watched: Record) -> RegionPose:
     """The position, course and scale of a drone's conflict region."""
     return state.x, state.y, watched.course_x, watched.course_y, watched.radius
 
 
-@kernel
+@jitable
 def sight_turn(x0: float, y0: float, x1: float, y1: float) -> float:
     """The counter-clockwise angle from one line of sight to the next."""
     cross = x0 * y1 - y0 * x1
@@ -136,7 +136,7 @@ def sight_turn(x0: float, y0: float, x1: float, y1: float) -> float:
     return math.atan2(cross, x0 * x1 + y0 * y1) if abs(cross) > 1e-12 else 0.0
 
 
-@kernel
+@jitable
 def _downwash_onset(start: Vector, end: Vector, a: Record, b: Record) -> float:
     """Where a move that begins a breach of downwash is deepest in it, from 0 to 1; or -1.
 
@@ -153,7 +153,7 @@ def _downwash_onset(start: Vector, end: Vector, a: Record, b: Record) -> float:
     return share if least < radii <= norm(x, y, z) else -1.0
 
 
-@kernel
+@jitable
 def _turn_within(x: float, y: float, dx: float, dy: float, zone: float) -> float:
     """The turn of the line of sight over the part of a move that lies within `zone`."""
     square = dx * dx + dy * dy
@@ -165,7 +165,7 @@ def _turn_within(x: float, y: float, dx: float, dy: float, zone: float) -> float
     return sight_turn(x + enter * dx, y + enter * dy, x + leave * dx, y + leave * dy)
 
 
-@kernel
+@jitable
 def _kind(x: float, y: float, a: Record, b: Record) -> EncounterKind:
     """The kind of an encounter that begins with b at (x, y) from a."""
     facing = a.course_x * b.course_x + a.course_y * b.course_y
@@ -177,7 +177,7 @@ def _kind(x: float, y: float, a: Record, b: Record) -> EncounterKind:
     return EncounterKind.OVERTAKING if a_behind or b_behind else EncounterKind.CONVERGING
 
 
-@kernel
+@jitable
 def waived(first: Record, second: Record, a: Record, b: Record, rules: Record) -> bool:
     """Whether both are within the terminal zone of a goal that they share."""
     return (
@@ -188,7 +188,7 @@ def waived(first: Record, second: Record, a: Record, b: Record, rules: Record) -
     )
 
 
-@kernel
+@jitable
 def _end_encounter(pair: Record, side: float, events: Array, count: int) -> int:
     pair.meeting = False
     event = events[count]
@@ -198,7 +198,7 @@ def _end_encounter(pair: Record, side: float, events: Array, count: int) -> int:
     return _add_event(events, count, EventType.ENCOUNTER, pair.a, pair.b, pair.time, pair.distance)
 
 
-@kernel
+@jitable
 def _add_event(
     events: Array, count: int, what: EventType, a: int, b: int, time: float, gap: float
 ) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.rules.pairs import sight_turn
 from swarm.world.itinerary import path_of
 from swarm.world.kinematics import approach_speed, has_arrived, norm, passing_distance
@@ -50,7 +50,7 @@ class Solo:
         _accumulate_turns(states, self.pairs, self._sights, self.turns, self._side)
 
 
-@kernel
+@jitable
 def _solo_speed(speed: float, left: float, drone: Record) -> float:
     step = drone.max_accel * TICK
     wanted = min(drone.max_speed, approach_speed(max(left, 0.0), drone.max_accel))

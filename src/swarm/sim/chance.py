@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.world.records import Array
 from swarm.world.roster import Roster
 
@@ -14,7 +14,7 @@ def drone_keys(roster: Roster, seeds: Sequence[int]) -> Array:
     return (np.array(seeds, np.int64)[roster.drones["world"]] << 32) ^ roster.drones["rank"]
 
 
-@kernel
+@jitable
 def uniform(key: int, stream: int, index: int) -> float:
     """A number in [0, 1): the SplitMix64 finalizer over the three keys."""
     bits = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.sim.chance import uniform
 from swarm.world.records import TICK, Array, record
 
@@ -37,7 +37,7 @@ class History(NamedTuple):
     depth: int
 
 
-@kernel
+@jitable
 def is_down(link: LinkModel, drone: int, tick: int) -> bool:
     """Whether a drone's radio is in a blackout."""
     for k in range(link.firsts[drone], link.firsts[drone + 1]):
@@ -61,7 +61,7 @@ def arrival(link: LinkModel, tick: int, sender: int, receiver: int) -> int:
     return due
 
 
-@kernel
+@jitable
 def newest_heard(link: LinkModel, history: History, tick: int, sender: int, receiver: int) -> int:
     """The row of the newest broadcast that had arrived by `tick`; `LOST` if none is remembered."""
     sent, depth, drones = history.sent[sender], history.depth, len(history.sent)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import Context, Reason
 from swarm.rules.events import EventType
 from swarm.rules.pairs import ENCOUNTER_RANGE, sight_turn, waived
@@ -242,14 +242,14 @@ def _due_terms(
         rewards[j] += total * shares[j]
 
 
-@kernel
+@jitable
 def _wrong_turn(states: Array, before: Array, i: int, j: int, side: float) -> float:
     x0, y0 = before[j].x - before[i].x, before[j].y - before[i].y
     x1, y1 = states[j].x - states[i].x, states[j].y - states[i].y
     return abs(sight_turn(x0, y0, x1, y1)) if side * (x0 * y1 - y0 * x1) < 0 else 0.0
 
 
-@kernel
+@jitable
 def _shared_area(
     p: Record, q: Record, a: Record, b: Record, scale: float, vertices: Array, scratch: Array
 ) -> float:

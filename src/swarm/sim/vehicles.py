@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.sim.chance import drone_keys, uniform
 from swarm.sim.plugins import VehicleModel
 from swarm.world.kinematics import clamp, limited, toward, within_limits, wrap
@@ -76,7 +76,7 @@ def _turn_at_random(states: Array, keys: Array, spread: float) -> None:
         states[i].yaw = wrap(states[i].yaw + spread * (2 * uniform(keys[i], _YAW, 0) - 1))
 
 
-@kernel
+@jitable
 def _in_disc(key: int, stream: int, index: int) -> tuple[float, float]:
     radius, angle = (
         math.sqrt(uniform(key, stream, index)),
@@ -85,7 +85,7 @@ def _in_disc(key: int, stream: int, index: int) -> tuple[float, float]:
     return radius * math.cos(angle), radius * math.sin(angle)
 
 
-@kernel
+@jitable
 def _wander(key: int, stream: int, phase: float) -> tuple[float, float]:
     """A point that moves through the unit disc, to a new random place at each whole `phase`."""
     share = phase - int(phase)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import set_row
 from swarm.world.records import Array
 
@@ -35,14 +35,14 @@ def near(states: Array, reach: Array, world_starts: Array, once: bool) -> tuple[
     return starts, others[: starts[-1]]
 
 
-@kernel
+@jitable
 def _with_room(others: Array, count: int, more: int) -> Array:
     if count + more <= len(others):
         return others
     return np.concatenate((others, np.empty(len(others) + more, np.int64)))
 
 
-@kernel
+@jitable
 def _by_grid(
     states: Array, reach: Array, first: int, last: int, once: bool, starts: Array, others: Array
 ) -> Array:
@@ -81,7 +81,7 @@ def _by_grid(
     return others
 
 
-@kernel
+@jitable
 def _layout(
     states: Array, reach: Array, first: int, last: int
 ) -> tuple[float, float, float, int, int]:

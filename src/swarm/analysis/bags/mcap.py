@@ -15,7 +15,7 @@ from mcap.records import Channel, Chunk, DataEnd, Message, Schema
 from mcap.stream_reader import StreamReader
 
 from swarm.analysis.bags.contents import MAX_RECORD, BagFile, DamageError, Row, decompressed
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.records import Array
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -108,7 +108,7 @@ def _index(data: Array) -> tuple[Array, Array, int]:
     return messages, others, end
 
 
-@kernel
+@jitable
 def _integer(data: Array, at: int, size: int) -> int:
     value = 0
     for k in range(size):

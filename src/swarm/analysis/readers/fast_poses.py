@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from swarm.analysis.sample_store import blank
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.records import Array, Record, record
 
 POSE, ODOMETRY, FIX = 1, 2, 3  # the forms of message that are decoded here
@@ -67,7 +67,7 @@ def _decode(
             named.key = _hashed(data, start + named.body, start + named.body_end, key) | 1
 
 
-@kernel
+@jitable
 def _take(data: Array, cursor: Record, size: int) -> int:
     """The next unsigned integer; 0 past the end of the message."""
     if cursor.aligned:
@@ -80,20 +80,20 @@ def _take(data: Array, cursor: Record, size: int) -> int:
     return value
 
 
-@kernel
+@jitable
 def _text(data: Array, cursor: Record) -> tuple[int, int]:
     size = _take(data, cursor, 4)
     cursor.at += size
     return cursor.at - size - cursor.origin + 4, cursor.at - cursor.origin + 4
 
 
-@kernel
+@jitable
 def _doubles(data: Array, cursor: Record, bits: Array, count: int) -> None:
     for k in range(count):
         bits[k] = _take(data, cursor, 8)
 
 
-@kernel
+@jitable
 def _rotated(x: float, y: float, z: float, w: float, v: Array) -> tuple[float, float, float]:
     """The vector `v` of the body frame in the world frame; NaN for a quaternion of zeros."""
     scale = 2 / (x * x + y * y + z * z + w * w)
@@ -105,7 +105,7 @@ def _rotated(x: float, y: float, z: float, w: float, v: Array) -> tuple[float, f
     )
 
 
-@kernel
+@jitable
 def _hashed(data: Array, start: int, end: int, seed: int) -> int:
     value = (seed + 0x2545F4914F6CDD1D) * 0x100000001B3
     for at in range(start, end):

@@ -1,6 +1,6 @@
 """Tells where others are on a drone's route, and keeps it in line behind those of its convoy."""
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.behaviors.corridor import Lane, cornering_speed, locate, point_on
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import elbow_room, heard_by
@@ -20,7 +20,7 @@ NEAR = 5.0  # times the room that two need: how far ahead of a drone its way is 
 HEADWAY = 1.5  # times that room: how far behind another of its convoy a drone would stop
 
 
-@kernel
+@jitable
 def heading_of(other: Record) -> tuple[float, float, float]:
     """The direction of a drone's aim, seen from above, and its distance."""
     x, y = other.aim_x - other.x, other.aim_y - other.y
@@ -28,7 +28,7 @@ def heading_of(other: Record) -> tuple[float, float, float]:
     return x / length, y / length, length
 
 
-@kernel
+@jitable
 def on_route(lane: Lane, other: Record, room: float) -> tuple[float, int, bool]:
     """How far along the route another drone is, and its way: 1 with it, -1 against it, or 0.
 
@@ -45,14 +45,14 @@ def on_route(lane: Lane, other: Record, room: float) -> tuple[float, int, bool]:
     return here if here >= 0 else there - way * length, way, here >= 0
 
 
-@kernel
+@jitable
 def leads(other: Record, me: Record) -> bool:
     """Whether one drone is ahead of another. Of two that converge, this holds for one alone."""
     (x, y, _), (ux, uy, _) = heading_of(other), heading_of(me)
     return (other.x - me.x) * (x + ux) + (other.y - me.y) * (y + uy) > 0
 
 
-@kernel
+@jitable
 def following_speed(me: Record, ahead: Record, gap: float) -> float:
     """The speed from which a drone stops `gap` m beyond where the one ahead would."""
     braking = (ahead.vx**2 + ahead.vy**2) / (2 * ahead.max_accel)
@@ -86,7 +86,7 @@ def keep_in_line(
             steer(intent, i, w, Reason.MAKING_WAY, other.rank)
 
 
-@kernel
+@jitable
 def yielding_speed(me: Record) -> float:
     """The speed at which a drone backs out or steps aside."""
     return min(me.max_speed, approach_speed(2 * me.radius, me.max_accel))

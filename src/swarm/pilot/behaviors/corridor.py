@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.mapping.distance_field import DistanceField, clearance, free_run, to_fence
 from swarm.pilot.traffic import elbow_room
 from swarm.planning.sight import run_to_zone
@@ -29,7 +29,7 @@ class Lane(NamedTuple):
     settings: Settings
 
 
-@kernel
+@jitable
 def point_on(lane: Lane, distance: float) -> tuple[Vector, float, float]:
     """The point so many m along the route, and its direction there; zero beyond its end."""
     point = position_of(lane.me)
@@ -42,7 +42,7 @@ def point_on(lane: Lane, distance: float) -> tuple[Vector, float, float]:
     return point, 0.0, 0.0
 
 
-@kernel
+@jitable
 def locate(lane: Lane, place: Vector, within: float) -> float:
     """How far along the route, in m, `place` is, if it is `within` m of it and in sight; or -1."""
     point, before, found, nearest = position_of(lane.me), 0.0, -1.0, place
@@ -57,13 +57,13 @@ def locate(lane: Lane, place: Vector, within: float) -> float:
     return found if found >= 0 and in_view(lane, nearest, place) else -1.0
 
 
-@kernel
+@jitable
 def in_view(lane: Lane, start: Vector, end: Vector) -> bool:
     """Whether no wall stands between two points."""
     return free_run(lane.field, start, moved(end, start, -1.0), 0.1 * lane.me.radius, 0.0) == 1
 
 
-@kernel
+@jitable
 def next_narrow(lane: Lane, start: float, end: float) -> float:
     """The first distance along the route, from `start` on, where it is narrow; or `end`."""
     while start < end:
@@ -77,7 +77,7 @@ def next_narrow(lane: Lane, start: float, end: float) -> float:
     return end
 
 
-@kernel
+@jitable
 def cornering_speed(lane: Lane, room: float) -> float:
     """The speed from which a drone swings no more than `SWING` wide of the bends just ahead."""
     me, speed = lane.me, math.inf
@@ -89,7 +89,7 @@ def cornering_speed(lane: Lane, room: float) -> float:
     return speed
 
 
-@kernel
+@jitable
 def has_passing_place(lane: Lane, start: float, end: float) -> bool:
     """Whether two could pass between one narrow place and another, on this part of the route."""
     need = PASSING_PLACE * elbow_room(lane.me, lane.me, lane.settings)
@@ -101,7 +101,7 @@ def has_passing_place(lane: Lane, start: float, end: float) -> bool:
     return False
 
 
-@kernel
+@jitable
 def is_narrow(lane: Lane, point: Vector, ux: float, uy: float) -> bool:
     """Whether two drones like this one have no room to pass at `point`, going along (ux, uy)."""
     me, settings = lane.me, lane.settings
@@ -117,21 +117,21 @@ def is_narrow(lane: Lane, point: Vector, ux: float, uy: float) -> bool:
     return height < need
 
 
-@kernel
+@jitable
 def _needed_width(lane: Lane) -> float:
     """How far, in m, the probe must be able to move across a passage that is wide."""
     me = lane.me
     return SLACK * (elbow_room(me, me, lane.settings) + 2 * (1 - PROBE) * me.radius + 2 * me.margin)
 
 
-@kernel
+@jitable
 def _spare_room(lane: Lane, point: Vector) -> float:
     """For how many m from `point` no place can be narrow."""
     room = clearance(lane.field, point, lane.me.height_margin) - _needed_width(lane)
     return 0.0 if lane.route.zone_width else room
 
 
-@kernel
+@jitable
 def way_out(
     lane: Lane, x: float, y: float, ux: float, uy: float, room: float
 ) -> tuple[float, float]:
@@ -155,7 +155,7 @@ def way_out(
     return best_x, best_y
 
 
-@kernel
+@jitable
 def _reach(lane: Lane, point: Vector, ux: float, uy: float, most: float, radius: float) -> float:
     """How far, up to `most` m, a disc can go from `point` in the direction (ux, uy)."""
     me, x, y = lane.me, point[0], point[1]

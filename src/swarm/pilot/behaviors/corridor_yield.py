@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.behaviors.convoy import (
     HEADWAY,
     NEAR,
@@ -99,7 +99,7 @@ def _take_turns(
             me.aim_x, me.aim_y, me.aim_z = aim
 
 
-@kernel
+@jitable
 def _renew(lane: Lane, turn: Record, idle: bool, stuck: float, now: float) -> None:
     """Look along the route for a narrow place, and take, keep or give up the drone's ticket."""
     me, route = lane.me, lane.route
@@ -118,7 +118,7 @@ def _renew(lane: Lane, turn: Record, idle: bool, stuck: float, now: float) -> No
         turn.ticket = tick * SERIALS + (me.rank >> tick % 22) * CHAIN % SERIALS
 
 
-@kernel
+@jitable
 def _survey(context: Context, i: int, lane: Lane, turn: Record) -> tuple[int, float]:
     """The row of an oncoming drone to wait for, and the speed that keeps behind those ahead.
 
@@ -148,7 +148,7 @@ def _survey(context: Context, i: int, lane: Lane, turn: Record) -> tuple[int, fl
     return inside if first == NOBODY else first, speed
 
 
-@kernel
+@jitable
 def _wait(lane: Lane, turn: Record, intent: Intent, i: int, other: Record) -> None:
     """Stop short of the narrow place, or back out of it."""
     me, route = lane.me, lane.route
@@ -163,7 +163,7 @@ def _wait(lane: Lane, turn: Record, intent: Intent, i: int, other: Record) -> No
     intent.waiting[i] = True
 
 
-@kernel
+@jitable
 def _pusher(context: Context, i: int, lane: Lane, turn: Record, stopped: bool) -> int:
     """The row of the earliest drone in whose way this one is, unless it can fly on ahead of it."""
     me, route, reports = lane.me, lane.route, context.traffic.reports
@@ -189,7 +189,7 @@ def _pusher(context: Context, i: int, lane: Lane, turn: Record, stopped: bool) -
     return first
 
 
-@kernel
+@jitable
 def _get_out(lane: Lane, intent: Intent, i: int, other: Record) -> Level:
     """Leave another's way. In a narrow place it does so on that one's ticket, to clear its own."""
     me, (ux, uy, _) = lane.me, heading_of(other)
@@ -200,7 +200,7 @@ def _get_out(lane: Lane, intent: Intent, i: int, other: Record) -> Level:
     return x, y
 
 
-@kernel
+@jitable
 def _leave(
     lane: Lane, intent: Intent, i: int, other: Record, place: Level, heading: Level
 ) -> Level:

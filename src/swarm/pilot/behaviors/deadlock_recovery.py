@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import FAR, own_clearance
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
@@ -47,7 +47,7 @@ def make_way(context: Context, intent: Intent) -> None:
             steer(intent, i, w, Reason.MAKING_WAY, cause)
 
 
-@kernel
+@jitable
 def _pushes(context: Context, i: int, waiting: bool) -> tuple[Vector, Vector, int]:
     """The way from those too close, the way out of blocked ones' lanes, and the nearest of them."""
     now, settings, traffic, me = context.now, context.settings, context.traffic, context.own[i]
@@ -118,7 +118,7 @@ def _back_off(context: Context, intent: Intent, penning: Array) -> None:
             steer(intent, i, (scale * x, scale * y, scale * z), Reason.MAKING_WAY)
 
 
-@kernel
+@jitable
 def _pens(me: Record, reports: Array, heard: Array, now: float, settings: Settings) -> bool:
     """Whether both a silent drone and a blocked one are near."""
     silent = blocked = False
@@ -132,7 +132,7 @@ def _pens(me: Record, reports: Array, heard: Array, now: float, settings: Settin
     return silent and blocked
 
 
-@kernel
+@jitable
 def _off_zones(me: Record, reports: Array, heard: Array, now: float, settings: Settings) -> float:
     """How far, in m, a drone is from the nearest place where it could touch a silent one."""
     room = FAR
@@ -144,7 +144,7 @@ def _off_zones(me: Record, reports: Array, heard: Array, now: float, settings: S
     return room
 
 
-@kernel
+@jitable
 def _away(me: Record, reports: Array, heard: Array, settings: Settings) -> Vector:
     x = y = z = 0.0
     for row in heard:
@@ -157,12 +157,12 @@ def _away(me: Record, reports: Array, heard: Array, settings: Settings) -> Vecto
     return x, y, z
 
 
-@kernel
+@jitable
 def _slow_speed(me: Record) -> float:
     return min(me.max_speed, approach_speed(me.radius, me.max_accel))
 
 
-@kernel
+@jitable
 def _owes_way(me: Record, progress: Record, other: Record, waiting: bool) -> bool:
     """Idle drones yield to a blocked one; in a long stand-off, so does the one of higher rank."""
     if other.phase != Phase.BLOCKED:
@@ -171,7 +171,7 @@ def _owes_way(me: Record, progress: Record, other: Record, waiting: bool) -> boo
     return idle or waiting or (progress.stuck > PUSH_AFTER and me.rank > other.rank)
 
 
-@kernel
+@jitable
 def _step_aside(
     other: Record, place: Vector, scale: float, size: float, side: float, hemmed: bool
 ) -> Vector:

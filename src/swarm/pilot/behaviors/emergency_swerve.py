@@ -6,7 +6,7 @@ cannot happen while the filter's assumptions hold. No guarantee covers it.
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import clearance
 from swarm.pilot.context import Context, Intent, Reason, steer
 from swarm.pilot.safety.envelope import coasting
@@ -36,7 +36,7 @@ def swerve(context: Context, intent: Intent) -> None:
                 steer(intent, i, (me.vx + dx, me.vy + dy, me.vz), Reason.TRAFFIC)
 
 
-@kernel
+@jitable
 def _doomed(context: Context, i: int) -> int:
     """If braking would hit a drone that is at rest, the ticks that it takes to get past; else 0."""
     me = context.own[i]
@@ -53,7 +53,7 @@ def _doomed(context: Context, i: int) -> int:
     return 0
 
 
-@kernel
+@jitable
 def _least_gap(context: Context, i: int, dx: float, dy: float, ticks: int) -> float:
     """The least gap to anything, in m, of a drone that gains (dx, dy) of velocity on each tick."""
     me, settings, least = context.own[i], context.settings, math.inf

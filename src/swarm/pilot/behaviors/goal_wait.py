@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import free_run
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.lost_peer_zones import off_zone
@@ -53,14 +53,14 @@ def _wait(context: Context, intent: Intent, state: Array) -> None:
             _stop_short(context, intent, i, context.traffic.reports[row], ahead, slant, wait)
 
 
-@kernel
+@jitable
 def _resting_gap(me: Record, other: Record, settings: Settings) -> float:
     """About how near, in m, the safety filter lets a drone come to another that is at rest."""
     unknown = max(settings.delay, settings.listen / 2) + 2 * TICK  # s
     return joint_size(me, other) + other.max_accel * unknown**2
 
 
-@kernel
+@jitable
 def _contested(
     own: Array, routes: Array, traffic: Traffic, settings: Settings, state: Array
 ) -> Array:
@@ -82,7 +82,7 @@ def _contested(
     return rows[:count]
 
 
-@kernel
+@jitable
 def _fixed_blocker(context: Context, i: int, wait: Record) -> tuple[int, float]:
     """The row of a drone that will not leave, and how far, in m, drone `i` may yet fly."""
     me, route, settings = context.own[i], context.routes[i], context.settings
@@ -107,7 +107,7 @@ def _fixed_blocker(context: Context, i: int, wait: Record) -> tuple[int, float]:
     return NOBODY, 0.0
 
 
-@kernel
+@jitable
 def _queue(context: Context, i: int) -> tuple[int, float]:
     """The row of the first in the queue, and how far, in m, drone `i` is from its own place.
 
@@ -152,7 +152,7 @@ def _queue(context: Context, i: int) -> tuple[int, float]:
     return first, distance - standoff if crowding else max(distance - standoff, 0.0)
 
 
-@kernel
+@jitable
 def _stop_short(
     context: Context,
     intent: Intent,
@@ -188,7 +188,7 @@ def _stop_short(
     intent.waiting[i], wait.blocker = True, NOBODY if there else blocker.rank
 
 
-@kernel
+@jitable
 def _free_ahead(context: Context, i: int, way: tuple[float, float, float]) -> float:
     """How far, in m, drone `i` can go along `way` and stay clear of where the others would stop."""
     me, free = context.own[i], math.inf

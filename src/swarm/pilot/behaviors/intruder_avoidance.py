@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import heard_by, is_intruder, joint_size
 from swarm.world.kinematics import Vector, limited, look_ahead, norm, passing_distance
@@ -24,7 +24,7 @@ def avoid_intruders(context: Context, intent: Intent) -> None:
             steer(intent, i, _dodge(me, w, traffic.reports, heard, now), Reason.INTRUDER)
 
 
-@kernel
+@jitable
 def _dodge(me: Record, w: Vector, reports: Array, heard: Array, now: float) -> Vector:
     x, y, _ = limited(w[0], w[1], 0.0, me.max_speed)
     best = _shortfall(me, x, y, reports, heard, now)
@@ -41,7 +41,7 @@ def _dodge(me: Record, w: Vector, reports: Array, heard: Array, now: float) -> V
     return w
 
 
-@kernel
+@jitable
 def _shortfall(me: Record, vx: float, vy: float, reports: Array, heard: Array, now: float) -> float:
     """By how many summed radii turning to (vx, vy) would miss `BERTH` of the worst intruder."""
     worst = 0.0
@@ -53,7 +53,7 @@ def _shortfall(me: Record, vx: float, vy: float, reports: Array, heard: Array, n
     return worst
 
 
-@kernel
+@jitable
 def _in_sight(me: Record, other: Record) -> bool:
     sight = look_ahead(me.radius, me.max_speed, me.max_accel)
     speed = max(other.max_speed, norm(other.vx, other.vy, other.vz))
@@ -61,7 +61,7 @@ def _in_sight(me: Record, other: Record) -> bool:
     return norm(other.x - me.x, other.y - me.y, 0.0) < sight
 
 
-@kernel
+@jitable
 def _least_gap(me: Record, vx: float, vy: float, other: Record, now: float) -> float:
     """The closest approach while speeding up in three straight pieces, then holding (vx, vy)."""
     age = max(now - other.stamp, 0.0)

@@ -5,7 +5,7 @@ The policy sees only its own layer, and steers only as fast as the drone has to 
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.traffic import heard_by, joint_size
 from swarm.world.kinematics import approach_speed, clamp, limited, look_ahead, norm, set_row
@@ -37,7 +37,7 @@ def leave_column(context: Context, intent: Intent) -> None:
             steer(intent, i, w, Reason.MAKING_WAY)
 
 
-@kernel
+@jitable
 def _push(me: Record, route: Record, other: Record, side: float) -> tuple[float, float]:
     """How far, in m, the drone has yet to move across to clear `other`."""
     size, up = joint_size(me, other), math.copysign(1.0, route.climb)

@@ -1,6 +1,6 @@
 """The classical baseline: a searched route, and potential fields against whatever is near."""
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import clearance, own_clearance
 from swarm.pilot.context import Context
 from swarm.pilot.traffic import heard_by
@@ -35,6 +35,6 @@ def astar_apf(context: Context, velocities: Array) -> None:
             velocities[i, axis] += push * (clearance(field, point, me.height_margin) - room)
 
 
-@kernel
+@jitable
 def _strength(gap: float, reach: float) -> float:
     return max(1 / max(gap, 0.05) - 1 / reach, 0.0)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import Context
 from swarm.pilot.traffic import heard_by, joint_size
 from swarm.world.kinematics import norm
@@ -57,7 +57,7 @@ def rules(context: Context, velocities: Array) -> None:
                 best, velocities[i, 0], velocities[i, 1] = cost, vx, vy
 
 
-@kernel
+@jitable
 def _survey(
     me: Record, route: Record, reports: Array, heard: Array, now: float, others: Array
 ) -> tuple[int, float]:
@@ -92,7 +92,7 @@ def _survey(
     return count, max(crowd - 1, 0.0)
 
 
-@kernel
+@jitable
 def _danger(other: Record, vx: float, vy: float, horizon: float, side: float) -> float:
     """The cost of passing a neighbor too near or on the wrong side: the sooner, the greater."""
     rx, ry = other.vx - vx, other.vy - vy

@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.context import NOBODY, Context, Guidance, Intent, Reason, intent_of, steer
 from swarm.pilot.safety.separation import apart, separation
 from swarm.pilot.traffic import elbow_room, heard_by, is_intruder, is_silent
@@ -68,7 +68,7 @@ def _take(context: Context, commands: Array) -> tuple[Intent, int]:
     return intent, conflicts
 
 
-@kernel
+@jitable
 def _fenced(me: Record, wanted: Vector, settings: Settings) -> Vector:
     """Less what heads into the fence or the ground, so that a drone flies on along it."""
     speed = max(norm(wanted[0], wanted[1], wanted[2]), norm(me.vx, me.vy, me.vz))
@@ -80,12 +80,12 @@ def _fenced(me: Record, wanted: Vector, settings: Settings) -> Vector:
     )
 
 
-@kernel
+@jitable
 def _inside(speed: float, low: float, high: float, rate: float) -> float:
     return clamp(speed, min(low, 0.0) * rate, max(high, 0.0) * rate)
 
 
-@kernel
+@jitable
 def _aim(me: Record, route: Record, wanted: Vector, floor: float) -> bool:
     """Point a drone's route and broadcast along its command. Returns whether that goes anywhere."""
     route.pace, route.climb = norm(wanted[0], wanted[1], 0.0), 0.0
@@ -104,7 +104,7 @@ def _aim(me: Record, route: Record, wanted: Vector, floor: float) -> bool:
     return bool(moving)
 
 
-@kernel
+@jitable
 def _conflict(context: Context, i: int, wanted: Vector) -> int:
     """The rank of the first drone that this velocity would soon pass too closely, or `NOBODY`."""
     me, settings, cause, first = context.own[i], context.settings, NOBODY, math.inf

@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable
 from swarm.world.kinematics import Vector, clamp, moved, norm, toward, within_limits
 from swarm.world.records import TICK, Array, Record, record
 
@@ -14,7 +14,7 @@ STEADINESS = 0.5  # the weight of a change of acceleration, beside that of missi
 OFFER = record("x y z cost")
 
 
-@kernel
+@jitable
 def alternatives(
     me: Record, tracking: Record, wanted: Vector, swerve: float, layered: bool, offers: Array
 ) -> Vector:
@@ -51,7 +51,7 @@ def alternatives(
     return target
 
 
-@kernel
+@jitable
 def _offer(me: Record, velocity: Vector, target: Vector, steady: Vector, offer: Record) -> None:
     offer.cost = math.inf
     if math.isnan(velocity[2]):

@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.traffic import is_silent
 from swarm.world.kinematics import norm
 from swarm.world.records import TICK, Record, record
@@ -27,7 +27,7 @@ def coasting(speed: float, step: float, ticks: float) -> float:
     return TICK * moving * (1 - (moving - 1) * step / (2 * speed))
 
 
-@kernel
+@jitable
 def overrunning(speed: float, step: float, ticks: float, late: float) -> float:
     """As `coasting`, for a vehicle that holds its speed for `late` more ticks before it brakes."""
     return TICK * min(ticks - 1, late) + coasting(speed, step, max(ticks - late, 1.0))

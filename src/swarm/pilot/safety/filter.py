@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.mapping.distance_field import SLACK, DistanceField, clearance, free_run, own_clearance
 from swarm.pilot.context import NOBODY, Context, Intent, Reason, steer, velocity_of
 from swarm.pilot.safety.alternatives import OFFER, OFFERS, alternatives
@@ -76,7 +76,7 @@ def filter_commands(context: Context, intent: Intent) -> None:
         steer(intent, i, w, reason, cause)
 
 
-@kernel
+@jitable
 def _gather(
     me: Record, reports: Array, heard: Array, now: float, settings: Settings, threats: Array
 ) -> int:
@@ -120,7 +120,7 @@ def _gather(
     return count
 
 
-@kernel
+@jitable
 def _refusal(
     me: Record, w: Vector, threats: Array, field: DistanceField, settings: Settings, floor: float
 ) -> tuple[Reason, int]:
@@ -142,13 +142,13 @@ def _refusal(
     return Reason.NONE, NOBODY
 
 
-@kernel
+@jitable
 def _within(at: float, move: float, low: float, high: float) -> bool:
     """Whether a move ends between the limits, or at least no further outside than it began."""
     return min(low, at) - 1e-9 <= at + move <= max(high, at) + 1e-9
 
 
-@kernel
+@jitable
 def _clear_of_walls(me: Record, path: Vector, speed: float, field: DistanceField) -> bool:
     radius, room, margin = me.radius + me.margin, own_clearance(field, me), me.height_margin
     if not room:  # it is within its margin of height over a roof, or under an underside

@@ -7,7 +7,7 @@ Heights are measured so that the shape becomes a sphere: a difference of height 
 import math
 from typing import NamedTuple
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import Vector, norm, segment_gap
 from swarm.world.records import Record
 
@@ -31,13 +31,13 @@ def separation(me: Record, other: Record) -> Separation:
     return Separation(size, size / (size + taller), me.height_margin + other.height_margin + bulge)
 
 
-@kernel
+@jitable
 def level(shape: Separation, dz: float) -> float:
     """What a difference of height counts for, in m. It never changes faster than `dz` does."""
     return math.copysign(max(abs(dz) - shape.slack, 0.0) * shape.squeeze, dz)
 
 
-@kernel
+@jitable
 def height_scale(shape: Separation) -> float:
     """One factor for all differences of height, by which the whole shape is as high as wide."""
     return shape.size / (shape.size / shape.squeeze + shape.slack)
@@ -63,7 +63,7 @@ def least_apart(shape: Separation, start: Vector, move: Vector, axis: Vector) ->
     return max(from_above, exact - shape.slack * shape.squeeze)
 
 
-@kernel
+@jitable
 def receding(
     shape: Separation, step: Vector, start: Vector, move: Vector, axis: Vector, width: float
 ) -> float:
@@ -79,7 +79,7 @@ def receding(
     return away + abs(step[2]) * shape.squeeze * level(shape, above)
 
 
-@kernel
+@jitable
 def _scaled_gap(start: Vector, move: Vector, axis: Vector, shift: float, scale: float) -> float:
     return segment_gap(
         (start[0], start[1], (start[2] - shift) * scale),

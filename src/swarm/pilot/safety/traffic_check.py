@@ -2,7 +2,7 @@
 
 import math
 
-from swarm.common.compiled import kernel
+from swarm.common.compiled import jitable, kernel
 from swarm.pilot.safety.envelope import coasting, overrunning
 from swarm.pilot.safety.separation import Separation, least_apart, receding, separation
 from swarm.world.kinematics import Vector, moved, norm, position_of, scaled, toward
@@ -22,7 +22,7 @@ def clear_of(me: Record, w: Vector, path: Vector, threat: Record, reaction: floa
     return not threat.silent and _clear_in_step(me, w, threat, shape, reaction)
 
 
-@kernel
+@jitable
 def _axis(me: Record, threat: Record, early: float, late: float) -> tuple[Vector, Vector]:
     """The drone's offset from where a neighbor is after `early` s, and its move until `late`."""
     velocity = (threat.vx, threat.vy, threat.vz)
@@ -30,14 +30,14 @@ def _axis(me: Record, threat: Record, early: float, late: float) -> tuple[Vector
     return moved(position_of(me), start, -1.0), scaled(velocity, late - early)
 
 
-@kernel
+@jitable
 def _swept_gap(me: Record, path: Vector, threat: Record, shape: Separation) -> float:
     """The distance between the drone's braking path and the axis of a neighbor's envelope."""
     offset, axis = _axis(me, threat, threat.early, threat.late)
     return least_apart(shape, offset, path, axis)
 
 
-@kernel
+@jitable
 def _leaving(me: Record, w: Vector, threat: Record, shape: Separation) -> bool:
     """Whether a drone that is all but stopped would move away from the whole envelope."""
     if norm(me.vx, me.vy, me.vz) > 1.001 * me.max_accel * TICK:
@@ -51,7 +51,7 @@ def _leaving(me: Record, w: Vector, threat: Record, shape: Separation) -> bool:
     return receding(shape, w, offset, NO_MOVE, axis, width) >= 0
 
 
-@kernel
+@jitable
 def _clear_in_step(
     me: Record, w: Vector, threat: Record, shape: Separation, reaction: float
 ) -> bool:
@@ -78,7 +78,7 @@ def _clear_in_step(
         tick += 1 + math.floor(gap / ((closing + threat.spread) * TICK))  # none sooner can fail
 
 
-@kernel
+@jitable
 def _recedes(
     me: Record, w: Vector, threat: Record, shape: Separation, tick: float, late: float
 ) -> bool:
@@ -97,21 +97,21 @@ def _recedes(
     return least >= (dip if tick == 1 else dip / 4)
 
 
-@kernel
+@jitable
 def _closing(speed: float, step: float, threat: Record, tick: float, late: float) -> float:
     """The greatest sum of the two speeds during a tick."""
     braked = max(tick - 1 - late, 0.0)
     return max(speed - braked * step, 0.0) + max(threat.fastest - braked * threat.step, 0.0)
 
 
-@kernel
+@jitable
 def _path_at(w: Vector, step: float, tick: float, late: float) -> tuple[Vector, Vector]:
     """How far a drone that flies `w` and brakes has come at a tick, and how much more if late."""
     time = coasting(norm(*w), step, tick)
     return scaled(w, time), scaled(w, overrunning(norm(*w), step, tick, late) - time if late else 0)
 
 
-@kernel
+@jitable
 def _envelope_at(
     me: Record, threat: Record, tick: float, late: float
 ) -> tuple[Vector, Vector, float]:
