@@ -4,6 +4,7 @@ import pytest
 import shapely
 
 from swarm.common.errors import InputError
+from swarm.common.shipped import share
 from swarm.world.fleet import load_fleet
 
 BASE = """
@@ -38,6 +39,13 @@ def test_limits_left_out_are_those_of_a_real_aircraft(tmp_path):
     safety = fleet.airspace().safety
     assert safety.filter
     assert min(safety.delay, safety.position_error, safety.tracking_error, safety.lag) > 0
+
+
+def test_a_model_is_a_file_beside_the_fleet_or_else_a_shipped_one(tmp_path):
+    assert load(tmp_path, BASE + "model: planar").model == share() / "models" / "planar.onnx"
+    assert load(tmp_path, BASE + "model: old/planar").model == tmp_path / "old" / "planar"
+    (tmp_path / "planar").touch()
+    assert load(tmp_path, BASE + "model: planar").model == tmp_path / "planar"
 
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])

@@ -217,6 +217,11 @@ def test_bad_input_starts_nothing(flight, words):
         plan.processes(flight)
 
 
+def test_the_pilots_get_the_file_of_a_model_that_is_named():
+    *_, pilot = plan.processes(plan.FlightOptions("headon", model=Path("planar")))
+    assert pilot.parameters["model"] == str(shipped.share() / "models" / "planar.onnx")
+
+
 @pytest.mark.parametrize("name", ["headon", "overtake", "converge", "scenario", "playback"])
 def test_launch_files_declare_their_arguments(name):
     pytest.importorskip("launch_ros")

@@ -18,7 +18,9 @@ Seed = Annotated[int, typer.Option(min=0, max=2**62, help="Fixes everything that
 ScenarioSeed = Annotated[
     int | None, typer.Option(min=0, max=2**62, help="In place of the scenario's own seed.")
 ]
-Model = Annotated[Path | None, typer.Option(help="An ONNX policy in place of the shipped one.")]
+Model = Annotated[
+    Path | None, typer.Option(help="Another policy: an ONNX file, planar, spatial or paper.")
+]
 VehicleModel = Annotated[
     str | None,
     typer.Option(metavar="FILE.py:NAME", help="Your own model of how the vehicles respond."),

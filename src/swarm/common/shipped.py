@@ -34,6 +34,17 @@ def locate(kind: str, name: str | Path) -> Path:
     return path
 
 
+def model(name: str) -> Path:
+    """Where the shipped model of that name would be."""
+    return share() / "models" / f"{name}.onnx"
+
+
+def locate_model(name: Path, folder: Path = Path()) -> Path:
+    """The file at `name` from `folder`, or else the shipped model of that name."""
+    path, named = folder / name, model(name.name)
+    return named if str(name) == name.name and named.exists() and not path.exists() else path
+
+
 def meant(name: str | Path, known: list[str], kind: str) -> str:
     """The file or `known` name that a wrong name was likely meant for, or else all of `known`."""
     files = [str(file) for file in Path(name).parent.glob("*.y*ml")]

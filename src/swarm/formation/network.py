@@ -20,7 +20,7 @@ class Network:
     """A model that values the 26 moves from a cell. Without a path, the shipped one."""
 
     def __init__(self, path: Path | None = None) -> None:
-        path = path or shipped.share() / "models" / "leader.onnx"
+        path = path or shipped.model("leader")
         content = read_bytes(path, MAX_BYTES)
         self.sha256 = hashlib.sha256(content).hexdigest()
         self._session = open_session(content, path)

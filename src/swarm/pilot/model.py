@@ -33,14 +33,6 @@ def open_session(content: bytes, source: Path) -> onnxruntime.InferenceSession:
         raise InputError(f"{source}: not a whole ONNX model: {cause}") from None
 
 
-def locate_model(path: Path | None) -> Path:
-    """The file at `path`, or else the shipped model of that name; the default one for None."""
-    named = shipped.share() / "models" / f"{path or 'policy'}.onnx"
-    return (
-        path if path and (path.exists() or path.name != named.stem or not named.exists()) else named
-    )
-
-
 def ratios(drones: Array) -> dict[str, Array]:
     """The two numbers that set one vehicle apart from another, as a model sees them."""
     speed, radius = drones["max_speed"], drones["radius"]
@@ -54,7 +46,7 @@ class Model:
     """A policy: observations in, velocities out. `path` may be a shipped model's name."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = locate_model(path)
+        self.path = shipped.locate_model(path) if path else shipped.model("policy")
         content = read_bytes(self.path, MAX_BYTES)
         self.sha256 = hashlib.sha256(content).hexdigest()
         self._session = open_session(content, self.path)

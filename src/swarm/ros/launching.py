@@ -23,7 +23,7 @@ Arguments = Mapping[str, tuple[str | None, str]]
 
 _FLIGHT: Arguments = {
     "seed": ("", "In place of the scenario's own seed."),
-    "model": ("", "An ONNX policy in place of the shipped one."),
+    "model": ("", "Another policy: an ONNX file, planar, spatial or paper."),
     "pilot": ("policy", "As for swarm fly; your own is FILE.py:NAME."),
     "vehicle_model": ("", "Your own model of the vehicles, as FILE.py:NAME."),
     "rviz": ("false", "Show the flight in RViz, and stay open after it."),

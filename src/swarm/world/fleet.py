@@ -68,7 +68,7 @@ class Fleet(Document):
     other_aircraft: OtherAircraft = OtherAircraft()
     recording: Recording = Recording()
     model: Path | None = None
-    """An ONNX policy in place of the shipped one, relative to this file."""
+    """A shipped policy's name, or an ONNX file relative to this one, in place of the default."""
     drones: tuple[Aircraft, ...] = Field(min_length=1, max_length=MAX_AIRCRAFT)
     """Every aircraft of the fleet."""
 
@@ -278,8 +278,10 @@ def load_fleet(name: str | Path) -> Fleet:
             raise InputError(f"{path}: this is a scenario, which swarm sim flies") from None
         raise
 
+    folder = path.resolve().parent
+
     def beside(file: Path) -> Path:
-        return path.resolve().parent / file.expanduser()
+        return folder / file.expanduser()
 
     def with_mission(drone: Aircraft) -> Aircraft:
         file, plan = drone.mission, drone.plan
@@ -301,7 +303,7 @@ def load_fleet(name: str | Path) -> Fleet:
         raise InputError(f"{error}; every drone keeps to the geofence of {names}") from None
     return fleet.model_copy(
         update={
-            "model": fleet.model and beside(fleet.model),
+            "model": fleet.model and shipped.locate_model(fleet.model.expanduser(), folder),
             "radio": fleet.radio
             and fleet.radio.model_copy(update={"key_file": beside(fleet.radio.key_file)}),
             "recording": fleet.recording.model_copy(

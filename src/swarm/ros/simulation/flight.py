@@ -63,7 +63,7 @@ def processes(flight: FlightOptions) -> list[Process]:
         )
     if unknown := [name for name in flight.external if name not in names]:
         raise InputError(f"external: {flight.scenario} has no drone named '{unknown[0]}'")
-    Model(flight.model)
+    model = Model(flight.model)
     choice = PilotChoice(flight.pilot, flight.model, flight.vehicle_model)
     choice.check_on_nodes()
     choice.check()
@@ -93,7 +93,7 @@ def processes(flight: FlightOptions) -> list[Process]:
     }
     relayed = through_radio(scenario, flight.lockstep)
     pilot: Parameters = world | {
-        "model": _absolute(flight.model),
+        "model": _absolute(flight.model and model.path),
         "pilot": flight.pilot,
         "simulated": True,
         "lockstep": flight.lockstep,
