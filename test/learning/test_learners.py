@@ -44,6 +44,21 @@ def test_advantages_sum_each_flights_own_td_errors():
     assert advantages(rewards, values, acted, 0.9, 0.8) == pytest.approx(expected)
 
 
+def test_ppo_never_updates_on_less_than_a_batch():
+    recipe = Recipe(
+        algorithm="ppo",
+        stages=[{"scenarios": {"converge": 1}, "steps": 400, "exams": 1}],
+        slots=1,
+        capacity=6,
+        exam_flights=1,
+        ppo={"horizon": 4, "batch": 100},
+    )
+    trainer = Trainer(recipe)
+    totals = [0] + [trainer.state.total for figures in trainer.updates() if figures]
+    assert len(totals) == 5
+    assert all(100 <= steps < 106 for steps in np.diff(totals))
+
+
 @pytest.mark.parametrize("capacity", [3, 11, 1000])
 def test_a_transition_follows_one_flight_as_far_as_it_is_known(capacity):
     rng, replay = np.random.default_rng(capacity), ReplayBuffer(capacity, returns=3, discount=0.5)

@@ -107,6 +107,11 @@ def _body(network: NetworkShape, extra: int, outputs: int) -> tuple[nn.Module, n
     encoder = Encoder(network.neighbor, network.height) if network.neighbor else nn.Identity()
     inputs, hidden = sum(_parts(encoder, network)) + extra, network.hidden
     layers = [nn.Linear(inputs, hidden), nn.ReLU(True), nn.Linear(hidden, hidden), nn.ReLU(True)]
+    for layer in (*encoder.children(), *layers):
+        if isinstance(layer, nn.Linear):
+            nn.init.orthogonal_(layer.weight, nn.init.calculate_gain("relu"))
+            if layer.bias is not None:
+                nn.init.zeros_(layer.bias)
     last = Head(hidden, outputs)
     last.weight.data *= 0.05
     last.bias.data *= 0

@@ -56,29 +56,36 @@ class PpoLearner(Learner):
             rollout, reward = self._collect_rollout(environment)
         rollout = Rollout(*(part.to(self.device) for part in rollout))
         count, losses = len(rollout.obs), {}
-        for _ in range(self.recipe.ppo.epochs if count > 1 else 0):
+        for _ in range(self.recipe.ppo.epochs):
             order = torch.randperm(count).to(self.device)
-            for rows in order.tensor_split(max(count // self.recipe.ppo.batch, 1)):
+            for rows in order.tensor_split(count // self.recipe.ppo.batch):
                 losses = self._update(Rollout(*(part.index_select(0, rows) for part in rollout)))
         metrics = {name: loss.item() for name, loss in losses.items()}
-        return {"steps": count, "reward": reward / max(count, 1), **metrics}
+        return {"steps": count, "reward": reward / count, **metrics}
 
     def _collect_rollout(self, environment: Environment) -> tuple[Rollout, float]:
-        """The steps of one horizon, and the sum of their rewards."""
-        recipe, horizon = self.recipe, self.recipe.ppo.horizon
-        acted, truncated = np.zeros((2, horizon, len(environment.live)), bool)
-        steps_taken, final_obs = [], []
-        for step in range(horizon):
+        """The steps of one horizon, and the sum of their rewards.
+
+        It goes on until it has a whole batch: an update on a few stragglers is mostly noise.
+        """
+        recipe, count, complete = self.recipe, 0, False
+        enough = max(recipe.ppo.batch, 2)  # advantages need a spread
+        steps_taken, masks, final_obs = [], [], []
+        while not complete:
             steps_taken.append(experience := self.collect_step(environment))
-            continues = environment.live[experience.rows] & (step + 1 < horizon)
-            acted[step, experience.rows] = True
-            truncated[step, experience.rows] = ~continues & ~experience.terminated
-            final_obs.append(environment.observations[truncated[step]])
+            count += len(experience.rows)
+            complete = len(steps_taken) >= recipe.ppo.horizon and count >= enough
+            continues = environment.live[experience.rows] & (not complete)
+            masks.append(mask := np.zeros((2, len(environment.live)), bool))
+            mask[0, experience.rows] = True
+            mask[1, experience.rows] = ~continues & ~experience.terminated
+            final_obs.append(environment.observations[mask[1]])
+        acted, truncated = np.stack(masks, 1)
         _, obs, actions, log_prob, step_rewards, _ = zip(*steps_taken, strict=True)
         decisions = [torch.cat(part) for part in (obs, actions, log_prob)]
 
         rewards = np.zeros(acted.shape, np.float32)
-        values = np.zeros((horizon + 1, acted.shape[1]), np.float32)
+        values = np.zeros((len(acted) + 1, acted.shape[1]), np.float32)
         rewards[acted] = np.concatenate(step_rewards)
         values[:-1][acted] = self._values(decisions[0])
         values[1:][truncated] = self._values(torch.from_numpy(np.concatenate(final_obs)))

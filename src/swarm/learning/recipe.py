@@ -87,7 +87,7 @@ class Ppo(Document):
     batch: Count = 1024
     """Decisions in an update."""
     horizon: int = Field(24, ge=1, le=4096)
-    """Decisions flown between updates."""
+    """Decisions that each drone flies between updates; more, if those make less than a batch."""
     epochs: int = Field(2, ge=1, le=100)
     """Passes over each horizon's decisions."""
     clip: Rate = 0.2
