@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from rehearsals import aloft, fleet_of, parked, place, play, policy, unharmed
 
@@ -10,7 +11,7 @@ from swarm.messages.protocol import Home, OrderType, Stage
 from swarm.onboard.orders import upload
 from swarm.sim.rehearsal.rehearsal import Rehearsal
 from swarm.vehicles.home_store import HomeStore
-from swarm.world.missions.plan import Land, MissionPlan, ReturnHome, Takeoff
+from swarm.world.missions.plan import Land, MissionPlan, ReturnHome, Takeoff, Waypoint
 from swarm.world.origin import Origin
 
 DROP = (30, 0)
@@ -37,7 +38,7 @@ def took_off(flight):
 
 
 def is_home(flight):
-    return flight.reach(Stage.GROUND, 45) and math.dist(place(flight), (0, 0, 0)) < 1.5
+    return flight.reach(Stage.GROUND, 60) and math.dist(place(flight), (0, 0, 0)) < 1.5
 
 
 @pytest.mark.parametrize(
@@ -103,6 +104,29 @@ def test_a_script_does_not_end_while_its_only_drone_stands_at_the_drop():
     assert flight.time < 100 and math.dist(place(flight), (0, 0, 0)) < 1.5
 
 
+def track_of(flight, items):
+    """Rows of the places through which a mission takes it."""
+    places = []
+    flight.ground.give(*upload("a", MissionPlan(name="drop", items=items)))
+    flight.watchers.append(lambda *_: places.append(place(flight)))
+    play(flight, {"at": 1, "order": "start a"})
+    assert unharmed(flight) and math.dist(places[-1], (0, 0, 0)) < 1.5
+    return np.array(places)
+
+
+def test_a_take_off_that_is_drawn_below_the_ground_clears_it_as_the_layer_clears_the_pad():
+    flight = at_the_drop("ardupilot", 0.3)
+    x, _, z = track_of(flight, [Takeoff(number=1, z=6), ReturnHome(number=2)]).T
+    assert z[(x > 5) & (x < 28)].min() > 9 + 6 - 1
+
+
+def test_a_return_from_below_the_layer_climbs_before_it_sets_off():
+    items = [Takeoff(number=1, z=2), Waypoint(number=2, xy=(40, 0), z=2), ReturnHome(number=3)]
+    x, _, z = track_of(parked(pads=[(0, 0)]), items).T
+    back = (np.arange(len(x)) > x.argmax()) & (x > 5) & (x < 37)
+    assert z[back].min() > 6 - 1
+
+
 def test_a_low_battery_at_the_drop_leaves_only_the_way_home():
     flight = at_the_drop("px4", 0.1)
     flight.order(OrderType.RETURN)
@@ -126,6 +150,16 @@ def test_it_turns_back_while_the_battery_covers_the_way_home():
     assert place(flight)[0] > 60
     assert is_home(flight)
     assert conditions.battery > 10
+
+
+def test_the_way_home_counts_the_zones_that_it_has_to_go_round():
+    strip = {"polygon": [(-70, 14), (90, 14), (90, 16), (-70, 16)]}
+    flight = aloft("px4", [(0, 0)], obstacles=[strip], bounds={"x": [-60, 130], "y": [-20, 60]})
+    conditions = flight.rigs["a"].emulator.conditions
+    conditions.endurance = 120  # return_at would leave it 18 s for up to 200 m
+    flight.order(OrderType.GOTO, goal=(0, 30))
+    assert flight.reach(Stage.RETURN, 90)
+    assert is_home(flight)
 
 
 def test_it_comes_down_from_high_over_its_pad_before_the_battery_runs_out():

@@ -127,7 +127,7 @@ def test_the_gates_of_a_px4_survey_are_flown_through(read):
         (at(LAND, 20, 0, 0), "item 2, the landing .* lies in .*barn"),
         (at(LAND, 20, 0, 20), "item 2, the landing .* lies in .*barn"),  # at the route's height
         (at(WAYPOINT, 20, 0, 20), None),
-        (at(LAND, 20, 0, 9), None),  # on its roof
+        (at(LAND, 20, 0, 9), "item 2, the landing .* lies in .*barn"),  # on its roof
     ],
 )
 def test_a_fleet_is_refused_if_a_mission_leads_where_it_may_not_fly(tmp_path, item, cause):

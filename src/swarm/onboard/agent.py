@@ -18,6 +18,7 @@ from swarm.onboard.aircraft_tracker import AircraftTracker
 from swarm.onboard.dead_reckoning import reckon
 from swarm.onboard.failsafes import Failsafe, VehicleFailsafes
 from swarm.onboard.fleet_mission import FleetMission
+from swarm.onboard.home_route import HomeRoute
 from swarm.onboard.mission import GoalMission, Mission, Situation, Task
 from swarm.onboard.peer_monitor import PeerMonitor
 from swarm.onboard.pilot_config import PilotConfig
@@ -49,7 +50,8 @@ class Agent:
         self.aircraft = AircraftTracker(config.roster.names)
         self.avoidance = AircraftAvoidance(config, self.aircraft)
         self.failsafes = [*failsafes, self.avoidance]
-        self.pilot = Pilot(config.airspace, config.roster.only(config.index), guidance)
+        self.pilot = Pilot(config.airspace, roster := config.roster.only(config.index), guidance)
+        self._home_route = HomeRoute(roster)
         self.goal = config.goal
         """Where the pilot is going."""
         self.situation: Situation | None = None
@@ -58,6 +60,7 @@ class Agent:
         self._own, self._described = self.pilot.own[0], self.pilot.own[_DESCRIBED]
         self.table = TrafficTable(config.roster, config.index, self._own, self.pilot.settings)
         self._parts: list[Any] = [mission, *failsafes, self.table, self.aircraft, self.avoidance]
+        self._parts.append(self._home_route)
         self._task = Task(self.goal, hold=False)
         self._map, self._accuracy, self._jumped = 0, (0.0, 0.0), False
         self._stamp, self._sensed, self._flies_on = 0, False, False
@@ -143,9 +146,12 @@ class Agent:
         return self._broadcast
 
     def plan(self) -> None:
-        """Work on the route. Call it once the command has gone out."""
-        if self._broadcast:
-            self.pilot.plan()
+        """Work on the routes. Call it once the command has gone out."""
+        if not self._broadcast:
+            return
+        self.pilot.plan()
+        if (home := self._task.home) and (known := self.situation):
+            self._home_route.plan(known.now, self._own, home, known.field, known.settings)
 
     def describe(self) -> Description:
         """What to say on /fleet."""
@@ -208,6 +214,7 @@ class Agent:
             (float(own["x"]), float(own["y"]), float(own["z"])),
             self.goal,
             float(pilot.router.routes["remaining"][0]),
+            self._home_route.state.detour,
             self.table.names[blocking[0]] if len(blocking) else "",
             bool(pilot.tracker.state["strayed"][0]),
             pilot.router.field,

@@ -12,7 +12,7 @@ from swarm.world.fleet import Fleet
 
 ASSUMED = 9.0  # s of flight for each percent, until that has been measured
 LARGEST_STEP = 3.0  # percent; a larger fall is a correction of the gauge, and not use
-RESERVE = 1.4  # times the charge that the straight way home takes, for detours and traffic
+RESERVE = 1.4  # times the charge that the way home takes, for wind and traffic
 KEPT = 7  # steps
 
 
@@ -62,10 +62,10 @@ class Endurance:
 
 
 def _way_home(fleet: Fleet, state: StageState, situation: Situation) -> float:
-    """The s that it takes to climb out of its column, fly straight home, and come down."""
+    """The s that it takes to climb out of its column, fly its route home, and come down."""
     (x, y, z), home = situation.position, state.home or situation.position
     rising = state.in_column or state.stage in BEFORE_FLIGHT
     top = max(z, state.height if rising else z, fleet.altitude)
     level = math.dist((x, y), home[:2]) / float(situation.own["max_speed"])
     climb = min(fleet.climb_speed, float(situation.own["max_climb"]))
-    return level + (2 * top - z - home[2]) / climb
+    return level + situation.detour + (2 * top - z - home[2]) / climb

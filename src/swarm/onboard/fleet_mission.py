@@ -114,7 +114,7 @@ class FleetMission:
         top = stages.column(conditions)
         extras = {**self._conventions, "stage": state.stage.value, **self._peers.extras()}
         task = Task(
-            goal=state.goal,
+            goal=state.via or state.goal,
             hold=signals.hold or stages.holds(conditions),
             vertical_speed=stages.vertical_speed(conditions),
             climb_to=state.height if state.stage in RISING else None,
@@ -124,6 +124,7 @@ class FleetMission:
             ),
             phase=self._phase(conditions),
             formation=self._member,
+            home=stages.over_home(conditions),
             request=stages.request(conditions.now),
             stage=state.stage,
             faults=own_faults,

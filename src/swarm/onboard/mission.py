@@ -30,6 +30,8 @@ class Situation(NamedTuple):
     goal: Vector | None
     remaining: float
     """m along the route to that goal."""
+    detour: float
+    """s by which the route to the last task's `home` is longer than the straight line."""
     blocker: str
     """The name of the drone that keeps it from that goal, if one does."""
     strayed: bool
@@ -77,6 +79,8 @@ class Task(NamedTuple):
     """The user's own velocity, to be steered round traffic. The drone then has no route."""
     onward: Vector | None = None
     """Where it will fly on to from `goal`, so that it need not stop there."""
+    home: Vector | None = None
+    """Where a return would take it, before it lands."""
     payload: PayloadCommand | None = None
     progress: MissionProgress = MissionProgress()
     place: bytes | None = None

@@ -67,7 +67,9 @@ class ItemExecutor:
         height = (
             state.line.left_at[2] if state.flying else stages.height if drawn is None else drawn
         )
-        height = max(height, stages.site[2] + LIFT) if stages.site else height
+        if (site := stages.site) and height < site[2] + LIFT:  # it was drawn for lower ground
+            away = stages.is_away(site)
+            height = self._stages.landing.clear_height(site) if away else site[2] + LIFT
         return inside_fence((*situation.position[:2], height), situation)[2]
 
     def _is_waiting(self, situation: Situation) -> bool:

@@ -76,6 +76,9 @@ class StageState:
     since: float = 0.0
     goal: Vector | None = None
     """None brakes the drone."""
+    via: Vector | None = None
+    via_until: float = 0.0
+    """Where a return climbs to before it sets off, and when it sets off in any case."""
     displaced: Vector | None = None
     """Where it held until another drone needed that column, and goes back to afterward."""
     grounded: bool = False
@@ -110,7 +113,7 @@ class StageState:
         """Go on to a stage, or to another goal in this one."""
         if stage is not self.stage:
             self.stage, self.since, self.resumed = stage, now, -math.inf
-        self.goal, self.displaced = goal, None
+        self.goal, self.via, self.displaced = goal, None, None
 
     def is_away(self, position: Vector) -> bool:
         """Whether a place is further from home than a landing beside its pad would be."""

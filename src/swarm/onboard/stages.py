@@ -27,6 +27,7 @@ from swarm.world.kinematics import Vector
 CLAIM_PATIENCE = 30.0  # s, after which a take-off that still waits is given up
 GIVING_WAY_PATIENCE = 180.0  # s; the same, while it waits for another aircraft to pass
 ARM_PATIENCE = 15.0  # s
+CLIMB_PATIENCE = 10.0  # s by which the climb of a return may be held up
 NEARLY = 0.03  # of the climb from its pad to the layer: how near to a height a drone has reached it
 
 PASSING = {Fault.LOST_PEER, Fault.LOST_LINK, Fault.COLUMN_BLOCKED, Fault.CLOCK_JUMP, Fault.REFUSED}
@@ -171,6 +172,16 @@ class StageMachine:
             return min(speed, math.sqrt(2 * EASING * self._limits.max_accel * left))
         return None
 
+    def over_home(self, conditions: Conditions) -> Vector | None:
+        """The goal of a return: at its present height or on the layer, whichever is higher."""
+        state, ground, altitude = self.state, conditions.ground, self._fleet.altitude
+        if not state.home:
+            return None
+        now = max(conditions.position[2], state.height if state.in_column else -math.inf)
+        goal = *state.home[:2], ground.flyable(max(now, altitude))
+        lower = *state.home[:2], ground.flyable(altitude)
+        return lower if ground.unfit(goal, altitude) else goal
+
     def request(self, now: float) -> Request:
         """What to ask of the autopilot."""
         if self.state.stage is Stage.MANUAL and now - self.state.resumed < CONFIRM:
@@ -188,16 +199,16 @@ class StageMachine:
         return min(self.state.height, self.state.goal[2] if self.state.goal else math.inf)
 
     def _return(self, conditions: Conditions) -> None:
-        """Fly home level, as an autopilot does: the ground on the way may be higher."""
-        state, ground, altitude = self.state, conditions.ground, self._fleet.altitude
-        if not state.home:
+        """Climb, and then fly home level, as an autopilot does: the ground may rise on the way."""
+        state, (x, y, z) = self.state, conditions.position
+        if not (goal := self.over_home(conditions)):
             return self._hold(conditions)
-        now = max(conditions.position[2], state.height if state.in_column else -math.inf)
-        goal = *state.home[:2], ground.flyable(max(now, altitude))
-        lower = *state.home[:2], ground.flyable(altitude)
-        return self._enter(
-            Stage.RETURN, conditions, lower if ground.unfit(goal, altitude) else goal
-        )
+        self._enter(Stage.RETURN, conditions, goal)
+        low = goal[2] - z > self._fleet.goal_tolerance and state.is_away(conditions.position)
+        if low and not conditions.ground.unfit((x, y, goal[2]), z):
+            climb = (goal[2] - z) / min(self._fleet.climb_speed, self._limits.climb)
+            state.via, state.via_until = (x, y, goal[2]), conditions.now + climb + CLIMB_PATIENCE
+        return None
 
     def _waited(self, conditions: Conditions, seconds: float) -> bool:
         return conditions.now - self.state.since > seconds
@@ -231,7 +242,9 @@ class StageMachine:
         state.in_column |= low and stage is None  # it may have been taking off or landing
         if stage in LANDING:
             self.land(conditions)
-        elif stage in (Stage.CLIMB, Stage.GOTO, Stage.MISSION, Stage.RETURN):
+        elif stage is Stage.RETURN:
+            self._return(conditions)
+        elif stage in (Stage.CLIMB, Stage.GOTO, Stage.MISSION):
             self._enter(stage, conditions, goal)
         elif stage in (Stage.HOLD, Stage.STREAM) or conditions.now - state.resumed < 2 * CONFIRM:
             self._hold(conditions)
@@ -317,6 +330,9 @@ class StageMachine:
         state.arrived |= arrived and stage in UNDER_WAY
         if stage is not Stage.DESCEND and z >= self._climb_target() - NEARLY * self._rise:
             state.in_column = False
+        climbed = state.via and z >= state.via[2] - self._fleet.goal_tolerance / 2
+        if climbed or conditions.now > state.via_until:
+            state.via = None
         if stage is Stage.HOLD and not (state.goal or state.in_column) and conditions.still:
             state.goal = x, y, z
         elif stage is Stage.HOLD:

@@ -10,7 +10,6 @@ from swarm.world.missions.plan import Land, MissionPlan, PathPoint, Takeoff, Way
 from swarm.world.records import Array
 
 COLUMN = np.linspace(0.0, 1.0, 32)  # shares of the height of a landing
-FOOTING = 0.5  # m over the ground that a landing expects, which may be the top of an obstacle
 SAMPLE, MAX_SAMPLES = 0.5, 200_000  # m between the points of its lines that are tried, and how many
 
 _WORDS = {Takeoff: "the take-off", Waypoint: "the waypoint", Land: "the landing"}
@@ -32,7 +31,7 @@ def first_unflyable(
         item, x, y, z = point
         if isinstance(item, Waypoint) and z < floor:
             return f"{_label(point)} lies below the fence's floor of {floor:g} m; see bounds.z"
-        low = item.ground + FOOTING if isinstance(item, Land) else z
+        low = min(item.ground, 0.0) if isinstance(item, Land) else z  # none lands on an obstacle
         heights = [z] if low == z else (low + COLUMN * (z - low)).tolist()
         for height in heights if not math.isnan(x) else ():
             rows.append((x, y, height))
@@ -67,4 +66,5 @@ def _path(plan: MissionPlan, pad: Sequence[float] | None, layer: float) -> list[
 
 def _label(point: PathPoint) -> str:
     item, x, y, z = point
-    return f"item {item.number}, {_WORDS[type(item)]} at ({x:.1f}, {y:.1f}, {z:.1f}),"
+    place = f"{x:.1f}, {y:.1f}" + ("" if isinstance(item, Land) else f", {z:.1f}")
+    return f"item {item.number}, {_WORDS[type(item)]} at ({place}),"
