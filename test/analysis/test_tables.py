@@ -123,6 +123,24 @@ def test_a_gap_is_unobserved_and_is_not_joined_unless_asked(flown):
     assert flown({"max_gap": 5}, **drones)["collisions"] == 1
 
 
+@pytest.mark.parametrize(
+    ("sinking", "after", "gaps"),
+    [
+        (0.6, "0,0,30,0,0,0,0", 0),
+        (0.0, "0,0,30,0,0,0,0", 1),  # it hovered
+        (0.6, "0,0,27,0,0,0,0", 1),
+        (0.6, "4,0,30,0,0,0,0", 1),
+        (0.6, "0,0,30,0,3,0,0", 1),
+    ],
+)
+def test_swarm_s_own_tracks_leave_out_a_stay_on_any_ground(tmp_path, sinking, after, gaps):
+    rows = [f"{t},a,50,50,40,0,0,0,0" for t in times()]
+    rows += [f"{t},b,0,0,{30 + sinking * (2 - t)},0,0,0,{-sinking}" for t in times(end=2)]
+    rows += [f"{t},b,{after}" for t in times(start=8)]
+    (path := tmp_path / "tracks.csv").write_text("\n".join(["t,drone,x,y,z,yaw,vx,vy,vz", *rows]))
+    assert len(audit(path)["gaps"]) == gaps
+
+
 def test_a_track_may_end_at_rest_but_not_in_flight(flown):
     assert not flown(a=eastward, b=(lambda t: (0, 0, 10), times(end=2)))["unobserved"]
     gaps = flown(a=eastward, b=(westward, times(start=1, end=2)))["gaps"]

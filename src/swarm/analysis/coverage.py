@@ -45,6 +45,7 @@ def resampling_of(
     resampling["max_gap"] = max_gap or np.clip(GAP_PERIODS * stats["period"], SHORT_GAP, LONG_GAP)
     allowed = VELOCITY_ERROR**2 * stats["flown"] + POSITION_NOISE**2 * stats["strides"]
     resampling["trusted"] = stats["error"] <= allowed
+    resampling["airborne_only"] = [Trait.AIRBORNE_ONLY in track.stream.traits for track in tracks]
     bearings = np.arctan2(*(drones[f"goal_{axis}"] - drones[f"start_{axis}"] for axis in "yx"))
     resampling["yaw"], resampling["ground"] = np.nan_to_num(bearings), ground
     resampling["band"] = _ground_bands(tracks, stats, drones, ground)
@@ -90,7 +91,7 @@ def unobserved(
     reach, first, last = rules["max_gap"], stats["first"], stats["last"]
     table = np.array([track.stream.kind == StreamType.TABLE for track in tracks])
     table &= stats["z0"].min() > rules["ground"] + rules["band"]
-    table |= [Trait.AIRBORNE_ONLY in track.stream.traits for track in tracks]
+    table |= rules["airborne_only"] == 1
     late = (first - start > reach) & (rules["first_down"] == 0)
     early = (end - last > reach) & (rules["last_down"] == 0)
     took_off = late & (rules["first_still"] == 1) & table & (lands is None)

@@ -16,12 +16,15 @@ from swarm.world.records import STATE, TICK, Array, Phase, Record, record
 ON_TICK = 1e-4  # s; a sample this near a tick is taken as it is
 STILL = 0.5  # m/s; slower than this, a drone at ground level is on the ground
 DRIFT = 5.0  # m; how far the position of a parked drone may wander
+TOUCHDOWN = (0.1, 1.5)  # m/s; the range of speeds at which a landing meets the ground
 
 # How to resample a track: samples more than `max_gap` apart are not joined; within `band` of
 # `ground` it may have landed; `yaw` stands in where none is given; its velocities count if
-# `trusted`. The rest is output: whether it was `still` or `down` on its first and last tick.
+# `trusted`; it may be `airborne_only`. The rest is output: whether it was `still` or `down` on its
+# first and last tick.
 RESAMPLING = record(
-    "max_gap ground band yaw", "trusted seen first_still first_down last_still last_down"
+    "max_gap ground band yaw",
+    "trusted airborne_only seen first_still first_down last_still last_down",
 )
 
 _STATES = 1 << 16  # made at a time
@@ -82,7 +85,15 @@ def _parked(before: Record, after: Record, rule: Record) -> bool:
             for end in (before, after)
         )
     moved = math.hypot(after["x"] - before["x"], after["y"] - before["y"])
+    if rule["airborne_only"] and _may_touch_down(before["vx"], before["vy"], before["vz"]):
+        stayed = math.hypot(moved, after["z"] - before["z"]) <= TOUCHDOWN[1] * 2 * TICK
+        return bool(stayed and math.hypot(after["vx"], after["vy"], after["vz"]) < STILL)
     return bool(before["landed"] == after["landed"] == 1 and moved <= DRIFT)
+
+
+@jitable
+def _may_touch_down(vx: float, vy: float, vz: float) -> bool:
+    return math.hypot(vx, vy) < STILL and TOUCHDOWN[0] < -vz < TOUCHDOWN[1]
 
 
 @kernel
@@ -165,4 +176,5 @@ def _complete(state: Record, landed: float, rule: Record) -> None:
         state.phase = Phase.LANDED.value
     if not rule.seen:
         rule.seen, rule.first_still, rule.first_down = True, still, down
-    rule.last_still, rule.last_down = still, down
+    landing = rule.airborne_only and _may_touch_down(state.vx, state.vy, state.vz)
+    rule.last_still, rule.last_down = still or landing, down
