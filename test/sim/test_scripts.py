@@ -29,7 +29,7 @@ def test_a_script_plays_its_events_and_no_others(rehearse, tmp_path):
         """
 time_limit: 100
 events:
-  - {at: 25, order: land a}
+  - {at: 25, order: land a --wait}
   - {at: 4, order: swarm order takeoff a}
   - {at: 14, order: goto a --to -10 5}
   - {at: 14, order: goto b --to 0 0}
@@ -49,6 +49,13 @@ events:
     assert [float(last["x"]), float(last["y"])] == pytest.approx([-10, 5], abs=1.5)
 
 
+def test_a_near_miss_fails_a_rehearsal(rehearse):
+    helicopter = "{name: h, position: [-200, 0, 26], velocity: [50, 0, 0]}"
+    events = f"[{{at: 2, order: takeoff a}}, {{at: 12, aircraft: {helicopter}}}]"
+    result = rehearse(f"{{time_limit: 20, events: {events}}}")
+    assert (result["near_misses"], result["collisions"], result["passed"]) == (1, 0, False)
+
+
 def test_it_ends_at_its_time_limit_and_says_who_is_down(rehearse):
     result = rehearse("time_limit: 15\nevents: [{at: 3, order: takeoff b}]")
     assert (result["landed"], result["end_time"]) == (["a"], 15)
@@ -62,6 +69,7 @@ def test_it_ends_at_its_time_limit_and_says_who_is_down(rehearse):
         ("{at: 1, order: goto a}", "need --to"),
         ("{at: 1, order: goto a --to 5}", "expected 2 arguments"),
         ("{at: 1, order: goto a --to nan 0}", "goal"),
+        ("{at: 1, order: goto a --to 5 5 6 --height 9}", "the height once"),
         ("{at: 1, radio: false}", "name the drones"),
         ("{at: 1, drones: [a]}", "say what befalls them"),
         ("{at: 1, drones: [z], radio: false}", "no drone 'z'"),

@@ -95,7 +95,7 @@ def rehearse(
             tell(f"{each['time']:7.1f} s  {each['message']}")
     summary["collisions"] += sum(each.kind == "collision" for each in flight.accidents)
     problem = problem or next((each.message for each in flight.accidents), "")
-    passed = not problem and not summary["collisions"]
+    passed = not (problem or summary["collisions"] or summary["near_misses"])
     nearest = summary["min_separation"]
     apart = f", never closer than {nearest:.2f} m" if nearest and not accidents else ""
     word, stuck = "passed" if passed else "failed", f"{problem}; " if problem else ""
@@ -122,7 +122,7 @@ def _drill(flight: "Rehearsal", tell: Callable[[str], None]) -> tuple[dict[str, 
     steps, has_missions = [], any(drone.plan for drone in flight.fleet.drones)
     for step in (fly_missions if has_missions else fly_drill)(flight):
         steps.append(step)
-        missed = f"; it went round {step.missed} m of its lines" if step.missed else ""
+        missed = f"; it missed {step.missed} m of its lines" if step.missed else ""
         tell(f"{step.name}: {step.problem or f'{step.seconds:.0f} s{missed}'}")
     problem = next((f"it stopped at '{step.name}'" for step in steps if step.problem), "")
     return {"steps": [step._asdict() for step in steps]}, problem

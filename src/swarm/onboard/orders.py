@@ -52,6 +52,8 @@ def name_height(words: Sequence[str]) -> list[str]:
     named_words = []
     for index, word in enumerate(words):
         if index >= 3 and words[index - 3] in ("--to", "--latlon") and _NUMBER.fullmatch(word):
+            if any(each.startswith("--height") for each in words):
+                raise InputError("give the height once: as a third number, or with --height")
             named_words.append("--height")
         named_words.append(word)
     return named_words

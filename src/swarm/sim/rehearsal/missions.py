@@ -30,7 +30,9 @@ def fly_missions(flight: Rehearsal) -> Iterator[DrillStep]:
             continue
         busy.remove(name)
         done = rig.progress.phase is MissionPhase.FINISHED
-        problem = "" if done else "; ".join(filter(None, [str(rig.progress), describe(rig.faults)]))
+        said = {fault for fault in rig.faults if fault.value in rig.progress.note}
+        causes = str(rig.progress), describe(rig.faults, leaving_out=said)
+        problem = "" if done else "; ".join(filter(None, causes))
         yield DrillStep(f"{name}'s mission", seconds, problem, rig.progress.missed)
         if rig.stage is not Stage.GROUND:
             flight.order(OrderType.RETURN, [name])

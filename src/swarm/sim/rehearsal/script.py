@@ -49,7 +49,7 @@ class Event(Document):
     at: Seconds
     """s, on the clock of --tracks."""
     order: str | None = Field(None, max_length=20_000)
-    """The words of `swarm order`, such as `goto a --to 60 0`."""
+    """The words of `swarm order`, such as `goto a --to 60 0`. `--wait` delays no event."""
     aircraft: Flyby | None = None
     drones: Annotated[tuple[Name, ...], BeforeValidator(_listed)] | None = Field(None, min_length=1)
     """Those that the changes befall, or [all]."""
@@ -129,6 +129,7 @@ _PARSER.add_argument("--shape")
 _PARSER.add_argument("--spacing", type=float)
 _PARSER.add_argument("--file", type=Path)
 _PARSER.add_argument("--height", type=float)
+_PARSER.add_argument("--wait", action="store_true")
 
 
 def parse_order(text: str) -> OrderWords:
