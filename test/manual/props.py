@@ -63,6 +63,11 @@ def _logs(path):
     write_dataflash(path / "b.BIN", westward, 2)
 
 
+def _fleet(path):
+    radio = "radio: {addresses: 127.0.0.1, key_file: fleet.key}\n"
+    path.write_text((ROOT / "config" / "fleets" / "field.yaml").read_text("utf-8") + radio, "utf-8")
+
+
 def _zones(path):
     ring = [[8.5460, 47.3980], [8.5461, 47.3980], [8.5461, 47.3981], [8.5460, 47.3980]]
     path.write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
@@ -78,7 +83,7 @@ FILES = {
     "flight_bag": _copy(STORED / "bag"),
     "tracks.csv": _swarm("sim", "headon", "--tracks"),
     "fleet.key": _swarm("key"),
-    "fleet.yaml": _copy(ROOT / "config" / "fleets" / "field.yaml"),
+    "fleet.yaml": _fleet,
     "lab.yaml": _copy(ROOT / "config" / "fleets" / "lab.yaml"),
     "zones.geojson": _zones,
     "north.plan": _copy(STORED / "missions" / "strip.plan"),

@@ -135,6 +135,7 @@ class Reader:
 def _commands(line):
     """The words of each command of a line, without what only says how its program is found."""
     line = line.replace('python3 "$(command -v ros2)"', "ros2").replace(" ...", "")
+    line = re.sub(r"\{([\w+-]*),[\w+,-]*}", r"\1", line)  # the first of the shell's alternatives
     lexer = shlex.shlex(line, posix=True, punctuation_chars="&|;>")
     lexer.whitespace_split = True
     commands = [[]]
