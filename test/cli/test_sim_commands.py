@@ -190,10 +190,12 @@ def test_csv_has_each_episode_of_each_pilot_and_adds_up_to_the_table(swarm, tmp_
         ("rehearse headon", "shipped scenarios, for `swarm sim headon`"),
         ("rehearse pair.yaml", "this is a scenario, which swarm sim flies"),
         ("rehearse north.plan", "give it to a drone as its mission"),
+        ("check zones.json", "list it under no_fly"),
     ],
 )
 def test_a_file_of_another_kind_is_sent_to_its_command(swarm, tmp_path, line, said):
     (tmp_path / "north.plan").write_text('{"fileType": "Plan"}')
+    (tmp_path / "zones.json").write_text('{"type": "FeatureCollection", "features": []}')
     status, _, error = swarm(line)
     assert status == 2 and said in error
 

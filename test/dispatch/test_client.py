@@ -144,3 +144,8 @@ def test_the_command_waits_and_shows_the_status(monkeypatch):
     assert status == 0 and text.startswith("a: accepted\na: arrived at (")
     drone = json.loads(order("status a --json")[1])["drones"]["a"]
     assert (drone["stage"], drone["arrived"], drone["faults"]) == ("holding", True, {})
+
+
+def test_a_goal_that_is_not_numbers_is_bad_input():
+    with pytest.raises(InputError, match="two or three numbers"):
+        connected()[1].goto("a", (1, 2, None))

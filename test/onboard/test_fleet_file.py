@@ -41,6 +41,11 @@ def test_limits_left_out_are_those_of_a_real_aircraft(tmp_path):
     assert min(safety.delay, safety.position_error, safety.tracking_error, safety.lag) > 0
 
 
+def test_a_path_may_be_typed_as_on_windows(tmp_path):
+    fleet = load(tmp_path, BASE + r"recording: {folder: .\bags\today}")
+    assert fleet.recording.folder == tmp_path / "bags" / "today"
+
+
 def test_a_model_is_a_file_beside_the_fleet_or_else_a_shipped_one(tmp_path):
     assert load(tmp_path, BASE + "model: planar").model == share() / "models" / "planar.onnx"
     assert load(tmp_path, BASE + "model: old/planar").model == tmp_path / "old" / "planar"
@@ -89,6 +94,7 @@ def test_a_zone_is_never_silently_lost(tmp_path, zones, cause):
         ("origin: {latitude: 0, longitude: 0}", "", "give the fleet an origin"),
         ("px4", "px4, pose: /mocap/a", "its own frame"),
         ("px4", "px4, connection: COM3", "give a serial device"),
+        ("px4", "px4, mission: [[10, 10]]", r"\[0\]: needs more than 2 items"),
         ("px4", "px4, pad: [600, 0]", "outside the bounds"),
         ("y: [-500, 500]", "y: [-500, 500], z: [0, 5]", "outside bounds.z"),
         ("drones:", "version: 2\ndrones:", "version"),

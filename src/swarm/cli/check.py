@@ -114,6 +114,7 @@ def _script(path: Path) -> str:
     return counted(len(load_script(path).events), "event")
 
 
+ZONE_KEYS = {"features", "geometry", "coordinates", "UASZoneList"}  # of GeoJSON, ED-318 and ED-269
 SCENARIO = FileKind("scenario", "world.scenario:Scenario", "scenarios", "", _scenario)
 KINDS = (
     FileKind("script", "sim.rehearsal.script:Script", "scripts", "events", _script),
@@ -163,6 +164,8 @@ def check(
         from swarm.common.documents import top_keys
 
         keys = top_keys(path)
+        if keys & ZONE_KEYS:
+            raise InputError(f"{file}: list it under no_fly in a fleet file, and check that file")
         kind = next((kind for kind in KINDS if keys & set(kind.keys.split())), SCENARIO)
         name, holds = kind.name, kind.describe(path)
     if as_json:

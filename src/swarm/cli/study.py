@@ -64,8 +64,9 @@ def study(
             err.print(f"warning: {each.name}: {stop}")
         if not as_json:
             out.print(each.file.title, style="bold")
-            _print(study_report.table(rows))
-            out.print(f"{study_report.LEGEND}\n")
+            if rows:
+                _print(study_report.table(rows))
+                out.print(f"{study_report.LEGEND}\n")
             if findings:
                 _print(study_report.claims_table(findings))
                 out.print(study_report.CLAIMS_LEGEND)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from swarm.common import yaml_reader
 from swarm.common.errors import InputError
-from swarm.common.words import printable
+from swarm.common.words import counted, printable
 from swarm.common.yaml_reader import Place
 
 MAX_BYTES = 16_000_000
@@ -181,6 +181,8 @@ def first_fault(error: ValidationError, schema: type[Document] | None = None) ->
     cause = str(raised or fault["msg"][0].lower() + fault["msg"][1:])
     if fault["type"] in _PLAIN:
         cause = _PLAIN[fault["type"]].format(**fault.get("ctx", {}))
+    if fault["type"] == "missing" and isinstance(count := place[-1], int):
+        place, cause = place[:-1], f"needs more than {counted(count, 'item')}"
     if fault["type"] == "tuple_type" and isinstance(fault["input"], dict):
         cause = "should be a list: begin each item with '- '"
     if not raised and isinstance(fault["input"], str):

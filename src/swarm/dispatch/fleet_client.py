@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from swarm.common.errors import InputError
 from swarm.dispatch.fleet_view import DroneStatus, FleetView, Transport
 from swarm.dispatch.order_handle import OrderHandle
 from swarm.messages import protocol
@@ -141,4 +142,7 @@ class FleetClient:
 
 
 def _floats(place: Sequence[float] | None) -> tuple | None:
-    return None if place is None else tuple(map(float, place))
+    try:
+        return None if place is None else tuple(map(float, place))
+    except (TypeError, ValueError):
+        raise InputError(f"a goal is two or three numbers, not {place!r:.80}") from None

@@ -1,7 +1,7 @@
 """The fleet file: one description of real aircraft and their airspace, the same on every one."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal
 
 import numpy as np
@@ -265,6 +265,11 @@ def _checked(fleet: Fleet, zones: list[Path], path: Path) -> Fleet:
     return fleet
 
 
+def _portable(file: Path) -> Path:
+    """A path in a fleet file may have been typed on Windows."""
+    return Path(PureWindowsPath(file).as_posix()).expanduser()
+
+
 def load_fleet(name: str | Path) -> Fleet:
     """Read the fleet file at a path, or the shipped one of that name, with its zones and plans."""
     path = shipped.locate("fleets", name)
@@ -281,7 +286,7 @@ def load_fleet(name: str | Path) -> Fleet:
     folder = path.resolve().parent
 
     def beside(file: Path) -> Path:
-        return folder / file.expanduser()
+        return folder / _portable(file)
 
     def with_mission(drone: Aircraft) -> Aircraft:
         file, plan = drone.mission, drone.plan
@@ -303,7 +308,7 @@ def load_fleet(name: str | Path) -> Fleet:
         raise InputError(f"{error}; every drone keeps to the geofence of {names}") from None
     return fleet.model_copy(
         update={
-            "model": fleet.model and shipped.locate_model(fleet.model.expanduser(), folder),
+            "model": fleet.model and shipped.locate_model(_portable(fleet.model), folder),
             "radio": fleet.radio
             and fleet.radio.model_copy(update={"key_file": beside(fleet.radio.key_file)}),
             "recording": fleet.recording.model_copy(
