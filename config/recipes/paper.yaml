@@ -2,14 +2,14 @@
 # term but the region's to choose a side. The published value stands beside each one that differs.
 # Its reward pays for crashing, as `swarm check paper` says.
 algorithm: sac
-network: {neighbor: 0, hidden: 256, action: unicycle}  # 500
+network: {neighbor: 0, hidden: 500, action: unicycle}
 safety_filter: false
 hold: 1
 discount: 0.99
 reward_scale: 0.02  # 1
 slots: 6
 capacity: 60
-exam_flights: 144
+exam_flights: 1800
 sac:
   batch: 256  # 4,096
   returns: 5  # 1
@@ -45,7 +45,7 @@ stages:
     steps: 300000
     learning_rate: 0.0007  # 0.0001
     exams: 3
-  - scenarios:
+  - scenarios: &all
       headon: 4
       overtake: 0.7
       converge: 2
@@ -56,3 +56,8 @@ stages:
     learning_rate: 0.0006
     final_learning_rate: 0.00002
     exams: 12
+  - scenarios: *all
+    steps: 600000
+    learning_rate: 0.0001
+    final_learning_rate: 0.00001
+    exams: 6
