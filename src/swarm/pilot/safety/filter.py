@@ -92,18 +92,15 @@ def _gather(
     for row in heard:
         other = reports[row]
         pace, age = norm(other.vx, other.vy, other.vz), max(now - other.stamp, 0.0)
-        if other.phase == Phase.LANDED or is_intruder(other):
-            continue
-        # A quick bound rules most neighbors out.
-        shape = separation(me, other)
-        gap = (
-            apart(shape, other.x - x, other.y - y, other.z - z)
-            - reach
-            - other.radius
-            - other.margin
-        )
+        # A quick bound rules most neighbors out, and most of those as seen from above.
         top = min(pace + other.max_accel * (age + TICK), max(other.max_speed, pace))
-        if 2 * other.max_accel * (gap - top * (age + TICK + settings.reaction)) > top * top:
+        furthest = top * (age + TICK + settings.reaction + top / (2 * other.max_accel))
+        furthest += reach + other.radius + other.margin
+        dx, dy = other.x - x, other.y - y
+        if dx * dx + dy * dy > furthest**2 or other.phase == Phase.LANDED or is_intruder(other):
+            continue
+        shape = separation(me, other)
+        if apart(shape, dx, dy, other.z - z) > furthest:
             continue
         threat = threats[count]
         widen(other, now, settings, threat)
