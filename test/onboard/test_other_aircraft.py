@@ -180,6 +180,30 @@ def test_a_drone_that_hovers_in_the_way_is_flown_round_at_its_own_stand_off():
     assert kept(rows, 18, 9) and math.dist(place(flight)[:2], (60, 0)) < 2
 
 
+def test_a_goal_just_behind_a_drone_that_hovers_is_reached():
+    flight = aloft(pads=[(-15, 0)])
+    visitor = {"at": 0, "aircraft": {"name": "dji", "kind": "drone", "position": [10, 0, 6]}}
+    rows = pass_by(flight, visitor, 50, {"at": 1, "order": "goto a --to 35 0"})
+    assert kept(rows, 18, 9) and math.dist(place(flight)[:2], (35, 0)) < 2
+
+
+@pytest.mark.parametrize(("stays", "least", "most"), [(8, 0, 0), (100, 40, 70)])
+def test_a_mission_waits_for_a_drone_that_hovers_on_its_line_and_then_goes_round(
+    stays, least, most
+):
+    fleet = fleet_of(pads=[(-40, 0)])
+    drone = fleet.drones[0].model_copy(update={"mission": ((-40, 0, 6), (60, 0, 6))})
+    flight = Rehearsal(fleet.model_copy(update={"drones": (drone,)}), policy())
+    flight.run(2)
+    flight.order(OrderType.START)
+    flight.run(30, lambda: place(flight)[0] > -38)
+    visitor = {"name": "dji", "kind": "drone", "position": [10, 0, 6], "duration": stays}
+    rows = pass_by(flight, {"at": 0, "aircraft": visitor}, 75)
+    progress = flight.rigs["a"].progress
+    assert kept(rows[: 10 * stays], 18, 9) and math.dist(place(flight)[:2], (60, 0)) < 2
+    assert least <= progress.missed <= most
+
+
 def test_a_fast_track_from_the_ground_station_is_crewed_even_once_it_hovers_and_then_expires():
     flight = aloft(pads=ALONE, other_aircraft=SMALL)
     for second in range(14):

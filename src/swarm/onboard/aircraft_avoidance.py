@@ -11,7 +11,17 @@ from swarm.messages.protocol import Stage
 from swarm.onboard.aircraft_tracker import AircraftTracker, Forecast, alert, closest_approach
 from swarm.onboard.mission import Situation, Task
 from swarm.onboard.pilot_config import PilotConfig
-from swarm.planning.refuge import THREAT, Mover, Room, choose_refuge, on_the_way, outlook
+from swarm.pilot.guidance.line import direction
+from swarm.planning.refuge import (
+    THREAT,
+    Mover,
+    Outlook,
+    Room,
+    all_hover,
+    choose_refuge,
+    on_the_way,
+    outlook,
+)
 from swarm.world.kinematics import Vector, moved
 from swarm.world.other_aircraft import AircraftTrack, Kind, OtherAircraft, StandOff
 from swarm.world.records import Array, Phase
@@ -24,6 +34,9 @@ NEAR = 100.0  # m within which any aircraft is named
 MAX_THREATS, MAX_NAMED = 8, 4
 REPLAN = 1.0  # s
 STREAM_AHEAD = 10.0  # s for which a streamed velocity is taken to last
+PATIENCE = 20.0  # s for which a mission waits for a hovering aircraft to leave its line
+APPROACH = 2.0  # s, beyond the time to stop, at which a mission stops short of its stand-off
+REJOIN = 1.3  # stand-offs from it at which the line is taken up again
 LOWEST, HIGHEST = 3.0, 120.0  # m above the ground, between which it gives way by default
 
 _NOT_STEERED = (Stage.GROUND, Stage.ARM, Stage.TOUCHDOWN, Stage.MANUAL)
@@ -36,15 +49,17 @@ class AvoidanceState:
 
     stage: Stage | None = None
     wanted: Vector | None = None
+    onward: Vector | None = None
     climb_to: float | None = None
-    """The mission's stage, its goal and the top of its take-off, on the last tick."""
+    """The last task's stage, goal, place after that goal and top of its take-off."""
     braking: bool = False
     ground: float = 0.0
     """The z at which it last stood."""
     spent: bool = False
     """Whether its battery has been down to `land_at` since."""
     left: Vector | None = None
-    """Where it was when it began to give way."""
+    since: float = 0.0
+    """Where and when it began to give way."""
     refuge: Vector | None = None
     planned: float = -math.inf
     separation: float = math.inf
@@ -84,12 +99,15 @@ class AircraftAvoidance:
             faults[Fault.GIVING_WAY] = f"to {named[0].label}: it waits on the ground"
         elif self._plan(situation, me, goal, named[: len(conflicts)]):
             faults[Fault.GIVING_WAY] = f"to {named[0].label}: {self._progress(me)}"
+            if label := self._line_blocker(me, now, conflicts):
+                faults[Fault.BLOCKED] = f"by {label}, which stays on its line"
         return faults
 
     def divert(self, task: Task, situation: Situation, faults: Faults) -> Task:
         """The task to fly. A drone that must brake for a fault brakes, as its neighbors expect."""
         state = self.state
         state.stage, state.wanted, state.climb_to = task.stage, task.goal, task.climb_to
+        state.onward = task.onward if task.stage is Stage.MISSION else None
         signals = situation.inputs.signals
         state.braking = signals.hold or not BRAKING.isdisjoint(faults)
         if task.stage is Stage.GROUND:
@@ -157,12 +175,27 @@ class AircraftAvoidance:
     ) -> tuple[float, float]:
         """The least separation and the risk, if the mission keeps the drone."""
         state = self.state
-        if state.stage is Stage.MISSION and state.left:  # it will rejoin its line where it left
-            return min(on_the_way(me, end, threats, reach) for end in (state.left, goal))[:2]
+        if state.onward:  # it will rejoin its line at the goal
+            rejoined = _along_line(me._replace(position=goal), state.onward, threats, reach)
+            return min(on_the_way(me, goal, threats, reach), rejoined)[:2]
+        if state.stage is Stage.MISSION:
+            return _along_line(me, goal, threats, reach)[:2]
         if state.stage not in _LANDING:
             return on_the_way(me, goal, threats, reach)[:2]
         (x, y, _), z = goal, me.position[2]
         return outlook(me, (x, y, z), (x, y, min(state.ground, z - 1)), True, threats, reach)[:2]
+
+    def _line_blocker(self, me: Mover, now: float, conflicts: list[AircraftTrack]) -> str:
+        """The label of an aircraft that has been waited for, and hovers where the line goes on."""
+        state = self.state
+        if not (state.wanted and state.onward and now - state.since > PATIENCE):
+            return ""
+        there = me._replace(position=state.wanted)
+        for track in conflicts:
+            threats = self._threats(me, now, [track])
+            if all_hover(threats) and _along_line(there, state.onward, threats, 2.0)[0] < REJOIN:
+                return track.label
+        return ""
 
     def _within_reach(
         self, me: Mover, now: float, tracks: list[AircraftTrack]
@@ -210,6 +243,9 @@ class AircraftAvoidance:
         state, now = self.state, situation.now
         if now - state.planned < REPLAN:
             return bool(state.refuge)
+        if not state.left:
+            state.since = now
+            goal = me.position if state.stage is Stage.MISSION else goal  # it will rejoin here
         others = self._within_reach(me, now, self._tracker.tracks)
         threats = self._threats(me, now, list(dict.fromkeys(conflicts + others)))
         for floor in self._floors(situation):
@@ -256,6 +292,15 @@ class AircraftAvoidance:
         doing = "it waits at" if math.dist(refuge, me.position) < 2 else "it makes for"
         short = "" if self.state.separation >= 1 else ", and cannot keep the whole stand-off"
         return f"{doing} ({round(x)}, {round(y)}, {round(z)}){short}"
+
+
+def _along_line(me: Mover, end: Vector, threats: Array, reach: float) -> Outlook:
+    """As `on_the_way`. A line is flown as far as it is free of aircraft that hover."""
+    if all_hover(threats):
+        way, length = direction(me.position, end)
+        stop = me.max_speed * (me.max_speed / (2 * me.max_accel) + APPROACH)
+        end = moved(me.position, way, min(length, stop))
+    return on_the_way(me, end, threats, reach)
 
 
 def _mover(situation: Situation) -> Mover:

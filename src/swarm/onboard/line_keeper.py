@@ -17,7 +17,7 @@ from swarm.onboard.line_space import (
 )
 from swarm.onboard.line_state import Leg, LineMode, LineState
 from swarm.onboard.mission import Situation
-from swarm.pilot.guidance.line import direction, project
+from swarm.pilot.guidance.line import Vertex, direction, project
 from swarm.world.fleet import Fleet
 from swarm.world.kinematics import Vector, moved
 from swarm.world.records import TICK, Phase
@@ -63,6 +63,14 @@ class LineKeeper:
         """Note that something else flies the drone. It will rejoin the leg where it is now."""
         self.state.switch(LineMode.INTERRUPTED)
         self.state.intent, self.state.waits_for, self.state.waited = "", "", 0.0
+
+    def skip(self, end: Vertex) -> None:
+        """Move the place where it will rejoin on by a tick's flight, and count that as missed."""
+        state = self.state
+        leg = Leg(state.start, *direction(state.start, end.point), end.speed)
+        step = min(leg.speed * TICK, max(leg.length - state.along, 0.0))
+        state.along, state.missed = state.along + step, state.missed + step
+        state.left_at = leg.at(state.along)
 
     def is_away(self, situation: Situation) -> bool:
         """Whether it is further from where it left its leg than a stop or a swerve takes it."""

@@ -33,7 +33,7 @@ class MissionRunner:
         self._separation = fleet.separation([name])
         self._items = ItemExecutor(self._control, self._max_yaw_rate)
         self._plan: MissionPlan | None = None
-        self._stored, self._giving_way = StoredMission(0), False
+        self._stored, self._giving_way, self._blocked = StoredMission(0), False, False
 
     @property
     def state(self) -> RunnerState:
@@ -46,6 +46,7 @@ class MissionRunner:
         self._stored = stored = situation.inputs.signals.mission or StoredMission(0)
         self._control.adopt(state)
         self._giving_way = Fault.GIVING_WAY in conditions.faults
+        self._blocked = Fault.BLOCKED in conditions.faults
         known = stored.checksum == state.checksum and not stored.replaced
         if known or not (stored.checksum and self._plan):
             return
@@ -121,7 +122,10 @@ class MissionRunner:
             return task
         if task.stage is Stage.MISSION and self._giving_way:
             self._keeper.interrupt()
-            task = task._replace(goal=state.line.left_at)
+            end = next(self._vertices(plan, situation))
+            if self._blocked:
+                self._keeper.skip(end)
+            task = task._replace(goal=state.line.left_at, onward=end.point)
         elif task.stage is Stage.MISSION:
             held = task.hold or state.payload.is_late(situation.now)
             steering = self._keeper.steer(situation, lambda: self._vertices(plan, situation), held)

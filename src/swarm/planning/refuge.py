@@ -13,7 +13,7 @@ import numpy as np
 
 from swarm.common.compiled import jitable, kernel
 from swarm.world.kinematics import Vector, clamp, nearest_share, norm
-from swarm.world.records import Array, record
+from swarm.world.records import Array, Record, record
 
 # An aircraft now, its stand-off, and the s before a loss of that at which a drone acts.
 THREAT = record("x y z vx vy vz horizontal vertical lookahead")
@@ -24,6 +24,7 @@ SPARE = 1.1  # stand-offs that a refuge keeps, so that an error of prediction is
 RISK = 2000.0  # s of flying that are worth one stand-off of separation
 CROWDED, DETOUR, SWITCH = 100.0, 300.0, 5.0  # s that are worth a place of its own, or progress
 CLIMB_COST = 3.0  # times that of sinking, since crewed aircraft avoid by climbing
+HOVERING = 1.0  # m/s, below which an aircraft is not expected to pass
 BELOW = 3.0  # m; a drone climbs away only from what will pass at least this far below it
 
 _RINGS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0, 1.15, 1.35, 1.7, 2.3)  # stand-offs
@@ -62,6 +63,11 @@ class Room(NamedTuple):
     """Rows of (x, y, distance): where other drones are or will be, and how far to keep off."""
 
 
+def all_hover(threats: Array) -> bool:
+    """Whether none of these aircraft is going anywhere."""
+    return bool((threats["vx"] ** 2 + threats["vy"] ** 2 + threats["vz"] ** 2 < HOVERING**2).all())
+
+
 def on_the_way(me: Mover, goal: Vector, threats: Array, reach: float) -> Outlook:
     """The worst outlook of a flight that may be held up anywhere. `reach` is in lookaheads."""
     stops = np.linspace(me.position, goal, 5).tolist()
@@ -78,7 +84,7 @@ def choose_refuge(
     """
     places = np.vstack([kept or me.position, _candidates(me, goal, threats, room)])
     # What stays in the way is flown round, where one that passes is waited for.
-    round_it = on_the_way(me, goal, threats, 2.0).lasting
+    round_it = all_hover(threats[:1]) or on_the_way(me, goal, threats, 2.0).lasting
     costs = _costs(me, goal, threats, places, round_it)
     costs[0] -= SWITCH
     for x, y, distance in room.taken.tolist():
@@ -163,7 +169,20 @@ def _costs(me: Mover, goal: Vector, threats: Array, places: Array, round_it: boo
         cost = RISK * outlook(me, place, place, False, threats, 2.0).risk
         cost += _duration(me, me.position, place) + 0.9 * _duration(me, place, goal)
         cost += (CLIMB_COST - 1) * max(place[2] - max(me.position[2], goal[2]), 0.0) / me.max_climb
-        if round_it and outlook(me, place, goal, False, threats, 2.0).separation < SPARE:
-            cost += DETOUR
+        there = Mover(place, (0.0, 0.0, 0.0), me.max_speed, me.max_accel, me.max_climb)
+        if round_it and outlook(there, goal, goal, False, threats, 3.0).separation < SPARE:
+            cost += DETOUR * (1 + _angle_between(place, goal, threats[0]) / math.pi)
         costs[row] = cost
     return costs
+
+
+@jitable
+def _angle_between(place: Vector, goal: Vector, threat: Record) -> float:
+    """How far round an aircraft, seen from above, a drone has still to go."""
+    ax, ay, bx, by = (
+        place[0] - threat.x,
+        place[1] - threat.y,
+        goal[0] - threat.x,
+        goal[1] - threat.y,
+    )
+    return abs(math.atan2(ax * by - ay * bx, ax * bx + ay * by))
