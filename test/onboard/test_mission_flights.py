@@ -168,6 +168,12 @@ def test_after_a_pause_or_a_restart_it_holds_and_then_misses_nothing(drawn, part
     assert flight.nearest(np.linspace((0, 0, 6), (50, 0, 6))).max() < 0.7
 
 
+def test_from_under_a_bridge_it_climbs_to_the_layer_and_goes_on_from_there():
+    bridge = {"center": [0, 0], "radius": 6, "base": 13, "height": 15}
+    flight = Flight([listed((30, 0, 22))], obstacles=[bridge]).started()
+    assert flight.ends() and unharmed(flight) and flight.nearest([(30, 0, 22)]) < 1
+
+
 def test_after_a_change_of_battery_it_rejoins_where_it_left(drawn):
     flight = Flight([drawn(*STRIP)]).started(past(28))
     flight.a.emulator.conditions.battery, left = 25, place(flight)[0]

@@ -2,11 +2,13 @@
 
 import pytest
 import yaml
+from rehearsals import fleet_of
 from typer.testing import CliRunner
 
 from swarm.cli.main import app
 from swarm.common.errors import InputError
 from swarm.common.shipped import share
+from swarm.onboard.preflight import require_room
 from swarm.radio.key import write_key
 from swarm.ros import deployment
 
@@ -83,6 +85,12 @@ def test_pads_need_room(tmp_path):
     for command in ("check", "rehearse"):
         error = CliRunner().invoke(app, [command, str(file)]).exception
         assert "drones[1].pad: 2 m from a's; they need more than 5 m" in str(error)
+
+
+def test_a_pad_needs_room_inside_the_fence():
+    require_room(fleet_of(pads=[(0, -57)]), "f.yaml")
+    with pytest.raises(InputError, match=r"drones\[0\].pad: not inside the fence by 2.6 m"):
+        require_room(fleet_of(pads=[(0, -58)]), "f.yaml")
 
 
 def test_a_baud_rate_is_no_part_of_a_device(tmp_path):

@@ -16,6 +16,7 @@ from rehearsals import fleet_of
 
 from swarm.common import documents
 from swarm.common.errors import InputError
+from swarm.onboard.preflight import mission_warnings
 from swarm.world.fleet import Fleet, load_fleet
 from swarm.world.missions.checks import first_crossing
 from swarm.world.missions.commands import MavCmd
@@ -127,6 +128,7 @@ def test_the_gates_of_a_px4_survey_are_flown_through(read):
         (at(LAND, 20, 0, 0), "item 2, the landing .* lies in .*barn"),
         (at(LAND, 20, 0, 20), "item 2, the landing .* lies in .*barn"),  # at the route's height
         (at(WAYPOINT, 20, 0, 20), None),
+        (at(WAYPOINT, 20, 0, 12), r"item 2, .* needs 4.8 m over or under barn"),
         (at(LAND, 20, 0, 9), "item 2, the landing .* lies in .*barn"),  # on its roof
     ],
 )
@@ -166,6 +168,24 @@ def test_a_line_that_crosses_a_zone_is_named():
     for z, expected in ((8, "the line to item 3 lies in .*barn"), (12, "^$")):
         plan = MissionPlan.through([(0, 30, z), (0, 0, z), (40, 0, z), (40, 30, z)])
         assert re.search(expected, first_crossing(plan, None, 6, fleet.first_forbidden))
+
+
+@pytest.mark.parametrize(
+    ("point", "named"),
+    [
+        *((point, True) for point in [(0, 9, 30), (0, 9, 3), (-58, 0, 9), (13, 0, 6)]),
+        ((9, 9, 27), False),
+    ],
+)
+def test_a_waypoint_with_too_little_room_is_named(point, named):
+    drone = {"name": "a", "autopilot": "px4", "mission": [(0, 0, 9), point]}
+    fleet = Fleet(
+        origin=plans.ORIGIN,
+        bounds={"x": [-60, 60], "y": [-60, 60], "z": [2, 30]},
+        obstacles=[{"center": [20, 0], "radius": 5, "height": 9}],
+        drones=[drone],
+    )
+    assert ["item 2, the waypoint" in line for line in mission_warnings(fleet)] == [True] * named
 
 
 def test_a_jump_leads_to_the_item_of_that_number(read):

@@ -71,10 +71,9 @@ def _study(path: Path) -> str:
 
 def _fleet(path: Path) -> str:
     from swarm.common import shipped
-    from swarm.onboard.preflight import require_flyable, require_room
+    from swarm.onboard.preflight import mission_warnings, require_flyable, require_room
     from swarm.pilot.model import Model
     from swarm.world.fleet import load_fleet
-    from swarm.world.missions.checks import first_crossing
     from swarm.world.schema import FENCE
 
     fleet = load_fleet(path)
@@ -88,11 +87,10 @@ def _fleet(path: Path) -> str:
     labels = dict.fromkeys(zone.label(index) for index, zone in enumerate(fleet.obstacles))
     zones = {label.partition("; ")[0] for label in labels} - {FENCE}  # a remark follows the name
     holds = f"{counted(len(fleet.names), 'drone')}, {counted(len(zones), 'no-fly zone')}"
-    plans = [(plan, drone.pad) for drone in fleet.drones if (plan := drone.plan)]
-    holds += f", {counted(len(plans), 'mission')}" if plans else ""
-    crossings = [first_crossing(*each, fleet.altitude, fleet.first_forbidden) for each in plans]
+    plans = sum(bool(drone.plan) for drone in fleet.drones)
+    holds += f", {counted(plans, 'mission')}" if plans else ""
     remarks = [label for label in labels if "; " in label][:10]
-    return holds + _warning_lines([*remarks, *filter(None, crossings)])
+    return holds + _warning_lines([*remarks, *mission_warnings(fleet)])
 
 
 def _game(path: Path) -> str:

@@ -9,8 +9,7 @@ from swarm.mapping.distance_field import clearance
 from swarm.onboard.mission import Situation
 from swarm.pilot.guidance.line import BRAKING_SHARE, direction
 from swarm.world.kinematics import Vector, moved
-
-SIDE_ROOM, HEAD_ROOM = 1.5, 1.2  # margins from the fence; the safety filter only creeps up to one
+from swarm.world.missions.checks import HEAD_ROOM, SIDE_ROOM
 
 
 def velocity_of(situation: Situation) -> Vector:

@@ -49,7 +49,7 @@ class ItemExecutor:
         """Climb to the height of the first leg, and then fly the drone."""
         state, stages = self._control.state, self._stages.state
         if stages.stage in RISING or stages.in_column:
-            stages.height = self._first_height(plan, situation)
+            stages.height = self._first_height(plan, situation, conditions)
         if stages.stage in (Stage.GROUND, *RISING):
             return
         if not state.flying:
@@ -60,7 +60,9 @@ class ItemExecutor:
         if stages.stage is not Stage.MISSION:
             self._control.engage(conditions)
 
-    def _first_height(self, plan: MissionPlan, situation: Situation) -> float:
+    def _first_height(
+        self, plan: MissionPlan, situation: Situation, conditions: Conditions
+    ) -> float:
         state, stages = self._control.state, self._stages.state
         item = state.cursor.item(plan)
         drawn = item.z if isinstance(item, Takeoff | Waypoint) else None
@@ -70,7 +72,10 @@ class ItemExecutor:
         if (site := stages.site) and height < site[2] + LIFT:  # it was drawn for lower ground
             away = stages.is_away(site)
             height = self._stages.landing.clear_height(site) if away else site[2] + LIFT
-        return inside_fence((*situation.position[:2], height), situation)[2]
+        x, y, z = situation.position
+        height = inside_fence((x, y, height), situation)[2]
+        # From under a bridge or a zone's floor, the rest of the climb is a part of the first leg.
+        return stages.height if conditions.ground.unfit((x, y, height), z) else height
 
     def _is_waiting(self, situation: Situation) -> bool:
         """Whether it must stay where its last leg ended."""

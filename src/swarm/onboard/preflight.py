@@ -10,6 +10,7 @@ from swarm.common.errors import InputError
 from swarm.radio.key import read_key
 from swarm.world.fleet import Fleet
 from swarm.world.fleet_aircraft import Aircraft
+from swarm.world.missions.checks import first_crossing, first_moved
 
 ADD_RADIO = "run `swarm key fleet.key`, and add radio: {addresses: BROADCAST, key_file: fleet.key}"
 
@@ -51,13 +52,33 @@ def require_flyable(fleet: Fleet, file: str | Path, drone: str | None = None) ->
 
 
 def require_room(fleet: Fleet, file: str | Path) -> None:
-    """Refuse pads so near each other that no drone would take off from them."""
+    """Refuse pads so near each other, or the fence, that no drone would take off from them."""
+    inset = fleet.fence_inset(_margin(fleet))
+    for index, drone in enumerate(fleet.drones):
+        ends = zip((drone.pad or ())[:2], fleet.bounds.spans(), strict=False)
+        if not all(low + inset <= at <= high - inset for at, (low, high) in ends):
+            raise InputError(f"{file}: drones[{index}].pad: not inside the fence by {inset:.1f} m")
     for (_, first), (index, second) in combinations(enumerate(fleet.drones), 2):
         if first.pad and second.pad:
             gap = math.dist(first.pad[:2], second.pad[:2])
             if gap <= (need := fleet.reach(first.name) + fleet.reach(second.name)):
                 cause = f"{gap:.3g} m from {first.name}'s; they need more than {need:.3g} m"
                 raise InputError(f"{file}: drones[{index}].pad: {cause}")
+
+
+def mission_warnings(fleet: Fleet) -> Iterator[str]:
+    """Where the fleet's missions will not be flown as they were drawn."""
+    floor = fleet.bounds.spans()[2][0]
+    for drone in fleet.drones:
+        if plan := drone.plan:
+            start = plan, drone.pad, fleet.altitude
+            crossing = first_crossing(*start, fleet.first_forbidden)
+            moved = first_moved(*start, floor, _margin(fleet), fleet.first_forbidden)
+            yield from filter(None, (crossing, moved))
+
+
+def _margin(fleet: Fleet) -> float:
+    return fleet.safety.position_error + fleet.safety.tracking_error
 
 
 def _why_radio_is_needed(fleet: Fleet, drone: str | None) -> str:

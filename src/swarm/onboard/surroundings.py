@@ -85,7 +85,7 @@ class Surroundings:
 
     def unfit(self, place: Vector, down_to: float = math.inf) -> str:
         """Why a drone cannot stay at a place, or in the column below it; empty if it can."""
-        inset = max(2 * self._margin - 0.9 * self._fleet.goal_tolerance, 0.0)
+        inset = self._fleet.fence_inset(self._margin)
         if not self.is_inside(*place[:2], inset):
             return f"not inside the fence by {inset:.1f} m"
         return "in a no-fly zone or an obstacle" if self._obstructed(place, down_to) else ""

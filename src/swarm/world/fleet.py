@@ -1,6 +1,7 @@
 """The fleet file: one description of real aircraft and their airspace, the same on every one."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Literal
 
@@ -97,6 +98,15 @@ class Fleet(Document):
         """How far, in m, a drone's rim may be from the place that it broadcasts."""
         return self.limits(name).radius + self.safety.position_error + self.safety.tracking_error
 
+    def headroom(self, name: str) -> float:
+        """How near, in m, to a top or an underside a drone can still reach a waypoint."""
+        error = self.safety.for_filter(indoors=not self.origin).height_error or 0.0
+        return max(error + self.reach(name) - self.goal_tolerance / 2, 0.0)
+
+    def fence_inset(self, margin: float) -> float:
+        """How far inside the fence, in m, a place must be for a drone with that margin to stay."""
+        return max(2 * margin - 0.9 * self.goal_tolerance, 0.0)
+
     def separation(self, names: Sequence[str]) -> float:
         """The least distance, in m, that the filter keeps between the largest two of these."""
         return 2 * max(self.reach(name) for name in names)
@@ -127,7 +137,8 @@ class Fleet(Document):
         floor = self.heights(name)[0]
         if not self.bounds.z:  # the mission may know of lower ground than the pad's
             floor += min((drone.pad_height, *plan.grounds)) - drone.pad_height
-        if cause := first_unflyable(plan, drone.pad, self.altitude, floor, self.first_forbidden):
+        forbidden = partial(self.first_forbidden, headroom=self.headroom(name))
+        if cause := first_unflyable(plan, drone.pad, self.altitude, floor, forbidden):
             raise InputError(f"{plan.name}: {cause}")
 
     def roster(self) -> Roster:
@@ -157,23 +168,29 @@ class Fleet(Document):
             time_limit=86_400,
         )
 
-    def first_forbidden(self, points: Array) -> tuple[int, str] | None:
+    def first_forbidden(self, points: Array, headroom: float = 0.0) -> tuple[int, str] | None:
         """The first row of (x, y, z) that is in a zone or outside the fence, and which it is.
 
-        The floor is not checked, since it binds no pad, take-off or landing.
+        The floor is not checked, since it binds no pad, take-off or landing. So many m of
+        `headroom` must be free over and under each zone.
         """
         ceiling = self.airspace().fence()[2, 1]
         outside = ~shapely.intersects_xy(area_of(self.bounds), points[:, :2])
         hit = np.full(len(points), -1)
         if self.obstacles:
-            hit = shapes(self.obstacles).touched(points, np.zeros(len(points)))
+            hit = shapes(self.obstacles).touched(points, np.zeros(len(points)), headroom)
         for row in np.flatnonzero(outside | (hit >= 0) | (points[:, 2] > ceiling))[:1].tolist():
             if outside[row]:
                 return row, "lies outside the bounds of the fence"
             if hit[row] < 0:
                 return row, f"lies above the fence's ceiling of {ceiling:g} m"
             zone = self.obstacles[hit[row]]
-            return row, f"lies in {'' if zone.name else 'the no-fly zone '}{zone.label(hit[row])}"
+            label = f"{'' if zone.name else 'the no-fly zone '}{zone.label(hit[row])}"
+            near = headroom and not self.first_forbidden(points[row : row + 1])
+            return (
+                row,
+                f"needs {headroom:.1f} m over or under {label}" if near else f"lies in {label}",
+            )
         return None
 
     def _ceiling(self) -> float:

@@ -60,11 +60,14 @@ class Shapes:
         kept = aside <= radii[sphere]
         return sphere[kept], near[kept], aside[kept]
 
-    def touched(self, centers: Array, radii: Array) -> Array:
-        """For each sphere, the index of an obstacle that it touches, or -1."""
+    def touched(self, centers: Array, radii: Array, headroom: float = 0.0) -> Array:
+        """For each sphere, the index of an obstacle that it touches, or -1.
+
+        Each top counts as `headroom` m higher, and each underside as that much lower.
+        """
         sphere, near, aside = self.beside(centers, radii)
         z = centers[sphere, 2]
-        above = np.maximum(np.maximum(z - self.tops[near], self.bottoms[near] - z), 0)
+        above = np.maximum(np.maximum(z - self.tops[near], self.bottoms[near] - z) - headroom, 0)
         hit = np.hypot(aside, above) <= radii[sphere]
         found = np.full(len(centers), -1)
         found[sphere[hit]] = near[hit]

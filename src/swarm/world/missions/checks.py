@@ -11,6 +11,7 @@ from swarm.world.records import Array
 
 COLUMN = np.linspace(0.0, 1.0, 32)  # shares of the height of a landing
 SAMPLE, MAX_SAMPLES = 0.5, 200_000  # m between the points of its lines that are tried, and how many
+SIDE_ROOM, HEAD_ROOM = 1.5, 1.2  # margins from the fence; the safety filter only creeps up to one
 
 _WORDS = {Takeoff: "the take-off", Waypoint: "the waypoint", Land: "the landing"}
 
@@ -58,6 +59,30 @@ def first_crossing(
         return ""
     number = path[np.searchsorted(flown, along[found[0]])].item.number
     return f"{plan.name}: a part of the line to item {number} {found[1]}, and will be gone round"
+
+
+def first_moved(
+    plan: MissionPlan,
+    pad: Sequence[float] | None,
+    layer: float,
+    floor: float,
+    margin: float,
+    first_forbidden: Callable[[Array], tuple[int, str] | None],
+) -> str:
+    """The first waypoint too near a limit for a drone with that margin; empty if there is none."""
+    side, up = SIDE_ROOM * margin, HEAD_ROOM * margin
+    path = _path(plan, pad, layer)
+    path = [point for point in path if isinstance(point.item, Waypoint) and not math.isnan(point.x)]
+    steps = np.diag([side, side, up])
+    places = np.array([point[1:] for point in path]).reshape(-1, 1, 3)
+    found = path and first_forbidden((places + np.vstack([steps, -steps])).reshape(-1, 3))
+    rows = [row for row, point in enumerate(path) if point.z - up < floor]
+    if not (rows := rows + ([found[0] // 6] if found else [])):
+        return ""
+    return (
+        f"{plan.name}: {_label(path[min(rows)])} will be passed where there is room: a drone keeps "
+        f"{side:.1f} m sideways and {up:.1f} m in height from the fence and from zones"
+    )
 
 
 def _path(plan: MissionPlan, pad: Sequence[float] | None, layer: float) -> list[PathPoint]:
