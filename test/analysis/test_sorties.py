@@ -49,6 +49,20 @@ def test_a_collision_in_a_later_log_is_found(day):
     assert audit(day, mapping=FOLDERS)["collisions"] == 1
 
 
+def test_tables_with_gps_and_utc_join_as_logs_do(tmp_path):
+    for name, north in (("quad", 0), ("hexa", 9e-5)):
+        (tmp_path / name).mkdir()
+        for hour in (10, 11):
+            rows = [
+                f"2026-05-01T{hour}:00:{t:02}Z,{47 + north},{8 + 1e-5 * t},{400 + min(t, 40 - t)}"
+                for t in range(41)
+            ]
+            (tmp_path / name / f"{hour}.csv").write_text("\n".join(["time,lat,lon,alt", *rows]))
+    summary = audit(tmp_path, mapping={"drones": {"quad": "quad", "hexa": "hexa"}})
+    assert (summary["drones"], summary["unobserved"]) == (2, [])
+    assert summary["min_separation"] == pytest.approx(10, abs=0.1)
+
+
 def test_two_aircraft_in_one_folder_are_refused(day):
     with pytest.raises(InputError, match="cover one time, so they are not both x's"):
         audit(day, mapping={"drones": {"x": str(day)}})

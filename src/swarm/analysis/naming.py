@@ -86,10 +86,11 @@ def _find(source: str, name: str, spelled: Spellings, names: dict[Stream, str]) 
 
 
 def is_a_sortie(stream: Stream) -> bool:
-    """Whether it is an aircraft's own log, in GPS time and place, which another may continue."""
-    onboard = stream.kind == StreamType.LOG and is_named_after_file(stream.label, stream)
+    """Whether it is one aircraft's file, in GPS time and place, which another may continue."""
+    own = stream.kind in (StreamType.LOG, StreamType.EXPORT)
+    own = own and is_named_after_file(stream.label, stream)
     relayed = Path(stream.source).suffix.lower() == ".tlog"
-    return onboard and not relayed and stream.geodetic and Trait.OWN_CLOCK not in stream.traits
+    return own and not relayed and stream.geodetic and Trait.OWN_CLOCK not in stream.traits
 
 
 def _logs_under(folder: str, streams: list[Stream]) -> list[Stream]:
