@@ -27,7 +27,7 @@ COLUMNS = (
     ("time routed", "routed", ".1%"),
     ("least gap m", "min_separation", ".2f"),
     ("collisions", "collisions", ","),
-    ("downwash ticks", "downwash_ticks", ","),
+    ("ticks under a mate", "downwash_ticks", ","),
 )
 
 
@@ -98,5 +98,13 @@ def print_comparison(rows: list[dict[str, Any]]) -> None:
         *(", ".join(f"{who} {count}" for who, count in row["planners"].items()) for row in rows),
     )
     for heading, key, form in COLUMNS:
-        table.add_row(heading, *("-" if r[key] is None else format(r[key], form) for r in rows))
+        table.add_row(heading, *(_cell(row, key, form) for row in rows))
     out.print(table, soft_wrap=False)
+
+
+def _cell(row: dict[str, Any], key: str, form: str) -> str:
+    """A figure and, for a mean, how far its 95% interval reaches."""
+    if row[key] is None:
+        return "-"
+    interval = row.get(f"{key}_interval")
+    return format(row[key], form) + (f" ±{interval[1] - row[key]:{form}}" if interval else "")

@@ -15,6 +15,7 @@ from swarm.common.errors import InputError
 from swarm.common.jobs import run_jobs
 from swarm.sim.leader_fields import trap_field
 from swarm.sim.pilots import PilotChoice
+from swarm.sim.scores import ratio
 from swarm.sim.suite import Family
 from swarm.world.scenario import Scenario
 
@@ -135,15 +136,17 @@ def _summed(flights: list[dict[str, Any]]) -> dict[str, Any]:
     """Means are over the flights in which every follower arrived; the rest is over them all."""
     whole = [flight for flight in flights if flight["arrival"] is not None]
     gaps = [flight["min_separation"] for flight in flights if flight["min_separation"] is not None]
+    means = {
+        key: ratio(np.array([flight[key] for flight in whole]), np.ones(len(whole)), False)
+        for key in _MEANS.split()
+    }
     return {
         "episodes": len(flights),
         "arrived": len(whole),
         "latest_arrival": max((flight["arrival"] for flight in whole), default=None),
         "planners": dict(Counter(flight["planner"] for flight in flights)),
-        **{
-            key: float(np.mean([flight[key] for flight in whole])) if whole else None
-            for key in _MEANS.split()
-        },
+        **{key: mean for key, (mean, _) in means.items()},
+        **{f"{key}_interval": interval for key, (_, interval) in means.items()},
         "min_separation": min(gaps, default=None),
         **{key: sum(flight[key] for flight in flights) for key in ("collisions", "downwash_ticks")},
         "failed_seeds": [f["seed"] for f in flights if f["arrival"] is None or f["collisions"]],

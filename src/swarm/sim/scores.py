@@ -67,7 +67,7 @@ def summarize(episodes: Array) -> dict[str, Any]:
         "downwash_seeds": episodes["seed"][episodes["breaches"] > 0].tolist(),
     }
     for key, (part, whole, is_share) in _ratios(episodes).items():
-        summary[key], summary[f"{key}_interval"] = _ratio(part, whole, is_share)
+        summary[key], summary[f"{key}_interval"] = ratio(part, whole, is_share)
     return summary
 
 
@@ -118,7 +118,7 @@ def _standard_error(residuals: Array) -> float:
     return math.sqrt(float((residuals**2).sum()) * len(residuals) / (len(residuals) - 1))
 
 
-def _ratio(part: Array, whole: Array, is_share: bool) -> tuple[float | None, list[float] | None]:
+def ratio(part: Array, whole: Array, is_share: bool) -> tuple[float | None, list[float] | None]:
     """A ratio of sums. Its interval treats episodes, not drones, as the independent samples."""
     if whole.sum() == 0:
         return None, None
