@@ -77,14 +77,14 @@ class Guard:
         A number that is not finite, or is absurd, ends in braking. So does a `time` that stands
         still while the drone moves, or that keeps stepping by more than `safety.reaction` allows.
         """
-        if _EARLY < self._due - time <= TICK + _EARLY:
-            if math.dist(np.ravel(position), self._place) > self._reach:
-                self._brake("bad_time")
-            return self._command.copy()
         radii = self._airspace.vehicle.radius if radii is None else radii
         try:
             rule = "position, velocity and wanted each take (x, y, z)"
             own = np.array([position, velocity, wanted], float).reshape(3, 3)
+            if _EARLY < self._due - time <= TICK + _EARLY:
+                if math.dist(own[0], self._place) > self._reach:
+                    self._brake("bad_time")
+                return self._command.copy()
             rule = "neighbors takes rows of (x, y, z, vx, vy, vz)"
             others = np.asarray(neighbors, float)
             rows = np.empty((len(others), 9))
