@@ -60,7 +60,7 @@ def test_each_value_is_in_its_field():
 
 def test_strings_and_counts():
     assert typestore.decode_string(b"\0\1\0\0\3\0\0\0hi\0") == "hi"
-    assert typestore.decode_string(typestore.encode_string("ñandú")) == "ñandú"
+    assert typestore.decode_string(typestore.serialize("std_msgs/String", "ñandú")) == "ñandú"
     assert typestore.decode_uint32(typestore.encode_uint32(2**32 + 7)) == 7
     with pytest.raises(MessageError):
         typestore.decode_string(typestore.encode_uint32(999))

@@ -10,7 +10,7 @@ from swarm.messages.fleet import Description, encode_description
 from swarm.messages.maps import encode_map
 from swarm.messages.motion import decode_command, encode_goal, encode_odometry
 from swarm.messages.neighbors import MAX_STRANGERS
-from swarm.messages.typestore import encode_string
+from swarm.messages.typestore import serialize
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.input_buffer import InputOptions
@@ -177,7 +177,7 @@ def test_a_silent_neighbor_stays_a_hazard_until_it_is_cleared():
     drone.hear("quiet", 40, 0)
     drone.fly(150)
     assert math.dist(drone.place[:2], (40, 0)) > 3 and "quiet" in drone.says("traffic").message
-    drone.inputs.on_clear(encode_string("quiet"), drone.now)
+    drone.inputs.on_clear(serialize("std_msgs/String", "quiet"), drone.now)
     drone.fly(100)
     assert math.dist(drone.place[:2], (40, 0)) < 3
 

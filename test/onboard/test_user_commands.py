@@ -9,7 +9,7 @@ from rehearsals import aloft, place, policy, speed, unharmed
 from swarm.messages.cdr import SECOND, Writer, shared_frame_named
 from swarm.messages.motion import decode_command, encode_goal, encode_odometry
 from swarm.messages.protocol import OrderType, Stage
-from swarm.messages.streams import MAX_POSES, encode_path
+from swarm.messages.streams import MAX_POSES
 from swarm.onboard.adapter import AgentAdapter
 from swarm.onboard.agent import Agent
 from swarm.onboard.pilot_config import PilotConfig
@@ -17,6 +17,14 @@ from swarm.radio.channels import goals
 from swarm.world.roster import Roster
 from swarm.world.scenario import Airspace
 from swarm.world.schema import VehicleLimits
+
+
+def encode_path(stamp, points):
+    """A nav_msgs/Path through rows of (x, y, z)."""
+    message = Writer().header(stamp).numbers("I", len(points))
+    for point in points:
+        message.header(stamp).numbers("d", *point, 0, 0, 0, 1)
+    return message.done()
 
 
 def twist(stamp, vx, vy=0, vz=0, yaw_rate=0, frame=None):

@@ -1,10 +1,9 @@
 """The user's own commands: velocities on NAME/cmd_vel_in, and waypoints on NAME/path."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from swarm.messages.cdr import MessageError, Reader, Writer, require_shared_frame
-from swarm.messages.motion import MAX_SPEED, level, require_within
+from swarm.messages.cdr import MessageError, Reader, require_shared_frame
+from swarm.messages.motion import MAX_SPEED, require_within
 from swarm.world.kinematics import Vector
 from swarm.world.schema import MAX_COORDINATE
 
@@ -34,14 +33,6 @@ def decode_wanted(raw: bytes, stamped: bool = True, body: str = "") -> WantedVel
     vx, vy, vz, _, _, yaw_rate = message.numbers("d", 6)
     require_within(MAX_SPEED, "velocity", vx, vy, vz, yaw_rate)
     return WantedVelocity(stamp, (vx, vy, vz, yaw_rate), in_body)
-
-
-def encode_path(stamp: int, points: Sequence[Sequence[float]]) -> bytes:
-    """A nav_msgs/Path through rows of (x, y, z)."""
-    message = Writer().header(stamp).numbers("I", len(points))
-    for point in points:
-        message.header(stamp).numbers("d", *point, *level(0.0))
-    return message.done()
 
 
 def decode_path(raw: bytes) -> list[Vector]:

@@ -66,11 +66,6 @@ def vector(x: float, y: float, z: float) -> Any:
     return message_class("geometry_msgs/Vector3")(x, y, z)
 
 
-def encode_string(text: str) -> bytes:
-    """A std_msgs/String."""
-    return serialize("std_msgs/String", text)
-
-
 def decode_string(raw: bytes) -> str:
     """The text of a std_msgs/String."""
     return str(deserialize("std_msgs/String", raw).data)
