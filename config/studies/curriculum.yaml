@@ -3,12 +3,11 @@ question: >-
   Is it better to begin with one drone and a wide target, then two, than with all eight? Direct
   training has as many decisions as the curriculum can take at most.
 recipe: arrivals
+seeds: 20
 arms:
   curriculum:
-    seeds: 9
     published: {arrivals: learned}
   direct:
-    seeds: 6
     changes:
       stages:
         - {scenarios: {arrivals: 1}, steps: 1200000, learning_rate: 0.005, final_learning_rate: 0.0001, exams: 2}

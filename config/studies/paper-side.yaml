@@ -1,8 +1,11 @@
 title: The side that the paper recipe learns
-question: Does the region give the paper recipe its side, or does the seed? These are its first 150,000 decisions.
+question: >-
+  Does the region give the paper recipe its side, or does the seed? These are its first 150,000
+  decisions, with a network of half the width.
 recipe: paper
 seeds: 12
 changes:
+  network: {hidden: 256}
   exam_flights: 12
   score: [converge+instant]
   score_episodes: 30

@@ -3,12 +3,11 @@ question: >-
   Does a penalty that grows as drones close in teach more than a constant one? Both have the
   published values: 20 flat, and 1 at the edge of the graded one.
 recipe: arrivals
-seeds: 9
+seeds: 20
 arms:
   graded:
     published: {arrivals: learned}
   flat:
-    seeds: 6
     changes: {reward: {closeness: 0, separation: -20}}
     published: {arrivals: gives no gradient}
 claims:
