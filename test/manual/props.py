@@ -88,7 +88,6 @@ FILES = {
     "zones.geojson": _zones,
     "north.plan": _copy(STORED / "missions" / "strip.plan"),
     "my.yaml": _copy(ROOT / "config" / "recipes" / "finetune.yaml"),
-    "my-field.yaml": _copy(ROOT / "config" / "scenarios" / "obstacles.yaml"),
     "leader.onnx": _copy(ROOT / "models" / "leader.onnx"),
     "policy.onnx": _copy(ROOT / "models" / "policy.onnx"),
     "mine.onnx": _copy(STORED / "policy" / "policy.onnx"),
