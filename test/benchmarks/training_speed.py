@@ -13,6 +13,7 @@ has no settings there is tuned in any case.
 """
 
 import argparse
+import gc
 import json
 import math
 import random
@@ -61,7 +62,7 @@ GOALS = {
     "pairs": Goal("pairs", 0.97, 0.5, 0.04, (100, 600)),
     "crowd": Goal("crowd", 0.6, math.inf, 0.3, (200, 600)),
 }
-LIMIT = 15.0  # s, after which a run is given up
+LIMIT = 30.0  # s, after which a run is given up
 DISCOUNT = 0.96
 DRAWS = 6
 TUNING_SEEDS = (1000, 1001, 1002)  # one alone would pick its luckiest draw
@@ -73,7 +74,7 @@ SHARED = {
     "batch": [256, 512],
 }
 SPACE = {
-    "ppo": SHARED | {"horizon": [8, 16], "epochs": [2, 3, 4]},
+    "ppo": SHARED | {"horizon": [8, 16], "epochs": [2, 3, 4], "entropy": [0, 0.01]},
     "sac": SHARED | {"replay": [2, 4], "warmup": [500, 2000], "returns": [3, 6]},
 }
 TUNED = Path(__file__).with_suffix(".json")
@@ -192,6 +193,7 @@ def their_ppo(worlds, settings, policy, keys):
     rollout = settings["horizon"] * worlds.num_envs
     keys["batch_size"] = math.ceil(rollout / max(rollout // settings["batch"], 1))  # even parts
     keys |= {"n_steps": settings["horizon"], "n_epochs": settings["epochs"], "gae_lambda": 0.9}
+    keys["ent_coef"] = settings["entropy"]
     policy["log_std_init"] = math.log(FIRST_STD)
     return PPO("MlpPolicy", worlds, policy_kwargs=policy, max_grad_norm=1.0, **keys)
 
@@ -213,6 +215,7 @@ LIBRARIES = {"swarm": ours, "sb3": theirs}
 
 def seconds(library, algorithm, settings, goal, seed, limit):
     """The time to the goal; infinite if it is not met within `limit`."""
+    gc.collect()  # the last run's replay buffer
     watch = LIBRARIES[library](algorithm, settings, goal, seed, limit)
     return watch.spent if watch.reached else math.inf
 
