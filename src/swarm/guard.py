@@ -77,14 +77,13 @@ class Guard:
         A number that is not finite, or is absurd, ends in braking. So does a `time` that stands
         still while the drone moves, or that keeps stepping by more than `safety.reaction` allows.
         """
+        own = _own_rows(position, velocity, wanted)
+        if _EARLY < self._due - time <= TICK + _EARLY:
+            if math.dist(own[0], self._place) > self._reach:
+                self._brake("bad_time")
+            return self._command.copy()
         radii = self._airspace.vehicle.radius if radii is None else radii
         try:
-            rule = "position, velocity and wanted each take (x, y, z)"
-            own = np.array([position, velocity, wanted], float).reshape(3, 3)
-            if _EARLY < self._due - time <= TICK + _EARLY:
-                if math.dist(own[0], self._place) > self._reach:
-                    self._brake("bad_time")
-                return self._command.copy()
             rule = "neighbors takes rows of (x, y, z, vx, vy, vz)"
             others = np.asarray(neighbors, float)
             rows = np.empty((len(others), 9))
@@ -128,6 +127,13 @@ class Guard:
         self.reason = "bad_neighbor" if unfit >= 0 else Reason(pilot.reasons.item(0)).name.lower()
         self.cause = None if cause < 0 else cause
         return command
+
+
+def _own_rows(position: ArrayLike, velocity: ArrayLike, wanted: ArrayLike) -> Array:
+    try:
+        return np.array([position, velocity, wanted], float).reshape(3, 3)
+    except (TypeError, ValueError):
+        raise InputError("Guard.step: position, velocity and wanted each take (x, y, z)") from None
 
 
 @jitable

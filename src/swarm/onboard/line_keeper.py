@@ -66,8 +66,7 @@ class LineKeeper:
 
     def skip(self, end: Vertex) -> None:
         """Move the place where it will rejoin on by a tick's flight, and count that as missed."""
-        state = self.state
-        leg = Leg(state.start, *direction(state.start, end.point), end.speed)
+        state, leg = self.state, self._leg_to(end)
         step = min(leg.speed * TICK, max(leg.length - state.along, 0.0))
         state.along, state.missed = state.along + step, state.missed + step
         state.left_at = leg.at(state.along)
@@ -100,8 +99,7 @@ class LineKeeper:
 
     def steer(self, situation: Situation, vertices: Vertices, held: bool) -> Steering:
         """Decide one tick. `held` says that the drone is being braked, whatever this returns."""
-        state, here, end = self.state, situation.position, next(vertices())
-        leg = Leg(state.start, *direction(state.start, end.point), end.speed)
+        state, here, leg = self.state, situation.position, self._leg_to(next(vertices()))
         self._change_mode(situation, leg, here)
         state.left_at = leg.at(state.along)
         self._check_stall(situation, leg, here, held)
@@ -117,6 +115,9 @@ class LineKeeper:
             velocity = line.velocity(here, velocity_of(situation), state.stop_in, state.share)
             state.stop_in -= speed_of(situation) * TICK
         return Steering(line.points[1], velocity, waiting=state.stalled < HINDERED)
+
+    def _leg_to(self, end: Vertex) -> Leg:
+        return Leg(self.state.start, *direction(self.state.start, end.point), end.speed)
 
     def _change_mode(self, situation: Situation, leg: Leg, here: Vector) -> None:
         state = self.state

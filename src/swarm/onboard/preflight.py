@@ -55,8 +55,7 @@ def require_room(fleet: Fleet, file: str | Path) -> None:
     """Refuse pads so near each other, or the fence, that no drone would take off from them."""
     inset = fleet.fence_inset(_margin(fleet))
     for index, drone in enumerate(fleet.drones):
-        ends = zip((drone.pad or ())[:2], fleet.bounds.spans(), strict=False)
-        if not all(low + inset <= at <= high - inset for at, (low, high) in ends):
+        if drone.pad and not fleet.bounds.box_holds(drone.pad[0], drone.pad[1], inset):
             raise InputError(f"{file}: drones[{index}].pad: not inside the fence by {inset:.1f} m")
     for (_, first), (index, second) in combinations(enumerate(fleet.drones), 2):
         if first.pad and second.pad:

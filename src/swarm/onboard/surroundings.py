@@ -71,8 +71,7 @@ class Surroundings:
     def is_inside(self, x: float, y: float, inset: float | None = None) -> bool:
         """Whether a place is so many m inside the fence; by default, by the nominal reach."""
         inset = self.spacing() / 2 if inset is None else inset
-        ends = zip((x, y), self._fleet.bounds.spans(), strict=False)
-        return all(low + inset <= at <= high - inset for at, (low, high) in ends)
+        return self._fleet.bounds.box_holds(x, y, inset)
 
     def is_level(self, other: Airborne) -> bool:
         """Whether the errors of height leave it open which of two drones is the higher."""

@@ -117,6 +117,12 @@ class Bounds(Document):
         """The limits in x, y and z; infinite where there are none."""
         return self.x, self.y, self.z or (-math.inf, math.inf)
 
+    def box_holds(self, x: float, y: float, inset: float) -> bool:
+        """Whether a place is so many m inside the limits in x and y."""
+        return all(
+            low + inset <= at <= high - inset for at, (low, high) in ((x, self.x), (y, self.y))
+        )
+
 
 class Obstacle(Document):
     """An upright cylinder (`center`, `radius`) or prism (`polygon`)."""
